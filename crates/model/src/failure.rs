@@ -1,0 +1,83 @@
+//! The one error that crosses crates, nodes and the HTTP API.
+
+use serde::{Deserialize, Serialize};
+
+/// What went wrong, in the terms that Elasticsearch's clients understand.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{reason}")]
+pub struct Failure {
+    pub kind: Kind,
+    pub reason: String,
+}
+
+/// The class of a [`Failure`]. Nodes send it by position, so new kinds go at the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    /// A request body that is not well-formed, or holds an unknown key.
+    Parsing,
+    IllegalArgument,
+    /// A request whose parts do not fit together.
+    Validation,
+    /// A query that does not fit the mapping of an index.
+    QueryShard,
+    MapperParsing,
+    StrictDynamicMapping,
+    InvalidIndexName,
+    AlreadyExists,
+    RoutingMissing,
+    IndexNotFound,
+    NotFound,
+    ContextMissing,
+    MethodNotAllowed,
+    NotAcceptable,
+    VersionConflict,
+    TooLarge,
+    TooManyBuckets,
+    /// The node has no room for the request now. Nothing of it was done.
+    Rejected,
+    /// The node or shard copy that was asked cannot serve now; another one, or a later try, may.
+    Unavailable,
+    /// The [`Store`](crate::Store) did not answer. A swap that fails this way may still land.
+    StoreUnavailable,
+    Internal,
+}
+
+impl Kind {
+    /// The HTTP status and Elasticsearch's name for the error.
+    pub fn class(self) -> (u16, &'static str) {
+        match self {
+            Self::Parsing => (400, "parsing_exception"),
+            Self::IllegalArgument => (400, "illegal_argument_exception"),
+            Self::Validation => (400, "action_request_validation_exception"),
+            Self::QueryShard => (400, "query_shard_exception"),
+            Self::MapperParsing => (400, "mapper_parsing_exception"),
+            Self::StrictDynamicMapping => (400, "strict_dynamic_mapping_exception"),
+            Self::InvalidIndexName => (400, "invalid_index_name_exception"),
+            Self::AlreadyExists => (400, "resource_already_exists_exception"),
+            Self::RoutingMissing => (400, "routing_missing_exception"),
+            Self::IndexNotFound => (404, "index_not_found_exception"),
+            Self::NotFound => (404, "resource_not_found_exception"),
+            Self::ContextMissing => (404, "search_context_missing_exception"),
+            Self::MethodNotAllowed => (405, "method_not_allowed_exception"),
+            Self::NotAcceptable => (406, "media_type_header_exception"),
+            Self::VersionConflict => (409, "version_conflict_engine_exception"),
+            Self::TooLarge => (413, "content_too_long_exception"),
+            Self::TooManyBuckets => (503, "too_many_buckets_exception"),
+            Self::Rejected => (429, "es_rejected_execution_exception"),
+            Self::Unavailable => (503, "unavailable_shards_exception"),
+            Self::StoreUnavailable => (503, "process_cluster_event_timeout_exception"),
+            Self::Internal => (500, "exception"),
+        }
+    }
+
+    /// A failure of this kind.
+    pub fn because(self, reason: impl ToString) -> Failure {
+        Failure { kind: self, reason: reason.to_string() }
+    }
+}
+
+impl Failure {
+    pub fn no_such_index(name: impl std::fmt::Display) -> Self {
+        Kind::IndexNotFound.because(format_args!("no such index [{name}]"))
+    }
+}

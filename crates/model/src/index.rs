@@ -1,0 +1,200 @@
+//! The records of one index, and the changes by which a shard's copies fail over.
+//!
+//! Each change checks its own conditions and returns whether they held, because a swap that loses a race is
+//! decided again on a record that may have moved on.
+
+use serde::{Deserialize, Serialize};
+
+use crate::settings::IndexSettings;
+use crate::{CopyId, Document, IndexId, NodeId, ShardId, Unknown};
+
+/// Counts a shard's primaries. Term 0 is a shard that has never taken a write.
+pub type Term = u64;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct IndexRecord {
+    pub id: IndexId,
+    pub name: String,
+    /// Milliseconds since the Unix epoch.
+    pub created_ms: u64,
+    pub settings: IndexSettings,
+    pub shards: Vec<Shard>,
+    #[serde(flatten)]
+    unknown: Unknown,
+}
+
+impl Document for IndexRecord {}
+
+impl IndexRecord {
+    /// An index with no copy assigned.
+    pub fn new(id: IndexId, name: impl Into<String>, settings: IndexSettings, now_ms: u64) -> Self {
+        let shards = vec![Shard::default(); settings.number_of_shards() as usize];
+        Self { id, name: name.into(), created_ms: now_ms, settings, shards, unknown: Unknown::new() }
+    }
+
+    /// The shard of the document with this `routing`, or this `_id` if it has none. Stored data depends on it.
+    pub fn route(&self, routing: &str) -> ShardId {
+        let number = xxhash_rust::xxh3::xxh3_64(routing.as_bytes()) % self.shards.len() as u64;
+        ShardId { index: self.id, number: number as u32 }
+    }
+
+    pub fn shards(&self) -> impl Iterator<Item = (ShardId, &Shard)> {
+        (0..).map(|number| ShardId { index: self.id, number }).zip(&self.shards)
+    }
+}
+
+/// An index's mapping. The record's counter is the mapping's version.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MappingRecord {
+    /// The mapping crate's stored form.
+    pub definition: serde_json::Value,
+    #[serde(flatten)]
+    unknown: Unknown,
+}
+
+impl Document for MappingRecord {}
+
+impl MappingRecord {
+    pub fn new(definition: serde_json::Value) -> Self {
+        Self { definition, unknown: Unknown::new() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Shard {
+    pub term: Term,
+    /// Always one of `copies`, and in sync. `None` until the shard's first copy is assigned.
+    pub primary: Option<CopyId>,
+    /// The copy that placement wants as the primary. The primary hands over once that copy is in sync.
+    pub successor: Option<CopyId>,
+    pub copies: Vec<ShardCopy>,
+    #[serde(flatten)]
+    unknown: Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ShardCopy {
+    pub id: CopyId,
+    pub node: NodeId,
+    /// Whether it holds every acknowledged write. Only such a copy serves searches or becomes the primary.
+    pub in_sync: bool,
+    #[serde(flatten)]
+    unknown: Unknown,
+}
+
+impl Shard {
+    pub fn copy(&self, id: CopyId) -> Option<&ShardCopy> {
+        self.copies.iter().find(|copy| copy.id == id)
+    }
+
+    pub fn copy_on(&self, node: NodeId) -> Option<&ShardCopy> {
+        self.copies.iter().find(|copy| copy.node == node)
+    }
+
+    pub fn primary_copy(&self) -> Option<&ShardCopy> {
+        self.copy(self.primary?)
+    }
+
+    pub fn is_in_sync(&self, id: CopyId) -> bool {
+        self.copy(id).is_some_and(|copy| copy.in_sync)
+    }
+
+    pub fn is_led_by(&self, id: CopyId, term: Term) -> bool {
+        self.primary == Some(id) && self.term == term
+    }
+
+    /// Assigns a new copy. A shard's first copy is its primary; any other is added to the in-sync set by the
+    /// primary, once it has caught up.
+    pub fn assign(&mut self, id: CopyId, node: NodeId) {
+        let first = self.term == 0 && self.primary.is_none();
+        self.copies.push(ShardCopy { id, node, in_sync: first, unknown: Unknown::new() });
+        if first {
+            self.primary = Some(id);
+        }
+    }
+
+    /// Drops a copy from the assignment and the in-sync set. A primary that has taken a term is never dropped.
+    pub fn unassign(&mut self, id: CopyId) -> bool {
+        if self.primary == Some(id) {
+            if self.term > 0 {
+                return false;
+            }
+            // Nothing was ever written, so the shard starts over.
+            self.primary = None;
+            self.copies.clear();
+        }
+        self.copies.retain(|copy| copy.id != id);
+        self.successor = self.successor.filter(|&successor| self.copy(successor).is_some());
+        true
+    }
+
+    /// Makes an in-sync copy the primary of the term after `term`: a start, a failover or a hand-over.
+    pub fn promote(&mut self, id: CopyId, term: Term) -> bool {
+        let allowed = self.term == term && self.is_in_sync(id);
+        if allowed {
+            self.term += 1;
+            self.primary = Some(id);
+            self.successor = self.successor.filter(|&successor| successor != id);
+        }
+        allowed
+    }
+
+    /// Adds another copy to the in-sync set or removes it, as only the primary of the current term may.
+    pub fn set_in_sync(&mut self, primary: CopyId, term: Term, id: CopyId, in_sync: bool) -> bool {
+        if !self.is_led_by(primary, term) || id == primary {
+            return false;
+        }
+        let copy = self.copies.iter_mut().find(|copy| copy.id == id);
+        copy.map(|copy| copy.in_sync = in_sync).is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const A: CopyId = CopyId(1);
+    const B: CopyId = CopyId(2);
+
+    fn started() -> Shard {
+        let mut shard = Shard::default();
+        shard.assign(A, NodeId(1));
+        shard.assign(B, NodeId(2));
+        assert!(shard.promote(A, 0));
+        shard
+    }
+
+    #[test]
+    fn only_an_in_sync_copy_becomes_primary() {
+        let mut shard = started();
+        assert!(!shard.promote(B, 1));
+        assert!(shard.set_in_sync(A, 1, B, true));
+        assert!(shard.promote(B, 1));
+        assert!(shard.is_led_by(B, 2));
+    }
+
+    #[test]
+    fn of_two_racing_changes_only_the_first_holds() {
+        let mut shard = started();
+        shard.set_in_sync(A, 1, B, true);
+        let mut evicted = shard.clone();
+
+        assert!(shard.promote(B, 1));
+        assert!(!shard.set_in_sync(A, 1, B, false));
+        assert!(!shard.promote(A, 1));
+
+        assert!(evicted.set_in_sync(A, 1, B, false));
+        assert!(!evicted.promote(B, 1));
+    }
+
+    #[test]
+    fn a_primary_is_dropped_only_before_its_first_term() {
+        assert!(!started().unassign(A));
+
+        let mut fresh = Shard::default();
+        fresh.assign(A, NodeId(1));
+        assert!(fresh.unassign(A));
+        fresh.assign(B, NodeId(2));
+        assert!(fresh.is_led_by(B, 0));
+    }
+}

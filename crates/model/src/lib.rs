@@ -1,0 +1,28 @@
+//! Cluster state as plain types, and every decision about it as a pure function.
+//!
+//! Nothing here does I/O. The state lives in a [`Store`] as [`Record`]s, each the JSON form of one [`Document`];
+//! [`State`] is all of them, decoded.
+
+mod catalog;
+mod failure;
+mod health;
+mod id;
+mod index;
+mod member;
+pub mod placement;
+pub mod settings;
+mod state;
+mod store;
+pub mod units;
+
+pub use catalog::Catalog;
+pub use failure::{Failure, Kind};
+pub use health::{Health, Status};
+pub use id::{ClusterId, ContextId, CopyId, IndexId, NodeId, ShardId};
+pub use index::{IndexRecord, MappingRecord, Shard, ShardCopy, Term};
+pub use member::{ClusterRecord, IndexDefaults, Liveness, Member, Profile};
+pub use state::State;
+pub use store::{Document, Event, Key, Record, Store, Stored, Version, update};
+
+/// The parts of a record that this release does not know, kept so that rewriting it erases nothing of a newer one's.
+pub type Unknown = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,107 @@
+//! The settings of an index and of the cluster.
+//!
+//! Values are kept as the text that the user gave, under flat names, which is also how the API returns them. Each
+//! is checked against its [`Setting`] on the way in, so reading one cannot fail.
+
+mod cluster;
+mod index;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde_json::Value;
+
+pub use self::cluster::{ClusterSettings, Scope};
+pub use self::index::IndexSettings;
+use crate::{Failure, Kind, units};
+
+/// Values by flat name.
+pub type Values = BTreeMap<String, String>;
+
+/// New values by flat name. `None` restores the default, and its name may end in `*`.
+pub type Changes = Vec<(String, Option<String>)>;
+
+/// Reads settings from a request, where names may be nested, dotted or both.
+pub fn flatten(settings: &Value) -> Result<Changes, Failure> {
+    fn walk(name: String, value: &Value, changes: &mut Changes) {
+        match value {
+            Value::Object(children) => {
+                children.iter().for_each(|(key, child)| walk(format!("{name}.{key}"), child, changes));
+            }
+            Value::Null => changes.push((name, None)),
+            Value::String(text) => changes.push((name, Some(text.clone()))),
+            Value::Bool(_) | Value::Number(_) | Value::Array(_) => changes.push((name, Some(value.to_string()))),
+        }
+    }
+    let children = settings.as_object().ok_or_else(|| Kind::Parsing.because("settings must be a JSON object"))?;
+    let mut changes = Changes::new();
+    children.iter().for_each(|(key, child)| walk(key.clone(), child, &mut changes));
+    Ok(changes)
+}
+
+struct Setting {
+    name: &'static str,
+    default: &'static str,
+    domain: Domain,
+}
+
+enum Domain {
+    Count { min: u32, max: u32 },
+    Time,
+    TimeOrNever,
+}
+
+impl Domain {
+    const fn at_least(min: u32) -> Self {
+        Self::Count { min, max: i32::MAX as u32 }
+    }
+}
+
+impl Setting {
+    fn check(&self, text: &str) -> Result<(), Failure> {
+        let name = self.name;
+        let expected = match self.domain {
+            Domain::Count { min, max } if !text.parse().is_ok_and(|count| (min..=max).contains(&count)) => {
+                format!("a whole number from {min} to {max}")
+            }
+            Domain::Time if units::parse_time(name, text)?.is_none() => "a time of zero or more".to_owned(),
+            Domain::TimeOrNever => return units::parse_time(name, text).map(drop),
+            Domain::Count { .. } | Domain::Time => return Ok(()),
+        };
+        Err(Kind::IllegalArgument
+            .because(format_args!("failed to parse value [{text}] for setting [{name}]: expected {expected}")))
+    }
+
+    fn count(&self, value: Option<&String>) -> u32 {
+        value.map_or(self.default, String::as_str).parse().expect("checked when it was set")
+    }
+
+    fn time(&self, value: Option<&String>) -> Option<Duration> {
+        units::parse_time(self.name, value.map_or(self.default, String::as_str)).expect("checked when it was set")
+    }
+}
+
+/// Applies `changes` to `values`, or says which one is not among `known` or has a bad value.
+fn apply(known: &[&Setting], values: &mut Values, changes: &Changes) -> Result<(), Failure> {
+    for (name, value) in changes {
+        if let (Some(prefix), None) = (name.strip_suffix('*'), value) {
+            values.retain(|name, _| !name.starts_with(prefix));
+            continue;
+        }
+        let setting = known.iter().find(|setting| setting.name == name).ok_or_else(|| {
+            Kind::IllegalArgument.because(format_args!("unknown setting [{name}]: Ostraca does not implement it"))
+        })?;
+        match value {
+            Some(text) => {
+                setting.check(text)?;
+                values.insert(name.clone(), text.clone());
+            }
+            None => drop(values.remove(name)),
+        }
+    }
+    Ok(())
+}
+
+fn defaults(known: &[&Setting]) -> Values {
+    known.iter().map(|setting| (setting.name.to_owned(), setting.default.to_owned())).collect()
+}
