@@ -1,1 +1,0 @@
-//! Chooses the node for each shard copy.

@@ -1,0 +1,88 @@
+//! Gives one shard the number of copies that it should have, on members that can keep them.
+
+use super::layout::{Layout, Standing};
+use crate::{CopyId, NodeId, Shard, ShardCopy};
+
+/// How many copies a node catches up on before a drain waits for it. A copy that is missing never waits.
+const MAX_RECOVERIES: i32 = 2;
+
+pub(super) fn repair(layout: &Layout, shard: &mut Shard, new_id: &mut dyn FnMut() -> CopyId) {
+    drop_replicas(shard, |copy| layout.standing(copy.node) == Standing::Gone);
+    if shard.term == 0 && !layout.has_primary(shard) {
+        start(layout, shard, new_id);
+    }
+    // Without a primary no new copy could catch up, and any old one may prove to be the last.
+    if layout.has_primary(shard) {
+        fill(layout, shard, new_id);
+        let is_open = |id| shard.copy(id).is_some_and(|copy| layout.standing(copy.node) == Standing::Open);
+        shard.successor = shard.successor.filter(|&successor| is_open(successor));
+        trim(layout, shard);
+        if shard.primary_copy().is_some_and(|copy| layout.standing(copy.node) == Standing::Draining) {
+            hand_over(layout, shard);
+        }
+    }
+}
+
+/// Places a shard that has never taken a write, afresh if it was waiting for a node that is not up.
+fn start(layout: &Layout, shard: &mut Shard, new_id: &mut dyn FnMut() -> CopyId) {
+    if let Some(primary) = shard.primary {
+        shard.unassign(primary);
+    }
+    let mut draft = Shard::default();
+    while draft.copies.len() < layout.wanted
+        && let Some(node) = cheapest_node(layout, &draft)
+    {
+        draft.assign(new_id(), node);
+    }
+    // The first copy to be assigned is the primary.
+    draft.copies.sort_by_key(|copy| layout.primaries(copy.node));
+    draft.copies.iter().for_each(|copy| shard.assign(copy.id, copy.node));
+}
+
+fn fill(layout: &Layout, shard: &mut Shard, new_id: &mut dyn FnMut() -> CopyId) {
+    let count = |shard: &Shard, worst| shard.copies.iter().filter(|copy| layout.standing(copy.node) <= worst).count();
+    while count(shard, Standing::Down) < layout.wanted
+        && let Some(node) = cheapest_node(layout, shard)
+    {
+        let only_draining = count(shard, Standing::Draining) >= layout.wanted;
+        if only_draining && layout.recovering(node) >= MAX_RECOVERIES {
+            return;
+        }
+        drop_replicas(shard, |overdue| layout.clash(overdue.node, node));
+        shard.assign(new_id(), node);
+    }
+}
+
+/// Drops the costliest copies past the wanted number, each as soon as the others can do without it.
+fn trim(layout: &Layout, shard: &mut Shard) {
+    while shard.copies.len() > layout.wanted {
+        let unfitness = |copy: &&ShardCopy| {
+            let cost = layout.cost_instead_of(copy, shard)(copy.node);
+            (layout.standing(copy.node), cost, !copy.in_sync, shard.primary != Some(copy.id))
+        };
+        let Some(worst) = shard.copies.iter().max_by_key(unfitness) else { return };
+        if shard.primary == Some(worst.id) {
+            return hand_over(layout, shard);
+        }
+        let serving = shard.copies.iter().filter(|copy| copy.id != worst.id && copy.in_sync && layout.is_up(copy.node));
+        if worst.in_sync && serving.count() < layout.wanted {
+            return;
+        }
+        shard.unassign(worst.id);
+    }
+}
+
+fn hand_over(layout: &Layout, shard: &mut Shard) {
+    shard.successor = shard.successor.or_else(|| layout.best_successor(shard).map(|copy| copy.id));
+}
+
+fn cheapest_node(layout: &Layout, shard: &Shard) -> Option<NodeId> {
+    let cost = layout.cost_beside(shard.copies.iter());
+    layout.candidates(shard).min_by_key(|&node| cost(node))
+}
+
+fn drop_replicas(shard: &mut Shard, unwanted: impl Fn(&ShardCopy) -> bool) {
+    while let Some(copy) = shard.copies.iter().find(|copy| shard.primary != Some(copy.id) && unwanted(copy)) {
+        shard.unassign(copy.id);
+    }
+}
