@@ -1,0 +1,168 @@
+//! Starts and stops the two engines, and knows the few ways in which they differ.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fmt, thread};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::http::Client;
+use crate::options::{Options, Peer};
+use crate::process::Process;
+
+/// An engine is at rest once it has used less than a tenth of a core for this long.
+const REST: Duration = Duration::from_millis(500);
+const LONGEST_WAIT_FOR_REST: Duration = Duration::from_secs(1800);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Product {
+    Ostraca,
+    OpenSearch,
+}
+
+pub(crate) struct Engine {
+    pub product: Product,
+    /// `None` if it runs on another machine, or this one has no `/proc`.
+    pub process: Option<Process>,
+    /// What a reader of the report needs to know of it.
+    pub description: String,
+    url: String,
+    _shutdown: Shutdown,
+}
+
+/// Undoes a start when it is dropped.
+enum Shutdown {
+    Kill { child: Child, _data: TempDir },
+    Command(String),
+    LeaveRunning,
+}
+
+impl Engine {
+    pub(crate) fn ostraca(options: &Options) -> Result<Self> {
+        let binary = options.ostraca.clone().unwrap_or(env::current_exe()?.with_file_name("ostraca"));
+        let data = TempDir::with_prefix_in("ostraca-bench-", &options.scratch)?;
+        let mut child = Command::new(&binary)
+            .args(["--listen", "127.0.0.1:0", "--data-dir"])
+            .arg(data.path())
+            .stdout(Stdio::piped())
+            .spawn()
+            .with_context(|| format!("cannot start {}", binary.display()))?;
+        let (pid, stdout) = (child.id(), child.stdout.take().expect("it is piped"));
+        let shutdown = Shutdown::Kill { child, _data: data };
+
+        let mut announcement = String::new();
+        BufReader::new(stdout).read_line(&mut announcement)?;
+        let url = last_url(&announcement).context("Ostraca did not start")?;
+        eprintln!("Ostraca is process {pid}, at {url}");
+        Ok(Self {
+            product: Product::Ostraca,
+            process: Process::watch(pid, "--data-dir"),
+            description: "Ostraca".to_owned(),
+            url,
+            _shutdown: shutdown,
+        })
+    }
+
+    /// `None` when Ostraca is to run alone.
+    pub(crate) fn opensearch(peer: &Peer) -> Result<Option<Self>> {
+        let shutdown = peer.stop_opensearch.clone().map_or(Shutdown::LeaveRunning, Shutdown::Command);
+        let url = match (&peer.opensearch, &peer.start_opensearch) {
+            (Some(url), _) => url.clone(),
+            (None, Some(start)) => last_url(&shell(start)?).with_context(|| format!("`{start}` printed no URL"))?,
+            (None, None) => return Ok(None),
+        };
+        let info: Value = Client::new(&url).get("/_nodes/_local/process,jvm")?;
+        let node = nodes(&info).next().with_context(|| format!("{url} describes no node"))?;
+        let pid = node["process"]["id"].as_u64().and_then(|pid| u32::try_from(pid).ok());
+        let version = node["version"].as_str().unwrap_or_default();
+        let heap = node["jvm"]["mem"]["heap_max_in_bytes"].as_u64().unwrap_or_default();
+        Ok(Some(Self {
+            product: Product::OpenSearch,
+            process: pid.and_then(|pid| Process::watch(pid, "opensearch")),
+            description: format!("OpenSearch {version} with a heap of {} MiB", heap >> 20),
+            url,
+            _shutdown: shutdown,
+        }))
+    }
+
+    pub(crate) fn client(&self) -> Client {
+        Client::new(&self.url)
+    }
+
+    /// What brings its scores to Ostraca's scale. OpenSearch 3 leaves BM25's constant factor, k1 + 1, out.
+    pub(crate) fn score_factor(&self) -> f64 {
+        match self.product {
+            Product::Ostraca => 1.0,
+            Product::OpenSearch => 2.2,
+        }
+    }
+
+    pub(crate) fn cpu_time(&self) -> Option<Duration> {
+        self.process.as_ref()?.cpu_time()
+    }
+
+    /// Waits until it does no work in the background, so that it takes no CPU from whatever is measured next.
+    pub(crate) fn come_to_rest(&self) -> Result<()> {
+        let start = Instant::now();
+        loop {
+            let before = self.cpu_time();
+            thread::sleep(REST);
+            let used = before.zip(self.cpu_time()).map(|(before, after)| after - before);
+            if used.is_none_or(|used| used < REST / 10) && !self.reports_merges()? {
+                return Ok(());
+            }
+            ensure!(start.elapsed() < LONGEST_WAIT_FOR_REST, "{self} does not come to rest");
+        }
+    }
+
+    /// OpenSearch throttles its merges, so an idle CPU does not show that they are over.
+    fn reports_merges(&self) -> Result<bool> {
+        if self.product == Product::Ostraca {
+            return Ok(false);
+        }
+        let stats: Value = self.client().get("/_nodes/stats/indices/merge")?;
+        Ok(nodes(&stats).any(|node| node["indices"]["merges"]["current"] != 0))
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.product {
+            Product::Ostraca => "Ostraca",
+            Product::OpenSearch => "OpenSearch",
+        })
+    }
+}
+
+impl Drop for Shutdown {
+    fn drop(&mut self) {
+        let outcome = match self {
+            Self::Kill { child, .. } => child.kill().and_then(|()| child.wait()).map(drop).map_err(Into::into),
+            Self::Command(stop) => shell(stop).map(drop),
+            Self::LeaveRunning => Ok(()),
+        };
+        if let Err(error) = outcome {
+            eprintln!("An engine may still be running: {error:#}");
+        }
+    }
+}
+
+fn nodes(reply: &Value) -> impl Iterator<Item = &Value> {
+    reply["nodes"].as_object().into_iter().flat_map(|nodes| nodes.values())
+}
+
+/// Runs a command, and returns what it printed.
+fn shell(command: &str) -> Result<String> {
+    // Through a file, since a server that the command leaves behind may keep a pipe open for ever.
+    let stdout = tempfile::NamedTempFile::new()?;
+    let status = Command::new("sh").args(["-c", command]).stdout(stdout.reopen()?).status()?;
+    ensure!(status.success(), "`{command}` failed: {status}");
+    Ok(std::io::read_to_string(stdout)?)
+}
+
+fn last_url(text: &str) -> Option<String> {
+    text.split_whitespace().rfind(|word| word.starts_with("http://")).map(str::to_owned)
+}

@@ -1,0 +1,50 @@
+//! A blocking HTTP client that does as little as it can while the clock runs.
+
+use std::io::Read;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
+use ureq::Agent;
+use ureq::http::Request;
+
+/// Long enough for a flush of the largest index.
+const PATIENCE: Duration = Duration::from_secs(600);
+
+/// One kept-alive connection, and one buffer for its replies.
+pub(crate) struct Client {
+    agent: Agent,
+    url: String,
+    reply: Vec<u8>,
+}
+
+impl Client {
+    pub(crate) fn new(url: &str) -> Self {
+        // A time-out on the whole call would make the agent start a thread for each request, to resolve the host.
+        let config = Agent::config_builder().proxy(None).http_status_as_error(false).timeout_per_read(Some(PATIENCE));
+        Self { agent: config.build().new_agent(), url: url.trim_end_matches('/').to_owned(), reply: Vec::new() }
+    }
+
+    /// The body of the reply, unparsed. Any status but success is an error.
+    pub(crate) fn send(&mut self, method: &str, path: &str, body: &[u8]) -> Result<&[u8]> {
+        let url = format!("{}{path}", self.url);
+        let request = Request::builder().method(method).uri(&url).header("content-type", "application/json");
+        let response =
+            if body.is_empty() { self.agent.run(request.body(())?) } else { self.agent.run(request.body(body)?) };
+        let mut response = response.with_context(|| format!("{method} {url}"))?;
+        self.reply.clear();
+        response.body_mut().as_reader().read_to_end(&mut self.reply).with_context(|| format!("{method} {url}"))?;
+        ensure!(response.status().is_success(), "{method} {url}: {}: {}", response.status(), excerpt(&self.reply));
+        Ok(&self.reply)
+    }
+
+    pub(crate) fn get<T: DeserializeOwned>(&mut self, path: &str) -> Result<T> {
+        let reply = self.send("GET", path, b"")?;
+        serde_json::from_slice(reply).with_context(|| format!("GET {path} gave {}", excerpt(reply)))
+    }
+}
+
+/// The start of a body, for an error message.
+pub(crate) fn excerpt(body: &[u8]) -> String {
+    String::from_utf8_lossy(&body[..body.len().min(600)]).into_owned()
+}

@@ -1,0 +1,86 @@
+//! The bodies of searches. Their values come from the documents, so they are as skewed as the data.
+
+use std::ops::Range;
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+use crate::data::{DataSet, Values};
+
+/// Makes one search of its kind, at random.
+pub(super) type Generator = fn(&DataSet, &mut Rng) -> Value;
+
+pub(super) fn term(data: &DataSet, rng: &mut Rng) -> Value {
+    json!({"query": {"term": {data.schema.fields.owner: any(data, rng).owner}}})
+}
+
+pub(super) fn match_or(data: &DataSet, rng: &mut Rng) -> Value {
+    let words = [(); 3].map(|()| words_of(any(data, rng), 1, rng));
+    json!({"query": {"match": {data.schema.fields.text: words.join(" ")}}})
+}
+
+pub(super) fn bool(data: &DataSet, rng: &mut Rng) -> Value {
+    let (fields, document) = (&data.schema.fields, any(data, rng));
+    let words = [(); 2].map(|()| words_of(document, 1, rng));
+    json!({"query": {"bool": {
+        "must": {"match": {fields.text: {"query": words.join(" "), "operator": "and"}}},
+        "filter": [{"term": {fields.category: document.category}}, window(data, 0.2..0.8, rng)],
+    }}})
+}
+
+pub(super) fn phrase(data: &DataSet, rng: &mut Rng) -> Value {
+    json!({"query": {"match_phrase": {data.schema.fields.text: words_of(any(data, rng), rng.usize(2..=3), rng)}}})
+}
+
+pub(super) fn sort_by_time(data: &DataSet, rng: &mut Rng) -> Value {
+    let fields = &data.schema.fields;
+    let category = json!({"term": {fields.category: any(data, rng).category}});
+    let before = json!({"range": {fields.axis: {"lte": any(data, rng).axis}}});
+    json!({"query": {"bool": {"filter": [category, before]}}, "sort": [{fields.axis: "desc"}]})
+}
+
+pub(super) fn sort_by_number(data: &DataSet, rng: &mut Rng) -> Value {
+    json!({"query": window(data, 0.2..0.8, rng), "sort": [{data.schema.fields.number: "desc"}]})
+}
+
+pub(super) fn deep_from(data: &DataSet, rng: &mut Rng) -> Value {
+    let deepest = data.documents.len().min(9990);
+    json!({"from": rng.usize(deepest / 2..=deepest), "sort": [{data.schema.fields.axis: "desc"}]})
+}
+
+pub(super) fn search_after(data: &DataSet, rng: &mut Rng) -> Value {
+    let (fields, document) = (&data.schema.fields, any(data, rng));
+    json!({"size": 1000, "sort": [fields.axis, fields.unique], "search_after": [document.axis, document.unique]})
+}
+
+pub(super) fn terms_aggregation(data: &DataSet, rng: &mut Rng) -> Value {
+    let fields = &data.schema.fields;
+    // Each shard returns all of its categories, so that the counts are exact however documents are routed.
+    let terms = json!({"field": fields.category, "shard_size": 200});
+    let categories = json!({"terms": terms, "aggs": {"mean": {"avg": {"field": fields.number}}}});
+    json!({"size": 0, "query": window(data, 0.1..0.5, rng), "aggs": {"categories": categories}})
+}
+
+pub(super) fn date_histogram(data: &DataSet, rng: &mut Rng) -> Value {
+    let hours = json!({"date_histogram": {"field": data.schema.fields.axis, "fixed_interval": "1h"}});
+    json!({"size": 0, "query": window(data, 0.1..0.5, rng), "aggs": {"hours": hours}})
+}
+
+fn any<'a>(data: &'a DataSet, rng: &mut Rng) -> &'a Values {
+    &data.sample[rng.usize(..data.sample.len())]
+}
+
+/// Up to `count` words in a row from a document's text.
+fn words_of(document: &Values, count: usize, rng: &mut Rng) -> String {
+    let words = document.text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    let count = count.min(words.len());
+    words[rng.usize(..=words.len() - count)..][..count].join(" ")
+}
+
+/// A range of the axis that holds some share of the documents.
+fn window(data: &DataSet, shares: Range<f64>, rng: &mut Rng) -> Value {
+    let share = shares.start + rng.f64() * (shares.end - shares.start);
+    let start = rng.f64() * (1.0 - share);
+    json!({"range": {data.schema.fields.axis: {"gte": data.quantile(start), "lt": data.quantile(start + share)}}})
+}

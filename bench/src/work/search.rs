@@ -1,0 +1,74 @@
+//! Times searches from one client, one after another.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use fastrand::Rng;
+use serde_json::Value;
+
+use super::queries::Generator;
+use crate::answer::{Answer, Leeway};
+use crate::data::DataSet;
+use crate::index::Index;
+use crate::options::Options;
+use crate::report::median;
+
+/// How many searches may be drawn for each that is wanted, where many come out the same.
+const DRAWS: usize = 10;
+
+/// The median seconds per search on each index.
+pub(super) fn measure(
+    indices: &[Index],
+    generator: Generator,
+    data: &DataSet,
+    options: &Options,
+) -> Result<Vec<Option<f64>>> {
+    let bodies = distinct(generator, data, options);
+    let (timed, untimed) = bodies.split_at(options.searches.get().min(bodies.len()));
+    let runs = indices.iter().map(|index| run(index, untimed, timed, data, options));
+    let (seconds, answers): (Vec<_>, Vec<_>) = runs.collect::<Result<_>>()?;
+
+    if let [ours, theirs] = &answers[..] {
+        for (body, (ours, theirs)) in timed.iter().zip(ours.iter().zip(theirs)) {
+            let starts_midway = serde_json::from_str::<Value>(body)?.get("from").is_some();
+            let leeway = Leeway { starts_midway, scores_differ: options.shards.get() > 1 };
+            ours.agrees_with(theirs, leeway).with_context(|| format!("Ostraca and OpenSearch disagree on {body}"))?;
+        }
+    }
+    Ok(seconds)
+}
+
+/// Different searches: the timed ones, then those for the warm-up, or as many as the data has values for.
+fn distinct(generator: Generator, data: &DataSet, options: &Options) -> Vec<String> {
+    let wanted = options.searches.get() + options.warm_up_searches;
+    let (mut rng, mut seen) = (Rng::with_seed(options.seed), HashSet::new());
+    let drawn = (0..wanted * DRAWS).map(|_| generator(data, &mut rng).to_string());
+    drawn.filter(|body| seen.insert(body.clone())).take(wanted).collect()
+}
+
+fn run(
+    index: &Index,
+    untimed: &[String],
+    timed: &[String],
+    data: &DataSet,
+    options: &Options,
+) -> Result<(Option<f64>, Vec<Answer>)> {
+    let (mut client, path) = (index.engine.client(), index.path("_search?request_cache=false"));
+    let deadline = Instant::now() + Duration::from_secs(options.warm_up_seconds);
+    // Where the data has few values the warm-up repeats itself, but it never holds a timed search.
+    for body in untimed.iter().cycle().take(options.warm_up_searches).take_while(|_| Instant::now() < deadline) {
+        client.send("POST", &path, body.as_bytes()).with_context(|| body.clone())?;
+    }
+
+    let (mut seconds, mut replies) = (Vec::new(), Vec::new());
+    for body in timed {
+        let start = Instant::now();
+        let reply = client.send("POST", &path, body.as_bytes()).with_context(|| body.clone())?;
+        seconds.push(start.elapsed().as_secs_f64());
+        replies.push(reply.to_vec());
+    }
+    index.engine.come_to_rest()?;
+    let answers = replies.iter().map(|reply| Answer::parse(reply, data.schema.ids, index.engine.score_factor()));
+    Ok((median(seconds), answers.collect::<Result<_>>()?))
+}
