@@ -1,0 +1,31 @@
+//! Field types, and how a JSON document becomes the typed values that an index holds.
+//!
+//! A [`Mapping`] is immutable. [`Mapping::merge`] applies a user's definition to it and [`Mapping::grow`] a document's
+//! new fields, each giving a new one. [`Mapping::analyze`] checks a source and appends its values to an [`Analyzed`].
+//! Searches read their values with the same code that reads those of documents: [`FieldKind`], [`NumberType`],
+//! [`DateFormat`], [`ip`] and [`standard_tokens`].
+
+mod analyze;
+mod analyzed;
+pub mod code;
+mod date;
+mod dynamic;
+mod error;
+mod field;
+pub mod ip;
+mod json;
+mod merge;
+mod number;
+mod parameters;
+mod render;
+mod standard;
+mod tree;
+
+pub use analyze::Analysis;
+pub use analyzed::{Analyzed, Entry, Tokens};
+pub use date::{DateFormat, Round, time_zone};
+pub use error::Error;
+pub use field::{Field, FieldId, FieldKind, scalar_text};
+pub use number::NumberType;
+pub use standard::{Token, standard_tokens};
+pub use tree::{Limits, Mapping, is_metadata};

@@ -1,0 +1,162 @@
+//! Turns a document's source into the values that an index holds, in one pass over its bytes.
+//!
+//! Everything that can refuse a document happens here, so that indexing what comes out cannot fail.
+
+use crate::analyzed::Analyzed;
+use crate::error::{Error, preview};
+use crate::field::{Field, FieldId, FieldKind};
+use crate::ip;
+use crate::json::{Reader, Scalar, Shape};
+use crate::tree::{Dynamic, Mapping, Node, Object, split_path};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Analysis {
+    Complete,
+    /// The document has a field that the mapping must [`grow`](Mapping::grow) first.
+    Incomplete,
+}
+
+/// Why a pass over a document ended early.
+enum Stop {
+    Incomplete,
+    Refused(Box<Error>),
+}
+
+impl From<Error> for Stop {
+    #[cold]
+    fn from(error: Error) -> Self {
+        Self::Refused(Box::new(error))
+    }
+}
+
+impl Mapping {
+    /// Appends one document to `out`, unless it is refused or incomplete. A source that passes is valid JSON
+    /// throughout, and gives the same result with the same mapping every time.
+    pub fn analyze(&self, source: &[u8], routing: Option<&str>, out: &mut Analyzed) -> Result<Analysis, Error> {
+        let mut scratch = out.scratch.take().unwrap_or_default();
+        let added = out.add(|out| {
+            if let Some(routing) = routing {
+                let pushed = out.push_keyword(FieldId::ROUTING, routing.as_bytes());
+                pushed.map_err(|cause| Error::Document(format!("failed to parse [_routing]: {cause}")))?;
+            }
+            Reader::document(source, &mut scratch, |reader| object_value(reader, &self.root, Dynamic::Add, out))
+        });
+        out.scratch = Some(scratch);
+        match added {
+            Ok(()) => Ok(Analysis::Complete),
+            Err(Stop::Incomplete) => Ok(Analysis::Incomplete),
+            Err(Stop::Refused(error)) => Err(*error),
+        }
+    }
+}
+
+/// Where a key of a document leads.
+enum Target<'m> {
+    /// With the `dynamic` that it inherits.
+    Object(&'m Object, Dynamic),
+    Field(&'m Field),
+    Ignored,
+    Unmapped,
+}
+
+/// Follows `key`, which may be dotted, from `object`, in which `dynamic` holds.
+#[inline]
+fn resolve<'m>(object: &'m Object, dynamic: Dynamic, key: &str) -> Result<Target<'m>, Error> {
+    match object.children.get(key) {
+        Some(Node::Field(field)) => Ok(Target::Field(field)),
+        Some(Node::Object(inner)) => Ok(Target::Object(inner, dynamic)),
+        None => resolve_parts(object, dynamic, key),
+    }
+}
+
+fn resolve_parts<'m>(object: &'m Object, dynamic: Dynamic, key: &str) -> Result<Target<'m>, Error> {
+    object.check_key(key).map_err(Error::Document)?;
+    let (name, rest) = split_path(key);
+    match (object.children.get(name).zip(rest), dynamic) {
+        (Some((Node::Object(inner), _)), _) if inner.disabled => Ok(Target::Ignored),
+        (Some((Node::Object(inner), rest)), _) => resolve(inner, inner.dynamic.unwrap_or(dynamic), rest),
+        (Some((Node::Field(field), _)), _) => Err(not_an_object(field)),
+        (None, Dynamic::Add) => Ok(Target::Unmapped),
+        (None, Dynamic::Ignore) => Ok(Target::Ignored),
+        (None, Dynamic::Refuse) => {
+            let object = if object.path.is_empty() { "_doc" } else { &object.path };
+            Err(Error::Strict { object: object.to_owned(), field: preview(name) })
+        }
+    }
+}
+
+fn object_value(reader: &mut Reader, object: &Object, inherited: Dynamic, out: &mut Analyzed) -> Result<(), Stop> {
+    let dynamic = object.dynamic.unwrap_or(inherited);
+    match reader.shape() {
+        _ if object.disabled => Ok(reader.skip()?),
+        Shape::Object => reader.object(|reader, key| match resolve(object, dynamic, reader.key(key))? {
+            Target::Field(field) => field_value(reader, field, out),
+            Target::Object(inner, inherited) => object_value(reader, inner, inherited, out),
+            Target::Unmapped if reader.look_ahead(|_| Ok(()))?.is_some() => Err(Stop::Incomplete),
+            Target::Unmapped | Target::Ignored => Ok(reader.skip()?),
+        }),
+        Shape::Array => reader.array(|reader| object_value(reader, object, inherited, out)),
+        Shape::Scalar if reader.scalar()? == Scalar::Null => Ok(()),
+        Shape::Scalar => {
+            Err(Error::Document(format!("field [{}] is mapped as an object, but has a concrete value", object.path))
+                .into())
+        }
+    }
+}
+
+fn field_value(reader: &mut Reader, field: &Field, out: &mut Analyzed) -> Result<(), Stop> {
+    match reader.shape() {
+        Shape::Scalar => {
+            let value = reader.scalar()?;
+            for field in std::iter::once(field).chain(&field.multi_fields) {
+                push(field, value, out).map_err(|cause| unfit(field, &cause))?;
+            }
+            Ok(())
+        }
+        Shape::Array => reader.array(|reader| field_value(reader, field, out)),
+        Shape::Object => Err(not_an_object(field).into()),
+    }
+}
+
+#[inline]
+fn push(field: &Field, value: Scalar, out: &mut Analyzed) -> Result<(), Error> {
+    if !field.indexed && !field.doc_values {
+        return Ok(());
+    }
+    let text = match (value, &field.kind) {
+        (Scalar::String(_), FieldKind::Number(_)) if !field.coerce => {
+            return Err(Error::Value("a number may not come as a string, since [coerce] is false".to_owned()));
+        }
+        (Scalar::Null, _) | (Scalar::String(""), FieldKind::Number(_)) => match &field.null_value {
+            Some(text) => text,
+            None => return Ok(()),
+        },
+        (Scalar::String(""), FieldKind::Boolean) => "false",
+        _ => value.text(),
+    };
+    match &field.kind {
+        FieldKind::Text { norms, position_increment_gap } => {
+            out.push_text(field.id, *norms, *position_increment_gap, text)?;
+        }
+        FieldKind::Keyword { ignore_above } if is_longer(text, *ignore_above as usize) => {}
+        FieldKind::Keyword { .. } => out.push_keyword(field.id, text.as_bytes())?,
+        FieldKind::Ip => out.push_keyword(field.id, &ip::parse(text)?)?,
+        FieldKind::Number(number) => out.push_number(field.id, number.code(text, field.coerce)?),
+        FieldKind::Date(_) | FieldKind::Boolean => out.push_number(field.id, field.kind.code(text)?),
+    }
+    Ok(())
+}
+
+/// Whether `text` has more than `limit` UTF-16 units.
+#[inline]
+fn is_longer(text: &str, limit: usize) -> bool {
+    text.len() > limit && (text.is_ascii() || text.encode_utf16().nth(limit).is_some())
+}
+
+fn not_an_object(field: &Field) -> Error {
+    unfit(field, &"it cannot hold an object")
+}
+
+fn unfit(field: &Field, cause: &dyn std::fmt::Display) -> Error {
+    Error::Document(format!("failed to parse field [{}] of type [{}]: {cause}", field.name, field.kind.name()))
+}

@@ -1,0 +1,156 @@
+//! Dates, as milliseconds since the epoch: their formats, date math and time zones.
+
+mod calendar;
+mod iso;
+mod math;
+mod named;
+mod parts;
+mod pattern;
+
+use std::sync::{Arc, LazyLock};
+
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+
+pub use self::calendar::time_zone;
+use self::parts::Parts;
+use self::pattern::Pattern;
+use crate::error::{Error, preview};
+use crate::number::Decimal;
+
+pub(crate) const DEFAULT_PATTERN: &str = "strict_date_optional_time||epoch_millis";
+
+const MAX_PATTERN_BYTES: usize = 1024;
+
+/// Which end of the period that a partial or rounded date names is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Round {
+    Down,
+    Up,
+}
+
+/// One or more named formats or Java patterns, with `||` between them. Each is tried on reading; the first prints.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct DateFormat {
+    pattern: Arc<str>,
+    formats: Arc<[Format]>,
+}
+
+#[derive(Debug)]
+enum Format {
+    /// A count since the epoch, in units of ten to this power milliseconds.
+    Epoch(i64),
+    /// ISO 8601, in which all after the year is optional.
+    Iso {
+        strict: bool,
+        printer: Pattern,
+    },
+    Pattern {
+        reader: Pattern,
+        printer: Pattern,
+    },
+}
+
+impl DateFormat {
+    pub fn parse(pattern: &str) -> Result<Self, Error> {
+        let invalid = |problem: String| Error::Value(format!("invalid date format [{}]: {problem}", preview(pattern)));
+        if pattern.len() > MAX_PATTERN_BYTES {
+            return Err(invalid(format!("it is longer than {MAX_PATTERN_BYTES} bytes")));
+        }
+        // A leading 8 once chose Java 8's patterns over Joda's.
+        let formats = pattern.strip_prefix('8').unwrap_or(pattern).split("||").map(named::format);
+        Ok(Self { pattern: pattern.into(), formats: formats.collect::<Result<_, _>>().map_err(invalid)? })
+    }
+
+    pub fn pattern(&self) -> &str {
+        &self.pattern
+    }
+
+    /// Reads a document's date, which is in UTC unless it says otherwise.
+    #[inline]
+    pub fn read(&self, text: &str) -> Result<i64, Error> {
+        self.read_in(text, &TimeZone::UTC, Round::Down)
+    }
+
+    /// Reads a query's date, which may be date math such as `now-1d/d`, and is in `zone` unless it says otherwise.
+    ///
+    /// Rounding up takes the last millisecond of a rounded period, and fills in a missing time of day with
+    /// 23:59:59.999. A missing month or day is always the first.
+    pub fn evaluate(&self, text: &str, now_ms: i64, zone: &TimeZone, round: Round) -> Result<i64, Error> {
+        let (anchor, steps) = match (text.strip_prefix("now"), text.split_once("||")) {
+            (Some(steps), _) => (now_ms, steps),
+            (None, Some((date, steps))) => (self.read_in(date, zone, Round::Down)?, steps),
+            (None, None) => return self.read_in(text, zone, round),
+        };
+        math::apply(anchor, steps, zone, round)
+            .map_err(|problem| Error::Value(format!("failed to parse date math [{}]: {problem}", preview(text))))
+    }
+
+    pub fn print(&self, ms: i64, zone: &TimeZone) -> String {
+        match &self.formats[0] {
+            Format::Epoch(scale) => print_epoch(ms, *scale),
+            Format::Iso { printer, .. } | Format::Pattern { printer, .. } => printer.print(ms, zone),
+        }
+    }
+
+    fn read_in(&self, text: &str, zone: &TimeZone, round: Round) -> Result<i64, Error> {
+        let read = |format: &Format| match format {
+            Format::Epoch(scale) => read_epoch(text, *scale, round),
+            Format::Iso { strict, .. } => iso::read(text, *strict)?.resolve(zone, round),
+            Format::Pattern { reader, .. } => reader.read(text).and_then(|parts: Parts| parts.resolve(zone, round)),
+        };
+        self.formats.iter().find_map(read).ok_or_else(|| {
+            Error::Value(format!("failed to parse date field [{}] with format [{}]", preview(text), self.pattern))
+        })
+    }
+}
+
+fn read_epoch(text: &str, scale: i64, round: Round) -> Option<i64> {
+    if scale == 0
+        && let Ok(ms) = text.parse()
+    {
+        return Some(ms);
+    }
+    let number = Decimal::parse_scaled(text, scale)?;
+    let floor = if number.negative { -number.whole - i128::from(number.fraction) } else { number.whole };
+    let rest_of_unit = if round == Round::Up && scale > 0 && !text.contains('.') { 999 } else { 0 };
+    i64::try_from(floor).ok()?.checked_add(rest_of_unit)
+}
+
+fn print_epoch(ms: i64, scale: i64) -> String {
+    if scale <= 0 {
+        return (i128::from(ms) * 10_i128.pow(scale.unsigned_abs() as u32)).to_string();
+    }
+    let sign = if ms < 0 { "-" } else { "" };
+    let seconds = format!("{sign}{}.{:03}", ms.unsigned_abs() / 1000, ms.unsigned_abs() % 1000);
+    seconds.trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+impl Default for DateFormat {
+    fn default() -> Self {
+        static DEFAULT: LazyLock<DateFormat> =
+            LazyLock::new(|| DateFormat::parse(DEFAULT_PATTERN).expect("the default pattern is valid"));
+        DEFAULT.clone()
+    }
+}
+
+impl PartialEq for DateFormat {
+    fn eq(&self, other: &Self) -> bool {
+        self.pattern == other.pattern
+    }
+}
+
+impl TryFrom<String> for DateFormat {
+    type Error = Error;
+
+    fn try_from(pattern: String) -> Result<Self, Error> {
+        Self::parse(&pattern)
+    }
+}
+
+impl From<DateFormat> for String {
+    fn from(format: DateFormat) -> Self {
+        format.pattern.to_string()
+    }
+}

@@ -1,0 +1,136 @@
+//! A mapped field, and how its values are read.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::date::DateFormat;
+use crate::error::{Error, preview};
+use crate::number::NumberType;
+use crate::{code, ip};
+
+/// A field's ordinal. Fields are only ever added, so it holds for the life of an index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct FieldId(pub u32);
+
+impl FieldId {
+    pub const ID: Self = Self(0);
+    pub const ROUTING: Self = Self(1);
+    /// The ordinals below this one are kept for metadata fields.
+    pub(crate) const FIRST_MAPPED: Self = Self(8);
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    pub id: FieldId,
+    /// The full dotted name.
+    pub name: String,
+    pub kind: FieldKind,
+    pub indexed: bool,
+    pub doc_values: bool,
+    /// Whether a number may come as a string, or with a fraction that its type cannot hold.
+    pub(crate) coerce: bool,
+    /// The text that stands in for `null`.
+    pub(crate) null_value: Option<String>,
+    /// The other ways in which each value is indexed.
+    pub(crate) multi_fields: Vec<Field>,
+    /// The parameters that all of the above came from, but for those at their defaults.
+    pub(crate) parameters: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum FieldKind {
+    Text {
+        /// Whether the field's length counts in scores.
+        norms: bool,
+        position_increment_gap: u32,
+    },
+    Keyword {
+        /// Values of more UTF-16 units than this are left out.
+        ignore_above: u32,
+    },
+    Number(NumberType),
+    Date(DateFormat),
+    Boolean,
+    Ip,
+}
+
+impl Field {
+    /// The last part of the name.
+    pub fn leaf_name(&self) -> &str {
+        self.name.rsplit('.').next().unwrap_or_default()
+    }
+
+    /// The field's definition, as `GET _mapping` shows it.
+    pub fn to_json(&self) -> Value {
+        let mut json = Map::from_iter([("type".to_owned(), self.kind.name().into())]);
+        json.extend(self.parameters.clone());
+        if !self.multi_fields.is_empty() {
+            let fields = self.multi_fields.iter().map(|field| (field.leaf_name(), field.to_json()));
+            json.insert("fields".to_owned(), fields.collect());
+        }
+        json.into()
+    }
+}
+
+impl FieldKind {
+    /// The `type` in a mapping.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Text { .. } => "text",
+            Self::Keyword { .. } => "keyword",
+            Self::Number(number) => number.name(),
+            Self::Date(_) => "date",
+            Self::Boolean => "boolean",
+            Self::Ip => "ip",
+        }
+    }
+
+    /// The [`code`] that a number, date or boolean field gives to a document's value.
+    #[inline]
+    pub fn code(&self, text: &str) -> Result<u64, Error> {
+        match (self, text) {
+            (Self::Number(number), _) => number.code(text, true),
+            (Self::Date(format), _) => format.read(text).map(code::from_i64),
+            (Self::Boolean, "true") => Ok(code::from_i64(1)),
+            (Self::Boolean, "false") => Ok(code::from_i64(0)),
+            (Self::Boolean, _) => Err(Error::Value(format!("[{}] is neither [true] nor [false]", preview(text)))),
+            _ => Err(Error::Value(format!("a field of type [{}] holds no numbers", self.name()))),
+        }
+    }
+
+    /// The number that a code of this field stands for: milliseconds for a date, 0 or 1 for a boolean.
+    #[inline]
+    pub fn to_f64(&self, code: u64) -> f64 {
+        match self {
+            Self::Number(number) => number.to_f64(code),
+            _ => code::to_i64(code) as f64,
+        }
+    }
+
+    /// The term for `text` in a keyword, ip or text field, without analysis.
+    pub fn term(&self, text: &str) -> Result<Vec<u8>, Error> {
+        match self {
+            Self::Ip => ip::parse(text).map(Vec::from),
+            _ => Ok(text.into()),
+        }
+    }
+
+    /// The way back from [`term`](Self::term).
+    pub fn print_term(&self, term: &[u8]) -> String {
+        match self {
+            Self::Ip => ip::print(term),
+            _ => String::from_utf8_lossy(term).into_owned(),
+        }
+    }
+}
+
+/// A string, number or boolean as the text that every kind of field reads its values from.
+pub fn scalar_text(value: &Value) -> Option<Cow<'_, str>> {
+    match value {
+        Value::String(text) => Some(text.into()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string().into()),
+        Value::Null | Value::Array(_) | Value::Object(_) => None,
+    }
+}

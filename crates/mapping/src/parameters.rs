@@ -1,0 +1,259 @@
+//! The parameters of a field's definition: which type takes which, their defaults, and which may change.
+
+use serde_json::{Map, Value};
+
+use crate::date::{self, DateFormat};
+use crate::error::{Error, preview};
+use crate::field::{Field, FieldId, FieldKind, scalar_text};
+use crate::number::NumberType;
+
+const TEXT: u8 = 1;
+const KEYWORD: u8 = 2;
+const NUMBER: u8 = 4;
+const SCALED: u8 = 8;
+const DATE: u8 = 16;
+const BOOLEAN: u8 = 32;
+const IP: u8 = 64;
+const ALL: u8 = u8::MAX;
+
+const POSITION_INCREMENT_GAP: u32 = 100;
+const NO_LENGTH_LIMIT: u32 = i32::MAX as u32;
+
+/// Which values a parameter takes, with its default.
+#[derive(Clone, Copy)]
+enum Takes {
+    Flag(bool),
+    Count(u32),
+    Text(&'static str),
+    Factor,
+    /// A value of the field itself.
+    FieldValue,
+    /// An object of strings.
+    Labels,
+    /// Only the default is supported.
+    Only(&'static str),
+}
+
+/// Whether a parameter of an existing field may change.
+#[derive(Clone, Copy)]
+enum Change {
+    Never,
+    Freely,
+    ToFalse,
+}
+
+/// Name, the types that have it, values, and changes.
+const PARAMETERS: &[(&str, u8, Takes, Change)] = &[
+    ("index", ALL, Takes::Flag(true), Change::Never),
+    ("doc_values", !TEXT, Takes::Flag(true), Change::Never),
+    ("doc_values", TEXT, Takes::Only("false"), Change::Never),
+    ("null_value", !TEXT, Takes::FieldValue, Change::Never),
+    ("ignore_above", KEYWORD, Takes::Count(NO_LENGTH_LIMIT), Change::Freely),
+    ("coerce", NUMBER | SCALED, Takes::Flag(true), Change::Freely),
+    ("scaling_factor", SCALED, Takes::Factor, Change::Never),
+    ("format", DATE, Takes::Text(date::DEFAULT_PATTERN), Change::Never),
+    ("norms", TEXT, Takes::Flag(true), Change::ToFalse),
+    ("position_increment_gap", TEXT, Takes::Count(POSITION_INCREMENT_GAP), Change::Never),
+    ("analyzer", TEXT, Takes::Text("default"), Change::Never),
+    ("search_analyzer", TEXT, Takes::Text("default"), Change::Freely),
+    ("meta", ALL, Takes::Labels, Change::Freely),
+    // A hint about when to build a structure that Ostraca does not have.
+    ("eager_global_ordinals", TEXT | KEYWORD, Takes::Flag(false), Change::Freely),
+    ("store", ALL, Takes::Only("false"), Change::Never),
+    ("ignore_malformed", NUMBER | SCALED | DATE | IP, Takes::Only("false"), Change::Never),
+    ("norms", KEYWORD, Takes::Only("false"), Change::ToFalse),
+    ("index_options", KEYWORD, Takes::Only("docs"), Change::Never),
+    ("index_options", TEXT, Takes::Only("positions"), Change::Never),
+    ("fielddata", TEXT, Takes::Only("false"), Change::Never),
+    ("term_vector", TEXT, Takes::Only("no"), Change::Never),
+    ("similarity", TEXT | KEYWORD, Takes::Only("BM25"), Change::Never),
+];
+
+/// A field's type and its parameters, checked, with those at their defaults left out.
+struct Parameters<'a> {
+    field: &'a str,
+    type_name: &'a str,
+    values: Map<String, Value>,
+}
+
+/// The field that `definition` describes, without its multi-fields.
+pub(crate) fn define(
+    id: FieldId,
+    name: &str,
+    type_name: &str,
+    definition: &Map<String, Value>,
+) -> Result<Field, Error> {
+    let mut parameters = Parameters { field: name, type_name, values: Map::new() };
+    let family = family(type_name).ok_or_else(|| {
+        Error::Definition(format!("field [{name}] has the unsupported type [{}]", preview(type_name)))
+    })?;
+    for (key, value) in definition.iter().filter(|(key, _)| !matches!(key.as_str(), "type" | "fields")) {
+        let known = PARAMETERS.iter().find(|(name, types, ..)| name == key && types & family != 0);
+        let (_, _, takes, _) = known.ok_or_else(|| parameters.refuse(key, "is not supported"))?;
+        if let Some(value) = takes.read(value).map_err(|problem| parameters.refuse(key, &problem))? {
+            parameters.values.insert(key.clone(), value);
+        }
+    }
+    parameters.values.sort_keys();
+
+    let kind = parameters.kind()?;
+    Ok(Field {
+        id,
+        name: name.to_owned(),
+        indexed: parameters.is_on("index"),
+        doc_values: family != TEXT && parameters.is_on("doc_values"),
+        coerce: parameters.is_on("coerce"),
+        null_value: parameters.null_value(&kind)?,
+        kind,
+        multi_fields: Vec::new(),
+        parameters: parameters.values,
+    })
+}
+
+/// Fails unless a field that is defined as `old` may from now on be defined as `new`.
+pub(crate) fn check_change(old: &Field, new: &Field) -> Result<(), Error> {
+    let (name, from, to) = (&old.name, old.kind.name(), new.kind.name());
+    if from != to {
+        return Err(Error::Conflict(format!("mapper [{name}] cannot be changed from type [{from}] to [{to}]")));
+    }
+    for (key, _, _, change) in PARAMETERS {
+        let (before, after) = (old.parameters.get(*key), new.parameters.get(*key));
+        let allowed = match change {
+            Change::Never => false,
+            Change::Freely => true,
+            Change::ToFalse => after == Some(&Value::Bool(false)),
+        };
+        if before != after && !allowed {
+            let [before, after] = [before, after].map(|value| value.and_then(scalar_text).unwrap_or("default".into()));
+            return Err(Error::Conflict(format!(
+                "mapper [{name}] conflicts with the existing one: cannot update parameter [{key}] from [{before}] to [{after}]"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// A boolean, which a mapping may also give as a string.
+pub(crate) fn flag(value: &Value) -> Option<bool> {
+    scalar_text(value)?.parse().ok()
+}
+
+fn family(type_name: &str) -> Option<u8> {
+    Some(match type_name {
+        "text" => TEXT,
+        "keyword" => KEYWORD,
+        "scaled_float" => SCALED,
+        "date" => DATE,
+        "boolean" => BOOLEAN,
+        "ip" => IP,
+        _ => return plain_number(type_name).map(|_| NUMBER),
+    })
+}
+
+fn plain_number(type_name: &str) -> Option<NumberType> {
+    use NumberType::*;
+    [Long, Integer, Short, Byte, Double, Float, HalfFloat].into_iter().find(|number| number.name() == type_name)
+}
+
+impl Takes {
+    /// The value in its normal form, or `None` if it is the default.
+    fn read(self, value: &Value) -> Result<Option<Value>, String> {
+        let text = scalar_text(value);
+        let text = text.as_deref();
+        match self {
+            Self::Flag(default) => {
+                let flag = flag(value).ok_or("must be true or false")?;
+                Ok((flag != default).then(|| flag.into()))
+            }
+            Self::Count(default) => {
+                let count = text.and_then(|text| u32::try_from(text.parse::<i32>().ok()?).ok());
+                let count = count.ok_or("must be a whole number, and not negative")?;
+                Ok((count != default).then(|| count.into()))
+            }
+            Self::Text(default) => {
+                let text = value.as_str().ok_or("must be a string")?;
+                Ok((text != default).then(|| text.into()))
+            }
+            Self::Factor => {
+                let factor = text.and_then(|text| text.parse::<f64>().ok()).filter(|n| n.is_finite() && *n > 0.0);
+                Ok(Some(factor.ok_or("must be a positive number")?.into()))
+            }
+            Self::FieldValue if value.is_null() => Ok(None),
+            Self::FieldValue => Ok(Some(text.ok_or("must be a string, a number or a boolean")?.into())),
+            Self::Labels => {
+                let labels = value.as_object().filter(|labels| labels.values().all(Value::is_string));
+                Ok((!labels.ok_or("must be an object of strings")?.is_empty()).then(|| value.clone()))
+            }
+            Self::Only(default) if text == Some(default) => Ok(None),
+            Self::Only(default) => Err(format!("is only supported as [{default}]")),
+        }
+    }
+}
+
+impl Parameters<'_> {
+    fn kind(&self) -> Result<FieldKind, Error> {
+        Ok(match self.type_name {
+            "text" => {
+                self.check_analyzers()?;
+                let position_increment_gap = self.count("position_increment_gap").unwrap_or(POSITION_INCREMENT_GAP);
+                FieldKind::Text { norms: self.is_on("norms"), position_increment_gap }
+            }
+            "keyword" => FieldKind::Keyword { ignore_above: self.count("ignore_above").unwrap_or(NO_LENGTH_LIMIT) },
+            "date" => FieldKind::Date(match self.text("format") {
+                None => DateFormat::default(),
+                Some(pattern) => DateFormat::parse(pattern).map_err(|error| self.invalid("format", &error))?,
+            }),
+            "boolean" => FieldKind::Boolean,
+            "ip" => FieldKind::Ip,
+            name => {
+                let scaled = || self.values.get("scaling_factor")?.as_f64().map(NumberType::ScaledFloat);
+                let number = plain_number(name).or_else(scaled);
+                FieldKind::Number(number.ok_or_else(|| self.refuse("scaling_factor", "is required"))?)
+            }
+        })
+    }
+
+    fn check_analyzers(&self) -> Result<(), Error> {
+        for key in ["analyzer", "search_analyzer"] {
+            if let Some(name) = self.text(key).filter(|name| *name != "standard") {
+                return Err(self.refuse(key, &format!("names the unsupported analyzer [{}]", preview(name))));
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks `null_value`, and gives it the JSON type that the field's values have.
+    fn null_value(&mut self, kind: &FieldKind) -> Result<Option<String>, Error> {
+        let Some(text) = self.text("null_value").map(str::to_owned) else { return Ok(None) };
+        let shown = match kind {
+            FieldKind::Number(number) => number.code(&text, false).map(|code| number.to_json(code)),
+            FieldKind::Boolean => kind.code(&text).map(|_| (text == "true").into()),
+            FieldKind::Date(_) => kind.code(&text).map(|_| text.as_str().into()),
+            _ => kind.term(&text).map(|term| kind.print_term(&term).into()),
+        };
+        self.values["null_value"] = shown.map_err(|error| self.invalid("null_value", &error))?;
+        Ok(self.values.get("null_value").and_then(scalar_text).map(String::from))
+    }
+
+    /// For a flag that is on by default.
+    fn is_on(&self, key: &str) -> bool {
+        !self.values.contains_key(key)
+    }
+
+    fn count(&self, key: &str) -> Option<u32> {
+        self.values.get(key)?.as_u64()?.try_into().ok()
+    }
+
+    fn text(&self, key: &str) -> Option<&str> {
+        self.values.get(key)?.as_str()
+    }
+
+    fn invalid(&self, key: &str, error: &Error) -> Error {
+        self.refuse(key, &format!("is invalid: {error}"))
+    }
+
+    fn refuse(&self, key: &str, problem: &str) -> Error {
+        let (key, field, type_name) = (preview(key), self.field, self.type_name);
+        Error::Definition(format!("parameter [{key}] on field [{field}] of type [{type_name}] {problem}"))
+    }
+}

@@ -1,0 +1,85 @@
+//! A mapping as JSON: the form that users see, and the stored form, which adds the fields' ids to it.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use serde_json::{Map, Value, json};
+
+use crate::error::Error;
+use crate::field::{Field, FieldId};
+use crate::tree::{Dynamic, Limits, Mapping, Node, Object};
+
+impl Mapping {
+    /// What `GET _mapping` shows under `mappings`.
+    pub fn to_json(&self) -> Value {
+        let own = [
+            ("_meta", self.meta.clone().map(Value::from)),
+            ("_routing", self.routing_required.then(|| json!({ "required": true }))),
+            ("date_detection", self.date_detection.map(Value::from)),
+            ("numeric_detection", self.numeric_detection.map(Value::from)),
+        ];
+        members(self.root.parameters().into_iter().chain(own).chain([self.root.properties()]))
+    }
+
+    /// The form for records, logs and checkpoints: the mapping, and its fields' names in the order of their ids.
+    pub fn to_stored(&self) -> Value {
+        let names: Vec<_> = self.fields().into_iter().map(|field| &field.name).collect();
+        json!({ "mappings": self.to_json(), "fields": names })
+    }
+
+    pub fn from_stored(stored: &Value) -> Result<Self, Error> {
+        let unlimited = Limits { total_fields: u32::MAX, depth: u32::MAX };
+        let mut mapping = Self::default().merge(&stored["mappings"], unlimited)?;
+        let names = stored["fields"].as_array().into_iter().flatten().map(Value::as_str);
+        let ids = names.zip(FieldId::FIRST_MAPPED.0..).filter_map(|(name, id)| Some((name?, FieldId(id)))).collect();
+        mapping.root.renumber(&ids)?;
+        Ok(mapping)
+    }
+}
+
+type Member = (&'static str, Option<Value>);
+
+fn members(members: impl Iterator<Item = Member>) -> Value {
+    members.filter_map(|(key, value)| Some((key, value?))).collect()
+}
+
+impl Object {
+    fn to_json(&self) -> Value {
+        let type_name = ("type", self.children.is_empty().then(|| "object".into()));
+        members([type_name].into_iter().chain(self.parameters()).chain([self.properties()]))
+    }
+
+    fn parameters(&self) -> [Member; 2] {
+        let dynamic = self.dynamic.map(|dynamic| match dynamic {
+            Dynamic::Add => "true",
+            Dynamic::Ignore => "false",
+            Dynamic::Refuse => "strict",
+        });
+        [("dynamic", dynamic.map(Value::from)), ("enabled", self.disabled.then(|| false.into()))]
+    }
+
+    fn properties(&self) -> Member {
+        let children = self.children.iter().map(|(name, node)| match node {
+            Node::Object(object) => (name.to_string(), object.to_json()),
+            Node::Field(field) => (name.to_string(), field.to_json()),
+        });
+        let mut properties: Map<_, _> = children.collect();
+        properties.sort_keys();
+        ("properties", (!properties.is_empty()).then(|| properties.into()))
+    }
+
+    fn renumber(&mut self, ids: &HashMap<&str, FieldId>) -> Result<(), Error> {
+        self.children.values_mut().try_for_each(|node| match node {
+            Node::Object(object) => Arc::make_mut(object).renumber(ids),
+            Node::Field(field) => Arc::make_mut(field).renumber(ids),
+        })
+    }
+}
+
+impl Field {
+    fn renumber(&mut self, ids: &HashMap<&str, FieldId>) -> Result<(), Error> {
+        let id = ids.get(self.name.as_str());
+        self.id = *id.ok_or_else(|| Error::Definition(format!("the stored field [{}] has no id", self.name)))?;
+        self.multi_fields.iter_mut().try_for_each(|field| field.renumber(ids))
+    }
+}

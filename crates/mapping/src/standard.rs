@@ -1,0 +1,215 @@
+//! The `standard` analyzer: words by Unicode's rules (UAX #29), in lower case.
+//!
+//! It gives Lucene's tokens, which go beyond those rules in three ways: emoji are words, a run of a script without
+//! spaces (Thai, Lao, Khmer, Myanmar) is one word, and a long word is cut every 255 UTF-16 units.
+//!
+//! For ASCII the rules come down to a table of six classes. The general ones are used only for the stretches, from one
+//! space to the next, that hold something else.
+
+use std::ops::Range;
+
+use icu_properties::props::{EmojiModifier, ExtendedPictographic, LineBreak, Script, WordBreak};
+use icu_properties::{CodePointMapData, CodePointSetData};
+use unicode_segmentation::UnicodeSegmentation;
+
+/// The longest word, in UTF-16 units.
+const MAX_WORD: usize = 255;
+
+/// A token of a text. Its position is its place among the others.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub term: String,
+    /// Where it is in the text, in bytes.
+    pub offsets: Range<usize>,
+}
+
+/// The tokens that a text field holds for `text`.
+pub fn standard_tokens(text: &str) -> Vec<Token> {
+    let mut tokens = Vec::new();
+    split(text, |word| {
+        let offsets = word.offsets;
+        tokens.push(Token { term: text[offsets.clone()].chars().map(lowercase).collect(), offsets });
+    });
+    tokens
+}
+
+pub(crate) struct Word {
+    offsets: Range<usize>,
+    /// Whether it is known to be ASCII.
+    ascii: bool,
+}
+
+impl Word {
+    #[inline]
+    pub(crate) fn lowercase_into(self, text: &str, out: &mut Vec<u8>) {
+        if self.ascii {
+            out.extend(text.as_bytes()[self.offsets].iter().map(u8::to_ascii_lowercase));
+        } else {
+            for character in text[self.offsets].chars() {
+                out.extend_from_slice(lowercase(character).encode_utf8(&mut [0; 4]).as_bytes());
+            }
+        }
+    }
+}
+
+/// One character for one, whatever surrounds it, as Java does it.
+fn lowercase(character: char) -> char {
+    character.to_lowercase().next().unwrap_or(character)
+}
+
+/// Calls `emit` for each word of `text`, in order.
+#[inline]
+pub(crate) fn split(text: &str, mut emit: impl FnMut(Word)) {
+    let bytes = text.as_bytes();
+    let is_space = |byte: &u8| matches!(byte, b' ' | b'\n');
+    let mut at = 0;
+    while at < bytes.len() {
+        let general = match first_non_ascii(&bytes[at..]).map(|found| at + found) {
+            None => bytes.len()..bytes.len(),
+            Some(found) => {
+                let start = bytes[at..found].iter().rposition(is_space).map_or(at, |space| at + space);
+                start..bytes[found..].iter().position(is_space).map_or(bytes.len(), |space| found + space)
+            }
+        };
+        split_ascii(text, at..general.start, &mut emit);
+        at = general.end;
+        if !general.is_empty() {
+            split_general(text, general, &mut emit);
+        }
+    }
+}
+
+#[inline]
+fn first_non_ascii(bytes: &[u8]) -> Option<usize> {
+    const CHUNK: usize = 64;
+    let start = bytes.chunks(CHUNK).position(|chunk| !chunk.is_ascii())? * CHUNK;
+    bytes[start..].iter().position(|byte| !byte.is_ascii()).map(|found| start + found)
+}
+
+const LETTER: u8 = 1;
+const DIGIT: u8 = 2;
+const UNDERSCORE: u8 = 4;
+const IN_WORD: u8 = LETTER | DIGIT | UNDERSCORE;
+/// A class shifted by this is that of the characters that join two of it, as the dot does in `3.14`.
+const JOINS: u8 = 4;
+
+const CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0_u8;
+    while byte.is_ascii() {
+        classes[byte as usize] = match byte {
+            b'a'..=b'z' | b'A'..=b'Z' => LETTER,
+            b'0'..=b'9' => DIGIT,
+            b'_' => UNDERSCORE,
+            b':' => LETTER << JOINS,
+            b',' | b';' => DIGIT << JOINS,
+            b'.' | b'\'' => (LETTER | DIGIT) << JOINS,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+#[inline]
+fn split_ascii(text: &str, stretch: Range<usize>, emit: &mut impl FnMut(Word)) {
+    let bytes = &text.as_bytes()[..stretch.end];
+    let class = |at: usize| bytes.get(at).map_or(0, |&byte| CLASSES[usize::from(byte)]);
+    let mut at = stretch.start;
+    while at < bytes.len() {
+        let start = at;
+        let mut seen = class(at);
+        at += 1;
+        if seen & IN_WORD == 0 {
+            continue;
+        }
+        loop {
+            let next = class(at);
+            if next & IN_WORD == 0 && (next == 0 || (next >> JOINS) & class(at - 1) & class(at + 1) == 0) {
+                break;
+            }
+            seen |= next;
+            at += 1;
+        }
+        if at - start > MAX_WORD {
+            split_general(text, start..at, emit);
+        } else if seen != UNDERSCORE {
+            emit(Word { offsets: start..at, ascii: true });
+        }
+    }
+}
+
+#[inline(never)]
+fn split_general(text: &str, stretch: Range<usize>, emit: &mut impl FnMut(Word)) {
+    let mut at = stretch.start;
+    while at < stretch.end {
+        // No UTF-16 unit takes more than three bytes, so this is at least as much as a word may take.
+        let ahead = &text[at..text.floor_char_boundary(stretch.end.min(at + 3 * MAX_WORD + 3))];
+        let (mut segment, mut is_word) = first_segment(ahead);
+        if segment.len() > MAX_WORD {
+            (segment, is_word) = first_segment(first_units(segment, MAX_WORD));
+        }
+        if is_word {
+            emit(Word { offsets: at..at + segment.len(), ascii: false });
+        }
+        at += segment.len();
+    }
+}
+
+/// The longest start of `text` that has at most `units` UTF-16 units.
+fn first_units(text: &str, units: usize) -> &str {
+    let mut taken = 0;
+    let end = text.find(|character: char| {
+        taken += character.len_utf16();
+        taken > units
+    });
+    &text[..end.unwrap_or(text.len())]
+}
+
+/// The first segment of `text`, which is not empty, and whether it is a word.
+fn first_segment(text: &str) -> (&str, bool) {
+    if text.starts_with(is_unspaced) {
+        let end = text.find(|character| !is_unspaced(character) && !is_attached(character));
+        return (&text[..end.unwrap_or(text.len())], true);
+    }
+    let segment = text.split_word_bounds().next().unwrap_or(text);
+    if segment.contains(is_wordy) || is_emoji(segment) {
+        return (segment, true);
+    }
+    // A mark or a skin tone that clings to a space or a sign begins a word of its own.
+    let word = segment.char_indices().skip(1).find(|&(_, character)| is_unspaced(character) || is_picture(character));
+    (word.map_or(segment, |(start, _)| &segment[..start]), false)
+}
+
+fn word_break(character: char) -> WordBreak {
+    CodePointMapData::<WordBreak>::new().get(character)
+}
+
+fn is_attached(character: char) -> bool {
+    matches!(word_break(character), WordBreak::Extend | WordBreak::Format | WordBreak::ZWJ)
+}
+
+fn is_unspaced(character: char) -> bool {
+    CodePointMapData::<LineBreak>::new().get(character) == LineBreak::ComplexContext
+}
+
+fn is_wordy(character: char) -> bool {
+    matches!(
+        word_break(character),
+        WordBreak::ALetter | WordBreak::HebrewLetter | WordBreak::Numeric | WordBreak::Katakana
+    ) || matches!(CodePointMapData::<Script>::new().get(character), Script::Han | Script::Hiragana)
+}
+
+fn is_emoji(segment: &str) -> bool {
+    let is_flag_half = |character: char| word_break(character) == WordBreak::RegionalIndicator;
+    match segment.chars().next() {
+        Some('#' | '*') => segment.contains('\u{20e3}'),
+        Some(first) if is_flag_half(first) => segment.chars().skip(1).any(is_flag_half),
+        first => first.is_some_and(is_picture),
+    }
+}
+
+fn is_picture(character: char) -> bool {
+    CodePointSetData::new::<ExtendedPictographic>().contains(character)
+        || CodePointSetData::new::<EmojiModifier>().contains(character)
+}
