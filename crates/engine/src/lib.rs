@@ -1,0 +1,33 @@
+//! One shard copy on disk.
+//!
+//! A [`ShardStore`] holds a [`Log`] of operations and the [`Checkpoint`]s made from it. Every copy appends to its
+//! log. Only on the primary does a [`Writer`] number operations and turn them into segments; the others
+//! [receive](ShardStore::receive) those segments as files.
+//!
+//! The engine starts no thread and reads no clock. It does not know what is committed either: the caller decides
+//! when a checkpoint may be shown or made durable. Calls that touch the disk block.
+
+mod buffer;
+mod checkpoint;
+pub mod disk;
+mod error;
+#[cfg(feature = "fixture")]
+pub mod fixture;
+mod interner;
+mod log;
+mod merge_policy;
+mod segment;
+mod store;
+mod write;
+mod writer;
+
+pub use checkpoint::{Checkpoint, CheckpointId, Manifest, SegmentView};
+pub use error::Error;
+pub use log::{Batch, Log, Terms};
+pub use merge_policy::MergeGoal;
+pub use segment::{Column, Dictionary, Segment, SegmentFile, Sources, TermStats, ZONE_DOCS, Zone, term};
+pub use store::{Download, ShardStore};
+pub use write::{Attempt, Condition, Found, Outcome, Stamp, Write, Written};
+pub use writer::{Applied, Memory, Merge, Moment, Prepared, VersionedMapping, Writer};
+
+type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,180 @@
+//! The buffered values of one field, and how each kind of field is written.
+
+use mapping::FieldId;
+use tantivy::DocId;
+use tantivy::fieldnorm::FieldNormReader;
+
+use crate::Result;
+use crate::interner::Interner;
+use crate::segment::{SegmentWriter, TermStats};
+
+fn heap_bytes<T>(items: &Vec<T>) -> usize {
+    items.capacity() * size_of::<T>()
+}
+
+#[derive(Default)]
+pub(super) struct Numbers {
+    docs: Vec<DocId>,
+    values: Vec<u64>,
+}
+
+impl Numbers {
+    #[inline]
+    pub(super) fn push(&mut self, doc: DocId, value: u64) {
+        self.docs.push(doc);
+        self.values.push(value);
+    }
+
+    pub(super) fn heap_bytes(&self) -> usize {
+        heap_bytes(&self.docs) + heap_bytes(&self.values)
+    }
+
+    pub(super) fn write(mut self, field: FieldId, out: &mut SegmentWriter) -> Result<()> {
+        out.column(field, |column| {
+            let mut rest = self.values.as_mut_slice();
+            for run in self.docs.chunk_by(|a, b| a == b) {
+                let values = rest.split_off_mut(..run.len()).expect("a value for each document");
+                values.sort_unstable();
+                values.iter().for_each(|&value| column.push(run[0], value));
+            }
+        })
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Keywords {
+    terms: Interner,
+    /// Documents with the numbers of their terms.
+    values: Vec<(DocId, u32)>,
+}
+
+impl Keywords {
+    #[inline]
+    pub(super) fn push(&mut self, doc: DocId, term: &[u8]) {
+        self.values.push((doc, self.terms.intern(term)));
+    }
+
+    pub(super) fn heap_bytes(&self) -> usize {
+        self.terms.heap_bytes() + heap_bytes(&self.values)
+    }
+
+    pub(super) fn write(mut self, field: FieldId, out: &mut SegmentWriter) -> Result<()> {
+        let terms = self.terms.strings();
+        let (sorted, ordinals) = order(&self.terms);
+        self.values.iter_mut().for_each(|(_, term)| *term = ordinals[*term as usize]);
+        let mut docs = 0;
+        for run in self.values.chunk_by_mut(|a, b| a.0 == b.0) {
+            run.sort_unstable();
+            docs += 1;
+        }
+        self.values.dedup();
+        out.column(field, |column| self.values.iter().for_each(|&(doc, ordinal)| column.push(doc, ordinal.into())))?;
+
+        let postings = Groups::new(sorted.len(), self.values.iter().map(|&(doc, ordinal)| (ordinal, doc)));
+        out.postings(field, TermStats { docs, terms: self.values.len() as u64 }, None, |out| {
+            for (&term, docs) in sorted.iter().zip(postings.iter()) {
+                out.new_term(terms.get(term), docs.len() as u32, false)?;
+                docs.iter().for_each(|&doc| out.write_doc(doc, 1, &[]));
+                out.close_term()?;
+            }
+            Ok(())
+        })
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Text {
+    terms: Interner,
+    /// The number and position of each token.
+    tokens: Vec<(u32, u32)>,
+    /// Each document with a value, and its number of tokens.
+    docs: Vec<(DocId, u32)>,
+    has_norms: bool,
+}
+
+impl Text {
+    #[inline]
+    pub(super) fn push<'a>(&mut self, doc: DocId, norms: bool, tokens: impl Iterator<Item = (u32, &'a [u8])>) {
+        let before = self.tokens.len();
+        self.tokens.extend(tokens.map(|(position, term)| (self.terms.intern(term), position)));
+        let added = (self.tokens.len() - before) as u32;
+        match self.docs.last_mut() {
+            Some((last, length)) if *last == doc => *length += added,
+            _ => self.docs.push((doc, added)),
+        }
+        self.has_norms = norms;
+    }
+
+    pub(super) fn heap_bytes(&self) -> usize {
+        self.terms.heap_bytes() + heap_bytes(&self.tokens) + heap_bytes(&self.docs)
+    }
+
+    pub(super) fn write(self, field: FieldId, out: &mut SegmentWriter) -> Result<()> {
+        // A norm of 0 is left to documents without a value, so that `exists` can tell them apart.
+        let mut norms = vec![0; out.max_doc() as usize];
+        for &(doc, length) in &self.docs {
+            norms[doc as usize] = FieldNormReader::fieldnorm_to_id(if self.has_norms { length.max(1) } else { 1 });
+        }
+        let docs = self.docs.iter().filter(|(_, length)| *length > 0).count() as u64;
+        let stats = TermStats { docs, terms: self.tokens.len() as u64 };
+
+        let terms = self.terms.strings();
+        let token_docs = self.docs.iter().flat_map(|&(doc, length)| std::iter::repeat_n(doc, length as usize));
+        let occurrences = self.tokens.iter().zip(token_docs).map(|(&(term, position), doc)| (term, (doc, position)));
+        let postings = Groups::new(terms.len() as usize, occurrences);
+        out.postings(field, stats, Some(norms), |out| {
+            let mut gaps = Vec::new();
+            for term in terms.sorted() {
+                let by_doc = postings.get(term).chunk_by(|a, b| a.0 == b.0);
+                out.new_term(terms.get(term), by_doc.clone().count() as u32, true)?;
+                for occurrences in by_doc {
+                    let mut last = 0;
+                    gaps.clear();
+                    gaps.extend(occurrences.iter().map(|&(_, at)| at - std::mem::replace(&mut last, at)));
+                    out.write_doc(occurrences[0].0, gaps.len() as u32, &gaps);
+                }
+                out.close_term()?;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// The numbers of the terms in byte order, and each number's place in that order.
+fn order(terms: &Interner) -> (Vec<u32>, Vec<u32>) {
+    let sorted = terms.strings().sorted();
+    let mut ordinals = vec![0; sorted.len()];
+    (0..).zip(&sorted).for_each(|(ordinal, &term)| ordinals[term as usize] = ordinal);
+    (sorted, ordinals)
+}
+
+/// Items grouped by a small key, each group in the order in which its items came.
+struct Groups<T> {
+    items: Vec<T>,
+    /// Where each group starts, and where the last one ends.
+    bounds: Vec<u32>,
+}
+
+impl<T: Copy + Default> Groups<T> {
+    fn new(keys: usize, keyed: impl Iterator<Item = (u32, T)> + Clone) -> Self {
+        // Each bound first counts its group, then points to its start one place late, and so ends up as its end.
+        let mut bounds = vec![0; keys + 1];
+        keyed.clone().for_each(|(key, _)| bounds[key as usize + 1] += 1);
+        let total = bounds.iter_mut().fold(0, |start, bound| start + std::mem::replace(bound, start));
+        let mut items = vec![T::default(); total as usize];
+        for (key, item) in keyed {
+            let next = &mut bounds[key as usize + 1];
+            items[*next as usize] = item;
+            *next += 1;
+        }
+        Self { items, bounds }
+    }
+
+    fn get(&self, key: u32) -> &[T] {
+        &self.items[self.bounds[key as usize] as usize..self.bounds[key as usize + 1] as usize]
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &[T]> {
+        (0..self.bounds.len() as u32 - 1).map(|key| self.get(key))
+    }
+}

@@ -1,0 +1,232 @@
+//! A shard's state up to one operation.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use mapping::FieldId;
+use model::Term;
+use roaring::RoaringBitmap;
+use serde::{Deserialize, Serialize};
+use tantivy::schema::Field;
+use tantivy::{DocId, Searcher, SegmentReader};
+
+use crate::log::StoredMapping;
+use crate::segment::{self, IdKey, PostingsKind};
+use crate::write::Last;
+use crate::{Found, Result, Segment, SegmentFile, Terms};
+
+/// Orders the checkpoints of a shard. One id means the same checkpoint on every copy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct CheckpointId {
+    pub term: Term,
+    pub number: u64,
+}
+
+/// All of a checkpoint but its segments.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Summary {
+    pub(crate) id: CheckpointId,
+    pub(crate) ops: u64,
+    pub(crate) terms: Terms,
+    /// The mapping of the last operation, with which a replay of the log starts.
+    pub(crate) mapping: Option<StoredMapping>,
+}
+
+/// A checkpoint as it is stored and sent: its segments by name, each with its dead documents.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Manifest {
+    pub(crate) summary: Summary,
+    pub(crate) segments: Vec<(SegmentFile, RoaringBitmap)>,
+}
+
+impl Manifest {
+    pub fn id(&self) -> CheckpointId {
+        self.summary.id
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = SegmentFile> {
+        self.segments.iter().map(|&(file, _)| file)
+    }
+}
+
+/// The documents of a segment that are deleted, replaced or tombstones, as one bit each.
+#[derive(Clone, Default)]
+pub(crate) struct Dead {
+    words: Vec<u64>,
+    count: u32,
+}
+
+impl Dead {
+    #[inline]
+    pub(crate) fn contains(&self, doc: DocId) -> bool {
+        self.words.get(doc as usize / 64).is_some_and(|word| word >> (doc % 64) & 1 == 1)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = DocId> {
+        let words = (0..).step_by(64).zip(&self.words).filter(|(_, word)| **word != 0);
+        words.flat_map(|(first, _)| first..first + 64).filter(|&doc| self.contains(doc))
+    }
+}
+
+impl Extend<DocId> for Dead {
+    fn extend<I: IntoIterator<Item = DocId>>(&mut self, docs: I) {
+        for doc in docs {
+            self.count += u32::from(!self.contains(doc));
+            self.words.resize(self.words.len().max(doc as usize / 64 + 1), 0);
+            self.words[doc as usize / 64] |= 1 << (doc % 64);
+        }
+    }
+}
+
+impl FromIterator<DocId> for Dead {
+    fn from_iter<I: IntoIterator<Item = DocId>>(docs: I) -> Self {
+        let mut dead = Self::default();
+        dead.extend(docs);
+        dead
+    }
+}
+
+/// A segment as one checkpoint sees it. Cheap to clone.
+#[derive(Clone)]
+pub struct SegmentView {
+    pub(crate) segment: Arc<Segment>,
+    pub(crate) dead: Arc<Dead>,
+    reader: Arc<SegmentReader>,
+    base: u64,
+}
+
+impl Deref for SegmentView {
+    type Target = Segment;
+
+    fn deref(&self) -> &Segment {
+        &self.segment
+    }
+}
+
+impl SegmentView {
+    /// A document's position in the checkpoint is this plus its number in the segment.
+    pub fn base(&self) -> u64 {
+        self.base
+    }
+
+    pub fn live_docs(&self) -> u32 {
+        self.max_doc() - self.dead.count
+    }
+
+    pub fn has_deletes(&self) -> bool {
+        self.dead.count > 0
+    }
+
+    #[inline]
+    pub fn is_live(&self, doc: DocId) -> bool {
+        !self.dead.contains(doc)
+    }
+
+    /// The postings. The reader knows nothing of deletes, columns or sources.
+    pub fn reader(&self) -> &SegmentReader {
+        &self.reader
+    }
+
+    /// The live document with this id.
+    pub fn find(&self, id: &str) -> Option<DocId> {
+        self.ids().docs(IdKey::new(id.as_bytes())).find(|&doc| self.is_live(doc))
+    }
+}
+
+/// Immutable. Its files stay on disk for as long as it is held.
+pub struct Checkpoint {
+    pub(crate) summary: Summary,
+    segments: Vec<SegmentView>,
+    schema_holder: Searcher,
+}
+
+impl Checkpoint {
+    pub(crate) fn new(summary: Summary, parts: Vec<(Arc<Segment>, Arc<Dead>)>) -> Result<Arc<Self>> {
+        let capacity = parts.iter().map(|(segment, _)| segment.capacity()).fold(1, u32::max);
+        let mut segments = Vec::with_capacity(parts.len());
+        let mut base = 0;
+        for (segment, dead) in parts {
+            let next = base + u64::from(segment.max_doc());
+            segments.push(SegmentView { reader: segment.reader(capacity)?, segment, dead, base });
+            base = next;
+        }
+        Ok(Arc::new(Self { summary, segments, schema_holder: segment::schema_holder(capacity)? }))
+    }
+
+    pub(crate) fn parts(&self) -> Vec<(Arc<Segment>, Arc<Dead>)> {
+        self.segments.iter().map(|view| (Arc::clone(&view.segment), Arc::clone(&view.dead))).collect()
+    }
+
+    pub fn manifest(&self) -> Manifest {
+        let segments = self.segments.iter().map(|view| (view.file(), view.dead.iter().collect())).collect();
+        Manifest { summary: self.summary.clone(), segments }
+    }
+
+    pub fn id(&self) -> CheckpointId {
+        self.summary.id
+    }
+
+    /// How many operations it holds.
+    pub fn ops(&self) -> u64 {
+        self.summary.ops
+    }
+
+    /// Whether a copy may move on from `older` to this one.
+    pub(crate) fn succeeds(&self, older: &Self) -> bool {
+        self.id() > older.id() && self.ops() >= older.ops()
+    }
+
+    /// Oldest first.
+    pub fn segments(&self) -> &[SegmentView] {
+        &self.segments
+    }
+
+    pub fn live_docs(&self) -> u64 {
+        self.segments.iter().map(|view| u64::from(view.live_docs())).sum()
+    }
+
+    /// The segment and document at a position.
+    pub fn locate(&self, position: u64) -> Option<(usize, DocId)> {
+        let n = self.segments.partition_point(|view| view.base <= position).checked_sub(1)?;
+        let doc = DocId::try_from(position - self.segments[n].base).ok()?;
+        (doc < self.segments[n].max_doc()).then_some((n, doc))
+    }
+
+    /// Holds the schema that tantivy's queries need, and no segment.
+    pub fn searcher(&self) -> &Searcher {
+        &self.schema_holder
+    }
+
+    /// tantivy's field for a text field, if any segment has postings for it.
+    pub fn text_field(&self, field: FieldId) -> Option<Field> {
+        self.field(field, PostingsKind::Text)
+    }
+
+    /// tantivy's field for a keyword or ip field, if any segment has postings for it.
+    pub fn keyword_field(&self, field: FieldId) -> Option<Field> {
+        self.field(field, PostingsKind::Keyword)
+    }
+
+    fn field(&self, field: FieldId, kind: PostingsKind) -> Option<Field> {
+        self.segments.iter().any(|view| view.postings_kind(field) == Some(kind)).then(|| kind.field(field))
+    }
+
+    pub fn get(&self, id: &str) -> Result<Option<Found>> {
+        let found = self.segments.iter().rev().find_map(|view| Some((view, view.find(id)?)));
+        found
+            .map(|(view, doc)| {
+                let source = view.sources().get(doc)?.to_vec().into();
+                Ok(Found { stamp: view.stamp(doc), routing: view.routing(doc), source })
+            })
+            .transpose()
+    }
+
+    /// The last operation on an id, unless it is a delete from before `deletes_since_ms`.
+    pub(crate) fn last(&self, id: &str, deletes_since_ms: u64) -> Option<Last> {
+        let key = IdKey::new(id.as_bytes());
+        // Segments and their documents are in the order of the operations, so the last one found is the newest.
+        let (view, doc) = self.segments.iter().rev().find_map(|view| Some((view, view.ids().docs(key).max()?)))?;
+        let deleted = !view.is_live(doc);
+        (!deleted || view.is_tombstone_since(doc, deletes_since_ms)).then(|| Last { stamp: view.stamp(doc), deleted })
+    }
+}

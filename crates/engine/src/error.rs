@@ -1,0 +1,38 @@
+use std::io;
+
+use model::{Failure, Kind};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The copy cannot be trusted any more, and must be rebuilt from another.
+    #[error("the shard copy is damaged: {0}")]
+    Damaged(String),
+    #[error("{file} has format {format}, which is from a newer release")]
+    NewerFormat { file: String, format: u32 },
+    #[error(transparent)]
+    Tantivy(#[from] tantivy::TantivyError),
+}
+
+impl Error {
+    pub(crate) fn damaged(what: impl ToString) -> Self {
+        Self::Damaged(what.to_string())
+    }
+}
+
+impl From<postcard::Error> for Error {
+    fn from(error: postcard::Error) -> Self {
+        Self::damaged(error)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match &error {
+            Error::Io(io) if io.kind() == io::ErrorKind::StorageFull => Kind::Rejected.because(error),
+            Error::Damaged(_) => Kind::Unavailable.because(error),
+            Error::Io(_) | Error::NewerFormat { .. } | Error::Tantivy(_) => Kind::Internal.because(error),
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! One file of the log: frames, each a batch behind a fixed header.
+//!
+//! A frame that fails its checksum is either a torn tail or damage. Each header records how much of the log was
+//! durable when it was written, which tells them apart: if a later frame says that the bad one had been fsynced, it
+//! is damage.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Read};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bytes::{Buf, BufMut, Bytes};
+
+use super::batch::{Batch, Head};
+use crate::{Error, Result, disk};
+
+const MAGIC: &[u8; 4] = b"\xffOLG";
+const HEADER_BYTES: usize = 60;
+/// The checksum covers all of a frame that follows the magic and the checksum itself.
+const CHECKED_FROM: usize = 8;
+
+/// Where a batch lies in its file.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub(super) head: Head,
+    offset: u64,
+    pub(super) body_len: u32,
+}
+
+impl Frame {
+    fn end(&self) -> u64 {
+        self.body_offset() + u64::from(self.body_len)
+    }
+
+    pub(super) fn body_offset(&self) -> u64 {
+        self.offset + HEADER_BYTES as u64
+    }
+
+    pub(super) fn read(&self, file: &File) -> Result<Batch> {
+        let mut bytes = vec![0; HEADER_BYTES + self.body_len as usize];
+        file.read_exact_at(&mut bytes, self.offset)?;
+        match Header::parse(&bytes) {
+            Some(_) => Ok(Batch { head: self.head, body: Bytes::from(bytes).slice(HEADER_BYTES..) }),
+            None => Err(Error::damaged(format_args!("operation {} in the log fails its checksum", self.head.first))),
+        }
+    }
+}
+
+struct Header {
+    format: u32,
+    body_len: u32,
+    durable: u64,
+    head: Head,
+}
+
+impl Header {
+    fn encode(batch: &Batch, durable: u64) -> [u8; HEADER_BYTES] {
+        let mut header = [0; HEADER_BYTES];
+        let mut fields = &mut header[CHECKED_FROM..];
+        fields.put_u32_le(disk::FORMAT);
+        fields.put_u32_le(batch.body.len() as u32);
+        fields.put_u64_le(durable);
+        fields.put_u64_le(batch.head.term);
+        fields.put_u64_le(batch.head.first);
+        fields.put_u32_le(batch.head.count);
+        fields.put_u128_le(batch.head.request);
+        let mut checksum = crc32fast::Hasher::new();
+        checksum.update(&header[CHECKED_FROM..]);
+        checksum.update(&batch.body);
+        header[..CHECKED_FROM].copy_from_slice([*MAGIC, checksum.finalize().to_le_bytes()].as_flattened());
+        header
+    }
+
+    /// The header of the frame that `bytes` start with, if that frame is whole.
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let mut fields = bytes.get(..HEADER_BYTES)?.strip_prefix(MAGIC)?;
+        let checksum = fields.get_u32_le();
+        let header = Self {
+            format: fields.get_u32_le(),
+            body_len: fields.get_u32_le(),
+            durable: fields.get_u64_le(),
+            head: Head {
+                term: fields.get_u64_le(),
+                first: fields.get_u64_le(),
+                count: fields.get_u32_le(),
+                request: fields.get_u128_le(),
+            },
+        };
+        (crc32fast::hash(bytes.get(CHECKED_FROM..HEADER_BYTES + header.body_len as usize)?) == checksum)
+            .then_some(header)
+    }
+}
+
+pub(super) struct LogFile {
+    path: PathBuf,
+    pub(super) handle: Arc<File>,
+    pub(super) first: u64,
+    pub(super) frames: Vec<Frame>,
+}
+
+impl LogFile {
+    /// The first operation of each file in `dir`.
+    pub(super) fn list(dir: &Path) -> io::Result<Vec<u64>> {
+        disk::list(dir, |name| name.strip_suffix(".log")?.parse().ok())
+    }
+
+    fn at(dir: &Path, first: u64, create: bool) -> io::Result<Self> {
+        let path = dir.join(format!("{first:020}.log"));
+        let handle = OpenOptions::new().read(true).write(true).create(create).truncate(create).open(&path)?;
+        Ok(Self { path, handle: Arc::new(handle), first, frames: Vec::new() })
+    }
+
+    pub(super) fn create(dir: &Path, first: u64) -> io::Result<Self> {
+        let file = Self::at(dir, first, true)?;
+        disk::sync_parent(&file.path)?;
+        Ok(file)
+    }
+
+    /// Reads a file and makes it durable. Only the log's last file may have a torn tail, which is cut off.
+    pub(super) fn open(dir: &Path, first: u64, is_last: bool) -> Result<Self> {
+        let mut file = Self::at(dir, first, false)?;
+        let mut bytes = Vec::new();
+        (&*file.handle).read_to_end(&mut bytes)?;
+        while let Some(header) = Header::parse(&bytes[file.len() as usize..]).filter(|it| it.head.first == file.end()) {
+            disk::check_format(&file.path, header.format)?;
+            file.frames.push(Frame { head: header.head, offset: file.len(), body_len: header.body_len });
+        }
+        let tail = &bytes[file.len() as usize..];
+        let mut later = memchr::memmem::find_iter(tail, MAGIC).filter_map(|at| Header::parse(&tail[at..]));
+        if !tail.is_empty() && (!is_last || later.any(|header| header.durable > file.end())) {
+            return Err(Error::damaged(format_args!("{} fails its checksum at {}", file.path.display(), file.len())));
+        }
+        file.cut(file.end())?;
+        Ok(file)
+    }
+
+    pub(super) fn len(&self) -> u64 {
+        self.frames.last().map_or(0, Frame::end)
+    }
+
+    pub(super) fn end(&self) -> u64 {
+        self.frames.last().map_or(self.first, |frame| frame.head.end())
+    }
+
+    /// The frames from the one that holds operation `seq_no` on.
+    pub(super) fn frames_from(&self, seq_no: u64) -> &[Frame] {
+        &self.frames[self.frames.partition_point(|frame| frame.head.end() <= seq_no)..]
+    }
+
+    /// After an error the file may end in part of a frame, which the next append overwrites or a cut removes.
+    pub(super) fn append(&mut self, batch: &Batch, durable: u64) -> io::Result<()> {
+        let frame = Frame { head: batch.head, offset: self.len(), body_len: batch.body.len() as u32 };
+        self.handle.write_all_at(&Header::encode(batch, durable), frame.offset)?;
+        self.handle.write_all_at(&batch.body, frame.body_offset())?;
+        self.frames.push(frame);
+        Ok(())
+    }
+
+    /// Drops the operations from `end` on, and makes the rest durable.
+    pub(super) fn cut(&mut self, end: u64) -> io::Result<()> {
+        self.frames.truncate(self.frames.len() - self.frames_from(end).len());
+        self.handle.set_len(self.len())?;
+        self.handle.sync_data()
+    }
+
+    /// Durably, so that files never come back with a gap between them.
+    pub(super) fn remove(&self) -> io::Result<()> {
+        fs::remove_file(&self.path)?;
+        disk::sync_parent(&self.path)
+    }
+}

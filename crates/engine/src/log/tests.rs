@@ -1,0 +1,77 @@
+use std::fs;
+use std::path::Path;
+
+use super::*;
+
+fn batch(term: Term, first: u64) -> Batch {
+    Batch { head: Head { term, first, count: 2, request: first.into() }, body: vec![first as u8; 10].into() }
+}
+
+fn open(dir: &Path) -> Result<Log> {
+    Log::open(dir.to_owned(), 0, Terms::default())
+}
+
+/// A log of three batches in term 1, with an fsync after each or only after the last.
+fn three_batches(sync_each: bool) -> (tempfile::TempDir, PathBuf) {
+    let dir = tempfile::tempdir().unwrap();
+    Log::create(dir.path().to_owned()).unwrap();
+    let log = open(dir.path()).unwrap();
+    for first in [0, 2, 4] {
+        assert!(log.append(&batch(1, first)).unwrap());
+        if sync_each {
+            assert_eq!(log.sync().unwrap(), first + 2);
+        }
+    }
+    let path = dir.path().join(format!("{:020}.log", 0));
+    (dir, path)
+}
+
+#[test]
+fn a_log_cut_at_any_byte_keeps_its_whole_batches() {
+    let (dir, path) = three_batches(true);
+    let bytes = fs::read(&path).unwrap();
+    for len in (0..=bytes.len()).step_by(7) {
+        fs::write(&path, &bytes[..len]).unwrap();
+        let log = open(dir.path()).unwrap();
+        let whole: Vec<_> = (0..len / (bytes.len() / 3)).map(|n| batch(1, 2 * n as u64)).collect();
+        assert_eq!(log.read(0, usize::MAX).unwrap(), Some(whole));
+        assert!(log.append(&batch(2, log.end())).unwrap());
+    }
+}
+
+#[test]
+fn a_bad_batch_is_damage_only_if_it_had_been_fsynced() {
+    for sync_each in [true, false] {
+        let (dir, path) = three_batches(sync_each);
+        let mut bytes = fs::read(&path).unwrap();
+        let middle = bytes.len() / 2;
+        bytes[middle] ^= 1;
+        fs::write(&path, bytes).unwrap();
+        match open(dir.path()) {
+            Ok(log) => assert_eq!((sync_each, log.end()), (false, 2)),
+            Err(error) => assert!(sync_each && matches!(error, Error::Damaged(_))),
+        }
+    }
+}
+
+#[test]
+fn aligning_cuts_a_differing_tail_for_good_but_nothing_committed() {
+    let (dir, _) = three_batches(true);
+    let log = open(dir.path()).unwrap();
+    let mut primary = log.terms_up_to(2);
+    primary.extend(2, 2);
+
+    assert_eq!(log.align(&primary, 4).unwrap(), None);
+    assert_eq!(log.end(), 6);
+    assert_eq!(log.align(&primary, 2).unwrap(), Some(2));
+    assert_eq!(open(dir.path()).unwrap().end(), 2);
+}
+
+#[test]
+fn a_log_behind_its_checkpoint_restarts_there() {
+    let (dir, _) = three_batches(true);
+    let log = Log::open(dir.path().to_owned(), 40, Terms::default()).unwrap();
+    assert_eq!((log.end(), log.read(0, 1).unwrap()), (40, None));
+    assert!(!log.append(&batch(1, 6)).unwrap());
+    assert!(matches!(open(dir.path()), Err(Error::Damaged(_))));
+}

@@ -1,0 +1,59 @@
+//! The terms behind a column of ordinals.
+
+use std::ops::Range;
+
+use tantivy::termdict::TermDictionary;
+
+use super::ids::Ids;
+
+/// The distinct values of a field in one segment, in byte order. An ordinal is a place in that order.
+#[derive(Clone, Copy)]
+pub struct Dictionary<'a>(pub(super) Entries<'a>);
+
+#[derive(Clone, Copy)]
+pub(super) enum Entries<'a> {
+    Terms(&'a TermDictionary),
+    Ids(&'a Ids),
+}
+
+const IN_MEMORY: &str = "a mapped term dictionary does no I/O";
+
+impl Dictionary<'_> {
+    pub fn len(&self) -> u64 {
+        match self.0 {
+            Entries::Terms(terms) => terms.num_terms() as u64,
+            Entries::Ids(ids) => ids.len().into(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Replaces the content of `out` with the term that has this ordinal.
+    pub fn term(&self, ord: u64, out: &mut Vec<u8>) {
+        match self.0 {
+            Entries::Terms(terms) => drop(terms.ord_to_term(ord, out).expect(IN_MEMORY)),
+            Entries::Ids(ids) => ids.of(ids.doc_at(ord as u32)).clone_into(out),
+        }
+    }
+
+    /// The ordinals of `term`. If it has none, the range is empty and lies where the term would go.
+    ///
+    /// Only an `_id` can have several, and at most one of those belongs to a live document.
+    pub fn ords(&self, term: &[u8]) -> Range<u64> {
+        match self.0 {
+            Entries::Terms(terms) => {
+                let mut later = terms.range().ge(term).into_stream().expect(IN_MEMORY);
+                if !later.advance() {
+                    return self.len()..self.len();
+                }
+                later.term_ord()..later.term_ord() + u64::from(later.key() == term)
+            }
+            Entries::Ids(ids) => {
+                let ranks = ids.ranks(term);
+                ranks.start.into()..ranks.end.into()
+            }
+        }
+    }
+}

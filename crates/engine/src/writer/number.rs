@@ -1,0 +1,145 @@
+//! The serial part of a write: checking versions, numbering and logging.
+
+use foldhash::HashMap;
+use model::Failure;
+
+use super::recent::{Entry, Recent};
+use super::{Moment, Numbering, Prepared, Unindexed, Writer};
+use crate::log::{Batch, Extent, Head, Numbered, Operation, Preface};
+use crate::write::Last;
+use crate::{Attempt, Condition, Error, Found, Outcome, Result, Stamp, Written};
+
+/// What became of some writes.
+pub struct Applied {
+    pub results: Vec<Result<Written, Failure>>,
+    /// The results rest on this many operations, and may be reported once those are committed.
+    pub ops: u64,
+    /// Whether any of those operations is new.
+    pub appended: bool,
+}
+
+impl Numbering {
+    fn recent(&self, id: &str) -> Option<Entry> {
+        self.recent.get(id).or_else(|| self.being_sealed.as_ref()?.get(id))
+    }
+
+    fn last(&self, id: &str, now: Moment) -> Option<Last> {
+        self.recent(id).map(|entry| entry.last).or_else(|| self.sealed.last(id, now.deletes_since_ms))
+    }
+}
+
+impl Writer {
+    /// Numbers and logs the writes whose conditions hold. Nothing is fsynced. After an error none has happened.
+    ///
+    /// The caller follows it with [`index`](Self::index), for which no reply needs to wait. `None` means that the
+    /// copy has moved on to a later term.
+    pub fn write(&self, prepared: Prepared, attempt: Attempt, now: Moment) -> Result<Option<Applied>> {
+        let mut numbering = self.numbering.lock();
+        let Some(_term) = self.store.in_term(self.term) else { return Ok(None) };
+        let log = self.store.log();
+        let first = numbering.ops;
+        let is_logged = numbering.mapping.as_ref().is_some_and(|logged| logged.version == prepared.mapping.version);
+        let preface = Preface { time_ms: now.time_ms, mapping: (!is_logged).then(|| prepared.mapping.to_stored()) };
+        let size =
+            prepared.writes.iter().map(|write| write.source.as_ref().map_or(0, |it| it.len()) + write.id.len() + 16);
+        let mut body = postcard::to_extend(&preface, Vec::with_capacity(size.sum()))?;
+
+        let earlier = self.results_of(attempt.request)?;
+        // The batch's own operations, which become `recent` only once they are in the log.
+        let mut own: HashMap<&str, Last> = HashMap::default();
+        let (mut numbered, mut documents) = (Vec::new(), Vec::new());
+        let mut results = Vec::with_capacity(prepared.writes.len());
+        for (item, write) in (0..).zip(prepared.writes.iter()) {
+            let is_new = write.condition == Condition::GeneratedId;
+            let last = (!is_new || attempt.is_retry)
+                .then(|| own.get(write.id.as_str()).copied().or_else(|| numbering.last(&write.id, now)))
+                .flatten();
+            let created = last.filter(|_| is_new).map(|last| Written { outcome: Outcome::Created, stamp: last.stamp });
+            if let Some(written) = earlier.get(&item).copied().or(created) {
+                results.push(Ok(written));
+                continue;
+            }
+            let decided =
+                prepared.document(item as usize).and_then(|document| Ok((document, write.next_version(last)?)));
+            let (document, version) = match decided {
+                Ok(decided) => decided,
+                Err(failure) => {
+                    results.push(Err(failure));
+                    continue;
+                }
+            };
+            let operation = Operation {
+                item,
+                id: &write.id,
+                routing: write.routing.as_deref(),
+                source: write.source.as_deref(),
+                version,
+                replaces: last.is_some_and(|last| !last.deleted),
+            };
+            let stamp = Stamp { seq_no: first + numbered.len() as u64, term: self.term, version };
+            let start = body.len();
+            body = postcard::to_extend(&operation, body)?;
+            if !is_new {
+                own.insert(&write.id, Last { stamp, deleted: write.source.is_none() });
+            }
+            let operation = Numbered { operation, stamp, extent: Extent::between(start, body.len()) };
+            results.push(Ok(operation.written()));
+            numbered.push(operation);
+            documents.push(document);
+        }
+        if numbered.is_empty() {
+            return Ok(Some(Applied { results, ops: first, appended: false }));
+        }
+
+        let head = Head { term: self.term, first, count: numbered.len() as u32, request: attempt.request };
+        let batch = Batch { head, body: body.into() };
+        if !log.append(&batch)? {
+            return Err(Error::damaged("the log has changed under its writer"));
+        }
+        numbering.record(&preface, &numbered);
+        drop((numbered, own));
+        self.unindexed.lock().push_back(Unindexed { batch, analyzed: prepared.analyzed, documents });
+        Ok(Some(Applied { results, ops: head.end(), appended: true }))
+    }
+
+    /// What earlier attempts of a request did, by item.
+    fn results_of(&self, request: u128) -> Result<HashMap<u32, Written>> {
+        let mut results = HashMap::default();
+        for batch in self.store.log().batches_of(request)? {
+            results.extend(batch.decode()?.1.iter().map(|numbered| (numbered.operation.item, numbered.written())));
+        }
+        Ok(results)
+    }
+
+    /// The document after every numbered operation, and the number of those. It may be reported once they are committed.
+    pub fn get(&self, id: &str) -> Result<(Option<Found>, u64)> {
+        let numbering = self.numbering.lock();
+        let ops = numbering.ops;
+        let found = match numbering.recent(id) {
+            Some(Entry { last: Last { deleted: true, .. }, .. }) => None,
+            // The lock keeps the operation from being sealed, and so from being trimmed, meanwhile.
+            Some(Entry { last: Last { stamp, .. }, extent, .. }) => {
+                let bytes = self.store.log().read_operation(stamp.seq_no, extent)?;
+                let operation: Operation = postcard::from_bytes(&bytes)?;
+                let routing = operation.routing.map(str::to_owned);
+                operation.source.map(|source| Found { stamp, routing, source: source.to_vec().into() })
+            }
+            None => {
+                let sealed = std::sync::Arc::clone(&numbering.sealed);
+                drop(numbering);
+                sealed.get(id)?
+            }
+        };
+        Ok((found, ops))
+    }
+}
+
+impl Numbering {
+    /// Takes in the operations of a batch that is in the log.
+    pub(super) fn record(&mut self, preface: &Preface, operations: &[Numbered<'_>]) {
+        operations.iter().for_each(|operation| Recent::record(&mut self.recent, operation));
+        self.ops += operations.len() as u64;
+        self.mapping = preface.mapping.clone().or(self.mapping.take());
+        self.memory.set(self.recent.heap_bytes());
+    }
+}

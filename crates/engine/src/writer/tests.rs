@@ -1,0 +1,234 @@
+//! Drives one shard with random operations, beside a plain map.
+
+use std::collections::BTreeMap;
+
+use mapping::{FieldId, Limits, Mapping};
+use model::Kind;
+use model::settings::IndexSettings;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+use tantivy::postings::Postings;
+use tantivy::schema::IndexRecordOption;
+use tantivy::{DocSet, TERMINATED};
+
+use super::*;
+use crate::{Attempt, Condition, MergeGoal, Outcome, Write, Written};
+
+const NOW: Moment = Moment { time_ms: 10, deletes_since_ms: 0 };
+
+struct Shard {
+    dir: tempfile::TempDir,
+    writer: Writer,
+    mapping: VersionedMapping,
+    requests: u128,
+}
+
+impl Shard {
+    fn new() -> Self {
+        let dir = tempfile::tempdir().unwrap();
+        ShardStore::create(dir.path()).unwrap();
+        let writer = Self::lead(dir.path(), 1);
+        Self {
+            dir,
+            writer,
+            mapping: VersionedMapping { version: 1, mapping: Arc::new(Mapping::default()) },
+            requests: 0,
+        }
+    }
+
+    fn lead(dir: &std::path::Path, term: Term) -> Writer {
+        let store = ShardStore::open(dir).unwrap();
+        assert!(store.lead(term).unwrap());
+        Writer::open(Arc::new(store), term, Memory::default()).unwrap()
+    }
+
+    fn crash(&mut self) {
+        self.writer = Self::lead(self.dir.path(), self.writer.term + 1);
+    }
+
+    fn attempt(&mut self, writes: Vec<Write>, attempt: Attempt) -> Vec<Result<Written, model::Failure>> {
+        for source in writes.iter().filter_map(|write| write.source.as_ref()) {
+            let grown = self.mapping.mapping.grow(source, Limits::from(&IndexSettings::default())).unwrap();
+            if grown != *self.mapping.mapping {
+                self.mapping = VersionedMapping { version: self.mapping.version + 1, mapping: Arc::new(grown) };
+            }
+        }
+        self.writer.write(Prepared::new(writes.into(), self.mapping.clone()), attempt, NOW).unwrap().unwrap().results
+    }
+
+    fn write(&mut self, writes: Vec<Write>) -> Vec<Result<Written, model::Failure>> {
+        self.requests += 1;
+        self.attempt(writes, Attempt { request: self.requests, is_retry: false })
+    }
+
+    fn flush(&self) {
+        self.writer.store.persist(&self.writer.seal().unwrap(), u64::MAX).unwrap();
+        self.writer.store.sweep().unwrap();
+    }
+
+    /// Each live document, put together again from the postings and columns of `field` alone.
+    fn indexed(&self, checkpoint: &Checkpoint, field: &str) -> BTreeMap<String, Vec<String>> {
+        let mut found = BTreeMap::<String, Vec<String>>::new();
+        let Some(id) = self.mapping.mapping.field(field).map(|field| field.id) else { return found };
+        for view in checkpoint.segments() {
+            let mut note = |doc, value| found.entry(view.id(doc).to_owned()).or_default().push(value);
+            if let Some(text) = checkpoint.text_field(id) {
+                let inverted = view.reader().inverted_index(text).unwrap();
+                let mut terms = inverted.terms().stream().unwrap();
+                while let Some((term, info)) = terms.next() {
+                    let record = IndexRecordOption::WithFreqsAndPositions;
+                    let mut postings = inverted.read_postings_from_terminfo(info, record).unwrap();
+                    while postings.doc() != TERMINATED {
+                        let mut positions = Vec::new();
+                        postings.positions(&mut positions);
+                        for at in positions.iter().filter(|_| view.is_live(postings.doc())) {
+                            note(postings.doc(), format!("{at}{}", str::from_utf8(term).unwrap()));
+                        }
+                        postings.advance();
+                    }
+                }
+            }
+            for doc in (0..view.max_doc()).filter(|&doc| view.is_live(doc)) {
+                for value in view.column(id).into_iter().flat_map(|column| column.values_for_doc(doc)) {
+                    let mut term = mapping::code::to_i64(value).to_string().into_bytes();
+                    view.dictionary(id).inspect(|dictionary| dictionary.term(value, &mut term));
+                    note(doc, String::from_utf8(term).unwrap());
+                }
+            }
+        }
+        found.values_mut().for_each(|values| values.sort());
+        found
+    }
+}
+
+fn write(id: &str, source: Option<&Value>, condition: Condition) -> Write {
+    Write { id: id.to_owned(), routing: None, source: source.map(|it| it.to_string().into()), condition }
+}
+
+#[derive(Clone, Debug)]
+enum Step {
+    Write(Vec<(String, Option<Value>)>),
+    Seal,
+    Flush,
+    StartMerge,
+    FinishMerge,
+    Crash,
+}
+
+fn any_step() -> impl Strategy<Value = Step> {
+    let words = prop::collection::vec(prop::sample::select(&["ash", "tin", "salt"][..]), 1..5);
+    let source = (0..3u8, words, prop::collection::vec(-3..3i64, 0..3))
+        .prop_map(|(field, words, numbers)| json!({format!("t{field}"): words.join(" "), "n": numbers}));
+    let write = ((0..12u8).prop_map(|id| id.to_string()), prop::option::weighted(0.7, source));
+    prop_oneof![
+        6 => prop::collection::vec(write, 1..8).prop_map(Step::Write),
+        3 => Just(Step::Seal),
+        1 => Just(Step::Flush),
+        2 => Just(Step::StartMerge),
+        2 => Just(Step::FinishMerge),
+        1 => Just(Step::Crash),
+    ]
+}
+
+/// What [`Shard::indexed`] should find.
+fn expected(model: &BTreeMap<String, (u64, Option<Value>)>, field: &str) -> BTreeMap<String, Vec<String>> {
+    let values = |source: &Value| -> Vec<String> {
+        match &source[field.trim_end_matches(".keyword")] {
+            Value::String(text) if field.ends_with(".keyword") => vec![text.clone()],
+            Value::String(text) => text.split(' ').enumerate().map(|(at, word)| format!("{at}{word}")).collect(),
+            numbers => numbers.as_array().into_iter().flatten().map(Value::to_string).collect(),
+        }
+    };
+    let live = model.iter().filter_map(|(id, (_, source))| Some((id.clone(), values(source.as_ref()?))));
+    let mut live: BTreeMap<_, _> = live.filter(|(_, values)| !values.is_empty()).collect();
+    live.values_mut().for_each(|values| values.sort());
+    live
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_shard_holds_what_a_map_holds(steps in prop::collection::vec(any_step(), 1..30)) {
+        let mut shard = Shard::new();
+        let mut model = BTreeMap::<String, (u64, Option<Value>)>::new();
+        let mut merge = None;
+        for step in steps.into_iter().chain([Step::Seal, Step::FinishMerge]) {
+            match step {
+                Step::Write(changes) => {
+                    let writes = changes.iter().map(|(id, source)| write(id, source.as_ref(), Condition::None));
+                    for (result, (id, source)) in shard.write(writes.collect()).into_iter().zip(changes) {
+                        let (version, held) = model.entry(id).or_default();
+                        let Written { outcome, stamp } = result.unwrap();
+                        prop_assert_eq!((outcome, stamp.version), (Outcome::of(source.is_none(), held.is_some()), *version + 1));
+                        (*version, *held) = (stamp.version, source);
+                    }
+                }
+                Step::Seal => drop(shard.writer.seal().unwrap()),
+                Step::Flush => shard.flush(),
+                Step::StartMerge => merge = shard.writer.merge(MergeGoal::AtMost(1), NOW).unwrap(),
+                Step::FinishMerge => drop(merge.take().map(|merge| shard.writer.finish_merge(merge).unwrap())),
+                Step::Crash => {
+                    merge = None;
+                    shard.crash();
+                }
+            }
+            for (id, (version, source)) in &model {
+                let found = shard.writer.get(id).unwrap().0.map(|found| (found.stamp.version, found.source));
+                prop_assert_eq!(found, source.as_ref().map(|source| (*version, source.to_string().into())));
+            }
+        }
+        let sealed = shard.writer.sealed();
+        prop_assert_eq!(sealed.live_docs(), model.values().filter(|(_, source)| source.is_some()).count() as u64);
+        for field in ["t0", "t1", "t2.keyword", "n"] {
+            prop_assert_eq!(shard.indexed(&sealed, field), expected(&model, field));
+        }
+        for view in sealed.segments() {
+            let (ids, ranks) = (view.dictionary(FieldId::ID).unwrap(), view.column(FieldId::ID).unwrap());
+            for doc in 0..view.max_doc() {
+                prop_assert!(ids.ords(view.id(doc).as_bytes()).contains(&ranks.first(doc).unwrap()));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_request_that_is_sent_again_after_a_crash_is_applied_once() {
+    let mut shard = Shard::new();
+    let source = json!({"n": 1});
+    let writes = vec![write("a", Some(&source), Condition::Absent), write("b", Some(&source), Condition::GeneratedId)];
+    let first = shard.attempt(writes.clone(), Attempt { request: 7, is_retry: false });
+    shard.crash();
+    assert_eq!(shard.attempt(writes, Attempt { request: 7, is_retry: true }), first);
+    assert_eq!(shard.writer.store.log().end(), 2);
+}
+
+#[test]
+fn a_deletes_version_outlasts_a_merge_and_a_crash_until_it_is_old() {
+    let mut shard = Shard::new();
+    let external = |version| Condition::External { version, or_equal: false };
+    shard.write(vec![write("a", Some(&json!({})), external(1)), write("a", None, external(10))]);
+    shard.writer.seal().unwrap();
+    let merge = shard.writer.merge(MergeGoal::ExpungeDeletes, NOW).unwrap().unwrap();
+    shard.writer.finish_merge(merge).unwrap();
+    shard.flush();
+    shard.crash();
+    let late = shard.write(vec![write("a", Some(&json!({})), external(9))]);
+    assert_eq!(late[0].as_ref().unwrap_err().kind, Kind::VersionConflict);
+
+    let merge = shard.writer.merge(MergeGoal::Upkeep, Moment { time_ms: 99, deletes_since_ms: 11 }).unwrap().unwrap();
+    assert!(shard.writer.finish_merge(merge).unwrap().segments().is_empty());
+}
+
+#[test]
+fn a_flipped_bit_in_a_segment_stops_the_copy_from_opening() {
+    let mut shard = Shard::new();
+    shard.write(vec![write("a", Some(&json!({"n": 1})), Condition::None)]);
+    shard.flush();
+    let path = shard.writer.store.segments_dir().join(shard.writer.sealed().segments()[0].file().name());
+    let mut bytes = std::fs::read(&path).unwrap();
+    bytes[5] ^= 1;
+    std::fs::write(&path, bytes).unwrap();
+    assert!(matches!(ShardStore::open(shard.dir.path()), Err(Error::Damaged(_))));
+}
