@@ -1,0 +1,192 @@
+//! Keeps the copies of every shard in step.
+//!
+//! A [`Cluster`] is one node's view of, and part in, the whole. It mirrors the state records, runs the shard copies
+//! that they assign to it, and takes any shard's writes to that shard's primary. A node that runs alone differs
+//! only in its [`Store`], and in placing its copies itself.
+//!
+//! No rule of safety depends on a clock: time-outs only decide when to try a swap, and the swap decides.
+
+mod admin;
+mod context;
+mod copy;
+mod data_dir;
+mod janitor;
+mod local;
+mod mappings;
+mod membership;
+mod primary;
+mod records;
+mod routing;
+mod stats;
+mod tasks;
+mod transport;
+
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use engine::{Condition, Found, Outcome, Stamp, Write, Written};
+use mapping::Mapping;
+use model::{ClusterId, ClusterRecord, Failure, IndexDefaults, IndexId, Key, Kind, NodeId, Profile, State, Store};
+use tokio::net::TcpListener;
+use tokio::sync::watch;
+
+pub use self::admin::Created;
+pub use self::context::ContextStats;
+use self::copy::Copies;
+use self::data_dir::DataDir;
+use self::local::Local;
+pub use self::primary::{Committed, Maintenance, Refresh};
+pub use self::records::FileStore;
+use self::records::Records;
+pub use self::stats::CopyStats;
+use self::tasks::Tasks;
+pub use self::transport::{Call, Transport};
+
+type Result<T, E = Failure> = std::result::Result<T, E>;
+
+/// How long a planned stop waits for other nodes to take over, and then for its last flush.
+const STOP_STEP_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub struct Config {
+    pub data_dir: PathBuf,
+    pub name: String,
+    /// The machine that the node runs on. Copies of a shard avoid sharing one.
+    pub host: String,
+    pub http: SocketAddr,
+    pub membership: Membership,
+}
+
+pub enum Membership {
+    /// A cluster of one, with its store in the data directory.
+    Alone,
+    Joined {
+        store: Arc<dyn Store>,
+        listen: SocketAddr,
+        /// The address that other nodes reach this one at, if it is not the one in `listen`.
+        advertise: Option<IpAddr>,
+    },
+}
+
+pub struct Cluster {
+    local: Arc<Local>,
+    copies: Arc<Copies>,
+    listener: parking_lot::Mutex<Option<TcpListener>>,
+}
+
+impl Cluster {
+    /// Locks the data directory and reads the state, waiting for the cluster's record if there is none yet.
+    pub async fn open(Config { data_dir, name, host, mut http, membership }: Config) -> Result<Arc<Self>> {
+        let dir = DataDir::open(data_dir, matches!(membership, Membership::Alone))?;
+        let (store, listener, transport) = match membership {
+            Membership::Alone => (own_store(&dir).await?, None, None),
+            Membership::Joined { store, listen, advertise } => {
+                let (listener, address) = transport::bind(listen, advertise).await?;
+                if http.ip().is_unspecified() {
+                    http.set_ip(address.ip());
+                }
+                (store, Some(listener), Some(address))
+            }
+        };
+        let tasks = Tasks::default();
+        let records = Records::open(store, dir.state(), tasks.clone()).await?;
+        let local = Local::new(dir, Profile { name, host, transport, http }, records, tasks);
+        let cluster = Self { copies: Copies::new(&local), local, listener: listener.into() };
+        cluster.serve_calls();
+        Ok(Arc::new(cluster))
+    }
+
+    fn serve_calls(&self) {
+        let Self { local, copies, .. } = self;
+        admin::serve(local);
+        membership::serve(local);
+        janitor::serve(local);
+        copy::serve(copies);
+        routing::serve(copies);
+        context::serve(copies);
+        stats::serve(copies);
+    }
+
+    /// Joins the cluster and starts this node's copies. Every handler must be [served](Transport::serve) by now.
+    pub async fn start(&self) -> Result<()> {
+        let Self { local, copies, .. } = self;
+        if let Some(listener) = self.listener.lock().take() {
+            local.tasks.spawn(local.transport.clone().listen(listener));
+        }
+        local.tasks.spawn(Arc::clone(&local.records).follow());
+        membership::join(local).await?;
+        copies.start();
+        if !local.is_alone() {
+            local.tasks.spawn(membership::watch_peers(Arc::clone(local)));
+        }
+        local.tasks.spawn(janitor::run(Arc::clone(local)));
+        local.tasks.spawn(context::expire(Arc::clone(local)));
+        Ok(())
+    }
+
+    /// Prepares a planned stop: other nodes take over this one's primaries, and those that stay are flushed.
+    ///
+    /// Requests that are under way here still finish afterwards.
+    pub async fn stop(&self) {
+        if !self.local.is_alone()
+            && tokio::time::timeout(STOP_STEP_TIMEOUT, membership::leave(&self.local)).await.is_err()
+        {
+            tracing::warn!("stopping before other nodes have taken over");
+        }
+        let primaries = self.copies.primaries();
+        let flushes = futures::future::join_all(primaries.iter().map(|primary| primary.flush()));
+        if tokio::time::timeout(STOP_STEP_TIMEOUT, flushes).await.is_err() {
+            tracing::warn!("stopping before every shard is flushed; the next start replays their logs");
+        }
+    }
+
+    /// Ends all work at once, as a crash would, and unlocks the data directory.
+    pub async fn halt(&self) {
+        self.local.tasks.halt().await;
+        self.local.transport.forget_handlers();
+        self.local.dir.unlock();
+    }
+
+    pub fn node(&self) -> NodeId {
+        self.local.id
+    }
+
+    /// The state as this node last saw it.
+    pub fn state(&self) -> Arc<State> {
+        self.local.state()
+    }
+
+    pub fn watch(&self) -> watch::Receiver<Arc<State>> {
+        self.local.records.watch()
+    }
+
+    /// The state with every index that the store's catalog names right now.
+    pub async fn fresh_state(&self) -> Result<Arc<State>> {
+        self.local.records.read_catalog().await
+    }
+
+    pub fn mapping(&self, index: IndexId) -> Result<Arc<Mapping>> {
+        Ok(self.local.mapping(index)?.mapping)
+    }
+
+    pub fn transport(&self) -> &Transport {
+        &self.local.transport
+    }
+}
+
+/// The store of a node that runs alone, which founds its own cluster.
+async fn own_store(dir: &DataDir) -> Result<Arc<dyn Store>> {
+    let store = FileStore::open(dir.store())?;
+    let founded = ClusterRecord::new(ClusterId::random(), "ostraca", IndexDefaults::ALONE);
+    model::update(&store, Key::Cluster, None, |existing| Ok(existing.is_none().then(|| founded.clone()))).await?;
+    Ok(Arc::new(store))
+}
+
+fn unavailable(reason: impl ToString) -> Failure {
+    Kind::Unavailable.because(reason)
+}
+
+fn now_ms() -> u64 {
+    model::units::epoch_ms(std::time::SystemTime::now())
+}

@@ -28,7 +28,7 @@ impl fmt::Display for Status {
     }
 }
 
-/// Shard copies, counted by what they do. A copy on a member that is not up counts as unassigned.
+/// Shard copies, counted by what they do. A copy that has failed, or whose member is not up, counts as unassigned.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Health {
     pub status: Status,
@@ -45,7 +45,7 @@ impl Health {
         for index in indices {
             let wanted = 1 + index.settings.number_of_replicas();
             for shard in &index.shards {
-                let up = || shard.copies.iter().filter(|copy| cluster.is_up(copy.node));
+                let up = || shard.copies.iter().filter(|copy| copy.is_available(cluster));
                 let present = up().count() as u32;
                 let active = up().filter(|copy| copy.in_sync && shard.term > 0).count() as u32;
                 let primary_is_up = up().any(|copy| shard.primary == Some(copy.id));

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::settings::IndexSettings;
-use crate::{CopyId, Document, IndexId, NodeId, ShardId, Unknown};
+use crate::{ClusterRecord, CopyId, Document, IndexId, NodeId, ShardId, Unknown};
 
 /// Counts a shard's primaries. Term 0 is a shard that has never taken a write.
 pub type Term = u64;
@@ -78,8 +78,17 @@ pub struct ShardCopy {
     pub node: NodeId,
     /// Whether it holds every acknowledged write. Only such a copy serves searches or becomes the primary.
     pub in_sync: bool,
+    /// Why its node cannot use it. Such a copy serves nothing and never becomes the primary.
+    pub failure: Option<String>,
     #[serde(flatten)]
     unknown: Unknown,
+}
+
+impl ShardCopy {
+    /// Whether its node is up and can use it.
+    pub fn is_available(&self, cluster: &ClusterRecord) -> bool {
+        self.failure.is_none() && cluster.is_up(self.node)
+    }
 }
 
 impl Shard {
@@ -107,7 +116,7 @@ impl Shard {
     /// primary, once it has caught up.
     pub fn assign(&mut self, id: CopyId, node: NodeId) {
         let first = self.term == 0 && self.primary.is_none();
-        self.copies.push(ShardCopy { id, node, in_sync: first, unknown: Unknown::new() });
+        self.copies.push(ShardCopy { id, node, in_sync: first, failure: None, unknown: Unknown::new() });
         if first {
             self.primary = Some(id);
         }
@@ -130,13 +139,18 @@ impl Shard {
 
     /// Makes an in-sync copy the primary of the term after `term`: a start, a failover or a hand-over.
     pub fn promote(&mut self, id: CopyId, term: Term) -> bool {
-        let allowed = self.term == term && self.is_in_sync(id);
+        let allowed = self.term == term && self.copy(id).is_some_and(|copy| copy.in_sync && copy.failure.is_none());
         if allowed {
             self.term += 1;
             self.primary = Some(id);
             self.successor = self.successor.filter(|&successor| successor != id);
         }
         allowed
+    }
+
+    /// Records why a copy cannot be used, or that it can again.
+    pub fn set_failure(&mut self, id: CopyId, failure: Option<String>) -> bool {
+        self.copies.iter_mut().find(|copy| copy.id == id).map(|copy| copy.failure = failure).is_some()
     }
 
     /// Adds another copy to the in-sync set or removes it, as only the primary of the current term may.

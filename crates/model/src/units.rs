@@ -24,9 +24,9 @@ pub fn parse_time(name: &str, text: &str) -> Result<Option<Duration>, Failure> {
     }
     let (count, unit) = lowercase.split_at(lowercase.find(|c: char| !c.is_ascii_digit()).unwrap_or(0));
     let unit = TIME_UNITS.iter().find(|(suffix, _)| *suffix == unit.trim_start());
-    let nanos = unit.zip(count.parse::<u64>().ok()).and_then(|((_, nanos), count)| {
-        u64::try_from(nanos * u128::from(count)).ok()
-    });
+    let nanos = unit
+        .zip(count.parse::<u64>().ok())
+        .and_then(|((_, nanos), count)| u64::try_from(nanos * u128::from(count)).ok());
     nanos.map(|nanos| Some(Duration::from_nanos(nanos))).ok_or_else(|| {
         Kind::IllegalArgument.because(format_args!(
             "failed to parse [{name}] with value [{text}] as a time: expected a whole number and one of the units \

@@ -95,7 +95,9 @@ mod tests {
 
     #[test]
     fn a_bad_name_or_value_is_refused_by_name() {
-        for (name, value) in [("search.max_scrolls", "1"), ("search.max_buckets", "-1"), ("search.max_keep_alive", "-1")] {
+        for (name, value) in
+            [("search.max_scrolls", "1"), ("search.max_buckets", "-1"), ("search.max_keep_alive", "-1")]
+        {
             let failure = set(ClusterSettings::default(), Scope::Persistent, json!({name: value})).unwrap_err();
             assert!(failure.reason.contains(name), "{failure}");
         }

@@ -11,10 +11,12 @@ const SHARDS: Setting =
     Setting { name: "index.number_of_shards", default: "1", domain: Domain::Count { min: 1, max: 1024 } };
 const REPLICAS: Setting =
     Setting { name: "index.number_of_replicas", default: "0", domain: Domain::Count { min: 0, max: 1024 } };
-const REFRESH_INTERVAL: Setting = Setting { name: "index.refresh_interval", default: "1s", domain: Domain::TimeOrNever };
+const REFRESH_INTERVAL: Setting =
+    Setting { name: "index.refresh_interval", default: "1s", domain: Domain::TimeOrNever };
 const MAX_RESULT_WINDOW: Setting =
     Setting { name: "index.max_result_window", default: "10000", domain: Domain::at_least(1) };
-const MAX_TERMS_COUNT: Setting = Setting { name: "index.max_terms_count", default: "65536", domain: Domain::at_least(1) };
+const MAX_TERMS_COUNT: Setting =
+    Setting { name: "index.max_terms_count", default: "65536", domain: Domain::at_least(1) };
 const GC_DELETES: Setting = Setting { name: "index.gc_deletes", default: "60s", domain: Domain::Time };
 const TOTAL_FIELDS: Setting =
     Setting { name: "index.mapping.total_fields.limit", default: "1000", domain: Domain::at_least(0) };

@@ -1,0 +1,131 @@
+//! The changes to the state that the API asks for.
+//!
+//! Each returns once every member that is up has the changed records, and says whether they all had within 30 s.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use mapping::Mapping;
+use model::settings::{Changes, IndexSettings, Scope};
+use model::{
+    Catalog, ClusterRecord, CopyId, Failure, Health, IndexId, IndexRecord, Key, Kind, MappingRecord, Record, State,
+    placement,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::time::timeout;
+
+use crate::local::Local;
+use crate::transport::call;
+use crate::{Cluster, Result, mappings, now_ms};
+
+const ACKNOWLEDGE_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Created {
+    pub index: IndexId,
+    pub acknowledged: bool,
+    /// Whether every shard had a primary in time.
+    pub shards_acknowledged: bool,
+}
+
+/// Records that a swap has written, for members whose watch may not have brought them yet.
+#[derive(Clone, Serialize, Deserialize)]
+struct Announce(Vec<Record>);
+
+call!(Announce -> ());
+
+pub(crate) fn serve(local: &Arc<Local>) {
+    local.transport.serve_with(local, |local, Announce(records)| async move { local.records.accept(records).await });
+}
+
+/// Gives every member that is up this node's values of some records, and returns whether all have them.
+pub(crate) async fn announce(local: &Local, keys: Vec<Key>) -> bool {
+    let Ok(records) = local.records.known(keys).await else { return false };
+    let replies = local.transport.broadcast(Announce(records), ACKNOWLEDGE_TIMEOUT).await;
+    let state = local.state();
+    replies.iter().all(|(node, reply)| reply.is_ok() || !state.cluster.is_up(*node))
+}
+
+pub(crate) async fn edit_catalog(local: &Local, edit: impl Fn(&mut Catalog) -> Result<()> + Sync) -> Result<()> {
+    let decide = |catalog: Option<Catalog>| {
+        let mut next = catalog.clone().unwrap_or_default();
+        edit(&mut next)?;
+        Ok(Some(next).filter(|next| Some(next) != catalog.as_ref()))
+    };
+    local.records.update(Key::Catalog, decide).await
+}
+
+impl Cluster {
+    /// Creates an index and places its copies, and waits for those to start.
+    pub async fn create_index(&self, name: &str, settings: IndexSettings, mapping: Mapping) -> Result<Created> {
+        let (local, index) = (&self.local, IndexId::random());
+        let state = local.state();
+        Catalog::clone(&state.catalog).add(name, index)?;
+        let unplaced = IndexRecord::new(index, name, settings, now_ms());
+        let record = placement::place(&state, &unplaced, now_ms(), &mut CopyId::random).unwrap_or(unplaced);
+        let mapping = MappingRecord::new(mapping.to_stored());
+        tokio::try_join!(
+            local.records.update(Key::Mapping(index), |written| Ok(written.is_none().then(|| mapping.clone()))),
+            local.records.update(Key::Index(index), |written| Ok(written.is_none().then(|| record.clone()))),
+        )?;
+        if let Err(failure) = edit_catalog(local, |catalog| catalog.add(name, index)).await {
+            if failure.kind == Kind::AlreadyExists {
+                tokio::try_join!(local.records.delete(Key::Index(index)), local.records.delete(Key::Mapping(index)))?;
+            }
+            return Err(failure);
+        }
+        tracing::info!(index = name, id = %index, "created an index");
+        let acknowledged = announce(local, vec![Key::Mapping(index), Key::Index(index), Key::Catalog]).await;
+
+        let health = |state: &State| Health::of(&state.cluster, state.index(index).map(Arc::as_ref));
+        let started = local.records.until(|state| (health(state).initializing == 0).then_some(()));
+        drop(timeout(ACKNOWLEDGE_TIMEOUT, started).await);
+        announce(local, vec![Key::Index(index)]).await;
+        let shards_acknowledged = health(&local.state()).active_primaries as usize == record.shards.len();
+        Ok(Created { index, acknowledged, shards_acknowledged })
+    }
+
+    pub async fn delete_indices(&self, indices: &[IndexId]) -> Result<bool> {
+        let remove = |catalog: &mut Catalog| {
+            indices.iter().for_each(|&index| catalog.remove(index));
+            Ok(())
+        };
+        edit_catalog(&self.local, remove).await?;
+        tracing::info!(?indices, "deleted indices");
+        Ok(announce(&self.local, vec![Key::Catalog]).await)
+    }
+
+    /// A new number of replicas is placed at once, so that it needs no operator.
+    pub async fn change_index_settings(&self, index: IndexId, changes: &Changes) -> Result<bool> {
+        let state = self.local.state();
+        let edit = |record: &mut IndexRecord| {
+            let replicas = record.settings.number_of_replicas();
+            record.settings = record.settings.changed(state.cluster.index_defaults, changes)?;
+            if record.settings.number_of_replicas() != replicas
+                && let Some(placed) = placement::place(&state, record, now_ms(), &mut CopyId::random)
+            {
+                *record = placed;
+            }
+            Ok(())
+        };
+        state.index(index).ok_or_else(|| Failure::no_such_index(index))?;
+        self.local.records.edit(Key::Index(index), edit).await?;
+        Ok(announce(&self.local, vec![Key::Index(index)]).await)
+    }
+
+    /// Merges the body of a `PUT _mapping` into an index's mapping.
+    pub async fn change_mapping(&self, index: IndexId, update: &Value) -> Result<bool> {
+        mappings::change(&self.local, index, |mapping, limits| Ok(mapping.merge(update, limits)?)).await
+    }
+
+    pub async fn change_settings(&self, persistent: &Changes, transient: &Changes) -> Result<bool> {
+        let edit = |cluster: &mut ClusterRecord| {
+            let settings = cluster.settings.clone().changed(Scope::Persistent, persistent)?;
+            cluster.settings = settings.changed(Scope::Transient, transient)?;
+            Ok(())
+        };
+        self.local.records.edit(Key::Cluster, edit).await?;
+        Ok(announce(&self.local, vec![Key::Cluster]).await)
+    }
+}

@@ -1,0 +1,172 @@
+//! Starts and stops this node's copies as the state assigns them, and deletes those that are no longer needed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use engine::ShardStore;
+use model::{ShardId, State};
+use parking_lot::RwLock;
+use serde::{Deserialize, Serialize};
+use tokio::time::{sleep, timeout};
+
+use super::LocalCopy;
+use crate::local::Local;
+use crate::primary::Primary;
+use crate::routing::{self, Address};
+use crate::transport::call;
+use crate::{Result, unavailable};
+
+/// Past this, the largest buffer of the node is flushed. Writes wait once buffers and seals hold twice as much.
+const INDEXING_BYTES: usize = 96 << 20;
+const CLEAN_INTERVAL: Duration = Duration::from_secs(5);
+
+/// Asks a primary whether its shard does without some copy: all that are assigned are in sync, and it is not one.
+#[derive(Serialize, Deserialize)]
+struct Release {
+    to: Address,
+    copy: model::CopyId,
+}
+
+call!(Release -> bool);
+
+pub(super) fn serve(copies: &Arc<Copies>) {
+    copies.local.transport.serve_with(copies, |copies, Release { to, copy }| async move {
+        copies.primary(to).await?.confirm().await?;
+        let state = copies.local.state();
+        Ok(state
+            .shard(to.shard)
+            .is_some_and(|shard| shard.copies.iter().all(|other| other.in_sync && other.id != copy)))
+    });
+}
+
+pub(crate) struct Copies {
+    pub(crate) local: Arc<Local>,
+    running: RwLock<Running>,
+}
+
+struct Running {
+    /// The state that `copies` follow. `None` until the node starts.
+    state: Option<Arc<State>>,
+    copies: BTreeMap<ShardId, Arc<LocalCopy>>,
+}
+
+impl Copies {
+    pub(crate) fn new(local: &Arc<Local>) -> Arc<Self> {
+        Arc::new(Self {
+            local: Arc::clone(local),
+            running: RwLock::new(Running { state: None, copies: BTreeMap::new() }),
+        })
+    }
+
+    pub(crate) fn start(self: &Arc<Self>) {
+        self.follow_state();
+        let copies = Arc::clone(self);
+        self.local.tasks.spawn(async move {
+            let mut states = copies.local.records.watch();
+            loop {
+                copies.follow_state();
+                if let Err(failure) = copies.clean().await {
+                    tracing::warn!("cannot delete an unneeded shard copy: {failure}");
+                }
+                drop(timeout(CLEAN_INTERVAL, states.changed()).await);
+            }
+        });
+        let copies = Arc::clone(self);
+        self.local.tasks.spawn(async move {
+            let mut states = copies.local.records.watch();
+            while states.changed().await.is_ok() {
+                copies.follow_state();
+            }
+        });
+    }
+
+    fn follow_state(&self) {
+        let mut running = self.running.write();
+        let state = self.local.state();
+        if running.state.as_ref().is_some_and(|followed| Arc::ptr_eq(followed, &state)) {
+            return;
+        }
+        let shards = state.indices().flat_map(|index| index.shards());
+        let assigned: BTreeMap<_, _> =
+            shards.filter_map(|(id, shard)| Some((id, shard.copy_on(self.local.id)?.id))).collect();
+        running
+            .copies
+            .extract_if(.., |shard, copy| assigned.get(shard) != Some(&copy.id))
+            .for_each(|(_, copy)| copy.stop());
+        for (shard, copy) in assigned {
+            running.copies.entry(shard).or_insert_with(|| LocalCopy::start(&self.local, Address { shard, copy }));
+        }
+        running.state = Some(state);
+    }
+
+    /// Deletes the data of deleted indices, and the copies that their primaries release.
+    async fn clean(&self) -> Result<()> {
+        let local = Arc::clone(&self.local);
+        let held = self.local.tasks.blocking(move || local.dir.copies()).await?;
+        let state = self.local.state();
+        for (shard, copy) in held {
+            let dir = self.local.dir.copy(shard, copy);
+            let is_unassigned = state.shard(shard).is_some_and(|shard| shard.copy(copy).is_none());
+            if state.catalog.tombstones.contains(&shard.index)
+                || (is_unassigned
+                    && !ShardStore::is_set_aside(&dir)
+                    && self.is_released(&state, Address { shard, copy }).await)
+            {
+                self.local.tasks.blocking(|| Ok(std::fs::remove_dir_all(dir).map_err(engine::Error::from)?)).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn is_released(&self, state: &State, Address { shard, copy }: Address) -> bool {
+        let Ok(Some(leader)) = routing::leader(&self.local, state, shard) else { return false };
+        self.local.transport.call_within(leader.node, Release { to: leader.address, copy }, CLEAN_INTERVAL).await
+            == Ok(true)
+    }
+
+    pub(crate) fn all(&self) -> Vec<Arc<LocalCopy>> {
+        self.running.read().copies.values().cloned().collect()
+    }
+
+    pub(crate) fn primaries(&self) -> Vec<Arc<Primary>> {
+        self.running.read().copies.values().filter_map(|copy| copy.primary()).collect()
+    }
+
+    /// This node's copy of a shard.
+    pub(crate) fn of(&self, shard: ShardId) -> Result<Arc<LocalCopy>> {
+        let find = || self.running.read().copies.get(&shard).cloned();
+        let found = find().or_else(|| {
+            // The state may be a moment ahead of the task that follows it.
+            let has_started = self.running.read().state.is_some();
+            has_started.then(|| self.follow_state()).and_then(|()| find())
+        });
+        found.ok_or_else(|| unavailable(format_args!("this node has no copy of shard {shard}")))
+    }
+
+    pub(crate) fn at(&self, address: Address) -> Result<Arc<LocalCopy>> {
+        Some(self.of(address.shard)?).filter(|copy| copy.id == address.copy).ok_or_else(|| {
+            unavailable(format_args!("this node has another copy of shard {} than {}", address.shard, address.copy))
+        })
+    }
+
+    /// The copy at an address as a primary, which it may be about to become.
+    pub(crate) async fn primary(&self, address: Address) -> Result<Arc<Primary>> {
+        let copy = self.at(address)?;
+        copy.tasks.run(copy.started(|status| status.primary.clone())).await
+    }
+
+    /// Keeps the node's indexing memory within its budget.
+    pub(crate) async fn make_room(&self) {
+        let memory = &self.local.indexing_memory;
+        loop {
+            if memory.buffering() > INDEXING_BYTES {
+                self.primaries().iter().max_by_key(|primary| primary.buffered_bytes()).inspect(|it| it.request_flush());
+            }
+            if memory.buffering() + memory.sealing() <= 2 * INDEXING_BYTES {
+                return;
+            }
+            sleep(Duration::from_millis(5)).await;
+        }
+    }
+}

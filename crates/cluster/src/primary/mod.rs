@@ -1,0 +1,233 @@
+//! A shard copy for the one term in which it is the primary.
+//!
+//! An operation is *committed* when the primary and every copy that it awaits have fsynced it. Nothing leaves a
+//! primary before the operations that it rests on are committed: no reply, no conflict and no checkpoint. A
+//! primary whose term is over therefore gives no wrong answer, since its successor refuses it.
+
+mod follower;
+mod progress;
+mod upkeep;
+mod write;
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use engine::{Checkpoint, Found, ShardStore, Terms, Writer};
+use futures::future::join_all;
+use model::settings::IndexSettings;
+use model::{CopyId, Failure, Kind, Shard, State, Term};
+use parking_lot::Mutex;
+use tokio::sync::{Notify, watch};
+use tokio::time::{Instant, sleep, timeout};
+
+use self::follower::Follower;
+use self::progress::Progress;
+pub(crate) use self::upkeep::IDLE_AFTER;
+pub use self::upkeep::Maintenance;
+pub use self::write::{Committed, Refresh};
+use crate::context::Pin;
+use crate::copy::LocalCopy;
+use crate::copy::replica::{Purpose, STEP_TIMEOUT};
+use crate::tasks::Tasks;
+use crate::{Result, unavailable};
+
+/// How long a request waits for a commit. It is that long only if a copy has failed while the store is away.
+const COMMIT_TIMEOUT: Duration = Duration::from_secs(60);
+/// After its writer has failed, for want of disk space say, a primary waits this long before it starts again.
+const RESTART_PAUSE: Duration = Duration::from_secs(2);
+
+pub(crate) struct Primary {
+    copy: Arc<LocalCopy>,
+    store: Arc<ShardStore>,
+    term: Term,
+    terms: Terms,
+    /// The record with which the term began.
+    assignment: Shard,
+    tasks: Tasks,
+    progress: watch::Sender<Progress>,
+    /// Set once the log is replayed.
+    writer: OnceLock<Arc<Writer>>,
+    searched: Mutex<Instant>,
+    flush_wanted: Notify,
+    merging: tokio::sync::Mutex<()>,
+}
+
+impl Primary {
+    /// The copy has written the record's term to its disk.
+    pub(crate) fn new(copy: &Arc<LocalCopy>, record: &Shard) -> Result<Arc<Self>> {
+        let store = copy.store()?;
+        let in_sync = record.copies.iter().filter(|other| other.in_sync && other.id != copy.id).map(|other| other.id);
+        Ok(Arc::new(Self {
+            copy: Arc::clone(copy),
+            term: record.term,
+            terms: store.log().terms_leading(record.term),
+            assignment: record.clone(),
+            tasks: copy.tasks.child(),
+            progress: watch::Sender::new(Progress::new(store.log().end(), in_sync)),
+            store,
+            writer: OnceLock::new(),
+            searched: Mutex::new(Instant::now()),
+            flush_wanted: Notify::new(),
+            merging: tokio::sync::Mutex::default(),
+        }))
+    }
+
+    pub(crate) fn start(self: Arc<Self>) {
+        self.tasks.clone().spawn(async move {
+            let serve = async {
+                let (term, memory) = (self.term, self.copy.local.indexing_memory.clone());
+                let writer = self.copy.on_disk(move |store| Writer::open(Arc::clone(store), term, memory)).await?;
+                self.writer.get_or_init(|| Arc::new(writer));
+                self.show(self.writer()?.sealed()).await?;
+                self.upkeep().await
+            };
+            let failure = tokio::select! {
+                Err(failure) = serve => failure,
+                Err(failure) = self.sync_log() => failure,
+                () = self.enlist_followers() => return,
+            };
+            tracing::warn!(shard = %self.copy.shard, "the primary starts again: {failure}");
+            sleep(RESTART_PAUSE).await;
+            self.copy.resign();
+        });
+    }
+
+    pub(crate) fn stop(&self) {
+        self.tasks.cancel();
+    }
+
+    pub(crate) fn term(&self) -> Term {
+        self.term
+    }
+
+    /// The shard's record, if it still has this primary.
+    fn record<'a>(&self, state: &'a State) -> Option<&'a Shard> {
+        state.shard(self.copy.shard).filter(|shard| shard.is_led_by(self.copy.id, self.term))
+    }
+
+    fn settings<T>(&self, read: impl FnOnce(&IndexSettings) -> T) -> Result<T> {
+        let state = self.copy.local.state();
+        let index = self.copy.shard.index;
+        Ok(read(&state.index(index).ok_or_else(|| Failure::no_such_index(index))?.settings))
+    }
+
+    fn writer(&self) -> Result<Arc<Writer>> {
+        self.writer.get().cloned().ok_or_else(|| unavailable("the primary is replaying its log"))
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&Progress) -> T) -> T {
+        read(&self.progress.borrow())
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Progress)) {
+        self.progress.send_modify(|progress| {
+            change(progress);
+            progress.advance();
+        });
+    }
+
+    /// Waits for progress, unless the term ends first.
+    async fn until(&self, is_reached: impl Fn(&Progress) -> bool) -> Result<()> {
+        let mut progress = self.progress.subscribe();
+        self.tasks.run(async { progress.wait_for(is_reached).await.map(drop).map_err(unavailable) }).await
+    }
+
+    /// As [`until`](Self::until), for a request, which does not wait for ever.
+    async fn request(&self, is_reached: impl Fn(&Progress) -> bool) -> Result<()> {
+        let late = |_| unavailable(format_args!("the shard's copies have not answered for {COMMIT_TIMEOUT:?}"));
+        timeout(COMMIT_TIMEOUT, self.until(is_reached)).await.map_err(late)?
+    }
+
+    /// The writer, once the whole log is replayed, committed and shown.
+    async fn serving(&self) -> Result<Arc<Writer>> {
+        self.request(|progress| progress.shown.is_some()).await?;
+        self.writer()
+    }
+
+    async fn sync_log(&self) -> Result<std::convert::Infallible> {
+        loop {
+            let durable = self.copy.on_disk(|store| store.log().sync()).await?;
+            self.update(|progress| progress.durable = durable);
+            self.until(|progress| progress.appended > durable).await?;
+        }
+    }
+
+    /// Starts a [`Follower`] for each copy that the term begins with, and for each that is assigned later.
+    async fn enlist_followers(self: &Arc<Self>) {
+        let mut enlisted = BTreeSet::from([self.copy.id]);
+        let mut copies = self.assignment.copies.clone();
+        loop {
+            for copy in copies.iter().filter(|copy| enlisted.insert(copy.id)) {
+                self.tasks
+                    .spawn(Follower { primary: Arc::clone(self), copy: copy.id, node: copy.node }.run(copy.in_sync));
+            }
+            let is_news = |shard: &&Shard| shard.copies.iter().any(|copy| !enlisted.contains(&copy.id));
+            copies =
+                self.copy.local.records.until(|state| Some(self.record(state).filter(is_news)?.copies.clone())).await;
+        }
+    }
+
+    /// The followers that answer, and have fetched a checkpoint since they were aligned.
+    fn followers(self: &Arc<Self>) -> Vec<Follower> {
+        let state = self.copy.local.state();
+        let assigned = self.record(&state).into_iter().flat_map(|shard| &shard.copies);
+        let answers =
+            |id| self.read(|progress| progress.followers.get(id).is_some_and(|it| it.shown.is_some() && !it.is_broken));
+        let answering = assigned.filter(|copy| copy.is_available(&state.cluster) && answers(&copy.id));
+        answering.map(|copy| Follower { primary: Arc::clone(self), copy: copy.id, node: copy.node }).collect()
+    }
+
+    pub(crate) fn greeted_by(&self, copy: CopyId) {
+        self.update(|progress| {
+            progress.followers.get_mut(&copy).into_iter().for_each(|follower| follower.greetings += 1)
+        });
+    }
+
+    /// Shows a checkpoint here once it is committed. The followers switch soon after.
+    async fn show(&self, checkpoint: Arc<Checkpoint>) -> Result<()> {
+        self.until(|progress| progress.is_committed(checkpoint.ops())).await?;
+        self.copy.show(&checkpoint)?;
+        let persisted = self.store.durable().id();
+        self.update(|progress| {
+            progress.shown = progress.shown.max(Some(checkpoint.id()));
+            progress.persisted = progress.persisted.max(persisted);
+        });
+        Ok(())
+    }
+
+    /// Returns once every awaited copy has confirmed, since the call, that it knows of no later term.
+    pub(crate) async fn confirm(&self) -> Result<()> {
+        let mut round = 0;
+        self.update(|progress| {
+            progress.round += 1;
+            round = progress.round;
+        });
+        self.request(|progress| progress.is_confirmed(round)).await
+    }
+
+    pub(crate) async fn get(&self, id: String, realtime: bool) -> Result<Option<Found>> {
+        let writer = self.serving().await?;
+        if !realtime {
+            return self.copy.on_disk(move |store| store.shown().get(&id)).await;
+        }
+        let (found, ops) = self.copy.on_disk(move |_| writer.get(&id)).await?;
+        self.confirm().await?;
+        self.request(|progress| progress.is_committed(ops)).await?;
+        Ok(found)
+    }
+
+    /// Pins what searches see now, on every copy that answers. Only a copy's refusal is an error.
+    pub(crate) async fn pin(self: &Arc<Self>, pin: Pin) -> Result<()> {
+        self.serving().await?;
+        self.wake().await?;
+        let (local, checkpoint) = (&self.copy.local, self.store.shown());
+        local.contexts.pin(&local.state(), pin.clone(), Some((self.copy.shard, Arc::clone(&checkpoint))))?;
+        let followers = self.followers();
+        let installs = followers
+            .iter()
+            .map(|follower| timeout(STEP_TIMEOUT, follower.install(&checkpoint, Purpose::Pin(pin.clone()))));
+        let mut failures = join_all(installs).await.into_iter().flatten().filter_map(Result::err);
+        failures.find(|failure| failure.kind == Kind::Rejected).map_or(Ok(()), Err)
+    }
+}

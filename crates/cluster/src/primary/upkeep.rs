@@ -1,0 +1,182 @@
+//! A primary's refreshes, flushes and merges, on a schedule and on request.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use engine::{Checkpoint, MergeGoal, Moment};
+use futures::future::join_all;
+use serde::{Deserialize, Serialize};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::Primary;
+use crate::copy::replica::Prefetch;
+use crate::{Result, now_ms};
+
+/// A shard that nobody has searched for this long stops refreshing.
+pub(crate) const IDLE_AFTER: Duration = Duration::from_secs(30);
+/// A shard is flushed when its log holds this much, which bounds the replay after a crash, or when writes pause.
+const FLUSH_LOG_BYTES: u64 = 128 << 20;
+const FLUSH_AFTER_PAUSE: Duration = Duration::from_secs(30);
+const TICK: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Maintenance {
+    Refresh,
+    Flush,
+    ForceMerge { max_segments: Option<u32>, only_expunge_deletes: bool },
+}
+
+impl Primary {
+    pub(super) async fn upkeep(self: &Arc<Self>) -> Result<Infallible> {
+        tokio::select! {
+            failed = self.keep_refreshing() => failed,
+            failed = self.keep_flushing() => failed,
+            never = self.keep_merging() => Ok(never),
+        }
+    }
+
+    /// Returns the number of copies that the result holds for.
+    pub(crate) async fn maintain(self: &Arc<Self>, task: Maintenance) -> Result<u32> {
+        self.serving().await?;
+        match task {
+            Maintenance::Refresh => self.refresh().await?,
+            Maintenance::Flush => self.flush().await?,
+            Maintenance::ForceMerge { max_segments, only_expunge_deletes } => {
+                let goal = if only_expunge_deletes { MergeGoal::ExpungeDeletes } else { MergeGoal::Upkeep };
+                self.flush().await?;
+                self.merge_towards(max_segments.map_or(goal, MergeGoal::AtMost)).await?;
+                self.await_followers().await?;
+            }
+        }
+        Ok(self.read(|progress| progress.copies()))
+    }
+
+    pub(super) fn moment(&self) -> Result<Moment> {
+        let (time_ms, remembered) = (now_ms(), self.settings(|settings| settings.gc_deletes())?);
+        Ok(Moment { time_ms, deletes_since_ms: time_ms.saturating_sub(remembered.as_millis() as u64) })
+    }
+
+    async fn seal(&self) -> Result<Arc<Checkpoint>> {
+        let writer = self.writer()?;
+        self.copy.on_disk(move |_| writer.seal()).await
+    }
+
+    /// Returns when searches on every in-sync copy see all that was numbered before the call.
+    pub(super) async fn refresh(&self) -> Result<()> {
+        let sealed = self.seal().await?;
+        self.request(|progress| progress.is_committed(sealed.ops())).await?;
+        self.show(sealed).await?;
+        self.await_followers().await
+    }
+
+    /// Waits until every in-sync copy shows what this one does.
+    pub(super) async fn await_followers(&self) -> Result<()> {
+        let shown = self.store.shown().id();
+        self.request(|progress| progress.is_shown_everywhere(shown)).await
+    }
+
+    fn is_idle(&self) -> Result<bool> {
+        Ok(self.searched.lock().elapsed() > IDLE_AFTER && self.settings(|settings| settings.may_idle())?)
+    }
+
+    /// Notes a search, and makes up for the refreshes that were left out without one.
+    pub(crate) async fn wake(&self) -> Result<()> {
+        if self.is_idle()? && self.store.log().end() > self.store.shown().ops() {
+            self.refresh().await?;
+        }
+        *self.searched.lock() = Instant::now();
+        Ok(())
+    }
+
+    async fn keep_refreshing(&self) -> Result<Infallible> {
+        let mut last = Instant::now();
+        loop {
+            let due = self.settings(|settings| settings.refresh_interval())?.map(|interval| last + interval);
+            let now = Instant::now();
+            if due.is_none_or(|due| now < due) {
+                sleep(due.map_or(TICK, |due| TICK.min(due - now))).await;
+                continue;
+            }
+            last = now;
+            if !self.is_idle()? && self.store.log().end() > self.store.shown().ops() {
+                self.show(self.seal().await?).await?;
+            }
+        }
+    }
+
+    pub(crate) fn buffered_bytes(&self) -> usize {
+        self.writer.get().map_or(0, |writer| writer.buffered_bytes())
+    }
+
+    pub(crate) fn request_flush(&self) {
+        self.flush_wanted.notify_waiters();
+    }
+
+    pub(crate) async fn flush(&self) -> Result<()> {
+        self.persist(self.seal().await?).await
+    }
+
+    /// Makes a checkpoint durable once it is committed. Searches see it too, unless it would show them writes that
+    /// the index's own refresh interval still hides.
+    async fn persist(&self, checkpoint: Arc<Checkpoint>) -> Result<()> {
+        self.until(|progress| progress.is_committed(checkpoint.ops())).await?;
+        if self.settings(|settings| settings.may_idle())? || checkpoint.ops() == self.store.shown().ops() {
+            self.show(Arc::clone(&checkpoint)).await?;
+        }
+        let (id, keep_from) = (checkpoint.id(), self.read(|progress| progress.needed_from()));
+        self.copy.on_disk(move |store| store.persist(&checkpoint, keep_from)).await?;
+        self.update(|progress| progress.persisted = progress.persisted.max(id));
+        Ok(())
+    }
+
+    async fn keep_flushing(&self) -> Result<Infallible> {
+        let (mut end, mut written) = (0, Instant::now());
+        loop {
+            let is_wanted = timeout(TICK, self.flush_wanted.notified()).await.is_ok();
+            let (log, durable) = (self.store.log(), self.store.durable().ops());
+            if end != log.end() {
+                (end, written) = (log.end(), Instant::now());
+            }
+            let has_paused = end > durable && written.elapsed() > FLUSH_AFTER_PAUSE;
+            if is_wanted || has_paused || log.bytes_from(durable) > FLUSH_LOG_BYTES {
+                self.flush().await?;
+            }
+        }
+    }
+
+    /// A failed merge harms nothing, so the primary goes on.
+    async fn keep_merging(self: &Arc<Self>) -> Infallible {
+        loop {
+            sleep(TICK).await;
+            if let Err(failure) = self.merge_towards(MergeGoal::Upkeep).await {
+                tracing::warn!(shard = %self.copy.shard, "cannot merge: {failure}");
+                sleep(30 * TICK).await;
+            }
+        }
+    }
+
+    async fn merge_towards(self: &Arc<Self>, goal: MergeGoal) -> Result<()> {
+        let writer = self.writer()?;
+        let _own_turn = self.merging.lock().await;
+        // Only what is sealed by now must reach the goal, or a forced merge would chase a running load for ever.
+        for _ in 0..=writer.sealed().segments().len() {
+            let now = self.moment()?;
+            if !writer.needs_merge(goal, now) {
+                break;
+            }
+            let node_turn = self.copy.local.merging_turns.acquire().await;
+            let merger = Arc::clone(&writer);
+            let Some(merge) = self.copy.on_disk(move |_| merger.merge(goal, now)).await? else { break };
+            drop(node_turn);
+            if let Some(file) = merge.output().map(|segment| segment.file()) {
+                // A follower that misses it fetches it with the checkpoint.
+                let transport = &self.copy.local.transport;
+                join_all(self.followers().iter().map(|it| transport.call(it.node, Prefetch(it.link(), file)))).await;
+            }
+            let merger = Arc::clone(&writer);
+            self.persist(self.copy.on_disk(move |_| merger.finish_merge(merge)).await?).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,266 @@
+//! This node's mirror of the state records.
+//!
+//! A record reaches the mirror from the store's watch, from this node's own swaps, or from the node that made a
+//! swap. It is on disk before anything acts on it, and only a higher counter replaces it. A record that goes missing
+//! from the store changes nothing here, unless its index has left the catalog.
+
+mod file_store;
+mod files;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::StreamExt;
+use model::{ClusterRecord, Document, Event, Failure, IndexRecord, Key, Kind, Record, Shard, ShardId, State, Store};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep};
+
+pub use self::file_store::FileStore;
+use self::files::RecordFiles;
+use crate::Result;
+use crate::tasks::Tasks;
+
+/// How long a change waits for a store that is away.
+const STORE_PATIENCE: Duration = Duration::from_secs(30);
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
+
+pub(crate) struct Records {
+    store: Arc<dyn Store>,
+    files: Mutex<RecordFiles>,
+    state: watch::Sender<Arc<State>>,
+    /// This node's changes to one record take turns, instead of racing each other at the store.
+    turns: Mutex<BTreeMap<Key, Arc<tokio::sync::Mutex<()>>>>,
+    tasks: Tasks,
+}
+
+impl Records {
+    /// Starts from the disk and the store together. With a cluster's record on disk, the store may be away.
+    pub(crate) async fn open(store: Arc<dyn Store>, dir: PathBuf, tasks: Tasks) -> Result<Arc<Self>> {
+        let files = RecordFiles::open(dir)?;
+        let (cluster, listed) = loop {
+            let listed = store.list().await.inspect_err(|failure| tracing::warn!("cannot list the state: {failure}"));
+            let listed = listed.unwrap_or_default();
+            match files.records().values().chain(&listed).find(|record| record.key == Key::Cluster) {
+                Some(cluster) => break (cluster.decode()?, listed),
+                None => tracing::info!("waiting for the operator to create the cluster's record"),
+            }
+            sleep(2 * RETRY_PAUSE).await;
+        };
+        let mut state = State::new(cluster);
+        files.records().values().try_for_each(|record| state.apply(record).map(drop))?;
+        let state = watch::Sender::new(Arc::new(state));
+        let records = Arc::new(Self { store, files: Mutex::new(files), state, turns: Mutex::default(), tasks });
+        records.accept(listed).await?;
+        Ok(records)
+    }
+
+    pub(crate) fn state(&self) -> Arc<State> {
+        Arc::clone(&self.state.borrow())
+    }
+
+    pub(crate) fn watch(&self) -> watch::Receiver<Arc<State>> {
+        self.state.subscribe()
+    }
+
+    /// Waits until `find` finds something in the state.
+    pub(crate) async fn until<T>(&self, mut find: impl FnMut(&State) -> Option<T>) -> T {
+        let mut states = self.watch();
+        loop {
+            let state = Arc::clone(&states.borrow_and_update());
+            if let Some(found) = find(&state) {
+                return found;
+            }
+            states.changed().await.expect("`self` holds the sender");
+        }
+    }
+
+    /// Follows the store.
+    pub(crate) async fn follow(self: Arc<Self>) {
+        loop {
+            let mut events = self.store.watch();
+            while let Some(event) = events.next().await {
+                if let Err(failure) = self.take(event).await {
+                    tracing::error!("cannot follow the state: {failure}");
+                    break;
+                }
+            }
+            sleep(10 * RETRY_PAUSE).await;
+        }
+    }
+
+    async fn take(self: &Arc<Self>, event: Event) -> Result<()> {
+        match event {
+            Event::Changed(record) => self.accept(vec![record]).await,
+            Event::Removed(key) => self.forget_if_unnamed(move |other| other == key).await,
+            Event::Listed(records) => {
+                let listed: std::collections::BTreeSet<_> = records.iter().map(|record| record.key).collect();
+                self.accept(records).await?;
+                self.forget_if_unnamed(move |key| !listed.contains(&key)).await
+            }
+        }
+    }
+
+    /// Takes in records that the store holds or has held, all in one step.
+    pub(crate) async fn accept(self: &Arc<Self>, mut records: Vec<Record>) -> Result<()> {
+        let state = self.state();
+        if let Some(record) = records.iter().find(|record| record.key == Key::Cluster) {
+            check_cluster(&state, &record.decode()?)?;
+        }
+        records.retain(|record| record.counter > state.counter(record.key));
+        if records.is_empty() {
+            return Ok(());
+        }
+        // The catalog goes to disk after what it names.
+        records.sort_by_key(|record| record.key == Key::Catalog);
+        self.change(move |files, state| {
+            records.iter().try_for_each(|record| {
+                Ok(if state.apply(record)? {
+                    files.put(record)?
+                })
+            })
+        })
+        .await
+    }
+
+    async fn forget_if_unnamed(self: &Arc<Self>, is_missing: impl Fn(Key) -> bool + Send + 'static) -> Result<()> {
+        self.change(move |files, state| {
+            let missing = files.records().keys().filter(|&&key| is_missing(key)).filter_map(|key| key.index());
+            for index in missing.collect::<Vec<_>>() {
+                if !state.catalog.indices.values().any(|&named| named == index) {
+                    [Key::Index(index), Key::Mapping(index)].into_iter().try_for_each(|key| files.remove(key))?;
+                    state.forget(index);
+                }
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    async fn change(
+        self: &Arc<Self>,
+        change: impl FnOnce(&mut RecordFiles, &mut State) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
+        let this = Arc::clone(self);
+        self.tasks
+            .blocking(move || {
+                let mut files = this.files.lock();
+                let mut state = State::clone(&this.state());
+                change(&mut files, &mut state)?;
+                this.state.send_replace(Arc::new(state));
+                Ok(())
+            })
+            .await
+    }
+
+    /// The mirror's values of some records.
+    pub(crate) async fn known(self: &Arc<Self>, keys: Vec<Key>) -> Result<Vec<Record>> {
+        let this = Arc::clone(self);
+        let find = move || {
+            let files = this.files.lock();
+            Ok(keys.iter().filter_map(|key| files.records().get(key)).cloned().collect())
+        };
+        self.tasks.blocking(find).await
+    }
+
+    /// Reads the catalog from the store, and the records of any index in it that the mirror lacks.
+    pub(crate) async fn read_catalog(self: &Arc<Self>) -> Result<Arc<State>> {
+        let Some(catalog) = self.store.read(Key::Catalog).await? else { return Ok(self.state()) };
+        let mut state = State::clone(&self.state());
+        state.apply(&catalog.record)?;
+        let keys = state.catalog.indices.values().flat_map(|&index| [Key::Index(index), Key::Mapping(index)]);
+        let mut records = vec![catalog.record];
+        for key in keys.filter(|&key| state.counter(key) == 0).collect::<Vec<_>>() {
+            records.extend(self.store.read(key).await?.map(|stored| stored.record));
+        }
+        self.accept(records).await?;
+        Ok(self.state())
+    }
+
+    /// Changes a record as [`model::update`] does, and mirrors its value afterwards.
+    ///
+    /// While the store is away it tries again for a while, so `decide` may meet its own earlier result.
+    pub(crate) async fn update<D: Document>(
+        self: &Arc<Self>,
+        key: Key,
+        mut decide: impl FnMut(Option<D>) -> Result<Option<D>> + Send,
+    ) -> Result<()> {
+        let deadline = Instant::now() + STORE_PATIENCE;
+        let turn = {
+            let mut turns = self.turns.lock();
+            turns.retain(|_, turn| Arc::strong_count(turn) > 1);
+            Arc::clone(turns.entry(key).or_default())
+        };
+        loop {
+            let attempt = async {
+                let _turn = turn.lock().await;
+                let known = self.known(vec![key]).await?;
+                let latest = model::update(&*self.store, key, known.first(), &mut decide).await?;
+                self.accept(latest.into_iter().collect()).await
+            };
+            match tokio::time::timeout_at(deadline, attempt).await {
+                Ok(Err(failure))
+                    if failure.kind == Kind::StoreUnavailable && Instant::now() + RETRY_PAUSE < deadline =>
+                {
+                    sleep(RETRY_PAUSE).await;
+                }
+                Ok(result) => return result,
+                Err(_) => {
+                    return Err(Kind::StoreUnavailable.because(format_args!("timed out changing the record [{key}]")));
+                }
+            }
+        }
+    }
+
+    /// Edits a record that exists. An edit that changes nothing swaps nothing.
+    pub(crate) async fn edit<D: Document>(
+        self: &Arc<Self>,
+        key: Key,
+        mut edit: impl FnMut(&mut D) -> Result<()> + Send,
+    ) -> Result<()> {
+        self.update(key, |current: Option<D>| {
+            let current = current.ok_or_else(|| missing(key))?;
+            let mut next = current.clone();
+            edit(&mut next)?;
+            Ok((next != current).then_some(next))
+        })
+        .await
+    }
+
+    /// Makes one of the changes of a [`Shard`], and returns whether its conditions held.
+    ///
+    /// If they did, the record's counter has risen even if nothing else has, so no earlier swap can land any more.
+    pub(crate) async fn change_shard(
+        self: &Arc<Self>,
+        id: ShardId,
+        change: impl Fn(&mut Shard) -> bool + Sync,
+    ) -> Result<bool> {
+        let mut held = false;
+        let decide = |mut index: Option<IndexRecord>| {
+            held = index.as_mut().and_then(|index| index.shards.get_mut(id.number as usize)).is_some_and(&change);
+            Ok(index.filter(|_| held))
+        };
+        self.update(Key::Index(id.index), decide).await?;
+        Ok(held)
+    }
+
+    pub(crate) async fn delete(&self, key: Key) -> Result<()> {
+        self.store.delete(key).await
+    }
+}
+
+fn missing(key: Key) -> Failure {
+    key.index()
+        .map_or_else(|| Kind::Internal.because(format_args!("the record [{key}] is missing")), Failure::no_such_index)
+}
+
+fn check_cluster(state: &State, stored: &ClusterRecord) -> Result<()> {
+    if stored.id == state.cluster.id {
+        return Ok(());
+    }
+    let (own, other) = (state.cluster.id, stored.id);
+    Err(Kind::Internal
+        .because(format_args!("this node's data belongs to cluster {own}, but the store holds cluster {other}")))
+}

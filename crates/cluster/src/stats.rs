@@ -1,0 +1,62 @@
+//! The size of each shard copy.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use model::{CopyId, NodeId, ShardId};
+use serde::{Deserialize, Serialize};
+
+use crate::Cluster;
+use crate::copy::Copies;
+use crate::transport::call;
+
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// A copy as searches see it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CopyStats {
+    pub shard: ShardId,
+    pub copy: CopyId,
+    pub node: NodeId,
+    pub primary: bool,
+    pub docs: u64,
+    pub deleted_docs: u64,
+    pub bytes: u64,
+    pub segments: u32,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Measure;
+
+call!(Measure -> Vec<CopyStats>);
+
+pub(crate) fn serve(copies: &Arc<Copies>) {
+    copies.local.transport.serve_with(copies, |copies, Measure| async move { Ok(measure(&copies)) });
+}
+
+fn measure(copies: &Copies) -> Vec<CopyStats> {
+    let open = copies.all().into_iter().filter_map(|copy| Some((copy.store().ok()?.shown(), copy)));
+    open.map(|(shown, copy)| CopyStats {
+        shard: copy.shard,
+        copy: copy.id,
+        node: copies.local.id,
+        primary: copy.primary().is_some(),
+        docs: shown.live_docs(),
+        deleted_docs: shown.segments().iter().map(|view| u64::from(view.max_doc() - view.live_docs())).sum(),
+        bytes: shown.segments().iter().map(|view| view.file().bytes).sum(),
+        segments: shown.segments().len() as u32,
+    })
+    .collect()
+}
+
+impl Cluster {
+    /// The copies of every member that answers.
+    pub async fn copy_stats(&self) -> Vec<CopyStats> {
+        let replies = self.local.transport.broadcast(Measure, PATIENCE).await;
+        replies.into_iter().filter_map(|(_, stats)| stats.ok()).flatten().collect()
+    }
+
+    pub fn local_copy_stats(&self) -> Vec<CopyStats> {
+        measure(&self.copies)
+    }
+}
