@@ -42,7 +42,7 @@ impl Follower {
             .records
             .until(|state| primary.record(state).is_some_and(|shard| shard.copy(*copy).is_none()).then_some(()));
         tokio::select! {
-            () = unassigned => primary.update(|progress| drop(progress.followers.remove(copy))),
+            () = unassigned => primary.update(|progress| progress.followers.retain(|id, _| id != copy)),
             () = self.feed() => {}
             () = self.keep_place(in_sync) => {}
         }
