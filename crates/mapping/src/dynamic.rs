@@ -1,6 +1,6 @@
-//! Dynamic mapping: adds the fields that a document has and the mapping lacks, each typed by its first value.
+//! Dynamic mapping: adds the fields that a document has and the mapping lacks, each typed by its values.
 //!
-//! This pass only adds. Whatever does not fit it passes over, and leaves for analysis to refuse.
+//! This pass only adds. Whatever does not fit a field that was there before it passes over, for analysis to refuse.
 
 use std::sync::{Arc, LazyLock};
 
@@ -9,11 +9,14 @@ use serde_json::{Map, Value, json};
 use crate::analyzed::Analyzed;
 use crate::date::DateFormat;
 use crate::error::Error;
+use crate::field::{Field, FieldId};
 use crate::json::{Reader, Scalar, Scratch, Shape};
 use crate::merge::merge_field;
+use crate::parameters::type_change;
 use crate::tree::{Dynamic, Growth, Limits, Mapping, Node, Object, split_path};
 
-const SLASHED_DATES: &str = "yyyy/MM/dd HH:mm:ss||yyyy/MM/dd||epoch_millis";
+static SLASHED_DATES: LazyLock<DateFormat> =
+    LazyLock::new(|| DateFormat::parse("yyyy/MM/dd HH:mm:ss||yyyy/MM/dd||epoch_millis").expect("the pattern is valid"));
 
 impl Mapping {
     /// This mapping with the fields that `source` adds, so that its analysis is complete. Fails if the document would
@@ -22,12 +25,12 @@ impl Mapping {
         let mut grown = self.clone();
         let mut grower = Grower {
             growth: Growth { size: &mut grown.size, limits },
+            first_new: self.size.next_id(),
             date_detection: self.date_detection.unwrap_or(true),
             numeric_detection: self.numeric_detection.unwrap_or(false),
         };
-        Reader::document(source, &mut Scratch::default(), |reader| {
-            grower.value(reader, &mut grown.root, Dynamic::Add)
-        })?;
+        let read = |reader: &mut Reader| grower.value(reader, &mut grown.root, Dynamic::Add);
+        Reader::document(source, &mut Scratch::default(), read)?;
         grown.analyze(source, None, &mut Analyzed::default())?;
         Ok(grown)
     }
@@ -35,9 +38,13 @@ impl Mapping {
 
 struct Grower<'a> {
     growth: Growth<'a>,
+    first_new: FieldId,
     date_detection: bool,
     numeric_detection: bool,
 }
+
+/// The type that a value suggests, and for a date its format, unless that is the default.
+struct Detected(&'static str, Option<&'static DateFormat>);
 
 impl Grower<'_> {
     /// Reads a value of `object`.
@@ -65,6 +72,7 @@ impl Grower<'_> {
             (Some(Node::Object(inner)), _) if inner.disabled => reader.skip(),
             (Some(Node::Object(inner)), Some(rest)) => self.member(reader, Arc::make_mut(inner), dynamic, rest),
             (Some(Node::Object(inner)), None) => self.value(reader, Arc::make_mut(inner), dynamic),
+            (Some(Node::Field(field)), None) if field.id >= self.first_new => self.check_agreement(reader, field),
             _ => reader.skip(),
         }
     }
@@ -74,27 +82,46 @@ impl Grower<'_> {
         if on_the_way || reader.shape() == Shape::Object {
             return Ok(Node::Object(Arc::new(self.growth.new_object(path)?)));
         }
-        let definition = self.detect(reader.scalar()?);
+        let definition = self.detect(reader.scalar()?).definition();
         Ok(Node::Field(Arc::new(merge_field(None, &path, &definition, &mut self.growth)?)))
     }
 
-    fn detect(&self, value: Scalar) -> Map<String, Value> {
-        let of_type = |name: &str, more: Option<(&str, Value)>| {
-            [("type", name.into())].into_iter().chain(more).map(|(key, value)| (key.to_owned(), value)).collect()
-        };
-        static SLASHED: LazyLock<Option<DateFormat>> = LazyLock::new(|| DateFormat::parse(SLASHED_DATES).ok());
+    /// The values that bring a field into being must all suggest its type: `[1, 2.5]` makes no long.
+    fn check_agreement(&self, reader: &mut Reader, field: &Field) -> Result<(), Error> {
+        match reader.shape() {
+            Shape::Array => reader.array(|reader| self.check_agreement(reader, field)),
+            Shape::Object => reader.skip(),
+            Shape::Scalar => match (reader.scalar()?, field.kind.name()) {
+                (Scalar::Null, _) => Ok(()),
+                (value, name) if self.detect(value).0 == name => Ok(()),
+                (value, name) => Err(type_change(&field.name, name, self.detect(value).0)),
+            },
+        }
+    }
+
+    fn detect(&self, value: Scalar) -> Detected {
         let text = value.text();
         let is_number = text.trim_ascii().parse::<f64>().is_ok_and(f64::is_finite);
         let is_date = |format: &DateFormat| self.date_detection && !is_number && format.read(text).is_ok();
         match value {
-            Scalar::Bool(_) => of_type("boolean", None),
-            Scalar::Number(_) if text.contains(['.', 'e', 'E']) => of_type("float", None),
-            Scalar::Number(_) => of_type("long", None),
-            _ if self.numeric_detection && text.parse::<i64>().is_ok() => of_type("long", None),
-            _ if self.numeric_detection && is_number => of_type("float", None),
-            _ if is_date(&DateFormat::default()) => of_type("date", None),
-            _ if SLASHED.as_ref().is_some_and(is_date) => of_type("date", Some(("format", SLASHED_DATES.into()))),
-            _ => of_type("text", Some(("fields", json!({ "keyword": { "type": "keyword", "ignore_above": 256 } })))),
+            Scalar::Bool(_) => Detected("boolean", None),
+            Scalar::Number(_) if text.contains(['.', 'e', 'E']) => Detected("float", None),
+            Scalar::Number(_) => Detected("long", None),
+            _ if self.numeric_detection && text.parse::<i64>().is_ok() => Detected("long", None),
+            _ if self.numeric_detection && is_number => Detected("float", None),
+            _ if is_date(&DateFormat::default()) => Detected("date", None),
+            _ if is_date(&SLASHED_DATES) => Detected("date", Some(&SLASHED_DATES)),
+            _ => Detected("text", None),
         }
+    }
+}
+
+impl Detected {
+    fn definition(self) -> Map<String, Value> {
+        let Self(name, format) = self;
+        let keyword = (name == "text").then(|| json!({ "keyword": { "type": "keyword", "ignore_above": 256 } }));
+        let members =
+            [("type", Some(name.into())), ("format", format.map(|f| f.pattern().into())), ("fields", keyword)];
+        members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
     }
 }

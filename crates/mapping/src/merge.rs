@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::error::{Error, preview};
 use crate::field::{Field, scalar_text};
-use crate::parameters::{self, flag};
+use crate::parameters::{self, flag, type_change};
 use crate::tree::{Dynamic, Growth, Limits, Mapping, Node, Object, split_path};
 
 type Definition = Map<String, Value>;
@@ -64,7 +64,7 @@ fn merge_child(parent: &mut Object, key: &str, definition: &Definition, growth: 
     let path = parent.path_of(name);
     let type_name = if rest.is_some() { "object" } else { read_type(&path, definition)? };
     let node = match (parent.children.remove(name), type_name) {
-        (Some(Node::Field(field)), "object") => return Err(clash(&path, field.kind.name(), type_name)),
+        (Some(Node::Field(field)), "object") => return Err(type_change(&path, field.kind.name(), type_name)),
         (Some(Node::Object(mut object)), "object") => {
             merge_object(Arc::make_mut(&mut object), false, rest, definition, growth)?;
             Node::Object(object)
@@ -74,7 +74,7 @@ fn merge_child(parent: &mut Object, key: &str, definition: &Definition, growth: 
             merge_object(&mut object, true, rest, definition, growth)?;
             Node::Object(Arc::new(object))
         }
-        (Some(Node::Object(_)), _) => return Err(clash(&path, "object", type_name)),
+        (Some(Node::Object(_)), _) => return Err(type_change(&path, "object", type_name)),
         (Some(Node::Field(old)), _) => Node::Field(Arc::new(merge_field(Some(&old), &path, definition, growth)?)),
         (None, _) => Node::Field(Arc::new(merge_field(None, &path, definition, growth)?)),
     };
@@ -129,7 +129,7 @@ pub(crate) fn merge_field(
     for (name, definition) in as_object(multi_fields, "fields")? {
         let path = format!("{path}.{name}");
         let definition = as_object(definition, &path)?;
-        if name.trim_ascii().is_empty() || name.contains('.') {
+        if name.is_empty() || name.contains('.') {
             return Err(Error::Definition(format!("the name of multi-field [{path}] is empty or has a dot")));
         }
         if definition.contains_key("fields") {
@@ -197,8 +197,4 @@ fn as_object<'a>(value: &'a Value, name: &str) -> Result<&'a Definition, Error> 
 
 fn unsupported(key: &str, place: &str) -> Error {
     Error::Definition(format!("parameter [{}] on {place} is not supported", preview(key)))
-}
-
-fn clash(path: &str, from: &str, to: &str) -> Error {
-    Error::Conflict(format!("mapper [{path}] cannot be changed from type [{from}] to [{}]", preview(to)))
 }

@@ -114,7 +114,7 @@ pub(crate) fn define(
 pub(crate) fn check_change(old: &Field, new: &Field) -> Result<(), Error> {
     let (name, from, to) = (&old.name, old.kind.name(), new.kind.name());
     if from != to {
-        return Err(Error::Conflict(format!("mapper [{name}] cannot be changed from type [{from}] to [{to}]")));
+        return Err(type_change(name, from, to));
     }
     for (key, _, _, change) in PARAMETERS {
         let (before, after) = (old.parameters.get(*key), new.parameters.get(*key));
@@ -131,6 +131,10 @@ pub(crate) fn check_change(old: &Field, new: &Field) -> Result<(), Error> {
         }
     }
     Ok(())
+}
+
+pub(crate) fn type_change(name: &str, from: &str, to: &str) -> Error {
+    Error::Conflict(format!("mapper [{name}] cannot be changed from type [{from}] to [{}]", preview(to)))
 }
 
 /// A boolean, which a mapping may also give as a string.

@@ -8,12 +8,14 @@
 
 use std::ops::Range;
 
-use icu_properties::props::{EmojiModifier, ExtendedPictographic, LineBreak, Script, WordBreak};
+use icu_properties::props::{ExtendedPictographic, LineBreak, Script, WordBreak};
 use icu_properties::{CodePointMapData, CodePointSetData};
 use unicode_segmentation::UnicodeSegmentation;
 
 /// The longest word, in UTF-16 units.
 const MAX_WORD: usize = 255;
+
+const SHOW_AS_TEXT: char = '\u{fe0e}';
 
 /// A token of a text. Its position is its place among the others.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -169,16 +171,23 @@ fn first_units(text: &str, units: usize) -> &str {
 /// The first segment of `text`, which is not empty, and whether it is a word.
 fn first_segment(text: &str) -> (&str, bool) {
     if text.starts_with(is_unspaced) {
-        let end = text.find(|character| !is_unspaced(character) && !is_attached(character));
-        return (&text[..end.unwrap_or(text.len())], true);
+        return (cut(text, |character| !is_unspaced(character) && !is_attached(character)), true);
     }
     let segment = text.split_word_bounds().next().unwrap_or(text);
-    if segment.contains(is_wordy) || is_emoji(segment) {
+    if is_emoji(segment) {
+        return (cut(segment, |character| character == SHOW_AS_TEXT), true);
+    }
+    // An emoji that clings to anything else begins a word of its own, and so does a Thai mark on a space or a sign.
+    let segment = cut(segment, |character| is_picture(character) && !is_attached(character));
+    if segment.contains(is_wordy) {
         return (segment, true);
     }
-    // A mark or a skin tone that clings to a space or a sign begins a word of its own.
-    let word = segment.char_indices().skip(1).find(|&(_, character)| is_unspaced(character) || is_picture(character));
-    (word.map_or(segment, |(start, _)| &segment[..start]), false)
+    (cut(segment, |character| is_unspaced(character) || is_picture(character)), false)
+}
+
+/// `text` up to the first character after its first for which `ends` holds.
+fn cut(text: &str, ends: impl Fn(char) -> bool) -> &str {
+    text.char_indices().skip(1).find(|&(_, character)| ends(character)).map_or(text, |(end, _)| &text[..end])
 }
 
 fn word_break(character: char) -> WordBreak {
@@ -210,6 +219,61 @@ fn is_emoji(segment: &str) -> bool {
 }
 
 fn is_picture(character: char) -> bool {
-    CodePointSetData::new::<ExtendedPictographic>().contains(character)
-        || CodePointSetData::new::<EmojiModifier>().contains(character)
+    // Lucene follows Unicode 12, which still counted stars, notes, chessmen and cards as pictographs.
+    let was_pictographic = matches!(
+        character,
+        '\u{2605}' | '\u{2607}'..='\u{2612}' | '\u{2614}'..='\u{2685}' | '\u{2690}'..='\u{2705}'
+            | '\u{2708}'..='\u{2712}' | '\u{2763}'..='\u{2767}' | '\u{1f000}'..='\u{1f0ff}'
+            | '\u{1f300}'..='\u{1f53d}' | '\u{1f546}'..='\u{1f64f}' | '\u{1f680}'..='\u{1f6ff}'
+    );
+    // The skin tones lie within those ranges too.
+    (was_pictographic || CodePointSetData::new::<ExtendedPictographic>().contains(character)) && !is_wordy(character)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn terms(text: &str) -> String {
+        standard_tokens(text).into_iter().map(|token| token.term).collect::<Vec<_>>().join("|")
+    }
+
+    #[test]
+    fn tokens_are_lucenes() {
+        for (text, expected) in [
+            ("The baker's dogs' o’clock", "the|baker's|dogs|o’clock"),
+            ("wi-fi max_retry _id __ 1,250.50 v2.10.3 1e-5", "wi|fi|max_retry|_id|1,250.50|v2.10.3|1e|5"),
+            ("https://a.example.org/app2.log?k:v", "https|a.example.org|app2|log|k:v"),
+            ("ΟΔΟΣ İzmir Straße cafe\u{301}", "οδοσ|izmir|straße|cafe\u{301}"),
+            ("東京のホテル 서울 여행", "東|京|の|ホテル|서울|여행"),
+            ("good🙂day 👍🏽 🇳🇴🇸🇪 #️⃣ ½ →", "good|🙂|day|👍🏽|🇳🇴|🇸🇪|#️⃣"),
+            ("★♪ ☺\u{fe0e} a\u{200d}🙂", "★|♪|☺|a\u{200d}|🙂"),
+            ("ภาษาไทย ok", "ภาษาไทย|ok"),
+        ] {
+            assert_eq!(terms(text), expected);
+        }
+    }
+
+    #[test]
+    fn a_long_word_is_cut_every_255_units() {
+        let lengths = |text: String| standard_tokens(&text).iter().map(|t| t.term.chars().count()).collect::<Vec<_>>();
+        assert_eq!(lengths("a".repeat(600)), [255, 255, 90]);
+        assert_eq!(lengths("é".repeat(260)), [255, 5]);
+        assert_eq!(lengths("𐐀".repeat(130)), [127, 3]);
+        assert_eq!(lengths("a".repeat(254) + ".bc"), [254, 2]);
+    }
+
+    proptest! {
+        #[test]
+        fn the_fast_path_gives_the_words_of_the_general_rules(
+            text in r"([aZ07_:,;.' \n-]{0,8}|[\x00-\x7f]|[é東ホא’🙂\u{301}\u{200d}ไ]|(ab\.){90}){0,12}"
+        ) {
+            let (mut fast, mut general) = (Vec::new(), Vec::new());
+            split(&text, |word| fast.push(word.offsets));
+            split_general(&text, 0..text.len(), &mut |word| general.push(word.offsets));
+            prop_assert_eq!(fast, general);
+        }
+    }
 }

@@ -15,13 +15,14 @@ const MAX_DEPTH: u32 = 50;
 const MAX_NAME_BYTES: usize = 50_000;
 
 /// The names that the API gives a meaning of their own, and so no field at the root may have.
-const METADATA: [&str; 11] = [
+const METADATA: [&str; 12] = [
     "_id",
     "_index",
     "_routing",
     "_source",
     "_version",
     "_seq_no",
+    "_primary_term",
     "_field_names",
     "_ignored",
     "_doc_count",
@@ -83,6 +84,12 @@ pub(crate) enum Dynamic {
 pub(crate) struct Size {
     fields: u32,
     objects: u32,
+}
+
+impl Size {
+    pub(crate) fn next_id(self) -> FieldId {
+        FieldId(FieldId::FIRST_MAPPED.0 + self.fields)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -169,7 +176,7 @@ impl Object {
     pub(crate) fn check_key(&self, key: &str) -> Result<(), String> {
         if self.path.len() + key.len() > MAX_NAME_BYTES {
             Err(format!("field name [{}] is longer than {MAX_NAME_BYTES} bytes", preview(&self.path_of(key))))
-        } else if key.split('.').any(|part| part.trim_ascii().is_empty()) {
+        } else if key.split('.').any(str::is_empty) {
             Err(format!("field name [{}] is empty, or has an empty part between dots", preview(key)))
         } else if self.path.is_empty() && is_metadata(split_path(key).0) {
             Err(format!("field [{}] is a metadata field and cannot be added inside a document", split_path(key).0))
@@ -193,8 +200,9 @@ pub(crate) struct Growth<'a> {
 impl Growth<'_> {
     pub(crate) fn new_field(&mut self) -> Result<FieldId, Error> {
         self.check_room()?;
+        let id = self.size.next_id();
         self.size.fields += 1;
-        Ok(FieldId(FieldId::FIRST_MAPPED.0 + self.size.fields - 1))
+        Ok(id)
     }
 
     pub(crate) fn new_object(&mut self, path: String) -> Result<Object, Error> {

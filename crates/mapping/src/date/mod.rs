@@ -6,6 +6,8 @@ mod math;
 mod named;
 mod parts;
 mod pattern;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Arc, LazyLock};
 
@@ -13,7 +15,6 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 pub use self::calendar::time_zone;
-use self::parts::Parts;
 use self::pattern::Pattern;
 use crate::error::{Error, preview};
 use crate::number::Decimal;
@@ -98,7 +99,7 @@ impl DateFormat {
         let read = |format: &Format| match format {
             Format::Epoch(scale) => read_epoch(text, *scale, round),
             Format::Iso { strict, .. } => iso::read(text, *strict)?.resolve(zone, round),
-            Format::Pattern { reader, .. } => reader.read(text).and_then(|parts: Parts| parts.resolve(zone, round)),
+            Format::Pattern { reader, .. } => reader.read(text)?.resolve(zone, round),
         };
         self.formats.iter().find_map(read).ok_or_else(|| {
             Error::Value(format!("failed to parse date field [{}] with format [{}]", preview(text), self.pattern))
@@ -112,7 +113,7 @@ fn read_epoch(text: &str, scale: i64, round: Round) -> Option<i64> {
     {
         return Some(ms);
     }
-    let number = Decimal::parse_scaled(text, scale)?;
+    let number = Decimal::parse_scaled(text, scale).filter(|_| !text.contains(['e', 'E']))?;
     let floor = if number.negative { -number.whole - i128::from(number.fraction) } else { number.whole };
     let rest_of_unit = if round == Round::Up && scale > 0 && !text.contains('.') { 999 } else { 0 };
     i64::try_from(floor).ok()?.checked_add(rest_of_unit)

@@ -1,0 +1,192 @@
+//! Mappings and documents, through the crate's interface.
+
+use ostraca_mapping::{Analysis, Analyzed, Entry, Error, FieldId, Limits, Mapping};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+const LIMITS: Limits = Limits { total_fields: 1000, depth: 20 };
+
+fn mapped(properties: Value) -> Mapping {
+    Mapping::default().merge(&json!({ "properties": properties }), LIMITS).unwrap()
+}
+
+/// The last document's entries, as `field=value`, where a text is its tokens with their positions.
+fn show(mapping: &Mapping, analyzed: &Analyzed) -> String {
+    let mut fields = mapping.fields();
+    fields.extend(mapping.field("_routing"));
+    let field = |id: FieldId| fields.iter().find(|field| field.id == id).unwrap();
+    let entries = analyzed.document(analyzed.len() - 1).map(|entry| match entry {
+        Entry::Number(id, code) => format!("{}={}", field(id).name, field(id).kind.to_f64(code)),
+        Entry::Keyword(id, term) => format!("{}={}", field(id).name, field(id).kind.print_term(term)),
+        Entry::Text { field: id, tokens, .. } => {
+            let tokens: Vec<_> = tokens.map(|(at, token)| format!("{}@{at}", token.escape_ascii())).collect();
+            format!("{}=[{}]", field(id).name, tokens.join(" "))
+        }
+    });
+    entries.collect::<Vec<_>>().join(" ")
+}
+
+fn entries(mapping: &Mapping, source: &str) -> Result<String, Error> {
+    let (grown, mut analyzed) = (mapping.grow(source.as_bytes(), LIMITS)?, Analyzed::default());
+    assert_eq!(grown.analyze(source.as_bytes(), None, &mut analyzed), Ok(Analysis::Complete));
+    Ok(show(&grown, &analyzed))
+}
+
+fn pots() -> Mapping {
+    mapped(json!({
+        "text": { "type": "text" },
+        "clay": { "type": "keyword", "ignore_above": 4, "null_value": "none" },
+        "long": { "type": "keyword" },
+        "cm": { "type": "byte", "fields": { "raw": { "type": "keyword" } } },
+        "exact": { "type": "long", "coerce": false },
+        "fired": { "type": "boolean" },
+        "addr": { "type": "ip" },
+        "at": { "type": "date", "format": "epoch_second" },
+        "quiet": { "type": "long", "index": false, "doc_values": false },
+        "blob": { "enabled": false },
+        "lax": { "dynamic": false, "properties": { "n": { "type": "long" } } },
+        "strict": { "dynamic": "strict", "properties": { "inner": { "type": "object" } } },
+    }))
+}
+
+#[test]
+fn values_become_entries_of_their_fields_types() {
+    for (source, expected) in [
+        (r#"{"text":["Tall \u004aug","",1.50,"x"]}"#, "text=[tall@0 jug@1] text=[] text=[1.50@202] text=[x@303]"),
+        (r#"{"clay":[1e2,true,null,"åååå","🙂🙂x",[]]}"#, "clay=1e2 clay=true clay=none clay=åååå"),
+        (r#"{"cm":[-2.9,"7","",null]}"#, "cm=-2 cm.raw=-2.9 cm=7 cm.raw=7 cm.raw="),
+        (r#"{"fired":["true",""],"addr":"::ffff:10.0.0.1","at":2}"#, "fired=1 fired=0 addr=10.0.0.1 at=2000"),
+        (r#"{"quiet":1,"blob":[1,{"":2}],"blob.x":3,"lax":[{"n":1,"m":{"x":2}},null],"lax.n":4}"#, "lax.n=1 lax.n=4"),
+    ] {
+        assert_eq!(entries(&pots(), source).unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_refused_document_is_told_why() {
+    let immense = format!(r#"{{"long":"{}"}}"#, "x".repeat(32_767));
+    let deep = format!(r#"{{"{}b":1}}"#, "a.".repeat(20));
+    let wide = Value::from_iter((0..1000).map(|n| (format!("f{n}"), n))).to_string();
+    for (source, cause) in [
+        (r#"{"cm":128}"#, "[cm] of type [byte]: value [128] is out of range"),
+        (r#"{"cm":true}"#, "not a number"),
+        (r#"{"exact":"5"}"#, "[coerce] is false"),
+        (r#"{"exact":5.5}"#, "decimal part"),
+        (r#"{"fired":1}"#, "neither [true] nor [false]"),
+        (r#"{"clay":{"a":1}}"#, "cannot hold an object"),
+        (r#"{"cm.raw":1}"#, "cannot hold an object"),
+        (r#"{"lax":7}"#, "mapped as an object"),
+        (r#"{"strict":{"inner":{"new":null}}}"#, "introduction of [new] within [strict.inner]"),
+        (r#"{"_id":"1"}"#, "metadata field"),
+        (r#"{"":1}"#, "is empty"),
+        (r#"{"a..b":1}"#, "is empty"),
+        (r#"{"new":[1,2.5]}"#, "from type [long] to [float]"),
+        (r#"{"blob":{"a":1,"a":2}}"#, "duplicate field [a]"),
+        (r#"{"lax":{"unmapped":[tru]}}"#, "expected a value"),
+        (&immense, "immense term"),
+        (&deep, "mapping depth [20]"),
+        (&wide, "total fields [1000]"),
+    ] {
+        let error = entries(&pots(), source).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_document_that_does_not_pass_leaves_no_trace() {
+    let (mapping, mut analyzed) = (pots(), Analyzed::default());
+    assert!(mapping.analyze(br#"{"text":"a b","cm":"x"}"#, Some("r"), &mut analyzed).is_err());
+    assert_eq!(mapping.analyze(br#"{"text":"a b","new":1}"#, None, &mut analyzed), Ok(Analysis::Incomplete));
+    assert_eq!(mapping.analyze(br#"{"text":"c","new":[null,[]]}"#, Some("r"), &mut analyzed), Ok(Analysis::Complete));
+    assert_eq!((analyzed.len(), show(&mapping, &analyzed).as_str()), (1, "_routing=r text=[c@0]"));
+}
+
+#[test]
+fn dynamic_fields_take_the_types_of_their_values() {
+    let source = br#"{"s":"2020","n":[[null,1]],"f":2.0,"b":true,"d":"2022-04-09","o.e":{},"o":{"d":"2022/04/09"}}"#;
+    let expected = json!({ "properties": {
+        "b": { "type": "boolean" }, "d": { "type": "date" }, "f": { "type": "float" }, "n": { "type": "long" },
+        "o": { "properties": {
+            "d": { "type": "date", "format": "yyyy/MM/dd HH:mm:ss||yyyy/MM/dd||epoch_millis" },
+            "e": { "type": "object" },
+        } },
+        "s": { "type": "text", "fields": { "keyword": { "type": "keyword", "ignore_above": 256 } } },
+    } });
+    assert_eq!(Mapping::default().grow(source, LIMITS).unwrap().to_json(), expected);
+
+    let detecting = Mapping::default().merge(&json!({ "date_detection": false, "numeric_detection": true }), LIMITS);
+    let grown = detecting.unwrap().grow(br#"{"d":"2022-04-09","n":"3","f":"0.5"}"#, LIMITS).unwrap();
+    assert_eq!(["d", "n", "f"].map(|name| grown.field(name).unwrap().kind.name()), ["text", "long", "float"]);
+}
+
+#[test]
+fn a_merge_adds_fields_and_keeps_ids() {
+    let old = pots();
+    let update = json!({ "_meta": { "rev": 2 }, "properties": {
+        "cm": { "type": "byte", "index": "true", "fields": { "f": { "type": "scaled_float", "scaling_factor": 10 } } },
+        "clay": { "type": "keyword", "null_value": "none" },
+        "lax.m": { "type": "text", "norms": false },
+    } });
+    let new = old.merge(&update, LIMITS).unwrap();
+    assert!(old.fields().iter().all(|field| new.field(&field.name).unwrap().id == field.id));
+    assert_eq!(new.fields().len(), old.fields().len() + 2);
+    assert_eq!(new.to_json()["properties"]["clay"], json!({ "type": "keyword", "null_value": "none" }));
+    assert_eq!(new.merge(&update, LIMITS).as_ref(), Ok(&new));
+    assert_eq!(Mapping::from_stored(&new.to_stored()), Ok(new));
+}
+
+#[test]
+fn a_refused_mapping_is_told_why() {
+    let field = |name: &str, definition| json!({ "properties": { name: definition } });
+    for (update, cause) in [
+        (field("cm", json!({ "type": "long" })), "from type [byte] to [long]"),
+        (field("cm.x", json!({ "type": "long" })), "from type [byte] to [object]"),
+        (field("text", json!({ "type": "text", "index": false })), "[index]"),
+        (field("at", json!({ "type": "date" })), "[format] from [epoch_second] to [default]"),
+        (field("blob", json!({ "enabled": true })), "[enabled]"),
+        (field("x", json!({ "type": "nested" })), "unsupported type [nested]"),
+        (field("x", json!({ "type": "text", "analyzer": "english" })), "[english]"),
+        (field("x", json!({ "type": "keyword", "copy_to": "y" })), "[copy_to]"),
+        (field("x", json!({ "type": "keyword", "store": true })), "[store]"),
+        (field("x", json!({ "type": "long", "null_value": "none" })), "[null_value]"),
+        (field("x", json!({ "type": "scaled_float" })), "[scaling_factor]"),
+        (field("x", json!({ "index": false })), "no type specified"),
+        (json!({ "_routing": { "required": true } }), "[_routing.required]"),
+        (json!({ "_source": { "enabled": false } }), "[_source]"),
+        (json!({ "dynamic": "runtime" }), "runtime"),
+    ] {
+        let error = pots().merge(&update, LIMITS).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+fn any_document() -> impl Strategy<Value = Value> {
+    let scalar = prop::sample::select(vec![json!(null), json!(1), json!(0.5), json!("A b"), json!("2020-01-02")]);
+    let object = |value| prop::collection::btree_map("[a-e](\\.[a-e])?", value, 0..4).prop_map(Value::from_iter);
+    let nest = move |inner: BoxedStrategy<Value>| {
+        prop_oneof![prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from), object(inner)]
+    };
+    object(scalar.prop_recursive(3, 12, 3, nest).boxed())
+}
+
+proptest! {
+    /// A log is replayed with stored mappings, and must give what it gave at first.
+    #[test]
+    fn growing_settles_a_document_for_good(documents in prop::collection::vec(any_document(), 1..6)) {
+        let (mut mapping, mut accepted) = (Mapping::default(), Vec::new());
+        for source in documents.iter().map(Value::to_string) {
+            let before = mapping.analyze(source.as_bytes(), None, &mut Analyzed::default());
+            let Ok(grown) = mapping.grow(source.as_bytes(), LIMITS) else {
+                prop_assert_ne!(before, Ok(Analysis::Complete));
+                continue;
+            };
+            prop_assert_eq!(before, Ok(if grown == mapping { Analysis::Complete } else { Analysis::Incomplete }));
+            prop_assert!(grown.fields().starts_with(&mapping.fields()));
+            accepted.push((entries(&grown, &source), source));
+            mapping = Mapping::from_stored(&grown.to_stored()).unwrap();
+            prop_assert_eq!(&mapping, &grown);
+        }
+        let (first, source) = accepted.pop().unwrap_or((Ok(String::new()), "{}".to_owned()));
+        prop_assert_eq!(entries(&mapping, &source), first);
+    }
+}
