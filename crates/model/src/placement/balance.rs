@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 
-use super::layout::{Layout, Standing};
+use super::layout::Layout;
 use crate::{CopyId, Shard, ShardCopy};
 
 /// Returns whether it started anything.
@@ -36,7 +36,7 @@ pub(super) fn balance(layout: &mut Layout, shards: &mut [Shard], new_id: &mut dy
 }
 
 fn is_free_to_change(layout: &Layout, shard: &Shard) -> bool {
-    shard.copies.iter().all(|copy| layout.standing(copy.node) == Standing::Open && layout.is_calm(copy.node))
+    shard.copies.iter().all(|copy| layout.is_sound(copy) && layout.is_calm(copy.node))
 }
 
 fn start_move(layout: &Layout, shard: &mut Shard, source: CopyId, new_id: &mut dyn FnMut() -> CopyId) {

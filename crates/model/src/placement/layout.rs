@@ -152,15 +152,24 @@ impl Layout {
             && (shard.term == 0
                 || shard.successor.is_some()
                 || shard.copies.len() > self.wanted
-                || shard.copies.iter().any(|copy| !copy.in_sync && self.is_up(copy.node)))
+                || shard.copies.iter().any(|copy| !copy.in_sync && self.is_available(copy)))
     }
 
     pub(super) fn has_primary(&self, shard: &Shard) -> bool {
-        shard.primary_copy().is_some_and(|copy| self.is_up(copy.node))
+        shard.primary_copy().is_some_and(|copy| self.is_available(copy))
+    }
+
+    pub(super) fn is_available(&self, copy: &ShardCopy) -> bool {
+        copy.failure.is_none() && self.is_up(copy.node)
     }
 
     pub(super) fn is_up(&self, node: NodeId) -> bool {
         self.nodes.get(&node).is_some_and(|node| node.is_up)
+    }
+
+    /// Whether a copy works, on a member that is up and stays.
+    pub(super) fn is_sound(&self, copy: &ShardCopy) -> bool {
+        copy.failure.is_none() && self.standing(copy.node) == Standing::Open
     }
 
     pub(super) fn standing(&self, node: NodeId) -> Standing {
@@ -227,8 +236,6 @@ impl Layout {
     /// The replica that is fittest to become the primary.
     pub(super) fn best_successor<'a>(&self, shard: &'a Shard) -> Option<&'a ShardCopy> {
         let replicas = shard.copies.iter().filter(|copy| shard.primary != Some(copy.id));
-        replicas
-            .filter(|copy| self.standing(copy.node) == Standing::Open)
-            .min_by_key(|copy| (self.primaries(copy.node), !copy.in_sync))
+        replicas.filter(|copy| self.is_sound(copy)).min_by_key(|copy| (self.primaries(copy.node), !copy.in_sync))
     }
 }

@@ -56,20 +56,25 @@ fn place_in(layout: &mut Layout, index: &IndexRecord, new_id: &mut dyn FnMut() -
     })
 }
 
-/// Why a shard has fewer copies on members that are up than its index asks for, in plain words, if it has.
+/// Why a shard has fewer available copies than its index asks for, in plain words, if it has.
 pub fn why_unassigned(state: &State, index: &IndexRecord, shard: &Shard) -> Option<String> {
     let cluster = &state.cluster;
     let wanted = wanted_copies(index);
-    let absent = shard.copies.iter().filter(|copy| !cluster.is_up(copy.node));
-    let primary_is_up = shard.primary_copy().is_some_and(|copy| cluster.is_up(copy.node));
+    let absent = shard.copies.iter().filter(|copy| !copy.is_available(cluster));
+    let primary_is_up = shard.primary_copy().is_some_and(|copy| copy.is_available(cluster));
     if primary_is_up && shard.copies.len() - absent.clone().count() >= wanted {
         return None;
+    }
+
+    let failed = absent.clone().find_map(|copy| Some((cluster.members.get(&copy.node)?, copy.failure.as_ref()?)));
+    if let Some((member, failure)) = failed {
+        return Some(format!("the copy on {} has failed: {failure}", member.profile.name));
     }
 
     // With the clock at zero, no member counts as overdue.
     let layout = Layout::new(cluster, [], 0);
     let awaited = absent
-        .filter(|copy| layout.standing(copy.node) == Standing::Down && (primary_is_up || copy.in_sync))
+        .filter(|copy| layout.standing(copy.node) != Standing::Gone && (primary_is_up || copy.in_sync))
         .map(|copy| &cluster.members[&copy.node].profile.name)
         .next();
     let open = layout.open_nodes().count();
@@ -77,7 +82,7 @@ pub fn why_unassigned(state: &State, index: &IndexRecord, shard: &Shard) -> Opti
 
     Some(if shard.term > 0 && !primary_is_up {
         match awaited {
-            _ if shard.copies.iter().any(|copy| copy.in_sync && cluster.is_up(copy.node)) => {
+            _ if shard.copies.iter().any(|copy| copy.in_sync && copy.is_available(cluster)) => {
                 "the primary is down, and a replica is about to take over".to_owned()
             }
             Some(name) => format!("no in-sync copy is up; one is on {name}, which is down"),

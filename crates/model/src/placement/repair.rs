@@ -8,14 +8,14 @@ const MAX_RECOVERIES: i32 = 2;
 
 pub(super) fn repair(layout: &Layout, shard: &mut Shard, new_id: &mut dyn FnMut() -> CopyId) {
     drop_replicas(shard, |copy| layout.standing(copy.node) == Standing::Gone);
-    if shard.term == 0 && !layout.has_primary(shard) {
+    // A primary that has failed stays, since a new one might land on the same disk and fail without end.
+    if shard.term == 0 && !shard.primary_copy().is_some_and(|copy| layout.is_up(copy.node)) {
         start(layout, shard, new_id);
     }
     // Without a primary no new copy could catch up, and any old one may prove to be the last.
     if layout.has_primary(shard) {
         fill(layout, shard, new_id);
-        let is_open = |id| shard.copy(id).is_some_and(|copy| layout.standing(copy.node) == Standing::Open);
-        shard.successor = shard.successor.filter(|&successor| is_open(successor));
+        shard.successor = shard.successor.filter(|&id| shard.copy(id).is_some_and(|copy| layout.is_sound(copy)));
         trim(layout, shard);
         if shard.primary_copy().is_some_and(|copy| layout.standing(copy.node) == Standing::Draining) {
             hand_over(layout, shard);
@@ -58,13 +58,14 @@ fn trim(layout: &Layout, shard: &mut Shard) {
     while shard.copies.len() > layout.wanted {
         let unfitness = |copy: &&ShardCopy| {
             let cost = layout.cost_instead_of(copy, shard)(copy.node);
-            (layout.standing(copy.node), cost, !copy.in_sync, shard.primary != Some(copy.id))
+            (layout.standing(copy.node), copy.failure.is_some(), cost, !copy.in_sync, shard.primary != Some(copy.id))
         };
         let Some(worst) = shard.copies.iter().max_by_key(unfitness) else { return };
         if shard.primary == Some(worst.id) {
             return hand_over(layout, shard);
         }
-        let serving = shard.copies.iter().filter(|copy| copy.id != worst.id && copy.in_sync && layout.is_up(copy.node));
+        let serving =
+            shard.copies.iter().filter(|copy| copy.id != worst.id && copy.in_sync && layout.is_available(copy));
         if worst.in_sync && serving.count() < layout.wanted {
             return;
         }

@@ -276,6 +276,16 @@ fn a_drain_moves_a_few_copies_at_a_time_and_keeps_those_that_fit_nowhere() {
 }
 
 #[test]
+fn no_copy_is_dropped_in_favour_of_one_that_has_failed() {
+    let mut world = settled(2, 1, 1);
+    let shard = &mut world.indices[0].shards[0];
+    shard.set_failure(shard.primary.unwrap(), Some("bad checksum".to_owned()));
+    assert_eq!(world.why().unwrap(), "the copy on logs-0 has failed: bad checksum");
+    world.set_replicas(0, 0);
+    assert!(!world.place());
+}
+
+#[test]
 fn copies_follow_the_number_of_replicas() {
     let mut world = settled(3, 3, 0);
     for (replicas, copies) in [(2, [3, 3, 3]), (1, [2, 2, 2]), (0, [1, 1, 1])] {
