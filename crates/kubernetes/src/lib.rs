@@ -1,0 +1,26 @@
+//! Ostraca's custom resources, and its cluster state in the API server.
+//!
+//! Users write a [`SearchCluster`]. Nodes and the operator keep that cluster's state in [`StateRecord`]s, which they
+//! reach as a [`model::Store`]. The definitions in `crds/` and in the chart are generated from these types.
+
+mod error;
+mod quantity;
+mod record;
+mod search_cluster;
+mod status;
+mod store;
+
+use error::Error;
+pub use quantity::{Bytes, Cores};
+pub use record::StateRecord;
+pub use search_cluster::{Amounts, AntiAffinity, IndexDefaults, Resources, SearchCluster, SearchClusterSpec, Storage};
+pub use status::{Phase, SearchClusterStatus};
+pub use store::{ApiStore, client, connect, watch_config};
+
+/// The label that names the cluster of a pod, a volume claim, a record or any other object.
+pub const CLUSTER_LABEL: &str = "ostraca.dev/cluster";
+
+/// The label selector for the objects of one cluster.
+pub fn selector(cluster: &str) -> String {
+    format!("{CLUSTER_LABEL}={cluster}")
+}

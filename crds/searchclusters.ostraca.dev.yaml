@@ -1,0 +1,299 @@
+# Generated from crates/kubernetes. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: searchclusters.ostraca.dev
+spec:
+  group: ostraca.dev
+  names:
+    categories:
+    - ostraca
+    kind: SearchCluster
+    plural: searchclusters
+    singular: searchcluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.nodes
+      name: Nodes
+      type: integer
+    - jsonPath: .status.readyNodes
+      name: Ready
+      type: integer
+    - jsonPath: .status.health
+      name: Health
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          A cluster of Ostraca search nodes. Deleting it keeps its data, and applying it
+          again brings that back.
+        properties:
+          spec:
+            description: What the cluster should be.
+            properties:
+              antiAffinity:
+                default: Required
+                description: >-
+                  Required keeps pods, and the copies of a shard, on different hosts. Preferred
+                  lets them share one.
+                enum:
+                - Required
+                - Preferred
+                type: string
+              image:
+                description: The image of the nodes. By default they run the operator's image.
+                maxLength: 1024
+                nullable: true
+                pattern: ^[A-Za-z0-9][A-Za-z0-9._:/@-]*$
+                type: string
+              indexDefaults:
+                default:
+                  shards: 5
+                  replicas: 1
+                description: What a new index gets when its request does not say.
+                properties:
+                  replicas:
+                    default: 1
+                    description: The default of index.number_of_replicas.
+                    format: int32
+                    maximum: 1024.0
+                    minimum: 0.0
+                    type: integer
+                  shards:
+                    default: 5
+                    description: The default of index.number_of_shards.
+                    format: int32
+                    maximum: 1024.0
+                    minimum: 1.0
+                    type: integer
+                type: object
+              nodes:
+                description: >-
+                  The number of nodes. Before a node is removed, its shard copies move to the
+                  others.
+                format: int32
+                maximum: 1000.0
+                minimum: 1.0
+                type: integer
+              resources:
+                default:
+                  requests:
+                    cpu: 100m
+                    memory: 256Mi
+                description: The CPU and memory of each node. Setting any of it replaces the whole default.
+                properties:
+                  limits:
+                    description: >-
+                      The most that a node may use. The memory limit also bounds the cache of its
+                      index files.
+                    nullable: true
+                    properties:
+                      cpu:
+                        description: Cores, such as 2 or 500m.
+                        maxLength: 32
+                        nullable: true
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a positive number of cores, such as 2 or 500m
+                          rule: "type(self) == int ? self > 0 : self.matches('^[0-9]{1,18}([.][0-9]{1,3})?(m)?$') && self.matches('[1-9]')"
+                      memory:
+                        description: Bytes, such as 512Mi or 4Gi.
+                        maxLength: 32
+                        nullable: true
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a positive number of bytes, such as 512Mi or 10Gi
+                          rule: "type(self) == int ? self > 0 : self.matches('^[0-9]{1,18}([.][0-9]{1,3})?([KMGTP]i|[kMGTP])?$') && self.matches('[1-9]')"
+                    type: object
+                  requests:
+                    description: What the scheduler sets aside for a node.
+                    nullable: true
+                    properties:
+                      cpu:
+                        description: Cores, such as 2 or 500m.
+                        maxLength: 32
+                        nullable: true
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a positive number of cores, such as 2 or 500m
+                          rule: "type(self) == int ? self > 0 : self.matches('^[0-9]{1,18}([.][0-9]{1,3})?(m)?$') && self.matches('[1-9]')"
+                      memory:
+                        description: Bytes, such as 512Mi or 4Gi.
+                        maxLength: 32
+                        nullable: true
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a positive number of bytes, such as 512Mi or 10Gi
+                          rule: "type(self) == int ? self > 0 : self.matches('^[0-9]{1,18}([.][0-9]{1,3})?([KMGTP]i|[kMGTP])?$') && self.matches('[1-9]')"
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .requests.cpu
+                  message: must not exceed limits.cpu
+                  rule: "!has(self.limits) || !has(self.limits.cpu) || !has(self.requests) || !has(self.requests.cpu) || !isQuantity(string(self.limits.cpu)) || !isQuantity(string(self.requests.cpu)) || !quantity(string(self.limits.cpu)).isLessThan(quantity(string(self.requests.cpu)))"
+                - fieldPath: .requests.memory
+                  message: must not exceed limits.memory
+                  rule: "!has(self.limits) || !has(self.limits.memory) || !has(self.requests) || !has(self.requests.memory) || !isQuantity(string(self.limits.memory)) || !isQuantity(string(self.requests.memory)) || !quantity(string(self.limits.memory)).isLessThan(quantity(string(self.requests.memory)))"
+              storage:
+                default:
+                  size: 10Gi
+                description: The volume of each node.
+                properties:
+                  className:
+                    description: The StorageClass of new volumes; by default, that of the Kubernetes cluster.
+                    maxLength: 253
+                    nullable: true
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  size:
+                    default: 10Gi
+                    description: >-
+                      The size of the volume. It can grow if its storage class allows that, but never
+                      shrink.
+                    maxLength: 32
+                    nullable: false
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a positive number of bytes, such as 512Mi or 10Gi
+                      rule: "type(self) == int ? self > 0 : self.matches('^[0-9]{1,18}([.][0-9]{1,3})?([KMGTP]i|[kMGTP])?$') && self.matches('[1-9]')"
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .size
+                  message: cannot shrink
+                  rule: "!isQuantity(string(self.size)) || !isQuantity(string(oldSelf.size)) || !quantity(string(self.size)).isLessThan(quantity(string(oldSelf.size)))"
+            required:
+            - nodes
+            type: object
+          status:
+            description: What the operator last saw of the cluster, and what it is waiting for.
+            nullable: true
+            properties:
+              conditions:
+                description: "Ready: every pod and every primary serves. Healthy: health is green. Progressing: a change is under way."
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              health:
+                description: "green: every shard copy serves. yellow: some replica does not. red: some primary does not."
+                nullable: true
+                type: string
+              message:
+                description: >-
+                  The most pressing message among the conditions, if anything is amiss or under
+                  way.
+                nullable: true
+                type: string
+              nodes:
+                description: The number of pods.
+                format: int32
+                type: integer
+              observedGeneration:
+                description: The generation of the spec that this status is about.
+                format: int64
+                nullable: true
+                type: integer
+              phase:
+                description: >-
+                  Starting, Ready, Scaling, Updating, Degraded, or Blocked if it takes a person
+                  to go on.
+                enum:
+                - Starting
+                - Ready
+                - Scaling
+                - Updating
+                - Degraded
+                - Blocked
+                type: string
+              readyNodes:
+                description: The number of pods that serve.
+                format: int32
+                type: integer
+              selector:
+                description: The label selector of the pods.
+                type: string
+            required:
+            - conditions
+            - nodes
+            - phase
+            - readyNodes
+            - selector
+            type: object
+        required:
+        - spec
+        title: SearchCluster
+        type: object
+        x-kubernetes-validations:
+        - message: >-
+            metadata.name also names a Service, so it must start with a letter and hold
+            only a-z, 0-9 and '-'
+          rule: self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+        - message: metadata.name also names a StatefulSet, so it must have at most 52 characters
+          rule: size(self.metadata.name) <= 52
+    served: true
+    storage: true
+    subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.nodes
+        statusReplicasPath: .status.nodes
+      status: {}
