@@ -1,0 +1,96 @@
+//! Carries out a plan.
+
+use k8s_openapi::api::apps::v1::StatefulSet;
+use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
+use kube::api::{ApiResource, DeleteParams, DynamicObject, Patch, PatchParams, Preconditions};
+use kube::{Api, Client, ResourceExt};
+use kubernetes::{ApiStore, SearchCluster, SearchClusterStatus};
+use model::{Document, Key, Record, Store};
+use serde_json::json;
+
+use crate::error::Error;
+use crate::observed::Seen;
+use crate::plan::Step;
+
+const MANAGER: &str = "ostraca-operator";
+
+/// Stops at the first failure. A step whose object has changed is skipped: that change starts another pass.
+pub(crate) async fn apply(client: &Client, cluster: &SearchCluster, steps: Vec<Step>) -> Result<(), Error> {
+    let namespace = &cluster.namespace().unwrap_or_default();
+    let target = Target { client, namespace, store: ApiStore::new(client, namespace, &cluster.name_any()) };
+    for step in steps {
+        match target.take(&step).await {
+            Ok(()) => tracing::info!("{step}"),
+            Err(Error::Outdated) => tracing::debug!("too late to {step}"),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+/// Writes the status, if it has changed.
+pub(crate) async fn report(client: &Client, cluster: &SearchCluster, status: SearchClusterStatus) -> Result<(), Error> {
+    if cluster.status.as_ref() != Some(&status) {
+        let api = Api::<SearchCluster>::namespaced(client.clone(), &cluster.namespace().unwrap_or_default());
+        let patch = Patch::Merge(json!({"status": status}));
+        api.patch_status(&cluster.name_any(), &PatchParams::default(), &patch).await?;
+    }
+    Ok(())
+}
+
+struct Target<'a> {
+    client: &'a Client,
+    namespace: &'a str,
+    store: ApiStore,
+}
+
+impl Target<'_> {
+    async fn take(&self, step: &Step) -> Result<(), Error> {
+        match step {
+            Step::WriteCluster { counter, record } => self.write(Key::Cluster, *counter, record).await,
+            Step::WriteIndex { counter, record } => self.write(Key::Index(record.id), *counter, record).await,
+            Step::Apply(manifest) => {
+                let (params, patch) = (PatchParams::apply(MANAGER).force(), Patch::Apply(&manifest.object));
+                self.api(&manifest.part.resource()).patch(&manifest.name, &params, &patch).await?;
+                Ok(())
+            }
+            Step::GrowClaim(claim, size) => {
+                let patch = Patch::Merge(json!({
+                    "metadata": {"resourceVersion": claim.version},
+                    "spec": {"resources": {"requests": {"storage": size}}},
+                }));
+                let claims = self.api(&ApiResource::erase::<PersistentVolumeClaim>(&()));
+                claims.patch(&claim.name, &PatchParams::default(), &patch).await?;
+                Ok(())
+            }
+            Step::OrphanPods(set) => {
+                self.delete(ApiResource::erase::<StatefulSet>(&()), set, DeleteParams::orphan()).await
+            }
+            Step::DeleteEmptyClaim(claim) => {
+                self.delete(ApiResource::erase::<PersistentVolumeClaim>(&()), claim, DeleteParams::default()).await
+            }
+            Step::ReplacePod(pod) => self.delete(ApiResource::erase::<Pod>(&()), pod, DeleteParams::default()).await,
+        }
+    }
+
+    fn api(&self, resource: &ApiResource) -> Api<DynamicObject> {
+        Api::namespaced_with(self.client.clone(), self.namespace, resource)
+    }
+
+    /// Writes a record if it still has the counter at which it was observed, 0 being that of no record.
+    async fn write(&self, key: Key, counter: u64, document: &impl Document) -> Result<(), Error> {
+        let stored = self.store.read(key).await?;
+        let unchanged = stored.as_ref().map_or(0, |stored| stored.record.counter) == counter;
+        let (version, record) = (stored.map(|stored| stored.version), Record::encode(key, counter + 1, document)?);
+        if unchanged && self.store.swap(version.as_ref(), &record).await? { Ok(()) } else { Err(Error::Outdated) }
+    }
+
+    async fn delete(&self, resource: ApiResource, seen: &Seen, params: DeleteParams) -> Result<(), Error> {
+        let params =
+            params.preconditions(Preconditions { uid: seen.uid.clone(), resource_version: seen.version.clone() });
+        match self.api(&resource).delete(&seen.name, &params).await {
+            Err(kube::Error::Api(status)) if status.code == 404 => Err(Error::Outdated),
+            outcome => Ok(outcome.map(drop)?),
+        }
+    }
+}

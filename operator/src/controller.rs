@@ -1,0 +1,134 @@
+//! Runs a pass over a cluster whenever any of its objects or records changes.
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use futures::StreamExt;
+use k8s_openapi::api::apps::v1::StatefulSet;
+use k8s_openapi::api::core::v1::{Node, PersistentVolumeClaim, Pod, Service, ServiceAccount};
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+use k8s_openapi::api::rbac::v1::{Role, RoleBinding};
+use kube::core::{DeserializeGuard, PartialObjectMeta};
+use kube::runtime::controller::{self, Action, Controller};
+use kube::runtime::reflector::{self, ObjectRef};
+use kube::runtime::{WatchStreamExt, watcher};
+use kube::{Api, Client, Resource, ResourceExt};
+use kubernetes::{CLUSTER_LABEL, SearchCluster, StateRecord, watch_config};
+use model::units::epoch_ms;
+
+use crate::apply::{apply, report};
+use crate::error::Error;
+use crate::manifests::ZONE_LABEL;
+use crate::observe::observe;
+use crate::plan::{plan, status_after_failure};
+
+/// For what no watch reports, such as the end of the wait for a member that is down.
+const RECHECK: Duration = Duration::from_secs(30);
+const RETRY: Duration = Duration::from_secs(5);
+
+/// Lets the changes of many shards, which come in bursts, share one pass.
+const DEBOUNCE: Duration = Duration::from_millis(100);
+const CONCURRENT_PASSES: u16 = 8;
+
+/// One cluster that cannot be parsed must not stop the watch of all.
+type Guarded = DeserializeGuard<SearchCluster>;
+
+struct Context {
+    client: Client,
+    node_image: String,
+    hosts: reflector::Store<PartialObjectMeta<Node>>,
+}
+
+impl Context {
+    fn zones(&self) -> BTreeMap<String, String> {
+        let hosts = self.hosts.state();
+        hosts.iter().filter_map(|host| Some((host.name_any(), host.labels().get(ZONE_LABEL)?.clone()))).collect()
+    }
+}
+
+/// Runs until SIGTERM or SIGINT.
+pub(crate) async fn run(client: Client, node_image: String) {
+    let watches = [
+        watching::<StateRecord>,
+        watching::<Pod>,
+        watching::<PersistentVolumeClaim>,
+        watching::<StatefulSet>,
+        watching::<Service>,
+        watching::<ServiceAccount>,
+        watching::<Role>,
+        watching::<RoleBinding>,
+        watching::<PodDisruptionBudget>,
+    ];
+    let controller = Controller::new(Api::all(client.clone()), watch_config())
+        .with_config(controller::Config::default().debounce(DEBOUNCE).concurrency(CONCURRENT_PASSES))
+        .shutdown_on_signal();
+    let controller = watches.into_iter().fold(controller, |controller, watching| watching(controller, &client));
+
+    tracing::info!(%node_image, "watching SearchClusters");
+    let context = Arc::new(Context { hosts: follow_hosts(&client), client, node_image });
+    let mut passes = controller.run(reconcile, |_, _, _| Action::requeue(RETRY), context).boxed();
+    while let Some(outcome) = passes.next().await {
+        match outcome {
+            // Records and claims outlive their cluster.
+            Ok(_) | Err(controller::Error::ObjectNotFound(_)) => {}
+            Err(controller::Error::ReconcilerFailed(error, cluster)) => tracing::warn!(%cluster, %error, "pass failed"),
+            Err(controller::Error::QueueError(error)) => tracing::warn!(%error, "cannot watch"),
+            Err(error) => tracing::warn!(%error),
+        }
+    }
+}
+
+/// Objects are traced to their cluster by label, since records, claims and pods are not owned by it.
+fn watching<K>(controller: Controller<Guarded>, client: &Client) -> Controller<Guarded>
+where
+    K: Resource<DynamicType = ()> + Clone + Debug + Send + 'static,
+{
+    let objects = Api::<PartialObjectMeta<K>>::all(client.clone());
+    controller.watches(objects, watch_config().labels(CLUSTER_LABEL), |object| {
+        Some(ObjectRef::new(object.labels().get(CLUSTER_LABEL)?).within(&object.namespace()?))
+    })
+}
+
+/// Keeps the labels of the hosts that are in a zone.
+fn follow_hosts(client: &Client) -> reflector::Store<PartialObjectMeta<Node>> {
+    let (hosts, writer) = reflector::store();
+    let events = watcher(Api::<PartialObjectMeta<Node>>::all(client.clone()), watch_config().labels(ZONE_LABEL))
+        .modify(|host| (host.metadata.annotations, host.metadata.managed_fields) = (None, None))
+        .default_backoff()
+        .reflect(writer);
+    tokio::spawn(events.for_each(async |event| {
+        if let Err(error) = event {
+            tracing::warn!(%error, "cannot watch the zones of hosts");
+        }
+    }));
+    hosts
+}
+
+async fn reconcile(cluster: Arc<Guarded>, context: Arc<Context>) -> Result<Action, Error> {
+    let cluster = match &cluster.0 {
+        Ok(cluster) if cluster.metadata.deletion_timestamp.is_none() => cluster,
+        Ok(_) => return Ok(Action::await_change()),
+        Err(error) => {
+            tracing::warn!(%error, "cannot read this SearchCluster");
+            return Ok(Action::await_change());
+        }
+    };
+    let client = &context.client;
+    let now_ms = epoch_ms(SystemTime::now());
+    let (status, outcome) = match observe(client, cluster, context.zones(), now_ms).await {
+        Ok(observed) => {
+            let plan = plan(cluster, &observed, &context.node_image, &mut || model::CopyId::random().0);
+            (plan.status, apply(client, cluster, plan.steps).await)
+        }
+        Err(error) => (cluster.status.clone().unwrap_or_default(), Err(error)),
+    };
+    match outcome {
+        Ok(()) => report(client, cluster, status).await.map(|()| Action::requeue(RECHECK)),
+        Err(error) => {
+            report(client, cluster, status_after_failure(cluster, status, &error.to_string(), now_ms)).await?;
+            Err(error)
+        }
+    }
+}

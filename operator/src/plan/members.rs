@@ -1,0 +1,51 @@
+//! Tells the cluster record what only the operator knows: the spec, zones, and the fate of pods and volumes.
+
+use kubernetes::AntiAffinity;
+use model::placement::REPLACE_AFTER_MS;
+use model::{ClusterRecord, Liveness, Member};
+
+use super::View;
+use super::scale::Size;
+use crate::observed::{Binding, Ordinal, Stage, ordinal};
+
+pub(super) fn revise(view: &View, record: &ClusterRecord, size: Size) -> ClusterRecord {
+    let mut record = record.clone();
+    record.index_defaults = view.spec.index_defaults.into();
+    record.copies_may_share_host = view.spec.anti_affinity == AntiAffinity::Preferred;
+
+    for member in record.members.values_mut() {
+        if let Some(zone) = view.observed.zones.get(&member.profile.host) {
+            member.zone = Some(zone.clone());
+        }
+        if let Some(ordinal) = ordinal(view.name, &member.profile.name) {
+            member.draining = ordinal >= size.goal;
+            member.liveness = liveness(view, ordinal, member.liveness);
+        }
+    }
+    if view.blind_spot().is_none() {
+        record.members.retain(|&id, member| view.copies_on(id) > 0 || !has_left(view, member));
+    }
+    record
+}
+
+/// Goes only by facts that cannot lag behind a node that has just joined, as a kubelet's report of readiness can.
+fn liveness(view: &View, ordinal: Ordinal, recorded: Liveness) -> Liveness {
+    let pod = view.observed.pods.get(&ordinal);
+    let may_run = pod.is_some_and(|pod| !matches!(pod.stage, Stage::Unscheduled(_) | Stage::Ended));
+    let has_volume = view.observed.claims.get(&ordinal).is_some_and(|claim| claim.binding != Binding::Lost);
+    match recorded {
+        _ if may_run => recorded,
+        _ if !has_volume => Liveness::Gone,
+        Liveness::Up => Liveness::Down(view.observed.now_ms),
+        Liveness::Down(_) | Liveness::Gone => recorded,
+    }
+}
+
+/// A node that was scaled away stays on record for a while, in case an index created at that moment put a copy on it.
+fn has_left(view: &View, member: &Member) -> bool {
+    match member.liveness {
+        Liveness::Up => false,
+        Liveness::Down(since) => member.draining && view.observed.now_ms.saturating_sub(since) >= REPLACE_AFTER_MS,
+        Liveness::Gone => true,
+    }
+}

@@ -1,0 +1,65 @@
+//! The spec, the pods and the records of a cluster, side by side.
+
+use std::collections::BTreeMap;
+
+use kubernetes::{SearchCluster, SearchClusterSpec};
+use model::{IndexRecord, Liveness, Member, NodeId, Shard, State};
+
+use crate::observed::{Observed, Ordinal, Pod, ordinal};
+
+pub(super) struct View<'a> {
+    pub(super) cluster: &'a SearchCluster,
+    pub(super) name: &'a str,
+    pub(super) spec: &'a SearchClusterSpec,
+    pub(super) observed: &'a Observed,
+    pub(super) state: &'a State,
+    /// The member on each pod's volume.
+    pub(super) members: BTreeMap<Ordinal, (NodeId, &'a Member)>,
+    copies: BTreeMap<NodeId, usize>,
+}
+
+impl<'a> View<'a> {
+    pub(super) fn new(cluster: &'a SearchCluster, observed: &'a Observed, state: &'a State) -> Self {
+        let name = cluster.metadata.name.as_deref().unwrap_or_default();
+        let members = state.cluster.members.iter().filter(|(_, member)| member.liveness != Liveness::Gone);
+        let members = members.filter_map(|(&id, member)| Some((ordinal(name, &member.profile.name)?, (id, member))));
+        let mut copies = BTreeMap::new();
+        for copy in state.indices().flat_map(|index| &index.shards).flat_map(|shard| &shard.copies) {
+            *copies.entry(copy.node).or_default() += 1;
+        }
+        Self { cluster, name, spec: &cluster.spec, observed, state, members: members.collect(), copies }
+    }
+
+    pub(super) fn pod_name(&self, ordinal: Ordinal) -> String {
+        format!("{}-{ordinal}", self.name)
+    }
+
+    /// Whether a pod is ready and its node has joined.
+    pub(super) fn serves(&self, ordinal: Ordinal) -> bool {
+        self.observed.pods.get(&ordinal).is_some_and(Pod::is_ready)
+            && self.members.get(&ordinal).is_some_and(|(_, member)| member.is_up())
+    }
+
+    pub(super) fn copies_on(&self, node: NodeId) -> usize {
+        self.copies.get(&node).copied().unwrap_or(0)
+    }
+
+    /// Names an index whose record is missing, if there is one. Any node may then hold copies.
+    pub(super) fn blind_spot(&self) -> Option<String> {
+        let mut indices = self.state.catalog.indices.iter();
+        let (name, _) = indices.find(|(_, id)| self.state.index(**id).is_none())?;
+        Some(format!("the record of index {name} is missing"))
+    }
+
+    pub(super) fn shards(&self) -> impl Iterator<Item = (&'a IndexRecord, usize, &'a Shard)> + use<'a> {
+        self.state.indices().flat_map(|index| index.shards.iter().enumerate().map(|(n, shard)| (&**index, n, shard)))
+    }
+
+    /// How many copies a shard has on disks that exist, not counting any that it has too many.
+    pub(super) fn redundancy(&self, index: &IndexRecord, shard: &Shard) -> usize {
+        let members = &self.state.cluster.members;
+        let exists = |node| members.get(&node).is_some_and(|member| member.liveness != Liveness::Gone);
+        let copies = shard.copies.iter().filter(|copy| exists(copy.node)).count();
+        copies.min(1 + index.settings.number_of_replicas() as usize)
+    }
+}
