@@ -1,0 +1,66 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "operator.name" . }}
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- include "operator.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "operator.name" . }}
+  labels:
+    {{- include "operator.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [ostraca.dev]
+    resources: [searchclusters]
+    verbs: [get, list, watch]
+  - apiGroups: [ostraca.dev]
+    resources: [searchclusters/status]
+    verbs: [patch]
+  # The operator never deletes a record, but can give the nodes only the rights that it has itself.
+  - apiGroups: [ostraca.dev]
+    resources: [staterecords]
+    verbs: [get, list, watch, create, update, delete]
+  # Some clusters let only those who may delete an object set its owner.
+  - apiGroups: [""]
+    resources: [services, serviceaccounts]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch, delete]
+  # It deletes a claim only if that has never had a volume.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [list, watch, patch, delete]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "operator.name" . }}
+  labels:
+    {{- include "operator.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ include "operator.name" . }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "operator.name" . }}
+    namespace: {{ .Release.Namespace }}
