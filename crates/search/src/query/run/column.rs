@@ -1,0 +1,170 @@
+//! The documents whose column has a value in some ranges.
+//!
+//! A zone's least and greatest value settle most windows. Only in the others are values read: those of the
+//! candidates if they are few, or else all in one scan.
+
+use std::ops::{Bound, RangeInclusive};
+use std::sync::Arc;
+
+use engine::{Column, Dictionary, SegmentView, Zone};
+use mapping::FieldId;
+use tantivy::DocId;
+
+use super::matcher::{Clause, Everything, Matcher, Size};
+use super::node::{Leaf, Node};
+use super::window::{SIZE, Slots, Window};
+
+/// Up to this many candidates in a window are looked up one by one.
+const FEW: usize = SIZE / 8;
+
+pub(in crate::query) type TermRange = (Bound<Vec<u8>>, Bound<Vec<u8>>);
+
+pub(in crate::query) struct ColumnValues {
+    field: FieldId,
+    wanted: Wanted,
+}
+
+enum Wanted {
+    Codes(Ranges),
+    /// Each segment has ordinals of its own for these.
+    Terms(Vec<TermRange>),
+}
+
+impl ColumnValues {
+    pub(in crate::query) fn codes(field: FieldId, codes: Vec<RangeInclusive<u64>>) -> Node {
+        let codes = Ranges::new(codes);
+        if codes.0.is_empty() { Node::Nothing } else { Node::leaf(Self { field, wanted: Wanted::Codes(codes) }) }
+    }
+
+    pub(in crate::query) fn terms(field: FieldId, terms: Vec<TermRange>) -> Node {
+        if terms.is_empty() { Node::Nothing } else { Node::leaf(Self { field, wanted: Wanted::Terms(terms) }) }
+    }
+}
+
+impl Leaf for ColumnValues {
+    fn open(&self, segment: &SegmentView, _: usize) -> tantivy::Result<Option<Clause>> {
+        let Some(column) = segment.column(self.field) else { return Ok(None) };
+        let ranges = match (&self.wanted, segment.dictionary(self.field)) {
+            (Wanted::Codes(codes), _) => codes.clone(),
+            (Wanted::Terms(terms), Some(dictionary)) => {
+                Ranges::new(terms.iter().map(|range| ordinals(&dictionary, range)).collect())
+            }
+            (Wanted::Terms(_), None) => return Ok(None),
+        };
+        let size = ranges.size(column);
+        Ok(match size.matches {
+            0 => None,
+            all if all == u64::from(segment.max_doc()) && size.cost == 0 => Some(Clause::new(Everything(all as u32))),
+            _ => {
+                Some(Clause::new(Scan { segment: segment.clone(), field: self.field, ranges, size, found: Vec::new() }))
+            }
+        })
+    }
+}
+
+fn ordinals(dictionary: &Dictionary, (lower, upper): &TermRange) -> RangeInclusive<u64> {
+    let start = match lower {
+        Bound::Included(term) => dictionary.ords(term).start,
+        Bound::Excluded(term) => dictionary.ords(term).end,
+        Bound::Unbounded => 0,
+    };
+    let end = match upper {
+        Bound::Included(term) => dictionary.ords(term).end,
+        Bound::Excluded(term) => dictionary.ords(term).start,
+        Bound::Unbounded => dictionary.len(),
+    };
+    mapping::code::span(start.into(), i128::from(end) - 1)
+}
+
+/// The first and last value of each range, in ascending order, with gaps between them.
+#[derive(Clone)]
+struct Ranges(Arc<[(u64, u64)]>);
+
+impl Ranges {
+    fn new(ranges: Vec<RangeInclusive<u64>>) -> Self {
+        let mut ranges: Vec<_> =
+            ranges.into_iter().filter(|range| !range.is_empty()).map(|range| range.into_inner()).collect();
+        ranges.sort_unstable();
+        ranges.dedup_by(|next, kept| {
+            let touches = next.0 <= kept.1.saturating_add(1);
+            if touches {
+                kept.1 = kept.1.max(next.1);
+            }
+            touches
+        });
+        Self(ranges.into())
+    }
+
+    /// Those that may hold a value of `zone`.
+    #[inline]
+    fn meeting(&self, zone: &Zone) -> &[(u64, u64)] {
+        let rest = &self.0[self.0.partition_point(|range| range.1 < zone.min)..];
+        &rest[..if zone.docs == 0 { 0 } else { rest.partition_point(|range| range.0 <= zone.max) }]
+    }
+
+    /// It takes values to be spread evenly over each zone, and says 0 matches only if there are none.
+    fn size(&self, column: &Column) -> Size {
+        let mut size = Size { matches: 0, cost: 0 };
+        for zone in column.zones() {
+            let docs = u64::from(zone.docs);
+            match self.meeting(zone) {
+                [] => {}
+                [range] if covers(range, zone) => size.matches += docs,
+                ranges => {
+                    let (first, last) = (ranges[0].0.max(zone.min), ranges[0].1.min(zone.max));
+                    let share =
+                        ranges.len() as f64 * ((last - first) as f64 + 1.0) / ((zone.max - zone.min) as f64 + 1.0);
+                    size.matches += docs.min((docs as f64 * share) as u64 + 1);
+                    size.cost += docs;
+                }
+            }
+        }
+        size
+    }
+}
+
+fn covers(range: &(u64, u64), zone: &Zone) -> bool {
+    range.0 <= zone.min && zone.max <= range.1
+}
+
+struct Scan {
+    segment: SegmentView,
+    field: FieldId,
+    ranges: Ranges,
+    size: Size,
+    found: Vec<DocId>,
+}
+
+impl Matcher for Scan {
+    fn size(&self) -> Size {
+        self.size
+    }
+
+    fn next_window(&mut self, from: Window) -> Option<Window> {
+        let zones = self.segment.column(self.field)?.zones().get(from.0..)?;
+        zones.iter().position(|zone| !self.ranges.meeting(zone).is_empty()).map(|skipped| Window(from.0 + skipped))
+    }
+
+    fn narrow(&mut self, window: Window, docs: &mut Slots) {
+        let Some(column) = self.segment.column(self.field) else { return *docs = Slots::EMPTY };
+        let (zone, all) = (&column.zones()[window.0], window.docs(self.segment.max_doc()));
+        match self.ranges.meeting(zone) {
+            [] => *docs = Slots::EMPTY,
+            [range] if covers(range, zone) && zone.docs as usize == all.len() => {}
+            [range] if covers(range, zone) => docs.retain(|slot| column.index.has_value(window.doc(slot))),
+            [(first, last)] if docs.len() > FEW => {
+                self.found.clear();
+                column.get_docids_for_value_range(zone.min.max(*first)..=zone.max.min(*last), all, &mut self.found);
+                let mut found = Slots::EMPTY;
+                found.insert_sorted(&self.found);
+                *docs &= &found;
+            }
+            ranges => {
+                let is_wanted = |value| {
+                    ranges.get(ranges.partition_point(|range| range.1 < value)).is_some_and(|range| range.0 <= value)
+                };
+                docs.retain(|slot| column.values_for_doc(window.doc(slot)).any(is_wanted));
+            }
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! What every clause can do on a segment, and the clauses that merely wrap another.
+
+use super::window::{Scores, Slots, Window};
+
+/// A clause at work on one segment. It only moves forward, and narrows each window at most once.
+pub(super) trait Matcher: Send {
+    fn size(&self) -> Size;
+
+    /// The first window from `from` on that may have a match.
+    fn next_window(&mut self, from: Window) -> Option<Window>;
+
+    /// Removes the documents that do not match.
+    fn narrow(&mut self, window: Window, docs: &mut Slots);
+
+    /// Adds the scores of `docs`, which are among those that the last narrowing left.
+    fn add_scores(&self, _window: Window, _docs: &Slots, _scores: &mut Scores) {}
+
+    /// No match that is yet to come scores more.
+    fn max_score(&self) -> f64 {
+        0.0
+    }
+
+    /// Brings [`max_score`](Self::max_score) closer to the truth, where that is worth the work.
+    fn tighten(&mut self, _worth: Worth) {}
+
+    /// From now on, a document that scores no more than `floor` may be dropped, or be scored too low.
+    fn raise_floor(&mut self, _floor: f64) {}
+}
+
+/// Guesses about a clause, in documents.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    pub(super) matches: u64,
+    /// The work of finding them all without help, where a posting is 1.
+    pub(super) cost: u64,
+}
+
+/// Which terms repay a pass over their postings with a tighter bound.
+#[derive(Clone, Copy)]
+pub(super) struct Worth {
+    pub(super) max_postings: u64,
+    pub(super) min_score: f64,
+}
+
+impl Worth {
+    /// For clauses whose sum must pass `floor`. A term that can add only a little of that is not worth a pass.
+    pub(super) fn for_floor(floor: f64) -> Self {
+        Self { max_postings: u64::MAX, min_score: floor / 4.0 }
+    }
+}
+
+/// A matcher, with a note of how far ahead it is, so that it is not asked about the windows before that.
+pub(in crate::query) struct Clause {
+    matcher: Box<dyn Matcher>,
+    /// No window before this one has a match. `None` if no window at all has.
+    ahead: Option<Window>,
+}
+
+impl Clause {
+    pub(super) fn new(matcher: impl Matcher + 'static) -> Self {
+        Self { matcher: Box::new(matcher), ahead: Some(Window(0)) }
+    }
+}
+
+impl Matcher for Clause {
+    fn size(&self) -> Size {
+        self.matcher.size()
+    }
+
+    #[inline]
+    fn next_window(&mut self, from: Window) -> Option<Window> {
+        if self.ahead? <= from {
+            self.ahead = self.matcher.next_window(from);
+        }
+        self.ahead
+    }
+
+    #[inline]
+    fn narrow(&mut self, window: Window, docs: &mut Slots) {
+        if self.ahead.is_some_and(|ahead| ahead <= window) && !docs.is_empty() {
+            self.matcher.narrow(window, docs);
+        } else {
+            *docs = Slots::EMPTY;
+        }
+    }
+
+    #[inline]
+    fn add_scores(&self, window: Window, docs: &Slots, scores: &mut Scores) {
+        if !docs.is_empty() {
+            self.matcher.add_scores(window, docs, scores);
+        }
+    }
+
+    fn max_score(&self) -> f64 {
+        if self.ahead.is_some() { self.matcher.max_score() } else { 0.0 }
+    }
+
+    fn tighten(&mut self, worth: Worth) {
+        self.matcher.tighten(worth);
+    }
+
+    fn raise_floor(&mut self, floor: f64) {
+        if self.max_score() > floor {
+            self.matcher.raise_floor(floor);
+        }
+        // Raising the floor may have tightened the bound.
+        if self.max_score() <= floor {
+            self.ahead = None;
+        }
+    }
+}
+
+/// Gives clauses whose scores add up their floors: what is left of `floor` if all the others score their most.
+/// Returns the most that they score together.
+pub(super) fn share_floor<'a>(
+    clauses: impl IntoIterator<Item = &'a mut Clause>,
+    floor: f64,
+    worth: Option<Worth>,
+) -> f64 {
+    let mut clauses: Vec<_> = clauses.into_iter().collect();
+    // A clause that scores alone bounds itself as it goes.
+    if let Some(worth) = worth
+        && clauses.iter().filter(|clause| clause.max_score() > 0.0).count() > 1
+    {
+        clauses.iter_mut().for_each(|clause| clause.tighten(worth));
+    }
+    let total: f64 = clauses.iter().map(|clause| clause.max_score()).sum();
+    for clause in clauses {
+        clause.raise_floor(floor - (total - clause.max_score()));
+    }
+    total
+}
+
+/// Every document of a segment of this size.
+pub(super) struct Everything(pub(super) u32);
+
+impl Matcher for Everything {
+    fn size(&self) -> Size {
+        Size { matches: self.0.into(), cost: 0 }
+    }
+
+    fn next_window(&mut self, from: Window) -> Option<Window> {
+        Some(from)
+    }
+
+    fn narrow(&mut self, _: Window, _: &mut Slots) {}
+}
+
+/// The matches of an unscored clause, all with one score.
+pub(super) struct Constant(pub(super) Clause, pub(super) f64);
+
+impl Matcher for Constant {
+    fn size(&self) -> Size {
+        self.0.size()
+    }
+
+    fn next_window(&mut self, from: Window) -> Option<Window> {
+        self.0.next_window(from)
+    }
+
+    fn narrow(&mut self, window: Window, docs: &mut Slots) {
+        self.0.narrow(window, docs);
+    }
+
+    fn add_scores(&self, _: Window, docs: &Slots, scores: &mut Scores) {
+        docs.for_each(|slot| scores[slot] += self.1);
+    }
+
+    fn max_score(&self) -> f64 {
+        self.1
+    }
+}
+
+/// The documents that a clause does not match.
+pub(super) struct Not {
+    pub(super) clause: Clause,
+    pub(super) max_doc: u32,
+}
+
+impl Matcher for Not {
+    fn size(&self) -> Size {
+        Size { matches: self.max_doc.into(), cost: self.clause.size().cost + u64::from(self.max_doc) }
+    }
+
+    fn next_window(&mut self, from: Window) -> Option<Window> {
+        Some(from)
+    }
+
+    fn narrow(&mut self, window: Window, docs: &mut Slots) {
+        let mut excluded = *docs;
+        self.clause.narrow(window, &mut excluded);
+        *docs -= &excluded;
+    }
+}
+
+/// Every document, with the score of a clause where that matches.
+pub(super) struct Optional {
+    clause: Clause,
+    max_doc: u32,
+    matched: Slots,
+    /// Whether the floor has risen so far that only the clause's matches can pass it.
+    needed: bool,
+}
+
+impl Optional {
+    pub(super) fn new(clause: Clause, max_doc: u32) -> Self {
+        Self { clause, max_doc, matched: Slots::EMPTY, needed: false }
+    }
+}
+
+impl Matcher for Optional {
+    fn size(&self) -> Size {
+        Size { matches: self.max_doc.into(), cost: self.clause.size().cost + u64::from(self.max_doc) }
+    }
+
+    fn next_window(&mut self, from: Window) -> Option<Window> {
+        if self.needed { self.clause.next_window(from) } else { Some(from) }
+    }
+
+    fn narrow(&mut self, window: Window, docs: &mut Slots) {
+        self.matched = *docs;
+        self.clause.narrow(window, &mut self.matched);
+        if self.needed {
+            *docs = self.matched;
+        }
+    }
+
+    fn add_scores(&self, window: Window, docs: &Slots, scores: &mut Scores) {
+        let mut matched = self.matched;
+        matched &= docs;
+        self.clause.add_scores(window, &matched, scores);
+    }
+
+    fn max_score(&self) -> f64 {
+        self.clause.max_score()
+    }
+
+    fn tighten(&mut self, worth: Worth) {
+        self.clause.tighten(worth);
+    }
+
+    fn raise_floor(&mut self, floor: f64) {
+        self.needed |= floor >= 0.0;
+        self.clause.raise_floor(floor);
+    }
+}

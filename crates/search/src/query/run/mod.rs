@@ -1,0 +1,121 @@
+//! Evaluates a bound query on a segment, a window of 1,024 documents at a time.
+//!
+//! Each clause narrows a bit set of candidates, the cheapest clause first, so a range or a phrase looks only at the
+//! documents that the others leave. A window is also a column's zone, which a range mostly takes or skips whole. Once
+//! only scores above a threshold matter, each clause is told the least that it must add, and drops what cannot
+//! (MaxScore, over tantivy's block maxima).
+//!
+//! The postings, positions, columns and BM25 are tantivy's; its scorers are not used. They add scores in an order that
+//! depends on the threshold, and paging needs a document to score the same every time. They also prune wrongly under
+//! per-field statistics, stop pruning beside a filter, and get slop wrong.
+
+mod bm25;
+mod column;
+mod conjunction;
+mod disjunction;
+mod documents;
+mod matcher;
+mod node;
+mod phrase;
+mod positions;
+mod postings;
+mod scorer;
+mod window;
+
+use std::sync::Arc;
+
+use engine::{Checkpoint, SegmentView};
+use tantivy::query::{EmptyScorer, Explanation, Scorer, Weight};
+use tantivy::{DocId, DocSet, SegmentReader, TantivyError};
+
+pub(super) use self::bm25::{Bm25, field_stats};
+pub(super) use self::column::{ColumnValues, TermRange};
+pub(super) use self::documents::{Documents, HasText};
+pub(super) use self::node::Node;
+pub(super) use self::phrase::Phrase;
+pub(super) use self::postings::Term;
+use self::scorer::Walk;
+use crate::Error;
+
+/// A query that is ready to run on the segments of one checkpoint. It knows nothing of deletes.
+pub struct Prepared {
+    root: Node,
+    checkpoint: Arc<Checkpoint>,
+}
+
+impl Prepared {
+    pub(super) fn new(root: Node, checkpoint: &Arc<Checkpoint>) -> Self {
+        Self { root, checkpoint: Arc::clone(checkpoint) }
+    }
+
+    /// The query for tantivy's interfaces, to be driven with a segment's reader.
+    pub fn weight(&self) -> &dyn Weight {
+        self
+    }
+
+    /// Whether every document is known to match.
+    pub fn matches_all(&self) -> bool {
+        self.root.matches_all()
+    }
+
+    /// The score of every match, if it is known to be the same for all.
+    pub fn constant_score(&self) -> Option<f32> {
+        self.root.constant_score().map(|score| score as f32)
+    }
+
+    /// Visits the matches that score above a threshold, in order. `visit` returns the threshold from then on, which
+    /// must never fall. A document's score does not depend on the threshold.
+    pub fn for_each_above(
+        &self,
+        segment: &SegmentView,
+        threshold: f32,
+        visit: &mut dyn FnMut(DocId, f32) -> f32,
+    ) -> Result<(), Error> {
+        Ok(self.for_each_pruning(threshold, segment.reader(), visit)?)
+    }
+
+    fn segment(&self, reader: &SegmentReader) -> tantivy::Result<(usize, &SegmentView)> {
+        let mut segments = self.checkpoint.segments().iter().enumerate();
+        let found = segments.find(|(_, segment)| segment.reader().segment_id() == reader.segment_id());
+        found.ok_or_else(|| TantivyError::InvalidArgument("the segment is not in the query's checkpoint".to_owned()))
+    }
+
+    fn walk(&self, reader: &SegmentReader) -> tantivy::Result<Option<Walk>> {
+        let (number, segment) = self.segment(reader)?;
+        self.root.walk(segment, number)
+    }
+}
+
+impl Weight for Prepared {
+    fn scorer(&self, reader: &SegmentReader, boost: f32) -> tantivy::Result<Box<dyn Scorer>> {
+        Ok(match self.walk(reader)? {
+            Some(walk) => Box::new(walk.into_scorer(boost)),
+            None => Box::new(EmptyScorer),
+        })
+    }
+
+    fn explain(&self, reader: &SegmentReader, doc: DocId) -> tantivy::Result<Explanation> {
+        let mut scorer = self.scorer(reader, 1.0)?;
+        if scorer.seek(doc) != doc {
+            return Err(TantivyError::InvalidArgument(format!("document {doc} does not match")));
+        }
+        Ok(Explanation::new("sum of the clauses that match", scorer.score()))
+    }
+
+    fn count(&self, reader: &SegmentReader) -> tantivy::Result<u32> {
+        let (number, segment) = self.segment(reader)?;
+        self.root.count(segment, number)
+    }
+
+    fn for_each_pruning(
+        &self,
+        threshold: f32,
+        reader: &SegmentReader,
+        visit: &mut dyn FnMut(DocId, f32) -> f32,
+    ) -> tantivy::Result<()> {
+        if let Some(walk) = self.walk(reader)? {
+            walk.for_each_above(threshold, visit);
+        }
+        Ok(())
+    }
+}

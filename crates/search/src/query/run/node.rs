@@ -1,0 +1,155 @@
+//! A query bound to a checkpoint, as a tree that is simplified as it is built.
+
+use engine::SegmentView;
+
+use super::conjunction::Conjunction;
+use super::disjunction::Disjunction;
+use super::matcher::{Clause, Constant, Everything, Not, Optional};
+use super::scorer::Walk;
+
+/// A clause that holds no other.
+pub(in crate::query) trait Leaf: Send + Sync {
+    /// Starts on the segment with this number. `None` if nothing there matches.
+    fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>>;
+
+    /// Whether its matches score anything but 0.
+    fn scores(&self) -> bool {
+        false
+    }
+
+    /// The number of matches in a segment, if it is known without finding them.
+    fn count(&self, _number: usize) -> Option<u32> {
+        None
+    }
+}
+
+/// A match scores the sum of the constants and scoring leaves that it matches.
+pub(in crate::query) enum Node {
+    Nothing,
+    Everything,
+    Leaf(Box<dyn Leaf>),
+    Constant(Box<Node>, f32),
+    Not(Box<Node>),
+    /// Everything, scored by the node.
+    Optional(Box<Node>),
+    AllOf(Vec<Node>),
+    /// At least this many: from one, and fewer than all.
+    AnyOf(Vec<Node>, usize),
+}
+
+impl Node {
+    pub(in crate::query) fn leaf(leaf: impl Leaf + 'static) -> Self {
+        Self::Leaf(Box::new(leaf))
+    }
+
+    /// `node` must be unscored.
+    pub(in crate::query) fn constant(node: Self, score: f32) -> Self {
+        if score == 0.0 || matches!(node, Self::Nothing) { node } else { Self::Constant(Box::new(node), score) }
+    }
+
+    /// `node` must be unscored.
+    pub(in crate::query) fn not(node: Self) -> Self {
+        match node {
+            Self::Nothing => Self::Everything,
+            Self::Everything => Self::Nothing,
+            Self::Not(inner) => *inner,
+            node => Self::Not(Box::new(node)),
+        }
+    }
+
+    pub(in crate::query) fn all_of(nodes: Vec<Self>) -> Self {
+        let mut flat = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            match node {
+                Self::Nothing => return Self::Nothing,
+                Self::Everything => {}
+                Self::AllOf(inner) => flat.extend(inner),
+                node => flat.push(node),
+            }
+        }
+        if flat.len() > 1 { Self::AllOf(flat) } else { flat.pop().unwrap_or(Self::Everything) }
+    }
+
+    /// The documents that match at least `needed` of `nodes`. If that is none, `nodes` only add to scores.
+    pub(in crate::query) fn any_of(nodes: Vec<Self>, needed: usize) -> Self {
+        let mut flat = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            match node {
+                Self::Nothing => {}
+                Self::AnyOf(inner, 1) if needed <= 1 => flat.extend(inner),
+                node => flat.push(node),
+            }
+        }
+        match needed {
+            0 if flat.iter().all(|node| node.constant_score() == Some(0.0)) => Self::Everything,
+            0 => Self::Optional(Box::new(Self::any_of(flat, 1))),
+            _ if needed > flat.len() => Self::Nothing,
+            _ if needed == flat.len() => Self::all_of(flat),
+            _ => Self::AnyOf(flat, needed),
+        }
+    }
+
+    pub(super) fn matches_all(&self) -> bool {
+        match self {
+            Self::Everything | Self::Optional(_) => true,
+            Self::Nothing | Self::Leaf(_) | Self::Not(_) => false,
+            Self::Constant(node, _) => node.matches_all(),
+            Self::AllOf(nodes) => nodes.iter().all(Self::matches_all),
+            Self::AnyOf(nodes, needed) => nodes.iter().filter(|node| node.matches_all()).count() >= *needed,
+        }
+    }
+
+    pub(super) fn constant_score(&self) -> Option<f64> {
+        match self {
+            Self::Nothing | Self::Everything | Self::Not(_) => Some(0.0),
+            Self::Leaf(leaf) => (!leaf.scores()).then_some(0.0),
+            Self::Constant(_, score) => Some((*score).into()),
+            Self::Optional(_) => None,
+            Self::AllOf(nodes) => nodes.iter().map(Self::constant_score).sum(),
+            Self::AnyOf(nodes, _) => nodes.iter().all(|node| node.constant_score() == Some(0.0)).then_some(0.0),
+        }
+    }
+
+    /// The number of matches in a segment, dead ones among them.
+    pub(in crate::query) fn count(&self, segment: &SegmentView, number: usize) -> tantivy::Result<u32> {
+        let known = match self {
+            Self::Constant(node, _) => return node.count(segment, number),
+            Self::Leaf(leaf) => leaf.count(number),
+            _ => None,
+        };
+        known.map_or_else(|| Ok(self.walk(segment, number)?.map_or(0, Walk::count)), Ok)
+    }
+
+    pub(super) fn walk(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Walk>> {
+        Ok(self.open(segment, number)?.map(|root| Walk::new(root, segment.max_doc())))
+    }
+
+    fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
+        let max_doc = segment.max_doc();
+        let open = |node: &Self| node.open(segment, number);
+        let everything = || Clause::new(Everything(max_doc));
+        Ok(match self {
+            Self::Nothing => None,
+            Self::Everything => Some(everything()),
+            Self::Leaf(leaf) => leaf.open(segment, number)?,
+            Self::Constant(node, score) => open(node)?.map(|clause| Clause::new(Constant(clause, (*score).into()))),
+            Self::Not(node) => Some(open(node)?.map_or_else(everything, |clause| Clause::new(Not { clause, max_doc }))),
+            Self::Optional(node) => {
+                Some(open(node)?.map_or_else(everything, |clause| Clause::new(Optional::new(clause, max_doc))))
+            }
+            Self::AllOf(nodes) => {
+                let clauses = nodes.iter().map(open).collect::<Result<Option<_>, _>>()?;
+                clauses.map(|clauses| Clause::new(Conjunction::new(clauses)))
+            }
+            Self::AnyOf(nodes, needed) => {
+                let clauses = nodes.iter().filter_map(|node| open(node).transpose());
+                let mut clauses = clauses.collect::<Result<Vec<_>, _>>()?;
+                match clauses.len() {
+                    present if present < *needed => None,
+                    1 => clauses.pop(),
+                    _ => Some(Clause::new(Disjunction::new(clauses, *needed, max_doc))),
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,152 @@
+//! Drives a query's root clause through a segment: to count, to find the best, or as one of tantivy's scorers.
+
+use tantivy::query::Scorer;
+use tantivy::{COLLECT_BLOCK_BUFFER_LEN, DocId, DocSet, TERMINATED};
+
+use super::matcher::{Clause, Matcher};
+use super::window::{SIZE, Scores, Slots, Window, slot};
+
+pub(super) struct Walk {
+    root: Clause,
+    max_doc: DocId,
+    /// The last window that was narrowed, and its matches.
+    window: Window,
+    docs: Slots,
+}
+
+impl Walk {
+    pub(super) fn new(root: Clause, max_doc: DocId) -> Self {
+        Self { root, max_doc, window: Window(0), docs: Slots::EMPTY }
+    }
+
+    /// Moves to the first window from `from` on that has a match, if there is one.
+    fn seek(&mut self, mut from: Window) -> bool {
+        while let Some(window) = self.root.next_window(from).filter(|window| window.doc(0) < self.max_doc) {
+            self.window = window;
+            self.docs = Slots::first(window.docs(self.max_doc).len());
+            self.root.narrow(window, &mut self.docs);
+            if !self.docs.is_empty() {
+                return true;
+            }
+            from = window.next();
+        }
+        false
+    }
+
+    pub(super) fn count(mut self) -> u32 {
+        let (mut count, mut from) = (0, Window(0));
+        while self.seek(from) {
+            count += self.docs.len() as u32;
+            from = self.window.next();
+        }
+        count
+    }
+
+    pub(super) fn for_each_above(mut self, mut threshold: f32, visit: &mut dyn FnMut(DocId, f32) -> f32) {
+        let mut scores = [0.0; SIZE];
+        let (mut from, mut announced) = (Window(0), f32::NEG_INFINITY);
+        loop {
+            if threshold > announced {
+                self.root.raise_floor(floor(threshold));
+                announced = threshold;
+            }
+            if !self.seek(from) {
+                return;
+            }
+            self.root.add_scores(self.window, &self.docs, &mut scores);
+            self.docs.for_each(|slot| {
+                let score = std::mem::take(&mut scores[slot]) as f32;
+                if score > threshold {
+                    threshold = visit(self.window.doc(slot), score);
+                }
+            });
+            from = self.window.next();
+        }
+    }
+
+    pub(super) fn into_scorer(self, boost: f32) -> WalkScorer {
+        let mut scorer = WalkScorer { walk: self, doc: 0, boost, scores: None };
+        scorer.enter(Window(0));
+        scorer
+    }
+}
+
+/// A sum up to this rounds to no more than `threshold`. It lies nearly halfway to the next `f32`, so that documents
+/// which merely tie are dropped, and errors in the `f64` sums of bounds cannot drop any other.
+fn floor(threshold: f32) -> f64 {
+    let (this, next) = (f64::from(threshold), f64::from(threshold.next_up()));
+    if next.is_finite() { this + (next - this) * 0.499 } else { this }
+}
+
+pub(super) struct WalkScorer {
+    walk: Walk,
+    doc: DocId,
+    boost: f32,
+    /// Worked out for a window when the first of its scores is asked for.
+    scores: Option<(Window, Box<Scores>)>,
+}
+
+impl WalkScorer {
+    /// Moves to the first match from the window `from` on.
+    fn enter(&mut self, from: Window) -> DocId {
+        let slot = if self.walk.seek(from) { self.walk.docs.next_from(0) } else { None };
+        self.doc = slot.map_or(TERMINATED, |slot| self.walk.window.doc(slot));
+        self.doc
+    }
+
+    /// Moves to the first match from this slot of the current window on.
+    #[inline]
+    fn step(&mut self, from: usize) -> DocId {
+        match self.walk.docs.next_from(from) {
+            Some(slot) => self.doc = self.walk.window.doc(slot),
+            None => self.doc = self.enter(self.walk.window.next()),
+        }
+        self.doc
+    }
+}
+
+impl DocSet for WalkScorer {
+    #[inline]
+    fn advance(&mut self) -> DocId {
+        if self.doc == TERMINATED { TERMINATED } else { self.step(slot(self.doc) + 1) }
+    }
+
+    fn seek(&mut self, target: DocId) -> DocId {
+        if target >= self.walk.max_doc {
+            self.doc = TERMINATED;
+        } else if self.doc < target && self.walk.window < Window::of(target) {
+            self.enter(Window::of(target));
+        }
+        if self.doc < target { self.step(slot(target)) } else { self.doc }
+    }
+
+    fn fill_buffer(&mut self, buffer: &mut [DocId; COLLECT_BLOCK_BUFFER_LEN]) -> usize {
+        let mut filled = 0;
+        while filled < buffer.len() && self.doc != TERMINATED {
+            filled += self.walk.docs.list(self.walk.window, slot(self.doc), &mut buffer[filled..]);
+            self.step(slot(buffer[filled - 1]) + 1);
+        }
+        filled
+    }
+
+    fn doc(&self) -> DocId {
+        self.doc
+    }
+
+    fn size_hint(&self) -> u32 {
+        self.walk.root.size().matches as u32
+    }
+}
+
+impl Scorer for WalkScorer {
+    fn score(&mut self) -> f32 {
+        let Walk { root, window, docs, .. } = &self.walk;
+        self.scores.take_if(|(scored, _)| scored != window);
+        let (_, scores) = self.scores.get_or_insert_with(|| {
+            let mut scores = Box::new([0.0; SIZE]);
+            root.add_scores(*window, docs, &mut scores);
+            (*window, scores)
+        });
+        scores[slot(self.doc)] as f32 * self.boost
+    }
+}

@@ -1,0 +1,107 @@
+use serde_json::{Value, json};
+
+use super::Index;
+
+fn pots() -> Index {
+    let mappings = json!({ "properties": {
+        "text": { "type": "text" }, "flat": { "type": "text", "norms": false }, "memo": { "type": "text", "index": false },
+        "clay": { "type": "keyword" }, "cm": { "type": "integer" }, "kg": { "type": "float" }, "addr": { "type": "ip" },
+    } });
+    let first = [
+        json!({ "text": "a b a b a", "flat": "a a b", "memo": "x", "clay": "Grey Marl", "cm": 1, "kg": 0.1,
+                "fired": true, "at": "2024-02-29T23:59:59.999Z", "addr": "10.0.0.9", "lid": { "cm": 2 } }),
+        json!({ "text": "b c", "flat": "b", "clay": "red", "cm": [2, 9], "kg": 0.2, "fired": false,
+                "at": "2024-03-01T00:00:00Z", "addr": "10.0.1.1" }),
+    ];
+    Index::new(mappings, &[&first, &[json!({ "text": "", "fired": true, "addr": "2001:db8::5", "late": "x y" })]])
+}
+
+#[test]
+fn values_are_read_by_the_type_of_their_field() {
+    let index = pots();
+    for (query, ids) in [
+        (json!({ "term": { "cm": "9" } }), &[1][..]),
+        (json!({ "term": { "cm": 1.5 } }), &[]),
+        (json!({ "term": { "kg": 0.1 } }), &[0]),
+        (json!({ "term": { "at": "2024-02-29" } }), &[0]),
+        (json!({ "term": { "fired": "false" } }), &[1]),
+        (json!({ "term": { "text": "B" } }), &[]),
+        (json!({ "terms": { "addr": ["2001:DB8::5", "10.0.0.0/24"] } }), &[0, 2]),
+        (json!({ "terms": { "_id": [2, "0", "7"] } }), &[0, 2]),
+        (json!({ "ids": { "values": ["1", "1"] } }), &[1]),
+        (json!({ "term": { "_index": "po*" } }), &[0, 1, 2]),
+        (json!({ "term": { "_index": "pans" } }), &[]),
+        (json!({ "term": { "_routing": "r" } }), &[]),
+        (json!({ "range": { "cm": { "gt": 2, "lt": 9 } } }), &[]),
+        (json!({ "range": { "cm": { "from": 1, "include_lower": false } } }), &[1]),
+        (json!({ "range": { "kg": { "lte": 0.1 } } }), &[0]),
+        (json!({ "range": { "at": { "lt": "now/d" } } }), &[0]),
+        (json!({ "range": { "at": { "gte": "1.3.2024", "format": "d.M.yyyy", "time_zone": "+01:00" } } }), &[0, 1]),
+        (json!({ "range": { "addr": { "gt": "10.0.0.9", "lte": "255.255.255.255" } } }), &[1]),
+        (json!({ "range": { "text": { "gt": "b" } } }), &[1]),
+        (json!({ "range": { "fired": { "gt": false } } }), &[0, 2]),
+        (json!({ "exists": { "field": "text" } }), &[0, 1, 2]),
+        (json!({ "exists": { "field": "late" } }), &[2]),
+        (json!({ "exists": { "field": "lid" } }), &[0]),
+        (json!({ "exists": { "field": "l*" } }), &[0, 2]),
+        (json!({ "match": { "clay": "Grey Marl" } }), &[0]),
+        (json!({ "match": { "clay": { "query": "Red clay", "analyzer": "standard" } } }), &[1]),
+        (json!({ "match": { "cm": { "query": "few", "lenient": true } } }), &[]),
+        (json!({ "match": { "text": { "query": "C, b", "operator": "AND" } } }), &[1]),
+        (json!({ "match": { "text": { "query": "?", "zero_terms_query": "all" } } }), &[0, 1, 2]),
+        (json!({ "match_phrase": { "late": "x y" } }), &[2]),
+        (json!({ "match_phrase": { "text": { "query": "c b", "slop": 1 } } }), &[]),
+        (json!({ "match_phrase": { "text": { "query": "c b", "slop": 2 } } }), &[1]),
+        (json!({ "bool": { "must_not": { "term": { "unmapped": 1 } } } }), &[0, 1, 2]),
+    ] {
+        assert_eq!(index.hits(&query).unwrap().iter().map(|hit| hit.0).collect::<Vec<_>>(), ids, "{query}");
+    }
+}
+
+/// The figures are OpenSearch 3.5's, for the same documents.
+#[test]
+fn scores_are_2_2_times_those_of_opensearch() {
+    let index = pots();
+    for (query, theirs) in [
+        (json!({ "match": { "text": "a" } }), 0.453_460_8),
+        (json!({ "match": { "flat": "a" } }), 0.504_107_06),
+        (json!({ "term": { "fired": true } }), 0.213_638),
+        (json!({ "match_phrase": { "text": "a b a" } }), 0.874_925_2),
+        (json!({ "match_phrase": { "text": { "query": "a b", "slop": 3 } } }), 0.488_309_23),
+        (json!({ "match_phrase": { "text": { "query": "a a", "slop": 3 } } }), 0.536_135_9),
+    ] {
+        let (_, score) = index.hits(&query).unwrap()[0];
+        assert!((score / theirs - 2.2).abs() < 1e-5, "{query}: {score}");
+    }
+}
+
+#[test]
+fn what_cannot_be_answered_is_refused_with_its_cause() {
+    let index = pots();
+    let deep = (0..30).fold(json!({ "match_all": {} }), |inner, _| json!({ "bool": { "must": inner } }));
+    let wide: Value = vec![json!({ "match_all": {} }); 1025].into();
+    for (query, cause) in [
+        (json!({}), "exactly one key"),
+        (json!({ "fuzzy": { "text": "a" } }), "unsupported query [fuzzy]"),
+        (json!({ "match_all": [] }), "must be an object"),
+        (json!({ "match": { "text": { "query": "a", "fuzziness": "AUTO" } } }), "[fuzziness]"),
+        (json!({ "match": { "text": { "query": "a", "_name": "n" } } }), "does not support [_name]"),
+        (json!({ "match": { "text": { "query": "a", "boost": -1 } } }), "[boost]"),
+        (json!({ "match": { "memo": "x" } }), "not indexed"),
+        (json!({ "match": { "text": "a ".repeat(1025) } }), "too many clauses"),
+        (json!({ "term": { "text": "a", "clay": "b" } }), "multiple fields"),
+        (json!({ "term": { "text": null } }), "[value]"),
+        (json!({ "term": { "cm": 1e12 } }), "out of range"),
+        (json!({ "term": { "_seq_no": 1 } }), "[_seq_no]"),
+        (json!({ "terms": { "clay": { "index": "other" } } }), "lookup"),
+        (json!({ "terms": { "cm": vec![1; 65_537] } }), "index.max_terms_count"),
+        (json!({ "range": { "at": { "gte": "now-1q" } } }), "[q] is not a unit"),
+        (json!({ "range": { "at": { "time_zone": "Mars/Crater" } } }), "Mars/Crater"),
+        (json!({ "range": { "cm": { "above": 1 } } }), "[above]"),
+        (json!({ "bool": { "should": wide } }), "too many clauses"),
+        (deep, "deeper than 30"),
+    ] {
+        let error = index.hits(&query).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}

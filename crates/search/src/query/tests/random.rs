@@ -1,0 +1,156 @@
+//! Random queries against the naive model, on segments of several windows and many blocks of postings.
+
+use fastrand::Rng;
+use serde_json::json;
+use tantivy::{COLLECT_BLOCK_BUFFER_LEN, DocId, DocSet, TERMINATED};
+
+use super::Index;
+use super::naive::{Corpus, Document, Naive};
+use crate::Prepared;
+
+const SEGMENTS: [usize; 3] = [4096, 2500, 40];
+const QUERIES: u64 = 300;
+
+/// Low numbers are far more common than high ones.
+fn skewed(rng: &mut Rng, letter: char, most: f64) -> String {
+    format!("{letter}{}", most.powf(rng.f64()) as u32)
+}
+
+fn words(rng: &mut Rng, count: usize) -> Vec<String> {
+    (0..count).map(|_| skewed(rng, 'w', 400.0)).collect()
+}
+
+/// The first segment is like a log, with short lines that repeat no word and so tie often. The others are like prose.
+fn document(rng: &mut Rng, number: usize) -> Document {
+    let is_log = number < SEGMENTS[0];
+    let length = if is_log { rng.usize(3..7) } else { rng.usize(0..60).saturating_sub(15) };
+    let mut words = words(rng, length);
+    let mut tags: Vec<_> = (0..rng.usize(0..3)).map(|_| skewed(rng, 't', 60.0)).collect();
+    tags.sort();
+    tags.dedup();
+    if is_log {
+        words.sort();
+        words.dedup();
+    }
+    let sizes = (0..if is_log { 1 } else { rng.usize(0..3) }).map(|_| rng.i64(-50..50) * 3).collect();
+    Document { words, tags, time: number as i64 + rng.i64(0..20), sizes }
+}
+
+fn query(rng: &mut Rng, depth: u32) -> Naive {
+    let count = rng.usize(2..5);
+    let clauses = |rng: &mut Rng, most: usize| (0..rng.usize(0..=most)).map(|_| query(rng, depth - 1)).collect();
+    match rng.u32(0..if depth == 0 { 14 } else { 30 }) {
+        0 => Naive::All,
+        1..4 => Naive::Term("text", skewed(rng, 'w', 500.0)),
+        4 => Naive::Term("tag", skewed(rng, 't', 70.0)),
+        5 | 6 => Naive::Match { words: words(rng, count), needed: rng.usize(0..=count) },
+        7 => Naive::Phrase((0..count.min(3)).map(|_| skewed(rng, 'w', 5.0)).collect()),
+        8 => Naive::Tags((0..rng.usize(0..30)).map(|_| format!("t{}", rng.u32(0..70))).collect()),
+        9 => Naive::TagRange(skewed(rng, 't', 30.0), format!("t{}", rng.u32(0..70))),
+        10 => Naive::Numbers("size", (0..count).map(|_| rng.i64(-9..9)).collect()),
+        11 => Naive::Range("size", rng.i64(-200..50), rng.i64(-160..200)),
+        12 => Naive::Range("time", rng.i64(-500..4000), rng.i64(1000..8000)),
+        13 => Naive::Exists(["text", "tag", "size"][rng.usize(0..3)]),
+        14 | 15 => Naive::Boosted(Box::new(query(rng, depth - 1)), [0.0, 0.5, 3.0][rng.usize(0..3)]),
+        16..20 => Naive::Bool { must: vec![], filter: vec![], should: clauses(rng, 5), must_not: vec![], needed: 0 },
+        _ => Naive::Bool {
+            must: clauses(rng, 1),
+            filter: clauses(rng, 1),
+            should: clauses(rng, 3),
+            must_not: clauses(rng, 1),
+            needed: rng.usize(0..4).saturating_sub(1),
+        },
+    }
+}
+
+#[test]
+fn every_way_of_running_a_query_agrees_with_the_naive_model() {
+    let mut rng = Rng::with_seed(1);
+    let corpus = Corpus::new((0..SEGMENTS.iter().sum()).map(|number| document(&mut rng, number)).collect());
+    let sources: Vec<_> = corpus.documents.iter().map(Document::to_json).collect();
+    let mut rest = sources.as_slice();
+    let index = Index::new(
+        json!({ "properties": { "text": { "type": "text" }, "tag": { "type": "keyword" } } }),
+        &SEGMENTS.map(|size| rest.split_off(..size).unwrap()),
+    );
+
+    for seed in 0..QUERIES {
+        let mut rng = Rng::with_seed(seed);
+        let naive = query(&mut rng, 2);
+        let json = naive.to_json();
+        println!("seed {seed}: {json}");
+        let hits = index.hits(&json).unwrap();
+        let expected: Vec<_> = (0..).zip(corpus.scores(&naive)).filter_map(|(id, score)| Some((id, score?))).collect();
+        assert_eq!(hits.len(), expected.len());
+        for (&(id, score), (expected_id, expected)) in hits.iter().zip(expected) {
+            assert!(
+                id == expected_id && (f64::from(score) - expected).abs() <= expected * 1e-5,
+                "{id}: {score} {expected}"
+            );
+        }
+
+        let scored = index.prepare(&json, true).unwrap();
+        assert!(!scored.matches_all() || hits.len() == sources.len());
+        assert!(scored.constant_score().is_none_or(|constant| hits.iter().all(|hit| hit.1 == constant)));
+        for size in [1, 10, 200] {
+            let mut best = hits.clone();
+            best.sort_by(|a, b| b.1.total_cmp(&a.1));
+            best.truncate(size);
+            assert_eq!(best_with_pruning(&index, &scored, size), best);
+        }
+        check_seeks(&index, &scored, &hits, &mut rng);
+        check_unscored(&index, &index.prepare(&json, false).unwrap(), &hits);
+    }
+}
+
+fn best_with_pruning(index: &Index, query: &Prepared, size: usize) -> Vec<(usize, f32)> {
+    let mut best: Vec<(usize, f32)> = Vec::new();
+    let threshold = |best: &[(usize, f32)]| best.get(size - 1).map_or(f32::NEG_INFINITY, |hit| hit.1);
+    for segment in index.checkpoint.segments() {
+        let start = threshold(&best);
+        let mut visit = |doc: DocId, score| {
+            best.insert(best.partition_point(|hit| hit.1 >= score), (segment.base() as usize + doc as usize, score));
+            best.truncate(size);
+            threshold(&best)
+        };
+        query.for_each_above(segment, start, &mut visit).unwrap();
+    }
+    best
+}
+
+fn check_seeks(index: &Index, query: &Prepared, hits: &[(usize, f32)], rng: &mut Rng) {
+    for segment in index.checkpoint.segments() {
+        let (base, mut target) = (segment.base() as usize, 0);
+        let mut scorer = query.weight().scorer(segment.reader(), 1.0).unwrap();
+        loop {
+            let next = hits.get(hits.partition_point(|hit| hit.0 < base + target as usize));
+            let next = next.filter(|hit| hit.0 < base + segment.max_doc() as usize);
+            let found = (scorer.doc() != TERMINATED).then(|| (base + scorer.doc() as usize, scorer.score()));
+            assert_eq!(found.as_ref(), next);
+            if found.is_none() {
+                break;
+            }
+            let distance = 1 << rng.u32(0..12);
+            target = scorer.doc() + distance;
+            if distance == 1 {
+                scorer.advance()
+            } else {
+                scorer.seek(target)
+            };
+        }
+    }
+}
+
+fn check_unscored(index: &Index, query: &Prepared, hits: &[(usize, f32)]) {
+    let (mut ids, mut count) = (Vec::new(), 0);
+    for segment in index.checkpoint.segments() {
+        count += query.weight().count(segment.reader()).unwrap() as usize;
+        let mut gather = |docs: &[DocId]| {
+            assert!(docs.len() <= COLLECT_BLOCK_BUFFER_LEN);
+            ids.extend(docs.iter().map(|&doc| segment.base() as usize + doc as usize));
+        };
+        query.weight().for_each_no_score(segment.reader(), &mut gather).unwrap();
+    }
+    assert_eq!(count, hits.len());
+    assert!(ids.iter().eq(hits.iter().map(|hit| &hit.0)));
+}
