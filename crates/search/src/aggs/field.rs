@@ -1,0 +1,214 @@
+//! The `field`, `missing` and `format` of an aggregation, and what they come to in each index.
+
+use jiff::tz::TimeZone;
+use mapping::{DateFormat, FieldId, FieldKind, NumberType, Round, code};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Result;
+use super::options::Options;
+use super::part::Key;
+use crate::{Error, Shard};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct FieldOptions {
+    name: String,
+    expects: Expects,
+    missing: Option<String>,
+    /// Read only against a mapping: on a field of numbers it would mean something else.
+    format: Option<String>,
+    time_zone: Option<String>,
+}
+
+/// What an aggregation can read, which is also what an unmapped field is taken for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Expects {
+    Anything,
+    /// Dates and booleans are numbers too.
+    Numbers,
+    /// Numbers are taken for milliseconds.
+    Dates,
+}
+
+/// A field's type on one shard, or on several.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct FieldType {
+    pub(super) values: ValueType,
+    pub(super) mapped: bool,
+    /// Whether indices disagree, beyond numbers being of different kinds.
+    conflicting: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum ValueType {
+    Text,
+    Ip,
+    Whole,
+    Float,
+    Date(DateFormat),
+    Boolean,
+}
+
+/// Where the values are on one shard.
+pub(super) struct Binding {
+    pub(super) id: Option<FieldId>,
+    pub(super) field_type: FieldType,
+    /// Whether the column holds whole numbers although the type is float.
+    pub(super) widened: bool,
+    pub(super) missing: Option<Key>,
+}
+
+impl FieldOptions {
+    pub(super) fn parse(options: &mut Options, expects: Expects) -> Result<Self> {
+        if options.get("script").is_some() {
+            return Err(options.invalid("[script] is not supported"));
+        }
+        let name = options.string("field")?.ok_or_else(|| options.invalid("[field] is required"))?.to_owned();
+        let (missing, format) = (options.scalar("missing")?, options.string("format")?.map(str::to_owned));
+        let time_zone = if expects == Expects::Dates { options.scalar("time_zone")? } else { None };
+        let field = Self { name, expects, missing, format, time_zone };
+        field.zone().map(|_| field)
+    }
+
+    pub(super) fn zone(&self) -> Result<TimeZone> {
+        Ok(self.time_zone.as_deref().map_or(Ok(TimeZone::UTC), mapping::time_zone)?)
+    }
+
+    /// The type on `shard`, or where the field is not mapped.
+    pub(super) fn type_on(&self, shard: Option<&Shard>) -> Result<FieldType> {
+        match shard {
+            Some(shard) => Ok(self.bind(shard)?.field_type),
+            None => self.unmapped(),
+        }
+    }
+
+    pub(super) fn bind(&self, shard: &Shard) -> Result<Binding> {
+        let mapped = |values| FieldType { values, mapped: true, conflicting: false };
+        let (id, mut field_type) = match shard.mapping.field(&self.name) {
+            Some(field) => (Some(field.id), mapped(self.value_type(&field.kind, field.doc_values)?)),
+            // As if no document had a value, and the index's name stood in.
+            None if self.name == "_index" => {
+                let field_type = mapped(self.value_type(&FieldKind::Keyword { ignore_above: u32::MAX }, true)?);
+                let missing = Some(Key::Bytes(shard.index.name.as_bytes().to_vec()));
+                return Ok(Binding { id: None, field_type, widened: false, missing });
+            }
+            None if mapping::is_metadata(&self.name) => return Err(self.refusal("cannot be aggregated")),
+            None => (None, self.unmapped()?),
+        };
+        let zone = self.zone()?;
+        let missing =
+            self.missing.as_deref().map(|text| field_type.values.read(text, &zone, shard.now_ms)).transpose()?;
+        let widened = field_type.values == ValueType::Whole && matches!(missing, Some(Key::Float(_)));
+        if widened {
+            field_type.values = ValueType::Float;
+        }
+        Ok(Binding { id, field_type, widened, missing })
+    }
+
+    /// The type that the keys of all shards can be [converted](Self::convert) to.
+    pub(super) fn common_type<'a>(&self, merged: &'a FieldType) -> Result<&'a ValueType> {
+        if merged.conflicting {
+            return Err(self.refusal("has types in different indices whose buckets cannot be merged"));
+        }
+        Ok(&merged.values)
+    }
+
+    pub(super) fn convert(&self, key: Key, to: &ValueType, now_ms: i64) -> Result<Key> {
+        match (key, to) {
+            (Key::Missing, _) => to.read(self.missing.as_deref().unwrap_or_default(), &self.zone()?, now_ms),
+            (Key::Whole(whole), ValueType::Float) => Ok(Key::float(whole as f64)),
+            (key, _) => Ok(key),
+        }
+    }
+
+    fn unmapped(&self) -> Result<FieldType> {
+        let values = match self.expects {
+            Expects::Anything => ValueType::Text,
+            Expects::Numbers => ValueType::Float,
+            Expects::Dates => self.date_type(&DateFormat::default())?,
+        };
+        Ok(FieldType { values, mapped: false, conflicting: false })
+    }
+
+    fn value_type(&self, kind: &FieldKind, doc_values: bool) -> Result<ValueType> {
+        let refusal = |problem: &str| self.refusal(&format!("of type [{}] {problem}", kind.name()));
+        let values = match kind {
+            FieldKind::Text { .. } => return Err(refusal("cannot be aggregated; use a keyword field instead")),
+            _ if !doc_values => return Err(refusal("cannot be aggregated, because its [doc_values] are off")),
+            FieldKind::Date(format) => return self.date_type(format),
+            FieldKind::Keyword { .. } => ValueType::Text,
+            FieldKind::Ip => ValueType::Ip,
+            FieldKind::Number(number) if number.is_whole() => ValueType::Whole,
+            FieldKind::Number(_) => ValueType::Float,
+            FieldKind::Boolean => ValueType::Boolean,
+        };
+        if self.expects != Expects::Anything && !values.is_numeric() {
+            return Err(refusal("holds no numbers or dates, which this aggregation needs"));
+        }
+        if self.format.is_some() {
+            return Err(refusal("does not support [format] in an aggregation; only dates do"));
+        }
+        Ok(values)
+    }
+
+    fn date_type(&self, mapped: &DateFormat) -> Result<ValueType> {
+        Ok(ValueType::Date(self.format.as_deref().map_or_else(|| Ok(mapped.clone()), DateFormat::parse)?))
+    }
+
+    fn refusal(&self, problem: &str) -> Error {
+        Error::IllegalArgument(format!("field [{}] {problem}", self.name))
+    }
+}
+
+impl FieldType {
+    /// The first index that maps the field decides how values are shown, but floats win over whole numbers.
+    pub(super) fn merge(&mut self, other: Self) {
+        if !self.mapped {
+            *self = other;
+        } else if other.mapped && self.values != other.values {
+            self.conflicting |= !(self.values.is_numeric() && other.values.is_numeric());
+            if other.values == ValueType::Float {
+                self.values = ValueType::Float;
+            }
+        }
+    }
+}
+
+impl ValueType {
+    pub(super) fn is_numeric(&self) -> bool {
+        !matches!(self, Self::Text | Self::Ip)
+    }
+
+    /// Reads a value from a request. One with a fraction is a float, even where the type is whole.
+    pub(super) fn read(&self, text: &str, zone: &TimeZone, now_ms: i64) -> Result<Key> {
+        let float = || Ok(Key::Float(FieldKind::Number(NumberType::Double).code(text)?));
+        let whole = |code| Key::Whole(code::to_i64(code));
+        match self {
+            Self::Text => Ok(Key::Bytes(text.into())),
+            Self::Ip => Ok(Key::Bytes(mapping::ip::parse(text)?.into())),
+            Self::Whole => NumberType::Long.exactly(text)?.map_or_else(float, |code| Ok(whole(code))),
+            Self::Float => float(),
+            Self::Date(format) => Ok(Key::Whole(format.evaluate(text, now_ms, zone, Round::Down)?)),
+            Self::Boolean => Ok(whole(FieldKind::Boolean.code(text)?)),
+        }
+    }
+
+    /// A bucket's `key`.
+    pub(super) fn to_json(&self, key: &Key) -> Value {
+        match key {
+            Key::Whole(whole) => (*whole).into(),
+            Key::Bytes(address) if *self == Self::Ip => mapping::ip::print(address).into(),
+            Key::Bytes(text) => String::from_utf8_lossy(text).into(),
+            Key::Float(_) | Key::Missing => key.as_f64().into(),
+        }
+    }
+
+    /// The text that goes beside a number, as `key_as_string` or `value_as_string`, if this type has one.
+    pub(super) fn print(&self, number: f64, zone: &TimeZone) -> Option<String> {
+        match self {
+            Self::Date(format) => Some(format.print(number as i64, zone)),
+            Self::Boolean => Some((number != 0.0).to_string()),
+            Self::Text | Self::Ip | Self::Whole | Self::Float => None,
+        }
+    }
+}

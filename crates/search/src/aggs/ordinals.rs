@@ -1,0 +1,136 @@
+//! Numbers a field's terms across all segments of a shard, in their order.
+//!
+//! That takes a pass over the segments' dictionaries, so the numberings that were used last are kept, within a fixed
+//! size. They are found by the ids of their segments, and so hold on to no checkpoint and outlast deletes.
+
+use std::cmp::Reverse;
+use std::collections::binary_heap::PeekMut;
+use std::collections::{BinaryHeap, VecDeque};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use engine::SegmentView;
+use mapping::FieldId;
+use tantivy::index::SegmentId;
+
+const CACHE_BYTES: usize = 64 << 20;
+const CACHE_ENTRIES: usize = 512;
+
+/// The one that was used last comes first.
+static CACHE: Mutex<VecDeque<Arc<Numbering>>> = Mutex::new(VecDeque::new());
+
+pub(super) struct Ordinals<'a> {
+    segments: &'a [SegmentView],
+    numbering: Arc<Numbering>,
+}
+
+struct Numbering {
+    field: FieldId,
+    segment_ids: Vec<SegmentId>,
+    /// For each segment, the shard's ordinal for each of its own.
+    maps: Vec<Vec<u32>>,
+    terms: u64,
+}
+
+impl<'a> Ordinals<'a> {
+    pub(super) fn new(segments: &'a [SegmentView], field: FieldId) -> Self {
+        let segment_ids: Vec<_> = segments.iter().map(|segment| segment.reader().segment_id()).collect();
+        let numbering = recall(field, &segment_ids).unwrap_or_else(|| {
+            let (maps, terms) = number(segments, field);
+            remember(Numbering { field, segment_ids, maps, terms })
+        });
+        Self { segments, numbering }
+    }
+
+    pub(super) fn len(&self) -> u64 {
+        self.numbering.terms
+    }
+
+    /// The shard's ordinal for each of the segment's.
+    pub(super) fn map(&self, segment: usize) -> &[u32] {
+        &self.numbering.maps[segment]
+    }
+
+    pub(super) fn term(&self, ordinal: u64) -> Vec<u8> {
+        let mut term = Vec::new();
+        let found = self.segments.iter().zip(&self.numbering.maps).find_map(|(segment, map)| {
+            let own = map.binary_search(&(ordinal as u32)).ok()?;
+            Some((segment.dictionary(self.numbering.field)?, own))
+        });
+        if let Some((dictionary, own)) = found {
+            dictionary.term(own as u64, &mut term);
+        }
+        term
+    }
+
+    /// The term's ordinal, or else the one that it would get.
+    pub(super) fn find(&self, term: &[u8]) -> Result<u64, u64> {
+        let mut next = self.len();
+        for (segment, map) in self.segments.iter().zip(&self.numbering.maps) {
+            let Some(own) = segment.dictionary(self.numbering.field).map(|terms| terms.ords(term)) else { continue };
+            match map.get(own.start as usize) {
+                Some(&ordinal) if !own.is_empty() => return Ok(ordinal.into()),
+                Some(&ordinal) => next = next.min(ordinal.into()),
+                None => {}
+            }
+        }
+        Err(next)
+    }
+}
+
+/// Merges the segments' dictionaries. Gives each one's map, and the number of distinct terms.
+fn number(segments: &[SegmentView], field: FieldId) -> (Vec<Vec<u32>>, u64) {
+    let dictionaries: Vec<_> = segments.iter().map(|segment| segment.dictionary(field)).collect();
+    let read = |segment: usize, ordinal: usize, term: &mut Vec<u8>| {
+        let dictionary = dictionaries[segment].as_ref().filter(|terms| (ordinal as u64) < terms.len());
+        dictionary.map(|terms| terms.term(ordinal as u64, term)).is_some()
+    };
+    let mut maps = Vec::new();
+    let mut heads = BinaryHeap::new();
+    for (segment, dictionary) in dictionaries.iter().enumerate() {
+        maps.push(Vec::with_capacity(dictionary.as_ref().map_or(0, |terms| terms.len() as usize)));
+        let mut term = Vec::new();
+        if read(segment, 0, &mut term) {
+            heads.push(Reverse((term, segment)));
+        }
+    }
+    let (mut terms, mut last) = (0, Vec::new());
+    while let Some(mut head) = heads.peek_mut() {
+        let Reverse((term, segment)) = &mut *head;
+        if terms == 0 || *term != last {
+            terms += 1;
+            std::mem::swap(term, &mut last);
+        }
+        maps[*segment].push(terms - 1);
+        if !read(*segment, maps[*segment].len(), term) {
+            PeekMut::pop(head);
+        }
+    }
+    (maps, terms.into())
+}
+
+fn recall(field: FieldId, segment_ids: &[SegmentId]) -> Option<Arc<Numbering>> {
+    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    let position = cache.iter().position(|kept| kept.field == field && kept.segment_ids == segment_ids)?;
+    let numbering = cache.remove(position)?;
+    cache.push_front(numbering.clone());
+    Some(numbering)
+}
+
+fn remember(numbering: Numbering) -> Arc<Numbering> {
+    let numbering = Arc::new(numbering);
+    let bytes = |numbering: &Numbering| numbering.maps.iter().map(|map| size_of_val(map.as_slice())).sum::<usize>();
+    let mut total = bytes(&numbering);
+    if total <= CACHE_BYTES {
+        let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+        // One that shares a segment with this is of the same shard, and most likely of a checkpoint that has passed.
+        let shares_a_segment = |kept: &Numbering| kept.segment_ids.iter().any(|id| numbering.segment_ids.contains(id));
+        cache.retain(|kept| kept.field != numbering.field || !shares_a_segment(kept));
+        cache.truncate(CACHE_ENTRIES - 1);
+        cache.retain(|kept| {
+            total += bytes(kept);
+            total <= CACHE_BYTES
+        });
+        cache.push_front(numbering.clone());
+    }
+    numbering
+}

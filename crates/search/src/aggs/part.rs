@@ -1,0 +1,89 @@
+//! What shards send to the node that merges.
+
+use serde::{Deserialize, Serialize};
+
+use super::field::FieldType;
+use super::kinds::Stats;
+use super::{Aggregations, Result};
+use crate::Shard;
+
+/// What one shard found for one aggregation, within one bucket of its parent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) enum Part {
+    Stats(Stats),
+    Buckets(BucketList),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct BucketList {
+    pub(super) buckets: Vec<Bucket>,
+    /// The sum of the counts of the buckets that were left out.
+    pub(super) other_docs: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Bucket {
+    pub(super) key: Key,
+    pub(super) docs: u64,
+    /// One for each sub-aggregation, or none if the bucket is empty.
+    pub(super) children: Vec<Part>,
+}
+
+/// A value that means the same on every shard. Values of one variant sort as their buckets do.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Key {
+    Whole(i64),
+    /// In [`mapping::code`].
+    Float(u64),
+    Bytes(Vec<u8>),
+    /// The `missing` value, from an index that lacks the field and so cannot tell its type.
+    Missing,
+}
+
+/// The types of the fields that a tree of aggregations reads. A shard sends them once, not with each bucket.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Shape {
+    pub(super) types: Vec<FieldType>,
+    pub(super) children: Vec<Shape>,
+}
+
+impl Part {
+    pub(super) fn into_buckets(self) -> Option<BucketList> {
+        match self {
+            Self::Buckets(list) => Some(list),
+            _ => None,
+        }
+    }
+}
+
+impl Key {
+    pub(super) fn float(value: f64) -> Self {
+        Self::Float(mapping::code::from_f64(value))
+    }
+
+    pub(super) fn as_f64(&self) -> Option<f64> {
+        match *self {
+            Self::Whole(value) => Some(value as f64),
+            Self::Float(code) => Some(mapping::code::to_f64(code)),
+            Self::Bytes(_) | Self::Missing => None,
+        }
+    }
+}
+
+impl Shape {
+    /// The shapes on `shard`, or where no field is mapped.
+    pub(super) fn of(aggregations: &Aggregations, shard: Option<&Shard>) -> Result<Vec<Self>> {
+        let shapes = aggregations.0.iter().map(|aggregation| {
+            let types = aggregation.kind.definition().fields().iter().map(|field| field.type_on(shard));
+            Ok(Self { types: types.collect::<Result<_>>()?, children: Self::of(&aggregation.children, shard)? })
+        });
+        shapes.collect()
+    }
+
+    pub(super) fn merge(shapes: &mut [Self], others: Vec<Self>) {
+        for (shape, other) in shapes.iter_mut().zip(others) {
+            shape.types.iter_mut().zip(other.types).for_each(|(ours, theirs)| ours.merge(theirs));
+            Self::merge(&mut shape.children, other.children);
+        }
+    }
+}
