@@ -116,11 +116,12 @@ impl Records {
         // The catalog goes to disk after what it names.
         records.sort_by_key(|record| record.key == Key::Catalog);
         self.change(move |files, state| {
-            records.iter().try_for_each(|record| {
-                Ok(if state.apply(record)? {
-                    files.put(record)?
-                })
-            })
+            for record in &records {
+                if state.apply(record)? {
+                    files.put(record)?;
+                }
+            }
+            Ok(())
         })
         .await
     }
