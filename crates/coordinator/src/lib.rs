@@ -1,0 +1,66 @@
+//! Carries out a request: finds the shards that it concerns, asks them, and puts their answers together.
+//!
+//! Any node coordinates any request. Nothing here knows of HTTP.
+
+pub mod bulk;
+mod get;
+mod health;
+mod id;
+mod indices;
+mod name;
+mod operation;
+mod search;
+mod target;
+mod write;
+
+use std::sync::Arc;
+
+use cluster::Cluster;
+use model::{Failure, State};
+use serde::Serialize;
+use tokio::time::Instant;
+
+pub use get::Lookup;
+pub use health::{ActiveShards, HealthGoal, HealthReport, NodeCount, ShardCounts};
+pub use operation::{Action, Operation, VersionType, Versioning};
+pub use search::{DeleteByQuery, Deletion, Reply, Scope, ScrollId, Total};
+pub use target::{Expand, Target, TargetOptions};
+pub use write::{Applied, Item, WriteOptions};
+
+pub(crate) type Result<T> = std::result::Result<T, Failure>;
+
+/// One node's way to the whole cluster.
+pub struct Coordinator {
+    pub(crate) cluster: Arc<Cluster>,
+    ids: id::Generator,
+    searches: Arc<search::Searches>,
+    /// Held while this node creates an index, so that racing first writes create it once.
+    creating: tokio::sync::Mutex<()>,
+}
+
+/// How many shards, or copies of shards, a request concerned, and how many of them did their part.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct ShardSummary {
+    pub total: u32,
+    pub successful: u32,
+    pub failed: u32,
+}
+
+impl Coordinator {
+    /// Call it before the cluster starts: it registers the calls that other nodes' coordinators make.
+    pub fn new(cluster: Arc<Cluster>) -> Arc<Self> {
+        let searches = search::Searches::new(&cluster);
+        Arc::new(Self { cluster, searches, ids: id::Generator::new(), creating: tokio::sync::Mutex::new(()) })
+    }
+
+    pub fn cluster(&self) -> &Arc<Cluster> {
+        &self.cluster
+    }
+
+    /// Waits for a state that `wanted` accepts. Returns whether one came before the deadline.
+    async fn await_state(&self, deadline: Instant, mut wanted: impl FnMut(&State) -> bool) -> bool {
+        let mut states = self.cluster.watch();
+        let found = tokio::time::timeout_at(deadline, states.wait_for(|state| wanted(state))).await;
+        matches!(found, Ok(Ok(_)))
+    }
+}

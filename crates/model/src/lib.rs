@@ -14,6 +14,7 @@ pub mod settings;
 mod state;
 mod store;
 pub mod units;
+pub mod wildcard;
 
 pub use catalog::Catalog;
 pub use failure::{Failure, Kind};

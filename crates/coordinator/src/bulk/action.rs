@@ -1,0 +1,141 @@
+//! One action line of a bulk, read without copying its text.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{self, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use crate::{Action, VersionType, Versioning};
+
+pub(super) const SEVERAL_LINES: &str =
+    "the JSON does not end on this line; each action and each document must be on one line, not pretty-printed";
+const ARRAY: &str = "the body is a JSON array, but a bulk is newline-delimited JSON: an action such as \
+                     {\"index\":{}} on one line, and its document on the next";
+const RUNS_ON: &str = "text follows the action on its line; each action and each document needs a line of its own \
+                       (curl keeps newlines only with --data-binary)";
+
+pub(super) struct ActionLine<'a> {
+    pub(super) action: Action,
+    pub(super) index: Option<Cow<'a, str>>,
+    pub(super) id: Option<Cow<'a, str>>,
+    pub(super) routing: Option<Cow<'a, str>>,
+    pub(super) versioning: Versioning,
+}
+
+impl<'a> ActionLine<'a> {
+    /// Reads a line, or says what is wrong with it.
+    pub(super) fn parse(line: &'a [u8]) -> Result<Self, String> {
+        if line.starts_with(b"[") {
+            return Err(ARRAY.to_owned());
+        }
+        let line = str::from_utf8(line).map_err(|_| "the line is not UTF-8")?;
+        let mut json = serde_json::Deserializer::from_str(line);
+        let action = json.deserialize_map(LineVisitor).map_err(explain)?;
+        json.end().map_err(|_| RUNS_ON)?;
+        Ok(action)
+    }
+}
+
+fn explain(error: serde_json::Error) -> String {
+    if error.is_eof() {
+        return SEVERAL_LINES.to_owned();
+    }
+    // The parser saw just this line, so the line number that it gives would mislead.
+    let message = error.to_string();
+    let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
+    format!("malformed action at column {}: {message}", error.column())
+}
+
+struct LineVisitor;
+
+impl<'de> Visitor<'de> for LineVisitor {
+    type Value = ActionLine<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object that holds an action")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let not_one = || de::Error::custom("a line must hold exactly one action");
+        let Name(name) = map.next_key()?.ok_or_else(not_one)?;
+        let action = match &*name {
+            "index" => Action::Index,
+            "create" => Action::Create,
+            "delete" => Action::Delete,
+            "update" => return Err(de::Error::custom("Ostraca does not implement the action [update]")),
+            other => {
+                return Err(de::Error::custom(format_args!(
+                    "[{other}] is no action; a line such as {{\"index\":{{}}}} must come before each document, and \
+                     the actions are index, create and delete"
+                )));
+            }
+        };
+        let metadata: Metadata = map.next_value()?;
+        if map.next_key::<IgnoredAny>()?.is_some() {
+            return Err(not_one());
+        }
+        metadata.into_line(action).map_err(de::Error::custom)
+    }
+}
+
+#[derive(Deserialize)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// A string, or a number as it was written.
+struct Scalar<'a>(Cow<'a, str>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Scalar<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let raw = <&RawValue>::deserialize(deserializer)?.get();
+        match raw.as_bytes() {
+            [b'"', text @ .., b'"'] if !text.contains(&b'\\') => Ok(Self(raw[1..raw.len() - 1].into())),
+            [b'"', ..] => serde_json::from_str::<String>(raw).map(|text| Self(text.into())).map_err(de::Error::custom),
+            [b'-' | b'0'..=b'9', ..] => Ok(Self(raw.into())),
+            _ => Err(de::Error::custom("expected a string or a number")),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, bound(deserialize = "'de: 'a"), expecting = "an object such as {\"_id\":\"1\"}")]
+struct Metadata<'a> {
+    _index: Option<Scalar<'a>>,
+    _id: Option<Scalar<'a>>,
+    /// Shippers that were made for old releases of Elasticsearch still send it. It means nothing.
+    _type: Option<IgnoredAny>,
+    routing: Option<Scalar<'a>>,
+    version: Option<Scalar<'a>>,
+    version_type: Option<VersionType>,
+    if_seq_no: Option<Scalar<'a>>,
+    if_primary_term: Option<Scalar<'a>>,
+    pipeline: Option<Scalar<'a>>,
+    require_alias: Option<bool>,
+    /// Concerns only updates.
+    #[serde(rename = "retry_on_conflict")]
+    _retry_on_conflict: Option<IgnoredAny>,
+}
+
+impl<'a> Metadata<'a> {
+    fn into_line(self, action: Action) -> Result<ActionLine<'a>, String> {
+        if self.pipeline.is_some_and(|Scalar(name)| !matches!(&*name, "" | "_none")) {
+            return Err("Ostraca does not implement [pipeline]".to_owned());
+        }
+        if self.require_alias == Some(true) {
+            return Err("Ostraca does not implement [require_alias]".to_owned());
+        }
+        let number = |name: &str, value: Option<Scalar>| {
+            let parsed = value.map(|Scalar(text)| text.parse()).transpose();
+            parsed.map_err(|_| format!("[{name}] must be a whole number of zero or more"))
+        };
+        let versioning = Versioning {
+            version: number("version", self.version)?,
+            version_type: self.version_type,
+            if_seq_no: number("if_seq_no", self.if_seq_no)?,
+            if_primary_term: number("if_primary_term", self.if_primary_term)?,
+        };
+        let [index, id, routing] = [self._index, self._id, self.routing].map(|value| value.map(|Scalar(text)| text));
+        Ok(ActionLine { action, index, id, routing, versioning })
+    }
+}

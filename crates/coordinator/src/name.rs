@@ -1,0 +1,69 @@
+//! Which names an index may have.
+
+use model::{Failure, Kind};
+
+use crate::Result;
+
+pub(crate) const MAX_BYTES: usize = 255;
+const FORBIDDEN: [char; 12] = ['\\', '/', '*', '?', '"', '<', '>', '|', ' ', ',', '#', ':'];
+
+/// Checks the name of an index that is about to be created.
+pub(crate) fn check(name: &str) -> Result<()> {
+    check_length(name)?;
+    check_not_date_math(name)?;
+    let fault = if let Some(found) = name.chars().find(|c| FORBIDDEN.contains(c) || c.is_control()) {
+        format!("must not contain {found:?}")
+    } else if name.starts_with(['_', '-', '+']) {
+        "must not start with '_', '-', or '+'".to_owned()
+    } else if matches!(name, "" | "." | "..") {
+        "must not be empty, '.' or '..'".to_owned()
+    } else if name.to_lowercase() != name {
+        "must be lowercase".to_owned()
+    } else {
+        return Ok(());
+    };
+    Err(invalid(name, &fault))
+}
+
+pub(crate) fn check_length(name: &str) -> Result<()> {
+    if name.len() <= MAX_BYTES {
+        return Ok(());
+    }
+    let start = format!("{}...", &name[..name.floor_char_boundary(40)]);
+    Err(invalid(&start, &format!("index name is too long, ({} > {MAX_BYTES})", name.len())))
+}
+
+/// Checks a name that is looked up, for what would mean something other than an index that is missing.
+pub(crate) fn check_reference(name: &str) -> Result<()> {
+    if name.starts_with('_') {
+        return Err(invalid(name, "must not start with '_', and Ostraca has no API of that name"));
+    }
+    check_not_date_math(name)
+}
+
+fn check_not_date_math(name: &str) -> Result<()> {
+    if name.starts_with('<') && name.ends_with('>') {
+        return Err(invalid(name, "Ostraca does not implement date math in index names"));
+    }
+    Ok(())
+}
+
+fn invalid(name: &str, fault: &str) -> Failure {
+    Kind::InvalidIndexName.because(format_args!("Invalid index name [{name}], {fault}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_lowercase_short_and_free_of_punctuation() {
+        for name in ["logs", "2024.töpfe_v1", ".hidden", "a+b-c", "壺", &"a".repeat(255)] {
+            assert_eq!(check(name), Ok(()));
+        }
+        for name in ["", "..", "Logs", "Ö", "a b", "a#b", "a,b", "a*", "a:b", "a\n", "_a", "-a", &"ö".repeat(128)] {
+            assert_eq!(check(name).unwrap_err().kind, Kind::InvalidIndexName, "{name}");
+        }
+        assert!(check("<logs-{now/d}>").unwrap_err().reason.contains("date math"));
+    }
+}

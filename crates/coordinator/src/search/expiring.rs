@@ -1,0 +1,55 @@
+//! A table of what a node remembers for others, which forgets whatever they fail to come back for.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use model::ContextId;
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+const SWEEP_INTERVAL: Duration = Duration::from_secs(1);
+
+pub(super) struct Expiring<V>(Arc<Mutex<HashMap<ContextId, (V, Instant)>>>);
+
+impl<V: Clone + Send + 'static> Expiring<V> {
+    /// Starts a task that drops expired entries, and ends with the table.
+    pub(super) fn new() -> Self {
+        let table = Self(Arc::default());
+        let entries = Arc::downgrade(&table.0);
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(SWEEP_INTERVAL).await;
+                let Some(entries) = entries.upgrade() else { return };
+                let now = Instant::now();
+                let expired: Vec<_> = entries.lock().extract_if(|_, (_, expiry)| *expiry <= now).collect();
+                // Outside the lock, since a value may be the last owner of files.
+                drop(expired);
+            }
+        });
+        table
+    }
+
+    pub(super) fn insert(&self, id: ContextId, value: V, lifetime: Duration) {
+        self.0.lock().insert(id, (value, Instant::now() + lifetime));
+    }
+
+    pub(super) fn get(&self, id: ContextId) -> Option<V> {
+        self.0.lock().get(&id).map(|(value, _)| value.clone())
+    }
+
+    /// Gives an entry a new lifetime, if it is still there.
+    pub(super) fn renew(&self, id: ContextId, lifetime: Duration) {
+        if let Some((_, expiry)) = self.0.lock().get_mut(&id) {
+            *expiry = Instant::now() + lifetime;
+        }
+    }
+
+    pub(super) fn remove(&self, id: ContextId) -> Option<V> {
+        self.0.lock().remove(&id).map(|(value, _)| value)
+    }
+
+    pub(super) fn clear(&self) {
+        self.0.lock().clear();
+    }
+}

@@ -1,0 +1,103 @@
+//! Scroll ids, as clients carry them.
+//!
+//! An id is input like any other. Its checksum catches accidents; one that was made up can only misplace the scroll
+//! whose random name its maker already knows.
+
+use std::fmt;
+use std::str::FromStr;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use model::{ContextId, Failure, Kind, NodeId};
+use search::Cursor;
+use serde::{Deserialize, Serialize};
+
+const VERSION: u8 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ScrollId {
+    pub(super) context: ContextId,
+    /// The node that knows where the opening id stands.
+    pub(super) home: NodeId,
+    pub(super) place: Place,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Place {
+    /// Of the id that came with the first page. Each use of it moves on by a page.
+    Opening,
+    At(Progress),
+    /// Of an id that came in reply to a repeated use of the opening id. A client that goes over to it had repeated
+    /// that request because a reply was lost.
+    Marked,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Progress {
+    pub(super) served: u64,
+    pub(super) total: u64,
+    /// The place of the last hit served. `None` at the end.
+    pub(super) last: Option<Cursor>,
+}
+
+impl Progress {
+    /// The progress after `served` of `total` hits, of which `last` was the last.
+    pub(super) fn new(served: u64, total: u64, last: Option<Cursor>) -> Self {
+        Self { served, total, last: last.filter(|_| served < total) }
+    }
+}
+
+impl ScrollId {
+    pub(super) fn is_at_end(&self) -> bool {
+        matches!(self.place, Place::At(Progress { last: None, .. }))
+    }
+
+    fn decode(text: &str) -> Option<Self> {
+        let bytes = URL_SAFE_NO_PAD.decode(text).ok()?;
+        let (body, checksum) = bytes.split_last_chunk()?;
+        let id = body.strip_prefix(&[VERSION]).filter(|_| crc32fast::hash(body).to_le_bytes() == *checksum)?;
+        postcard::from_bytes(id).ok()
+    }
+}
+
+impl fmt::Display for ScrollId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut bytes = postcard::to_extend(self, vec![VERSION]).map_err(|_| fmt::Error)?;
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        f.write_str(&URL_SAFE_NO_PAD.encode(bytes))
+    }
+}
+
+impl FromStr for ScrollId {
+    type Err = Failure;
+
+    fn from_str(text: &str) -> Result<Self, Failure> {
+        Self::decode(text).ok_or_else(garbled)
+    }
+}
+
+pub(super) fn garbled() -> Failure {
+    Kind::IllegalArgument.because("cannot parse the scroll id: send it exactly as a reply gave it")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn an_id_reads_back_unless_it_was_cut_or_changed(context: u128, served: u64, at: prop::sample::Index) {
+            let place = Place::At(Progress::new(served, served, None));
+            let id = ScrollId { context: ContextId(context), home: NodeId(7), place };
+            let mut text = id.to_string();
+            prop_assert_eq!(text.parse(), Ok(id));
+
+            let at = at.index(text.len());
+            prop_assert_eq!(text[..at].parse::<ScrollId>(), Err(garbled()));
+            text.replace_range(at..=at, if text[at..].starts_with('A') { "B" } else { "A" });
+            prop_assert_eq!(text.parse::<ScrollId>(), Err(garbled()));
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Sends operations to the primaries of their shards. A single write is a bulk of one.
+//!
+//! Log shippers retry a request that fails, but many drop an item that fails. So whatever may pass (a shard without
+//! a primary, a store that is away) fails the whole request, before any of it is written, and an item fails only
+//! for a fault of its own.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use cluster::{Committed, Refresh, Write, Written};
+use futures::future::join_all;
+use model::{Failure, IndexRecord, Kind, ShardId, units};
+use tokio::time::Instant;
+
+use crate::{Action, ActiveShards, Coordinator, Operation, Result, ShardSummary};
+
+#[derive(Clone, Copy)]
+pub struct WriteOptions {
+    pub refresh: Refresh,
+    /// How long to wait for shards that cannot take writes yet.
+    pub timeout: Duration,
+    /// How many copies each shard must have in sync before anything is written.
+    pub active_shards: ActiveShards,
+}
+
+impl Default for WriteOptions {
+    fn default() -> Self {
+        Self { refresh: Refresh::No, timeout: Duration::from_secs(60), active_shards: ActiveShards::Count(1) }
+    }
+}
+
+/// What became of one operation.
+pub struct Item {
+    pub action: Action,
+    pub index: Arc<str>,
+    pub id: String,
+    pub result: Result<Applied>,
+}
+
+pub struct Applied {
+    pub written: Written,
+    /// The copies of the shard that should hold the write, and those that do.
+    pub shards: ShardSummary,
+}
+
+/// An index that documents are routed into.
+pub(crate) struct Destination {
+    pub(crate) index: Arc<IndexRecord>,
+    routing_required: bool,
+}
+
+impl Destination {
+    pub(crate) fn route(&self, id: &str, routing: Option<&str>) -> Result<ShardId> {
+        if id.is_empty() {
+            return Err(Kind::IllegalArgument.because("if _id is specified it must not be empty"));
+        }
+        if self.routing_required && routing.is_none() {
+            let reason = format!("routing is required for [{}]/[{id}]", self.index.name);
+            return Err(Kind::RoutingMissing.because(reason));
+        }
+        Ok(self.index.route(routing.unwrap_or(id)))
+    }
+}
+
+type Destinations = HashMap<Arc<str>, Result<Destination>>;
+
+/// The operations for one shard, in the order of the request.
+#[derive(Default)]
+struct Batch {
+    writes: Vec<Write>,
+    /// Where in the request each one stands.
+    positions: Vec<usize>,
+    wanted_copies: u32,
+}
+
+impl Coordinator {
+    /// Carries out operations, creating indices as needed, and returns an item for each, in order.
+    ///
+    /// Dropping the future may leave some shards written and others not.
+    pub async fn write(&self, operations: Vec<Operation>, options: &WriteOptions) -> Result<Vec<Item>> {
+        let deadline = Instant::now() + options.timeout;
+        let destinations = self.destinations(&operations).await?;
+        let unnamed = operations.iter().filter(|operation| operation.id.is_none()).count();
+        let new_ids = self.ids.take(unnamed, units::epoch_ms(SystemTime::now()));
+        let (mut items, mut batches) = group(operations, &destinations, new_ids);
+
+        let shards: Vec<_> = batches.keys().copied().collect();
+        self.cluster.await_primaries(&shards, deadline).await?;
+        self.await_copies(&shards, options.active_shards, deadline).await?;
+
+        let sending = batches.iter_mut().map(|(&shard, batch)| {
+            self.cluster.write(shard, std::mem::take(&mut batch.writes), options.refresh, deadline)
+        });
+        let outcomes = join_all(sending).await;
+        if let Some(Err(failure)) = outcomes.first()
+            && outcomes.iter().all(|outcome| outcome.as_ref().is_err_and(may_pass))
+        {
+            return Err(failure.clone());
+        }
+        batches.into_values().zip(outcomes).for_each(|(batch, outcome)| batch.settle(outcome, &mut items));
+        Ok(items)
+    }
+
+    pub(crate) fn destination(&self, index: Arc<IndexRecord>) -> Result<Destination> {
+        Ok(Destination { routing_required: self.cluster.mapping(index.id)?.routing_required(), index })
+    }
+
+    /// Finds or creates each index that the operations name. One that only deletes name is not created.
+    async fn destinations(&self, operations: &[Operation]) -> Result<Destinations> {
+        let mut creates = BTreeMap::<_, bool>::new();
+        for run in operations.chunk_by(|a, b| a.index == b.index) {
+            *creates.entry(&run[0].index).or_default() |= run.iter().any(|operation| operation.source.is_some());
+        }
+        let mut state = self.cluster.state();
+        if creates.keys().any(|name| state.index_named(name).is_none()) {
+            state = self.cluster.fresh_state().await?;
+        }
+        let mut destinations = Destinations::with_capacity(creates.len());
+        for (name, create) in creates {
+            let index = match state.index_named(name) {
+                Some(index) => Ok(index.clone()),
+                None if create => self.create_on_first_write(name).await,
+                None => Err(Failure::no_such_index(name)),
+            };
+            match index.and_then(|index| self.destination(index)) {
+                Err(failure) if may_pass(&failure) => return Err(failure),
+                destination => destinations.insert(name.clone(), destination),
+            };
+        }
+        Ok(destinations)
+    }
+}
+
+/// Whether the same request may succeed later.
+fn may_pass(failure: &Failure) -> bool {
+    matches!(failure.kind, Kind::Rejected | Kind::Unavailable | Kind::StoreUnavailable)
+}
+
+/// Sorts operations into batches. Their items hold a failure until their batch is settled.
+fn group(
+    operations: Vec<Operation>,
+    destinations: &Destinations,
+    mut new_ids: impl Iterator<Item = String>,
+) -> (Vec<Item>, BTreeMap<ShardId, Batch>) {
+    let mut items = Vec::with_capacity(operations.len());
+    let mut batches = BTreeMap::<_, Batch>::new();
+    let mut latest: Option<(&Arc<str>, _)> = None;
+    for Operation { action, index, id, routing, source, condition } in operations {
+        let id = id.or_else(|| new_ids.next()).expect("an id was reserved for each operation without one");
+        latest = latest.filter(|(name, _)| **name == index).or_else(|| destinations.get_key_value(&index));
+        let (_, destination) = latest.expect("every index has an entry");
+        let queued = destination.as_ref().map_err(Failure::clone).and_then(|destination| {
+            let batch = batches.entry(destination.route(&id, routing.as_deref())?).or_insert_with(|| Batch {
+                wanted_copies: 1 + destination.index.settings.number_of_replicas(),
+                ..Batch::default()
+            });
+            batch.positions.push(items.len());
+            batch.writes.push(Write { id: id.clone(), routing, source, condition });
+            Ok(())
+        });
+        let unsettled = Failure { kind: Kind::Internal, reason: String::new() };
+        items.push(Item { action, index, id, result: queued.and(Err(unsettled)) });
+    }
+    (items, batches)
+}
+
+impl Batch {
+    fn settle(self, outcome: Result<Committed>, items: &mut [Item]) {
+        match outcome {
+            Ok(Committed { results, copies }) => {
+                let shards = ShardSummary { total: self.wanted_copies.max(copies), successful: copies, failed: 0 };
+                for (position, result) in self.positions.into_iter().zip(results) {
+                    items[position].result = result.map(|written| Applied { written, shards });
+                }
+            }
+            Err(failure) => self.positions.into_iter().for_each(|at| items[at].result = Err(failure.clone())),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! `_bulk`.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::extract::State;
+use cluster::Refresh;
+use coordinator::Item;
+use coordinator::bulk::{self, Defaults};
+use serde::Deserialize;
+
+use super::write::{WriteParams, open_item, status, write_outcome};
+use crate::Node;
+use crate::http::{Cause, Error, JsonBytes, JsonWriter, Params, Path, Payload, compute};
+
+/// About how long an item of the reply is.
+const ITEM_BYTES: usize = 200;
+
+#[derive(Deserialize)]
+pub(super) struct DefaultIndex {
+    index: Option<String>,
+}
+
+pub(super) async fn bulk(
+    State(node): State<Arc<Node>>,
+    Path(DefaultIndex { index }): Path<DefaultIndex>,
+    Params(params): Params<WriteParams>,
+    payload: Payload,
+) -> Result<JsonBytes, Error> {
+    let started = Instant::now();
+    let options = params.options()?;
+    let defaults = Defaults { index: index.as_deref(), routing: params.routing.as_deref() };
+    let length = payload.bytes.len();
+    let items = match compute(length, || bulk::parse(&payload.bytes, defaults)) {
+        Ok(operations) => node.coordinator.write(operations, &options).await,
+        Err(failure) => Err(failure),
+    };
+    drop(payload);
+    let took = started.elapsed();
+    node.metrics.bulk(length, items.as_deref().ok(), took);
+    let items = items?;
+    Ok(JsonBytes(compute(items.len() * ITEM_BYTES, || render(items, took, options.refresh))))
+}
+
+/// `errors` comes directly before `items`: Fluent Bit looks for those bytes in a reply that it has cut short.
+fn render(items: Vec<Item>, took: Duration, refresh: Refresh) -> Vec<u8> {
+    let mut out = Vec::with_capacity(64 + items.len() * ITEM_BYTES);
+    out.raw(r#"{"took":"#).value(&(took.as_millis() as u64));
+    out.raw(r#","errors":"#).value(&items.iter().any(|item| item.result.is_err())).raw(r#","items":["#);
+    for (position, item) in items.into_iter().enumerate() {
+        out.raw(if position == 0 { "{\"" } else { ",{\"" }).raw(item.action.name()).raw("\":");
+        open_item(&mut out, &item);
+        match &item.result {
+            Ok(applied) => {
+                write_outcome(&mut out, applied, refresh);
+                out.raw(r#","status":"#).raw(status(applied).as_str());
+            }
+            Err(failure) => {
+                out.raw(r#","status":"#).value(&failure.kind.class().0).raw(r#","error":"#).value(&Cause(failure));
+            }
+        }
+        out.raw("}}");
+    }
+    out.raw("]}");
+    out
+}

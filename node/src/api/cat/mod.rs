@@ -1,0 +1,32 @@
+//! The `_cat` tables, for people at a terminal. Each gathers its rows and declares its columns.
+
+mod cluster;
+mod indices;
+mod shards;
+mod table;
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+
+use ::cluster::CopyStats;
+use model::{CopyId, Profile};
+
+pub(super) use self::cluster::{count, health, nodes};
+pub(super) use self::indices::indices;
+pub(super) use self::shards::shards;
+use crate::Node;
+use crate::http::Params;
+
+pub(super) async fn list(_: Params<()>) -> &'static str {
+    "/_cat/count\n/_cat/health\n/_cat/indices\n/_cat/nodes\n/_cat/shards\n"
+}
+
+/// The statistics of the copies on the members that answer.
+async fn stats_by_copy(node: &Node) -> HashMap<CopyId, CopyStats> {
+    node.coordinator.cluster().copy_stats().await.into_iter().map(|stats| (stats.copy, stats)).collect()
+}
+
+/// Where a node is reached.
+fn ip(profile: &Profile) -> IpAddr {
+    profile.transport.unwrap_or(profile.http).ip()
+}

@@ -1,0 +1,84 @@
+//! Creates, describes and deletes indices.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use coordinator::ActiveShards;
+use model::Kind;
+use model::settings::flatten;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::settings::SettingsView;
+use super::{Acknowledged, Admin, Names, acknowledged};
+use crate::Node;
+use crate::http::{Body, Error, Indices, Json, Params, Path};
+
+#[derive(Deserialize)]
+pub(super) struct CreateParams {
+    wait_for_active_shards: Option<ActiveShards>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CreateRequest {
+    settings: Option<Value>,
+    mappings: Option<Value>,
+    aliases: Option<Map<String, Value>>,
+}
+
+#[derive(Serialize)]
+pub(super) struct CreateReply {
+    acknowledged: bool,
+    shards_acknowledged: bool,
+    index: String,
+}
+
+pub(super) async fn create(
+    State(node): State<Arc<Node>>,
+    Path(index): Path<String>,
+    Params((params, admin)): Params<(CreateParams, Admin)>,
+    Body(request): Body<CreateRequest>,
+) -> Result<Json<CreateReply>, Error> {
+    if request.aliases.is_some_and(|aliases| !aliases.is_empty()) {
+        return Err(Kind::IllegalArgument.because("Ostraca does not implement [aliases]").into());
+    }
+    let settings = request.settings.as_ref().map(flatten).transpose()?.unwrap_or_default();
+    let active_shards = params.wait_for_active_shards.unwrap_or(ActiveShards::Count(1));
+    let mappings = request.mappings.as_ref();
+    let created = node.coordinator.create_index(&index, &settings, mappings, active_shards, admin.timeout()).await?;
+    Ok(Json(CreateReply {
+        acknowledged: created.acknowledged,
+        shards_acknowledged: created.shards_acknowledged,
+        index,
+    }))
+}
+
+pub(super) async fn get(
+    State(node): State<Arc<Node>>,
+    Indices(target, (view, _)): Indices<(SettingsView, Admin)>,
+) -> Result<Json<Map<String, Value>>, Error> {
+    let mut reply = Map::new();
+    for index in node.coordinator.resolve(&target).await? {
+        let mappings = node.coordinator.cluster().mapping(index.id)?.to_json();
+        let mut description = Map::from_iter([("aliases".into(), json!({})), ("mappings".into(), mappings)]);
+        description.extend(view.of_index(&index, &Names { names: None }));
+        reply.insert(index.name.clone(), description.into());
+    }
+    Ok(Json(reply))
+}
+
+pub(super) async fn exists(
+    State(node): State<Arc<Node>>,
+    Indices(target, _): Indices<(SettingsView, Admin)>,
+) -> Result<(), Error> {
+    node.coordinator.resolve(&target).await?;
+    Ok(())
+}
+
+pub(super) async fn delete(
+    State(node): State<Arc<Node>>,
+    Indices(target, _): Indices<Admin>,
+) -> Result<Json<Acknowledged>, Error> {
+    Ok(acknowledged(node.coordinator.delete_indices(&target).await?))
+}

@@ -1,0 +1,58 @@
+//! `_mapping`.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use model::Kind;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{Acknowledged, Admin, Names, acknowledged};
+use crate::Node;
+use crate::http::{Body, Error, Indices, Json, Path};
+
+type ByIndex = Json<Map<String, Value>>;
+
+pub(super) async fn get(State(node): State<Arc<Node>>, Indices(target, _): Indices<Admin>) -> Result<ByIndex, Error> {
+    let mut reply = Map::new();
+    for index in node.coordinator.resolve(&target).await? {
+        let mapping = node.coordinator.cluster().mapping(index.id)?;
+        reply.insert(index.name.clone(), json!({"mappings": mapping.to_json()}));
+    }
+    Ok(Json(reply))
+}
+
+pub(super) async fn fields(
+    State(node): State<Arc<Node>>,
+    Path(names): Path<Names>,
+    Indices(target, _): Indices<Admin>,
+) -> Result<ByIndex, Error> {
+    let mut reply = Map::new();
+    for index in node.coordinator.resolve(&target).await? {
+        let mapping = node.coordinator.cluster().mapping(index.id)?;
+        let fields = mapping.fields().into_iter().filter(|field| names.admit(&field.name)).map(|field| {
+            let leaf = field.name.rsplit('.').next().unwrap_or_default();
+            (field.name.clone(), json!({"full_name": field.name, "mapping": {leaf: field.to_json()}}))
+        });
+        reply.insert(index.name.clone(), json!({"mappings": Map::from_iter(fields)}));
+    }
+    Ok(Json(reply))
+}
+
+/// Without aliases, every index that is named is its own write index.
+#[derive(Deserialize)]
+pub(super) struct PutParams {
+    #[serde(rename = "write_index_only")]
+    _write_index_only: Option<bool>,
+}
+
+pub(super) async fn put(
+    State(node): State<Arc<Node>>,
+    Indices(target, _): Indices<(PutParams, Admin)>,
+    Body(update): Body<Map<String, Value>>,
+) -> Result<Json<Acknowledged>, Error> {
+    if update.is_empty() {
+        return Err(Kind::Validation.because("the request needs a body: the mapping to add").into());
+    }
+    Ok(acknowledged(node.coordinator.change_mappings(&target.required(), &update.into()).await?))
+}

@@ -1,0 +1,118 @@
+//! The endpoints. Each module reads typed requests, calls the coordinator, and writes typed replies.
+
+mod bulk;
+mod by_query;
+mod cat;
+mod health;
+mod indices;
+mod info;
+mod maintenance;
+mod mappings;
+mod read;
+mod scroll;
+mod search;
+mod settings;
+mod source;
+mod write;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use serde::{Deserialize, Serialize};
+
+use crate::Node;
+use crate::http::{self, Json, Route, Time};
+
+/// Every route there is. Nothing reaches a handler but through this table.
+#[rustfmt::skip]
+fn routes() -> Vec<Route> {
+    vec![
+        Route::new("GET", &["/"], info::root),
+        Route::new("GET", &["/_prometheus/metrics"], info::metrics),
+
+        Route::new("PUT POST", &["/_bulk", "/{index}/_bulk"], bulk::bulk).with_body().uncancellable(),
+        Route::new("POST", &["/{index}/_doc"], write::index).with_body().uncancellable(),
+        Route::new("PUT POST", &["/{index}/_doc/{id}"], write::index).with_body().uncancellable(),
+        Route::new("PUT POST", &["/{index}/_create/{id}"], write::create).with_body().uncancellable(),
+        Route::new("DELETE", &["/{index}/_doc/{id}"], write::delete).uncancellable(),
+        Route::new("GET", &["/{index}/_doc/{id}"], read::document),
+        Route::new("GET", &["/{index}/_source/{id}"], read::source),
+        Route::new("GET POST", &["/_mget", "/{index}/_mget"], read::many).with_body(),
+
+        Route::new("GET POST", &["/_search", "/{index}/_search"], search::search).with_body(),
+        Route::new("GET POST", &["/_count", "/{index}/_count"], search::count).with_body(),
+        Route::new("GET POST", &["/_search/scroll", "/_search/scroll/{scroll_id}"], scroll::next).with_body(),
+        Route::new("DELETE", &["/_search/scroll", "/_search/scroll/{scroll_id}"], scroll::clear).with_body().uncancellable(),
+        Route::new("POST", &["/{index}/_delete_by_query"], by_query::delete).with_body().uncancellable(),
+
+        Route::new("PUT", &["/{index}"], indices::create).with_body().uncancellable(),
+        Route::new("GET", &["/{index}"], indices::get),
+        Route::new("HEAD", &["/{index}"], indices::exists),
+        Route::new("DELETE", &["/{index}"], indices::delete).uncancellable(),
+        Route::new("GET", &["/_settings", "/_settings/{names}"], settings::of_indices),
+        Route::new("GET", &["/{index}/_settings", "/{index}/_settings/{names}"], settings::of_indices),
+        Route::new("PUT", &["/_settings", "/{index}/_settings"], settings::change_indices).with_body().uncancellable(),
+        Route::new("GET", &["/_mapping", "/_mappings", "/{index}/_mapping", "/{index}/_mappings"], mappings::get),
+        Route::new("GET", &["/_mapping/field/{names}", "/{index}/_mapping/field/{names}"], mappings::fields),
+        Route::new("PUT POST", &["/{index}/_mapping", "/{index}/_mappings"], mappings::put).with_body().uncancellable(),
+        Route::new("GET POST", &["/_refresh", "/{index}/_refresh"], maintenance::refresh).uncancellable(),
+        Route::new("GET POST", &["/_flush", "/{index}/_flush"], maintenance::flush).uncancellable(),
+        Route::new("POST", &["/_forcemerge", "/{index}/_forcemerge"], maintenance::force_merge).uncancellable(),
+
+        Route::new("GET", &["/_cluster/health", "/_cluster/health/{index}"], health::health),
+        Route::new("GET", &["/_cluster/settings"], settings::of_cluster),
+        Route::new("PUT", &["/_cluster/settings"], settings::change_cluster).with_body().uncancellable(),
+        Route::new("GET", &["/_cat"], cat::list),
+        Route::new("GET", &["/_cat/count", "/_cat/count/{index}"], cat::count),
+        Route::new("GET", &["/_cat/health"], cat::health),
+        Route::new("GET", &["/_cat/indices", "/_cat/indices/{index}"], cat::indices),
+        Route::new("GET", &["/_cat/nodes"], cat::nodes),
+        Route::new("GET", &["/_cat/shards", "/_cat/shards/{index}"], cat::shards),
+    ]
+}
+
+pub(crate) fn router(node: Arc<Node>) -> Router {
+    http::router(routes(), node)
+}
+
+/// The parameters that clients send with any request about the cluster's state.
+///
+/// There is no master to wait for or to bypass, so all but `timeout` are only checked.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Admin {
+    timeout: Option<Time>,
+    #[serde(rename = "master_timeout", alias = "cluster_manager_timeout")]
+    _master_timeout: Option<Time>,
+    #[serde(rename = "local")]
+    _local: bool,
+}
+
+impl Admin {
+    fn timeout(&self) -> Duration {
+        self.timeout.map_or(Duration::from_secs(30), |Time(time)| time)
+    }
+}
+
+/// The `{names}` of a path: patterns with commas between them.
+#[derive(Deserialize)]
+struct Names {
+    names: Option<String>,
+}
+
+impl Names {
+    fn admit(&self, name: &str) -> bool {
+        let matches = |pattern| pattern == "_all" || model::wildcard::matches(pattern, name);
+        self.names.as_deref().is_none_or(|names| names.split(',').any(matches))
+    }
+}
+
+#[derive(Serialize)]
+struct Acknowledged {
+    acknowledged: bool,
+}
+
+fn acknowledged(acknowledged: bool) -> Json<Acknowledged> {
+    Json(Acknowledged { acknowledged })
+}

@@ -1,0 +1,198 @@
+//! Documents by id: `_doc`, `_source` and `_mget`.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use cluster::Found;
+use coordinator::{Lookup, VersionType};
+use futures::StreamExt;
+use model::Kind;
+use search::SourceFilter;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::source::SourceParams;
+use crate::Node;
+use crate::http::{Body, Error, JsonBytes, JsonWriter, Params, Path};
+
+/// A few bytes of an `_mget` can ask for the same large document again and again.
+const MAX_DOCUMENTS: usize = 100_000;
+const MAX_REPLY_BYTES: usize = 256 << 20;
+
+#[derive(Deserialize)]
+pub(super) struct Address {
+    index: String,
+    id: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct ReadParams {
+    routing: Option<String>,
+    realtime: Option<bool>,
+    refresh: bool,
+    /// The primary answers every get, which satisfies any preference's purpose.
+    #[serde(rename = "preference")]
+    _preference: Option<String>,
+}
+
+/// Every type of version is compared the same way in a read.
+#[derive(Deserialize)]
+pub(super) struct VersionParams {
+    version: Option<u64>,
+    #[serde(rename = "version_type")]
+    _version_type: Option<VersionType>,
+}
+
+impl ReadParams {
+    fn lookup(&self, index: Arc<str>, id: String, version: Option<u64>) -> Lookup {
+        let routing = self.routing.as_deref().map(Arc::from);
+        Lookup { index, id, routing, version, realtime: self.realtime.unwrap_or(true), refresh: self.refresh }
+    }
+}
+
+pub(super) async fn document(
+    State(node): State<Arc<Node>>,
+    Path(Address { index, id }): Path<Address>,
+    Params((read, version, source)): Params<(ReadParams, VersionParams, SourceParams)>,
+) -> Result<(StatusCode, JsonBytes), Error> {
+    let filter = source.filter()?.unwrap_or_default();
+    let lookup = read.lookup(index.into(), id, version.version);
+    let found = node.coordinator.get(&lookup).await?;
+    let mut out = Vec::new();
+    open_document(&mut out, &lookup);
+    close_document(&mut out, found.as_ref(), &filter)?;
+    Ok((if found.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND }, JsonBytes(out)))
+}
+
+pub(super) async fn source(
+    State(node): State<Arc<Node>>,
+    Path(Address { index, id }): Path<Address>,
+    Params((read, version, source)): Params<(ReadParams, VersionParams, SourceParams)>,
+) -> Result<JsonBytes, Error> {
+    let filter = source.filter()?.unwrap_or_default();
+    if !filter.is_enabled() {
+        return Err(Kind::Validation.because("[_source] cannot be false when only the source is asked for").into());
+    }
+    let lookup = read.lookup(index.into(), id, version.version);
+    let missing = || Kind::NotFound.because(format_args!("Document not found [{}]/[{}]", lookup.index, lookup.id));
+    let found = node.coordinator.get(&lookup).await?.ok_or_else(missing)?;
+    let mut out = Vec::new();
+    filter.write(&found.source, &mut out)?;
+    Ok(JsonBytes(out))
+}
+
+fn open_document(out: &mut Vec<u8>, lookup: &Lookup) {
+    out.raw(r#"{"_index":"#).value(&*lookup.index).raw(r#","_id":"#).value(&lookup.id);
+}
+
+fn close_document(out: &mut Vec<u8>, found: Option<&Found>, filter: &SourceFilter) -> Result<(), Error> {
+    let Some(Found { stamp, routing, source }) = found else {
+        out.raw(r#","found":false}"#);
+        return Ok(());
+    };
+    out.raw(r#","_version":"#).value(&stamp.version);
+    out.raw(r#","_seq_no":"#).value(&stamp.seq_no).raw(r#","_primary_term":"#).value(&stamp.term);
+    if let Some(routing) = routing {
+        out.raw(r#","_routing":"#).value(routing);
+    }
+    out.raw(r#","found":true"#);
+    if filter.is_enabled() {
+        filter.write(source, out.raw(r#","_source":"#))?;
+    }
+    out.raw("}");
+    Ok(())
+}
+
+#[derive(Deserialize)]
+pub(super) struct DefaultIndex {
+    index: Option<Arc<str>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct ManyRequest {
+    docs: Vec<Wanted>,
+    ids: Vec<Key>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Wanted {
+    _index: Option<Arc<str>>,
+    _id: Option<Key>,
+    routing: Option<Key>,
+    version: Option<u64>,
+    #[serde(rename = "version_type")]
+    _version_type: Option<VersionType>,
+    _source: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "an id or a routing value must be a string or a whole number")]
+enum Key {
+    Text(String),
+    Natural(u64),
+    Negative(i64),
+}
+
+impl From<Key> for String {
+    fn from(key: Key) -> Self {
+        match key {
+            Key::Text(text) => text,
+            Key::Natural(number) => number.to_string(),
+            Key::Negative(number) => number.to_string(),
+        }
+    }
+}
+
+impl ManyRequest {
+    /// Each document, with its own source filter if it has one.
+    fn read(self, index: Option<Arc<str>>, params: &ReadParams) -> Result<Vec<(Lookup, Option<SourceFilter>)>, Error> {
+        let count = self.docs.len() + self.ids.len();
+        if !(1..=MAX_DOCUMENTS).contains(&count) {
+            let reason = format!("[docs] and [ids] must name from 1 to {MAX_DOCUMENTS} documents, not {count}");
+            return Err(Kind::Validation.because(reason).into());
+        }
+        let usual = params.lookup(Arc::default(), String::new(), None);
+        let ids = self.ids.into_iter().map(|id| Wanted { _id: Some(id), ..Wanted::default() });
+        let read = |(position, wanted): (usize, Wanted)| {
+            let missing = |what| Kind::Validation.because(format_args!("{what} is missing for doc {position}"));
+            let lookup = Lookup {
+                index: wanted._index.or_else(|| index.clone()).ok_or_else(|| missing("index"))?,
+                id: wanted._id.ok_or_else(|| missing("id"))?.into(),
+                routing: wanted.routing.map(|key| String::from(key).into()).or_else(|| usual.routing.clone()),
+                version: wanted.version,
+                ..usual
+            };
+            Ok((lookup, wanted._source.as_ref().map(SourceFilter::parse).transpose()?))
+        };
+        self.docs.into_iter().chain(ids).enumerate().map(read).collect()
+    }
+}
+
+pub(super) async fn many(
+    State(node): State<Arc<Node>>,
+    Path(DefaultIndex { index }): Path<DefaultIndex>,
+    Params((params, source)): Params<(ReadParams, SourceParams)>,
+    Body(request): Body<ManyRequest>,
+) -> Result<JsonBytes, Error> {
+    let usual_filter = source.filter()?.unwrap_or_default();
+    let (lookups, filters): (Vec<_>, Vec<_>) = request.read(index, &params)?.into_iter().unzip();
+    let mut outcomes = std::pin::pin!(node.coordinator.get_many(&lookups).await?.enumerate());
+    let mut out = Vec::from(r#"{"docs":["#);
+    while let Some((position, outcome)) = outcomes.next().await {
+        open_document(out.raw(if position == 0 { "" } else { "," }), &lookups[position]);
+        match outcome {
+            Ok(found) => close_document(&mut out, found.as_ref(), filters[position].as_ref().unwrap_or(&usual_filter))?,
+            Err(failure) => Error(failure).write_member(out.raw(",")).push(b'}'),
+        }
+        if out.len() > MAX_REPLY_BYTES {
+            let reason = format!("the reply would pass {} MB: ask for fewer documents", MAX_REPLY_BYTES >> 20);
+            return Err(Kind::TooLarge.because(reason).into());
+        }
+    }
+    out.raw("]}");
+    Ok(JsonBytes(out))
+}

@@ -1,0 +1,93 @@
+//! `_search/scroll`: continuing and clearing scrolls. An id may be in the body, a parameter or the path, and the first
+//! of these counts.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use coordinator::ScrollId;
+use model::{Failure, Kind};
+use serde::{Deserialize, Serialize};
+
+use crate::Node;
+use crate::http::{Body, Error, Json, JsonBytes, Params, Path, Time};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ScrollRequest {
+    scroll_id: Option<String>,
+    scroll: Option<Time>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct ScrollParams {
+    #[serde(default)]
+    rest_total_hits_as_int: bool,
+}
+
+pub(super) async fn next(
+    State(node): State<Arc<Node>>,
+    Path(mut path): Path<HashMap<String, String>>,
+    Params((url, params)): Params<(ScrollRequest, ScrollParams)>,
+    Body(body): Body<ScrollRequest>,
+) -> Result<JsonBytes, Error> {
+    let started = Instant::now();
+    let id = body.scroll_id.or(url.scroll_id).or(path.remove("scroll_id")).ok_or_else(no_id)?;
+    let keep_alive = body.scroll.or(url.scroll).map(|Time(keep_alive)| keep_alive);
+    let reply = node.metrics.search("scroll", node.coordinator.scroll(id.parse()?, keep_alive)).await?;
+    Ok(super::search::render(&reply, started, params.rest_total_hits_as_int))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ClearRequest {
+    scroll_id: Option<Ids>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "[scroll_id] must be a string or an array of strings")]
+enum Ids {
+    /// With commas between them.
+    Joined(String),
+    Listed(Vec<String>),
+}
+
+#[derive(Deserialize)]
+pub(super) struct ClearParams {
+    scroll_id: Option<String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct ClearReply {
+    succeeded: bool,
+    num_freed: usize,
+}
+
+pub(super) async fn clear(
+    State(node): State<Arc<Node>>,
+    Path(mut path): Path<HashMap<String, String>>,
+    Params(url): Params<ClearParams>,
+    Body(body): Body<ClearRequest>,
+) -> Result<(StatusCode, Json<ClearReply>), Error> {
+    let ids = body.scroll_id.or(url.scroll_id.or(path.remove("scroll_id")).map(Ids::Joined)).ok_or_else(no_id)?;
+    let ids: Vec<&str> = match &ids {
+        Ids::Joined(ids) => ids.split(',').collect(),
+        Ids::Listed(ids) => ids.iter().map(String::as_str).collect(),
+    };
+    let (status, num_freed) = match ids[..] {
+        [] => return Err(no_id().into()),
+        ["_all"] => (StatusCode::OK, node.coordinator.clear_all_scrolls().await),
+        _ => {
+            let ids: Vec<ScrollId> = ids.into_iter().map(str::parse).collect::<Result<_, _>>()?;
+            let freed = node.coordinator.clear_scrolls(&ids).await;
+            (if freed == 0 { StatusCode::NOT_FOUND } else { StatusCode::OK }, freed)
+        }
+    };
+    Ok((status, Json(ClearReply { succeeded: true, num_freed })))
+}
+
+fn no_id() -> Failure {
+    Kind::Validation.because("Validation Failed: 1: [scroll_id] is missing;")
+}

@@ -1,0 +1,167 @@
+//! Writes of single documents, and what they share with `_bulk`: their parameters and the form of their outcome.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use bytes::Bytes;
+use cluster::{Outcome, Refresh, Written};
+use coordinator::{Action, ActiveShards, Applied, Item, Operation, Versioning, WriteOptions};
+use model::Kind;
+use serde::Deserialize;
+
+use crate::Node;
+use crate::http::{Error, JsonBytes, JsonWriter, Params, Path, Payload, Time};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct WriteParams {
+    pub(super) routing: Option<String>,
+    refresh: RefreshParam,
+    timeout: Option<Time>,
+    wait_for_active_shards: Option<ActiveShards>,
+    pipeline: Option<String>,
+    require_alias: bool,
+    require_data_stream: bool,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum RefreshParam {
+    #[default]
+    False,
+    #[serde(alias = "")]
+    True,
+    WaitFor,
+}
+
+impl WriteParams {
+    pub(super) fn options(&self) -> Result<WriteOptions, Error> {
+        let pipeline = self.pipeline.as_deref().is_some_and(|name| !matches!(name, "" | "_none"));
+        let asked = [
+            ("pipeline", pipeline),
+            ("require_alias", self.require_alias),
+            ("require_data_stream", self.require_data_stream),
+        ];
+        if let Some((name, _)) = asked.into_iter().find(|(_, asked)| *asked) {
+            return Err(Kind::IllegalArgument.because(format_args!("Ostraca does not implement [{name}]")).into());
+        }
+        let defaults = WriteOptions::default();
+        Ok(WriteOptions {
+            refresh: match self.refresh {
+                RefreshParam::False => Refresh::No,
+                RefreshParam::True => Refresh::Now,
+                RefreshParam::WaitFor => Refresh::WaitFor,
+            },
+            timeout: self.timeout.map_or(defaults.timeout, |Time(time)| time),
+            active_shards: self.wait_for_active_shards.unwrap_or(defaults.active_shards),
+        })
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Address {
+    index: String,
+    id: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct OpType {
+    op_type: Option<Action>,
+}
+
+impl OpType {
+    /// The action that is asked for, among those that an endpoint allows. The first is its default.
+    fn among(&self, allowed: &[Action]) -> Result<Action, Error> {
+        let action = self.op_type.unwrap_or(allowed[0]);
+        if !allowed.contains(&action) {
+            let reason = format!("[op_type] cannot be [{}] for this endpoint", action.name());
+            return Err(Kind::IllegalArgument.because(reason).into());
+        }
+        Ok(action)
+    }
+}
+
+type Reply = Result<(StatusCode, JsonBytes), Error>;
+
+pub(super) async fn index(
+    State(node): State<Arc<Node>>,
+    Path(address): Path<Address>,
+    Params((op_type, params)): Params<(OpType, (WriteParams, Versioning))>,
+    payload: Payload,
+) -> Reply {
+    write(&node, op_type.among(&[Action::Index, Action::Create])?, address, params, Some(source(&payload)?)).await
+}
+
+pub(super) async fn create(
+    State(node): State<Arc<Node>>,
+    Path(address): Path<Address>,
+    Params((op_type, params)): Params<(OpType, (WriteParams, Versioning))>,
+    payload: Payload,
+) -> Reply {
+    write(&node, op_type.among(&[Action::Create])?, address, params, Some(source(&payload)?)).await
+}
+
+pub(super) async fn delete(
+    State(node): State<Arc<Node>>,
+    Path(address): Path<Address>,
+    Params(params): Params<(WriteParams, Versioning)>,
+) -> Reply {
+    write(&node, Action::Delete, address, params, None).await
+}
+
+fn source(payload: &Payload) -> Result<Bytes, Error> {
+    match payload.bytes.trim_ascii() {
+        [] => Err(Kind::Validation.because("the request needs a body: the document").into()),
+        source => Ok(payload.bytes.slice_ref(source)),
+    }
+}
+
+async fn write(
+    node: &Node,
+    action: Action,
+    Address { index, id }: Address,
+    (params, versioning): (WriteParams, Versioning),
+    source: Option<Bytes>,
+) -> Reply {
+    let options = params.options()?;
+    let operation = Operation::new(action, index.into(), id, params.routing, source, versioning)?;
+    let items = node.coordinator.write(vec![operation], &options).await?;
+    let item = &items[0];
+    let applied = item.result.as_ref().map_err(Clone::clone)?;
+
+    let mut out = Vec::with_capacity(256);
+    open_item(&mut out, item);
+    write_outcome(&mut out, applied, options.refresh);
+    out.raw("}");
+    Ok((status(applied), JsonBytes(out)))
+}
+
+pub(super) fn status(applied: &Applied) -> StatusCode {
+    match applied.written.outcome {
+        Outcome::Created => StatusCode::CREATED,
+        Outcome::Updated | Outcome::Deleted => StatusCode::OK,
+        Outcome::NotFound => StatusCode::NOT_FOUND,
+    }
+}
+
+/// Opens the object that describes an item.
+pub(super) fn open_item(out: &mut Vec<u8>, item: &Item) {
+    out.raw(r#"{"_index":"#).value(&*item.index).raw(r#","_id":"#).value(&item.id);
+}
+
+pub(super) fn write_outcome(out: &mut Vec<u8>, applied: &Applied, refresh: Refresh) {
+    let Applied { written: Written { outcome, stamp }, shards } = applied;
+    out.raw(r#","_version":"#).value(&stamp.version).raw(match outcome {
+        Outcome::Created => r#","result":"created""#,
+        Outcome::Updated => r#","result":"updated""#,
+        Outcome::Deleted => r#","result":"deleted""#,
+        Outcome::NotFound => r#","result":"not_found""#,
+    });
+    if matches!(refresh, Refresh::Now) {
+        out.raw(r#","forced_refresh":true"#);
+    }
+    out.raw(r#","_shards":{"total":"#).value(&shards.total).raw(r#","successful":"#).value(&shards.successful);
+    out.raw(r#","failed":"#).value(&shards.failed);
+    out.raw(r#"},"_seq_no":"#).value(&stamp.seq_no).raw(r#","_primary_term":"#).value(&stamp.term);
+}

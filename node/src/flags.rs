@@ -1,0 +1,77 @@
+//! The command line.
+
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+
+use clap::Parser;
+
+const AFTER_HELP: &str = "\
+Logs go to stderr; RUST_LOG sets their level (default: info). Once the node serves, it prints one line to stdout:
+\"Ostraca is listening on http://ADDR\". SIGTERM or SIGINT stops it cleanly.";
+
+/// A search node that speaks the Elasticsearch API.
+#[derive(Debug, Parser)]
+#[command(name = "ostraca", version, after_help = AFTER_HELP)]
+pub struct Flags {
+    /// The directory for the node's data; it is created if it is missing
+    #[arg(long, env = "OSTRACA_DATA_DIR", value_name = "DIR", default_value = "./data")]
+    pub data_dir: PathBuf,
+
+    /// Where to serve the HTTP API, as IP:PORT; port 0 picks a free one
+    #[arg(long, env = "OSTRACA_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:9200")]
+    pub listen: SocketAddr,
+
+    /// The node's name, which no other member of its cluster may have
+    #[arg(long, env = "OSTRACA_NODE_NAME", value_name = "NAME", default_value = "ostraca")]
+    pub node_name: String,
+
+    /// The machine that the node runs on, so that a shard's copies go to different ones [default: the node's name]
+    #[arg(long, env = "OSTRACA_HOST", value_name = "NAME")]
+    pub host: Option<String>,
+
+    /// Join this SearchCluster, through KUBECONFIG or the pod's service account [default: run alone]
+    #[arg(long, env = "OSTRACA_CLUSTER", value_name = "NAME", requires = "node_name")]
+    pub cluster: Option<String>,
+
+    /// The namespace of the SearchCluster [default: the kubeconfig's or the pod's]
+    #[arg(long, env = "OSTRACA_NAMESPACE", value_name = "NS", requires = "cluster")]
+    pub namespace: Option<String>,
+
+    /// Where to listen for the other nodes of the cluster; a node that runs alone does not
+    #[arg(long, env = "OSTRACA_TRANSPORT_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:9300")]
+    pub transport_listen: SocketAddr,
+
+    /// The address at which other nodes reach this one [default: that of --transport-listen]
+    #[arg(long, env = "OSTRACA_ADVERTISE", value_name = "IP")]
+    pub advertise: Option<IpAddr>,
+
+    /// Where to serve /healthz, /readyz and /metrics [default: nowhere]
+    #[arg(long, env = "OSTRACA_PROBE_LISTEN", value_name = "ADDR")]
+    pub probe_listen: Option<SocketAddr>,
+}
+
+impl Flags {
+    /// Reads the flags, or ends the process with the help, the version, or one line that says what is wrong.
+    pub fn from_command_line() -> Self {
+        Self::try_parse().unwrap_or_else(|error| {
+            if !error.use_stderr() {
+                error.exit();
+            }
+            let message = error.to_string();
+            let summary: Vec<_> = message.lines().map(str::trim).take_while(|line| !line.is_empty()).collect();
+            eprintln!("{} (see --help)", summary.join(" "));
+            std::process::exit(error.exit_code())
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_member_of_a_cluster_must_be_given_its_name() {
+        assert!(Flags::try_parse_from(["ostraca", "--cluster", "logs"]).is_err());
+        assert!(Flags::try_parse_from(["ostraca", "--cluster", "logs", "--node-name", "logs-0"]).is_ok());
+    }
+}

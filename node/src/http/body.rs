@@ -1,0 +1,281 @@
+//! Reads request bodies: their type, size and encoding, and the memory that they take.
+
+use std::io::Read;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use axum::body::{Body as Stream, HttpBody};
+use axum::extract::{FromRequest, Request};
+use axum::http::HeaderMap;
+use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE, EXPECT};
+use axum::middleware::Next;
+use axum::response::Response;
+use bytes::Bytes;
+use flate2::bufread::MultiGzDecoder;
+use http_body::{Frame, SizeHint};
+use http_body_util::BodyExt;
+use model::{Failure, Kind};
+use serde::de::DeserializeOwned;
+use tokio::time::timeout;
+
+use super::budget::{Budget, Reservation};
+use super::{Error, compute};
+use crate::Node;
+
+/// The longest body, before and after inflating.
+const MAX_BYTES: usize = 100 << 20;
+/// The longest body that is parsed as a whole, which takes many times its size.
+const MAX_PARSED_BYTES: usize = 16 << 20;
+
+/// What is reserved for a body whose length is not announced, and for each compressed byte.
+const UNANNOUNCED_BYTES: usize = 1 << 20;
+const USUAL_INFLATION: usize = 12;
+const INFLATION_STEP: usize = 256 << 10;
+
+/// How long a sender may fall silent in the middle of a body.
+const STALL: Duration = Duration::from_secs(30);
+/// How long the rest of a refused body is read and thrown away.
+const LINGER: Duration = Duration::from_secs(5);
+
+const MEDIA_TYPES: [&str; 4] = [
+    "application/json",
+    "application/x-ndjson",
+    "application/vnd.elasticsearch+json",
+    "application/vnd.elasticsearch+x-ndjson",
+];
+const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
+/// A body as bytes, inflated and without a byte-order mark. It counts against the node's budget until it is dropped.
+pub(crate) struct Payload {
+    pub(crate) bytes: Bytes,
+    _reservation: Reservation,
+}
+
+impl FromRequest<Arc<Node>> for Payload {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self, Error> {
+        Ok(Self::read(request, &node.bodies, MAX_BYTES).await?)
+    }
+}
+
+/// A body that is one JSON object. An empty body reads as `{}`.
+pub(crate) struct Body<T>(pub(crate) T);
+
+impl<T: DeserializeOwned> FromRequest<Arc<Node>> for Body<T> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self, Error> {
+        let payload = Payload::read(request, &node.bodies, MAX_PARSED_BYTES).await?;
+        let json: &[u8] = match payload.bytes.trim_ascii_start() {
+            [] => b"{}",
+            [b'{', ..] => &payload.bytes,
+            _ => return Err(Kind::Parsing.because("the request body must be a JSON object").into()),
+        };
+        let parsed = compute(json.len(), || serde_json::from_slice(json));
+        Ok(Self(parsed.map_err(|error| Kind::Parsing.because(format_args!("cannot read the request body: {error}")))?))
+    }
+}
+
+impl Payload {
+    async fn read(request: Request, budget: &Budget, limit: usize) -> Result<Self, Failure> {
+        let (head, stream) = request.into_parts();
+        let announced = stream.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
+        check_length(announced.unwrap_or(0), limit)?;
+        // Clients label an empty body anything, and whether a chunked one is empty shows only once it is read.
+        if announced.is_some_and(|length| length > 0) {
+            check_media_type(&head.headers)?;
+        }
+        let gzipped = is_gzipped(&head.headers)?;
+        let expected = announced.unwrap_or(UNANNOUNCED_BYTES) * if gzipped { USUAL_INFLATION } else { 1 };
+        let mut intake = Intake { budget, reservation: budget.reserve(expected.min(limit)).await?, limit };
+
+        let mut bytes = intake.receive(stream, announced.unwrap_or(0)).await?;
+        if announced.is_none() && !bytes.is_empty() {
+            check_media_type(&head.headers)?;
+        }
+        if gzipped && !bytes.is_empty() {
+            bytes = compute(bytes.len() * USUAL_INFLATION, || intake.inflate(&bytes))?;
+        }
+        budget.shrink(&mut intake.reservation, bytes.len());
+        let start = if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [b'{', 0, ..] | [0, b'{', ..] = bytes[..] {
+            return Err(Kind::Parsing.because("the request body is UTF-16; send it as UTF-8"));
+        }
+        Ok(Self { bytes: Bytes::from(bytes).slice(start..), _reservation: intake.reservation })
+    }
+}
+
+/// One body on its way in.
+struct Intake<'a> {
+    budget: &'a Budget,
+    reservation: Reservation,
+    limit: usize,
+}
+
+impl Intake<'_> {
+    async fn receive(&mut self, mut stream: Stream, announced: usize) -> Result<Vec<u8>, Failure> {
+        let mut bytes = Vec::with_capacity(announced);
+        while let Some(chunk) = next_chunk(&mut stream).await? {
+            check_length(bytes.len() + chunk.len(), self.limit)?;
+            self.budget.grow(&mut self.reservation, bytes.len() + chunk.len())?;
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok(bytes)
+    }
+
+    fn inflate(&mut self, compressed: &[u8]) -> Result<Vec<u8>, Failure> {
+        let mut decoder = MultiGzDecoder::new(compressed);
+        // Gzip ends with the inflated length. Nothing rests on it but the size of the first allocation.
+        let claimed = compressed.last_chunk().map_or(0, |length| u32::from_le_bytes(*length) as usize);
+        let mut bytes = Vec::with_capacity(claimed.min(self.limit));
+        loop {
+            let step = decoder.by_ref().take(INFLATION_STEP as u64).read_to_end(&mut bytes);
+            let step =
+                step.map_err(|error| Kind::Parsing.because(format_args!("the body is not valid gzip: {error}")))?;
+            check_length(bytes.len(), self.limit)?;
+            self.budget.grow(&mut self.reservation, compressed.len() + bytes.len())?;
+            if step < INFLATION_STEP {
+                return Ok(bytes);
+            }
+        }
+    }
+}
+
+/// The next bytes of a body, or `None` at its end.
+async fn next_chunk(stream: &mut Stream) -> Result<Option<Bytes>, Failure> {
+    let broken = |why: &dyn std::fmt::Display| Kind::Parsing.because(format_args!("the request body broke off: {why}"));
+    while !stream.is_end_stream() {
+        let frame = timeout(STALL, stream.frame()).await.map_err(|_| broken(&format_args!("silent for {STALL:?}")))?;
+        let Some(frame) = frame.transpose().map_err(|error| broken(&error))? else { break };
+        if let Some(chunk) = frame.into_data().ok().filter(|chunk| !chunk.is_empty()) {
+            return Ok(Some(chunk));
+        }
+    }
+    Ok(None)
+}
+
+fn check_length(length: usize, limit: usize) -> Result<(), Failure> {
+    if length > limit {
+        let reason = format!("the request body is longer than the limit of {} MB for this endpoint", limit >> 20);
+        return Err(Kind::TooLarge.because(reason));
+    }
+    Ok(())
+}
+
+/// A web page can send a form, plain text or an unlabelled body to any address without asking, but not JSON.
+fn check_media_type(headers: &HeaderMap) -> Result<(), Failure> {
+    let header = String::from_utf8_lossy(headers.get(CONTENT_TYPE).map_or(&[], |value| value.as_bytes()));
+    let media_type = header.split(';').next().unwrap_or_default().trim();
+    if MEDIA_TYPES.iter().any(|known| known.eq_ignore_ascii_case(media_type)) {
+        return Ok(());
+    }
+    Err(Kind::NotAcceptable.because(format_args!(
+        "Content-Type header [{header}] is not supported: send application/json or application/x-ndjson"
+    )))
+}
+
+fn is_gzipped(headers: &HeaderMap) -> Result<bool, Failure> {
+    let Some(encoding) = headers.get(CONTENT_ENCODING) else { return Ok(false) };
+    match String::from_utf8_lossy(encoding.as_bytes()).to_ascii_lowercase().as_str() {
+        "gzip" | "x-gzip" => Ok(true),
+        "identity" | "" => Ok(false),
+        other => {
+            Err(Kind::IllegalArgument.because(format_args!("Content-Encoding [{other}] is not supported: use gzip")))
+        }
+    }
+}
+
+/// Middleware for the routes that take no body.
+pub(super) async fn refuse(mut request: Request, next: Next) -> Result<Response, Error> {
+    if next_chunk(request.body_mut()).await?.is_some() {
+        let reason = format!("request [{} {}] does not support having a body", request.method(), request.uri().path());
+        return Err(Kind::IllegalArgument.because(reason).into());
+    }
+    Ok(next.run(request).await)
+}
+
+/// Makes a request's body read itself to the end if it is dropped before.
+///
+/// Most clients send all of a body before they read the reply. If the connection closed under them they would see a
+/// broken pipe, and not why they were refused. One that sent `Expect` reads the reply first.
+pub(super) fn lingering(request: Request) -> Request {
+    if request.body().is_end_stream() || request.headers().contains_key(EXPECT) {
+        return request;
+    }
+    request.map(|stream| Stream::new(Lingering(stream)))
+}
+
+struct Lingering(Stream);
+
+impl HttpBody for Lingering {
+    type Data = Bytes;
+    type Error = axum::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
+        Pin::new(&mut self.0).poll_frame(context)
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.0.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.0.size_hint()
+    }
+}
+
+impl Drop for Lingering {
+    fn drop(&mut self) {
+        if !self.0.is_end_stream()
+            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+        {
+            let mut stream = std::mem::take(&mut self.0);
+            runtime.spawn(timeout(LINGER, async move { while let Some(Ok(_)) = stream.frame().await {} }));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    async fn read(headers: &[(&str, &str)], body: &[u8]) -> Result<Bytes, Kind> {
+        let request = headers.iter().fold(Request::builder(), |request, (name, value)| request.header(*name, *value));
+        let payload = Payload::read(request.body(body.to_vec().into()).unwrap(), &Budget::default(), 1000).await;
+        payload.map(|payload| payload.bytes).map_err(|failure| failure.kind)
+    }
+
+    fn gzip(bytes: &[u8]) -> Vec<u8> {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(bytes).unwrap();
+        encoder.finish().unwrap()
+    }
+
+    #[tokio::test]
+    async fn only_a_body_that_is_labelled_json_or_is_empty_is_read() {
+        let vendor = [("content-type", "application/vnd.elasticsearch+x-ndjson;compatible-with=8")];
+        let form = [("content-type", "application/x-www-form-urlencoded")];
+        assert_eq!(read(&vendor, b"\xEF\xBB\xBF{}").await, Ok("{}".into()));
+        assert_eq!(read(&form, b"").await, Ok("".into()));
+        assert_eq!(read(&form, b"{}").await, Err(Kind::NotAcceptable));
+        assert_eq!(read(&[], b"{}").await, Err(Kind::NotAcceptable));
+    }
+
+    #[tokio::test]
+    async fn the_limit_holds_before_and_after_inflating() {
+        let headers = [("content-type", "application/json"), ("content-encoding", "gzip")];
+        let full = gzip(&[b' '; 1000]);
+        assert_eq!(read(&headers[..1], &[b' '; 1001]).await, Err(Kind::TooLarge));
+        assert_eq!(read(&headers, &full).await, Ok(vec![b' '; 1000].into()));
+        assert_eq!(read(&headers, &[full.clone(), gzip(b" ")].concat()).await, Err(Kind::TooLarge));
+        assert_eq!(read(&headers, &full[..full.len() - 1]).await, Err(Kind::Parsing));
+    }
+}

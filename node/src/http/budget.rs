@@ -1,0 +1,126 @@
+//! Admits request bodies by their bytes.
+//!
+//! A request waits its turn for the bytes that it announces, which slows its sender down, and past a deadline all of
+//! it is refused. It never waits while it holds bytes, so requests cannot block each other. One that needs more than
+//! the whole budget takes all of it, and so runs alone.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use model::{Failure, Kind};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+const CAPACITY: usize = 128 << 20;
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// So much of each body is not charged, so that searches do not queue behind bulks. A connection's own buffers are
+/// as large.
+const FREE_BYTES: usize = 32 << 10;
+
+pub(crate) struct Budget {
+    capacity: usize,
+    patience: Duration,
+    room: Arc<Semaphore>,
+    rejected: AtomicU64,
+}
+
+/// Bytes that one request holds until this is dropped.
+#[derive(Default)]
+pub(crate) struct Reservation(Option<OwnedSemaphorePermit>);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self::new(CAPACITY, PATIENCE)
+    }
+}
+
+impl Budget {
+    fn new(capacity: usize, patience: Duration) -> Self {
+        Self { capacity, patience, room: Arc::new(Semaphore::new(capacity)), rejected: AtomicU64::new(0) }
+    }
+
+    pub(crate) fn used(&self) -> u64 {
+        (self.capacity - self.room.available_permits()) as u64
+    }
+
+    pub(crate) fn rejected(&self) -> u64 {
+        self.rejected.load(Ordering::Relaxed)
+    }
+
+    pub(super) async fn reserve(&self, bytes: usize) -> Result<Reservation, Failure> {
+        let charge = self.charge(bytes);
+        if charge == 0 {
+            return Ok(Reservation::default());
+        }
+        match tokio::time::timeout(self.patience, self.room.clone().acquire_many_owned(charge as u32)).await {
+            Ok(Ok(permit)) => Ok(Reservation(Some(permit))),
+            _ => Err(self.reject()),
+        }
+    }
+
+    /// Makes a reservation cover `bytes`, if there is room now.
+    pub(super) fn grow(&self, reservation: &mut Reservation, bytes: usize) -> Result<(), Failure> {
+        let held = reservation.0.as_ref().map_or(0, OwnedSemaphorePermit::num_permits);
+        let missing = self.charge(bytes).saturating_sub(held);
+        if missing > 0 {
+            let more = self.room.clone().try_acquire_many_owned(missing as u32).map_err(|_| self.reject())?;
+            match &mut reservation.0 {
+                Some(permit) => permit.merge(more),
+                none => *none = Some(more),
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives back what a reservation holds beyond `bytes`.
+    pub(super) fn shrink(&self, reservation: &mut Reservation, bytes: usize) {
+        if let Some(permit) = &mut reservation.0 {
+            drop(permit.split(permit.num_permits().saturating_sub(self.charge(bytes))));
+        }
+    }
+
+    fn charge(&self, bytes: usize) -> usize {
+        bytes.saturating_sub(FREE_BYTES).min(self.capacity)
+    }
+
+    fn reject(&self) -> Failure {
+        self.rejected.fetch_add(1, Ordering::Relaxed);
+        Kind::Rejected.because(format_args!(
+            "other requests hold the {} MB that this node has for request bodies; nothing was done, so send the \
+             request again",
+            self.capacity >> 20
+        ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MB: usize = 1 << 20;
+
+    #[tokio::test]
+    async fn a_request_waits_for_room_and_a_small_one_passes_it() {
+        let budget = Budget::new(MB, Duration::from_secs(3600));
+        let alone = budget.reserve(100 * MB).await.unwrap();
+        let mut waiting = std::pin::pin!(budget.reserve(MB));
+        assert!(futures::poll!(&mut waiting).is_pending());
+        assert!(budget.reserve(FREE_BYTES).await.is_ok());
+        drop(alone);
+        drop(waiting.await.unwrap());
+        assert_eq!((budget.used(), budget.rejected()), (0, 0));
+    }
+
+    #[tokio::test]
+    async fn without_room_a_request_is_refused_at_the_deadline_and_growth_at_once() {
+        let budget = Budget::new(4 * MB, Duration::ZERO);
+        let mut first = budget.reserve(3 * MB).await.unwrap();
+        assert_eq!(budget.reserve(2 * MB).await.err().unwrap().kind, Kind::Rejected);
+        let mut second = budget.reserve(0).await.unwrap();
+        assert!(budget.grow(&mut second, 2 * MB).is_err());
+        budget.shrink(&mut first, MB);
+        assert!(budget.grow(&mut second, 2 * MB).is_ok());
+        assert_eq!((budget.used(), budget.rejected()), ((3 * MB - 2 * FREE_BYTES) as u64, 2));
+    }
+}

@@ -1,0 +1,25 @@
+//! What every endpoint shares: routing, reading requests, and writing replies and errors.
+
+mod body;
+mod budget;
+mod envelope;
+mod filter_path;
+mod params;
+mod pretty;
+mod reply;
+mod route;
+mod tokens;
+
+pub(crate) use self::body::{Body, Payload};
+pub(crate) use self::budget::Budget;
+pub(crate) use self::params::{Indices, Params, Path, Time};
+pub(crate) use self::reply::{Cause, Error, Json, JsonBytes, JsonWriter};
+pub(crate) use self::route::{Route, router};
+
+/// Work on fewer bytes than this takes a few milliseconds, and may hold up an async thread.
+const SMALL_WORK: usize = 2 << 20;
+
+/// Runs work that goes through about `bytes` bytes, without keeping other tasks from their thread for long.
+pub(crate) fn compute<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
+    if bytes < SMALL_WORK { work() } else { tokio::task::block_in_place(work) }
+}

@@ -1,0 +1,105 @@
+//! JSON replies, and the one place where a [`Failure`] becomes one.
+//!
+//! Replies are compact, because some shippers search them for bytes such as `"errors":true`.
+
+use axum::Extension;
+use axum::http::header::CONTENT_TYPE;
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use model::{Failure, Kind};
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+
+pub(super) const JSON: &str = "application/json";
+
+pub(crate) struct Json<T>(pub(crate) T);
+
+impl<T: Serialize> IntoResponse for Json<T> {
+    fn into_response(self) -> Response {
+        match serde_json::to_vec(&self.0) {
+            Ok(bytes) => JsonBytes(bytes).into_response(),
+            Err(error) => Error(Kind::Internal.because(error)).into_response(),
+        }
+    }
+}
+
+/// A reply that is JSON already.
+pub(crate) struct JsonBytes(pub(crate) Vec<u8>);
+
+impl IntoResponse for JsonBytes {
+    fn into_response(self) -> Response {
+        let mut response = Response::new(self.0.into());
+        response.headers_mut().insert(CONTENT_TYPE, const { HeaderValue::from_static(JSON) });
+        response
+    }
+}
+
+/// Writes JSON piece by piece, for replies that are long or that embed documents.
+pub(crate) trait JsonWriter {
+    /// Appends text that is JSON syntax already.
+    fn raw(&mut self, json: &str) -> &mut Self;
+
+    fn value(&mut self, value: &(impl Serialize + ?Sized)) -> &mut Self;
+}
+
+impl JsonWriter for Vec<u8> {
+    #[inline]
+    fn raw(&mut self, json: &str) -> &mut Self {
+        self.extend_from_slice(json.as_bytes());
+        self
+    }
+
+    #[inline]
+    fn value(&mut self, value: &(impl Serialize + ?Sized)) -> &mut Self {
+        serde_json::to_writer(&mut *self, value).expect("the parts of a reply are valid JSON values");
+        self
+    }
+}
+
+/// A failure as `{"type", "reason"}`, the form that it has inside a reply.
+pub(crate) struct Cause<'a>(pub(crate) &'a Failure);
+
+impl Serialize for Cause<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut cause = serializer.serialize_struct("Cause", 2)?;
+        cause.serialize_field("type", self.0.kind.class().1)?;
+        cause.serialize_field("reason", &self.0.reason)?;
+        cause.end()
+    }
+}
+
+/// A failure as the whole reply.
+#[derive(Debug)]
+pub(crate) struct Error(pub(crate) Failure);
+
+/// Marks the response that an [`Error`] became.
+#[derive(Clone)]
+pub(super) struct Failed;
+
+impl<E: Into<Failure>> From<E> for Error {
+    fn from(error: E) -> Self {
+        Self(error.into())
+    }
+}
+
+impl Error {
+    /// Writes the `error` member of a reply.
+    pub(crate) fn write_member<'a>(&self, out: &'a mut Vec<u8>) -> &'a mut Vec<u8> {
+        let Self(failure) = self;
+        out.raw(r#""error":{"root_cause":["#).value(&Cause(failure));
+        out.raw(r#"],"type":"#).value(failure.kind.class().1).raw(r#","reason":"#).value(&failure.reason).raw("}")
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let Self(failure) = &self;
+        let (status, _) = failure.kind.class();
+        if failure.kind == Kind::Internal {
+            tracing::error!(reason = ?failure.reason, "a request failed");
+        }
+        let mut out = Vec::from("{");
+        self.write_member(&mut out).raw(r#","status":"#).value(&status).raw("}");
+        let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        (status, Extension(Failed), JsonBytes(out)).into_response()
+    }
+}

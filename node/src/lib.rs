@@ -1,0 +1,24 @@
+//! A search node: its flags, its HTTP API, its metrics, and the order in which it starts and stops.
+
+mod api;
+mod flags;
+mod http;
+mod lifecycle;
+mod metrics;
+mod probes;
+
+use std::sync::Arc;
+
+use coordinator::Coordinator;
+
+pub use crate::flags::Flags;
+pub use crate::lifecycle::run;
+
+/// What every handler can reach.
+struct Node {
+    name: String,
+    coordinator: Arc<Coordinator>,
+    metrics: Arc<metrics::Metrics>,
+    /// The memory that request bodies may hold.
+    bodies: http::Budget,
+}

@@ -1,0 +1,129 @@
+//! Starts a node, serves until a signal comes, and stops it.
+//!
+//! The probes answer first and go on to the end, so that Kubernetes can tell a node that is waiting for its cluster,
+//! or handing its primaries over, from one that hangs.
+
+use std::io::{IsTerminal, Write};
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use axum::Router;
+use axum::serve::ListenerExt;
+use cluster::{Cluster, Config, Membership};
+use coordinator::Coordinator;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::oneshot;
+use tokio::time::timeout;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::EnvFilter;
+
+use crate::probes::Probes;
+use crate::{Flags, Node, api, http};
+
+/// How long requests in flight have to end, once the node has handed its primaries over.
+const DRAIN: Duration = Duration::from_secs(5);
+
+/// Runs a node until SIGTERM or SIGINT.
+pub fn run(flags: Flags) -> Result<()> {
+    let levels = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy();
+    let logs = tracing_subscriber::fmt().with_env_filter(levels).with_writer(std::io::stderr);
+    logs.with_ansi(std::io::stderr().is_terminal()).init();
+
+    let runtime = tokio::runtime::Runtime::new().context("cannot start the threads")?;
+    let outcome = runtime.block_on(live(flags));
+    // A merge may still be running. Nothing that was acknowledged depends on it.
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn live(flags: Flags) -> Result<()> {
+    let mut stop = std::pin::pin!(stop_signal()?);
+    let listener = bind(flags.listen, "--listen").await?;
+    let address = listener.local_addr()?;
+    let probes = Arc::new(Probes::default());
+    if let Some(address) = flags.probe_listen {
+        let listener = bind(address, "--probe-listen").await?;
+        tokio::spawn(serve(listener, probes.clone().router(), std::future::pending()));
+    }
+
+    let cluster = tokio::select! {
+        cluster = open(&flags, address) => cluster?,
+        () = &mut stop => return Ok(()),
+    };
+    let node = Arc::new(Node {
+        name: flags.node_name,
+        coordinator: Coordinator::new(cluster.clone()),
+        metrics: probes.metrics(),
+        bodies: http::Budget::default(),
+    });
+    probes.observe(node.clone());
+    tokio::select! {
+        started = cluster.start() => started?,
+        () = &mut stop => {
+            cluster.stop().await;
+            return Ok(());
+        }
+    }
+
+    let (close, closed) = oneshot::channel::<()>();
+    let server = tokio::spawn(serve(listener, api::router(node), async { closed.await.unwrap_or(()) }));
+    probes.set_ready(true);
+    // A closed stdout is no reason not to serve.
+    let _ = writeln!(std::io::stdout(), "Ostraca is listening on http://{address}");
+    tracing::info!(%address, node = %cluster.node(), "serving");
+
+    stop.await;
+    tracing::info!("stopping");
+    probes.set_ready(false);
+    // It serves meanwhile, because a Service takes a moment to stop sending requests to a pod.
+    cluster.stop().await;
+    drop(close);
+    if timeout(DRAIN, server).await.is_err() {
+        tracing::warn!("closing the connections whose requests have not ended");
+    }
+    tracing::info!("stopped");
+    Ok(())
+}
+
+/// Listens from now on, so that a signal during the start is not lost.
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+async fn bind(address: SocketAddr, flag: &str) -> Result<TcpListener> {
+    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address} ({flag})"))
+}
+
+async fn open(flags: &Flags, http: SocketAddr) -> Result<Arc<Cluster>> {
+    let membership = match &flags.cluster {
+        None => Membership::Alone,
+        Some(name) => {
+            let store = kubernetes::connect(name, flags.namespace.as_deref()).await?;
+            Membership::Joined { store, listen: flags.transport_listen, advertise: flags.advertise }
+        }
+    };
+    let name = flags.node_name.clone();
+    let host = flags.host.clone().unwrap_or_else(|| name.clone());
+    Ok(Cluster::open(Config { data_dir: flags.data_dir.clone(), name, host, http, membership }).await?)
+}
+
+/// Serves until `close` resolves and the requests in flight have ended. Idle connections are closed at once.
+async fn serve(listener: TcpListener, router: Router, close: impl Future<Output = ()> + Send + 'static) {
+    let listener = listener.tap_io(|stream| {
+        if let Err(error) = stream.set_nodelay(true) {
+            tracing::debug!(%error, "cannot set TCP_NODELAY");
+        }
+    });
+    if let Err(error) = axum::serve(listener, router.into_make_service()).with_graceful_shutdown(close).await {
+        tracing::error!(%error, "the HTTP server failed");
+    }
+}
