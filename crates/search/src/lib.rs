@@ -1,0 +1,29 @@
+//! Searching one checkpoint, and merging what several shards found.
+//!
+//! A [`Request`] is resolved against the mappings of its indices into a [`Plan`], and a [`Window`] says which page of
+//! it is wanted. Each [`Shard`] is searched on its own, what was [`Found`] is merged, and only the hits of the page
+//! are fetched. Nothing here knows of nodes or HTTP, and every call runs to its end on the calling thread.
+
+mod aggs;
+mod collect;
+mod error;
+mod fetch;
+mod hit;
+mod plan;
+mod query;
+mod request;
+mod shard;
+mod sort;
+mod source;
+
+pub use aggs::{Aggregations, Limits as AggregationLimits, Partial};
+pub use error::Error;
+pub use fetch::Documents;
+use fetch::Fields;
+pub use hit::{Address, Cursor, Hit};
+pub use plan::{Found, Plan, Window};
+pub use query::{Prepared, Query};
+pub use request::{Request, Tracking};
+pub use shard::Shard;
+pub use sort::SortKey;
+pub use source::SourceFilter;

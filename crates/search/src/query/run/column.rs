@@ -42,6 +42,13 @@ impl ColumnValues {
 }
 
 impl Leaf for ColumnValues {
+    fn may_match(&self, segment: &SegmentView, zone: usize) -> bool {
+        segment.column(self.field).is_some_and(|column| match &self.wanted {
+            Wanted::Codes(codes) => !codes.meeting(&column.zones()[zone]).is_empty(),
+            Wanted::Terms(_) => true,
+        })
+    }
+
     fn open(&self, segment: &SegmentView, _: usize) -> tantivy::Result<Option<Clause>> {
         let Some(column) = segment.column(self.field) else { return Ok(None) };
         let ranges = match (&self.wanted, segment.dictionary(self.field)) {

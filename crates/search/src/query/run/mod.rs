@@ -63,6 +63,16 @@ impl Prepared {
         self.root.constant_score().map(|score| score as f32)
     }
 
+    /// False if a zone of the segment is known to have no match, without reading any of it.
+    pub fn may_match(&self, segment: &SegmentView, zone: usize) -> bool {
+        self.root.may_match(segment, zone)
+    }
+
+    /// The number of matches in the segment with this number, if it is known without finding them.
+    pub fn known_count(&self, number: usize) -> Option<u32> {
+        self.root.known_count(number)
+    }
+
     /// Visits the matches that score above a threshold, in order. `visit` returns the threshold from then on, which
     /// must never fall. A document's score does not depend on the threshold.
     pub fn for_each_above(

@@ -21,6 +21,11 @@ pub(in crate::query) trait Leaf: Send + Sync {
     fn count(&self, _number: usize) -> Option<u32> {
         None
     }
+
+    /// False if the zone is known to have no match, without reading any of it.
+    fn may_match(&self, _segment: &SegmentView, _zone: usize) -> bool {
+        true
+    }
 }
 
 /// A match scores the sum of the constants and scoring leaves that it matches.
@@ -110,14 +115,28 @@ impl Node {
         }
     }
 
-    /// The number of matches in a segment, dead ones among them.
-    pub(in crate::query) fn count(&self, segment: &SegmentView, number: usize) -> tantivy::Result<u32> {
-        let known = match self {
-            Self::Constant(node, _) => return node.count(segment, number),
+    pub(super) fn may_match(&self, segment: &SegmentView, zone: usize) -> bool {
+        match self {
+            Self::Nothing => false,
+            Self::Everything | Self::Not(_) | Self::Optional(_) => true,
+            Self::Leaf(leaf) => leaf.may_match(segment, zone),
+            Self::Constant(node, _) => node.may_match(segment, zone),
+            Self::AllOf(nodes) => nodes.iter().all(|node| node.may_match(segment, zone)),
+            Self::AnyOf(nodes, _) => nodes.iter().any(|node| node.may_match(segment, zone)),
+        }
+    }
+
+    pub(super) fn known_count(&self, number: usize) -> Option<u32> {
+        match self {
+            Self::Constant(node, _) => node.known_count(number),
             Self::Leaf(leaf) => leaf.count(number),
             _ => None,
-        };
-        known.map_or_else(|| Ok(self.walk(segment, number)?.map_or(0, Walk::count)), Ok)
+        }
+    }
+
+    /// The number of matches in a segment, dead ones among them.
+    pub(in crate::query) fn count(&self, segment: &SegmentView, number: usize) -> tantivy::Result<u32> {
+        self.known_count(number).map_or_else(|| Ok(self.walk(segment, number)?.map_or(0, Walk::count)), Ok)
     }
 
     pub(super) fn walk(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Walk>> {

@@ -1,0 +1,149 @@
+//! Counts the live documents that a query matches, and reads them range by range.
+
+use std::ops::Range;
+
+use engine::SegmentView;
+use foldhash::HashMap;
+use tantivy::query::Scorer;
+use tantivy::{COLLECT_BLOCK_BUFFER_LEN, DocId, DocSet};
+
+use crate::{Error, Prepared, Tracking};
+
+/// Past this many matches, counting them all is no slower than stopping at a limit.
+const MAX_LISTED: u32 = 1 << 17;
+
+/// The number of matches, which may stop anywhere above the limit of tracking.
+#[derive(Default)]
+pub(super) struct Count {
+    pub(super) total: u64,
+    /// The matches of some segments, by number. They are a by-product, and save running the query there again.
+    pub(super) listed: HashMap<usize, Vec<DocId>>,
+}
+
+impl Count {
+    /// The count, if it takes no search.
+    pub(super) fn known(segments: &[SegmentView], query: &Prepared) -> Option<Self> {
+        let counts = segments.iter().enumerate().map(|(number, segment)| known_in(segment, number, query));
+        Some(Self { total: counts.sum::<Option<u64>>()?, ..Self::default() })
+    }
+
+    pub(super) fn take(segments: &[SegmentView], query: &Prepared, tracking: Tracking) -> Result<Self, Error> {
+        let mut count = Self::default();
+        for (number, segment) in segments.iter().enumerate() {
+            match (tracking, known_in(segment, number, query)) {
+                (Tracking::Off, _) => break,
+                (Tracking::UpTo(limit), _) if count.total > limit.into() => break,
+                (_, Some(known)) => count.total += known,
+                (Tracking::UpTo(limit), None) if limit <= MAX_LISTED => {
+                    let mut docs = Vec::new();
+                    let room = u64::from(limit) - count.total;
+                    let whole = in_blocks(segment, query, |block| {
+                        docs.extend(block.iter().filter(|&&doc| segment.is_live(doc)));
+                        docs.len() as u64 <= room
+                    })?;
+                    count.total += docs.len() as u64;
+                    count.listed.extend(whole.then_some((number, docs)));
+                }
+                _ if segment.has_deletes() => {
+                    in_blocks(segment, query, |block| {
+                        count.total += block.iter().filter(|&&doc| segment.is_live(doc)).count() as u64;
+                        true
+                    })?;
+                }
+                _ => count.total += u64::from(query.weight().count(segment.reader())?),
+            }
+        }
+        Ok(count)
+    }
+}
+
+fn known_in(segment: &SegmentView, number: usize, query: &Prepared) -> Option<u64> {
+    if query.matches_all() {
+        return Some(segment.live_docs().into());
+    }
+    query.known_count(number).filter(|_| !segment.has_deletes()).map(u64::from)
+}
+
+/// Shows `visit` the matches, deleted ones too, while it returns true. Returns whether it always did.
+fn in_blocks(segment: &SegmentView, query: &Prepared, mut visit: impl FnMut(&[DocId]) -> bool) -> Result<bool, Error> {
+    let mut scorer = query.weight().scorer(segment.reader(), 1.0)?;
+    let mut block = [0; COLLECT_BLOCK_BUFFER_LEN];
+    loop {
+        let filled = scorer.fill_buffer(&mut block);
+        if !visit(&block[..filled]) {
+            return Ok(false);
+        }
+        if filled < block.len() {
+            return Ok(true);
+        }
+    }
+}
+
+/// The matches of one segment.
+pub(super) struct Matches<'a> {
+    pub(super) segment: &'a SegmentView,
+    pub(super) query: &'a Prepared,
+    pub(super) listed: Option<&'a [DocId]>,
+}
+
+impl<'a> Matches<'a> {
+    pub(super) fn pass(&self) -> Result<Pass<'a>, Error> {
+        let docs = match self.listed {
+            _ if self.query.matches_all() => Docs::All,
+            Some(docs) => Docs::Listed(docs),
+            None => Docs::Found(self.query.weight().scorer(self.segment.reader(), 1.0)?),
+        };
+        Ok(Pass { segment: self.segment, docs })
+    }
+}
+
+/// One pass over the matches of a segment: the ranges that it is asked for must ascend.
+pub(super) struct Pass<'a> {
+    segment: &'a SegmentView,
+    docs: Docs<'a>,
+}
+
+enum Docs<'a> {
+    All,
+    Listed(&'a [DocId]),
+    Found(Box<dyn Scorer>),
+}
+
+impl Pass<'_> {
+    /// Whether ranges may come in any order after all.
+    pub(super) fn can_go_back(&self) -> bool {
+        !matches!(self.docs, Docs::Found(_))
+    }
+
+    /// A guess at the number of matches.
+    pub(super) fn size_hint(&self) -> usize {
+        match &self.docs {
+            Docs::All => self.segment.max_doc() as usize,
+            Docs::Listed(docs) => docs.len(),
+            Docs::Found(scorer) => scorer.size_hint() as usize,
+        }
+    }
+
+    /// Replaces `out` with the live matches in `range`, or the first `limit` of them.
+    pub(super) fn read(&mut self, range: Range<DocId>, limit: usize, out: &mut Vec<DocId>) {
+        let segment = self.segment;
+        out.clear();
+        match &mut self.docs {
+            Docs::All if segment.has_deletes() => out.extend(range.filter(|&doc| segment.is_live(doc)).take(limit)),
+            Docs::All => out.extend(range.take(limit)),
+            Docs::Listed(docs) => {
+                let docs = &docs[docs.partition_point(|&doc| doc < range.start)..];
+                out.extend(docs.iter().take_while(|&&doc| doc < range.end).take(limit));
+            }
+            Docs::Found(scorer) => {
+                let mut doc = if scorer.doc() < range.start { scorer.seek(range.start) } else { scorer.doc() };
+                while doc < range.end && out.len() < limit {
+                    if segment.is_live(doc) {
+                        out.push(doc);
+                    }
+                    doc = scorer.advance();
+                }
+            }
+        }
+    }
+}

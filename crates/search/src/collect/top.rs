@@ -1,0 +1,106 @@
+//! The first hits of one segment, between two places in the order.
+
+use std::cmp::Ordering;
+use std::iter;
+
+use crate::sort::{Cells, Match};
+use crate::{Cursor, Hit};
+
+/// Gathers up to twice as many candidates as it wants, then keeps the better half, which costs less than a heap.
+pub(super) struct Top<'a> {
+    pub(super) cells: &'a Cells<'a>,
+    pub(super) wanted: usize,
+    /// The row that a candidate must come after.
+    after: Option<Vec<u64>>,
+    /// The row that a candidate must come before. It only ever moves forward in the order.
+    bar: Option<Vec<u64>>,
+    /// The first cells of those two rows, which settle most documents.
+    leads: (u64, u64),
+    candidates: Vec<Candidate>,
+    /// Whether the bar is one of the candidates.
+    full: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    lead: u64,
+    found: Match,
+}
+
+impl<'a> Top<'a> {
+    /// `wanted` is at least 1.
+    pub(super) fn new(cells: &'a Cells<'a>, wanted: usize, after: Option<&Cursor>, bar: Option<&Cursor>) -> Self {
+        let (after, bar) = (after.map(|after| cells.row(after)), bar.map(|bar| cells.row(bar)));
+        let leads = (after.as_ref().map_or(0, |row| row[0]), bar.as_ref().map_or(u64::MAX, |row| row[0]));
+        Self { cells, wanted, after, bar, leads, candidates: Vec::new(), full: false }
+    }
+
+    #[inline]
+    pub(super) fn offer(&mut self, lead: u64, found: Match) {
+        if (self.leads.0..=self.leads.1).contains(&lead) {
+            self.consider(Candidate { lead, found });
+        }
+    }
+
+    fn consider(&mut self, candidate: Candidate) {
+        if self.is_after_cursor(self.row(candidate)) && self.is_before_bar(self.row(candidate)) {
+            self.candidates.push(candidate);
+            if self.candidates.len() >= 2 * self.wanted {
+                self.cut();
+            }
+        }
+    }
+
+    /// Brings the bar up to date, unless too little has changed for that to be worth its cost.
+    pub(super) fn tighten(&mut self) {
+        let slack = if self.full { 1 + self.wanted / 4 } else { 0 };
+        if self.candidates.len() >= self.wanted + slack {
+            self.cut();
+        }
+    }
+
+    fn cut(&mut self) {
+        let cells = self.cells;
+        let (_, &mut last, _) = self.candidates.select_nth_unstable_by(self.wanted - 1, |a, b| compare(cells, a, b));
+        self.candidates.truncate(self.wanted);
+        self.bar = Some(self.row(last).collect());
+        self.leads.1 = last.lead;
+        self.full = true;
+    }
+
+    fn row(&self, candidate: Candidate) -> impl Iterator<Item = u64> + use<'a> {
+        iter::once(candidate.lead).chain(self.cells.rest(candidate.found))
+    }
+
+    pub(super) fn is_after_cursor(&self, row: impl Iterator<Item = u64>) -> bool {
+        self.after.as_ref().is_none_or(|after| row.gt(after.iter().copied()))
+    }
+
+    pub(super) fn is_before_bar(&self, row: impl Iterator<Item = u64>) -> bool {
+        self.bar.as_ref().is_none_or(|bar| row.lt(bar.iter().copied()))
+    }
+
+    /// Whether a document of the zone could still be among the first.
+    pub(super) fn wants(&self, zone: usize) -> bool {
+        self.is_before_bar(self.cells.spans(zone).map(|(low, _)| low))
+            && self.is_after_cursor(self.cells.spans(zone).map(|(_, high)| high))
+    }
+
+    /// A score that every candidate exceeds, if the order starts with the best score.
+    pub(super) fn score_to_beat(&self) -> f32 {
+        self.bar.as_ref().map_or(f32::NEG_INFINITY, |bar| self.cells.score_to_beat(bar))
+    }
+
+    pub(super) fn into_hits(mut self) -> Vec<Hit> {
+        if self.candidates.len() > self.wanted {
+            self.cut();
+        }
+        self.candidates.sort_unstable_by(|a, b| compare(self.cells, a, b));
+        self.cells.hits(self.candidates.iter().map(|candidate| candidate.found))
+    }
+}
+
+#[inline]
+fn compare(cells: &Cells, a: &Candidate, b: &Candidate) -> Ordering {
+    a.lead.cmp(&b.lead).then_with(|| cells.rest(a.found).cmp(cells.rest(b.found)))
+}

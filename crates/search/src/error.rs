@@ -1,0 +1,44 @@
+//! Why a search fails.
+
+use model::{Failure, Kind};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The request is malformed, or holds a key that is unknown.
+    #[error("{0}")]
+    Parsing(String),
+    #[error("{0}")]
+    IllegalArgument(String),
+    /// The parts of the request do not fit together.
+    #[error("Validation Failed: 1: {0};")]
+    Validation(String),
+    /// The request does not fit the mapping of an index.
+    #[error("{0}")]
+    QueryShard(String),
+    #[error("{0}")]
+    TooManyBuckets(String),
+    #[error(transparent)]
+    Mapping(#[from] mapping::Error),
+    #[error(transparent)]
+    Engine(#[from] engine::Error),
+    #[error(transparent)]
+    Tantivy(#[from] tantivy::TantivyError),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let kind = match error {
+            Error::Mapping(error) => return error.into(),
+            Error::Engine(error) => return error.into(),
+            Error::Parsing(_) => Kind::Parsing,
+            Error::IllegalArgument(_) => Kind::IllegalArgument,
+            Error::Validation(_) => Kind::Validation,
+            Error::QueryShard(_) => Kind::QueryShard,
+            Error::TooManyBuckets(_) => Kind::TooManyBuckets,
+            Error::Tantivy(_) | Error::Io(_) => Kind::Internal,
+        };
+        kind.because(error)
+    }
+}

@@ -1,0 +1,204 @@
+//! The body of a search request, checked as far as it can be without a mapping.
+
+use serde_json::Value;
+
+use crate::{Aggregations, Error, Fields, Query, SortKey, SourceFilter};
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub query: Query,
+    pub from: u32,
+    pub size: u32,
+    /// Empty for the best score first.
+    pub sort: Vec<SortKey>,
+    pub search_after: Option<Vec<Value>>,
+    /// `None` leaves the choice to the kind of request.
+    pub track_total_hits: Option<Tracking>,
+    pub track_scores: bool,
+    pub source: Option<SourceFilter>,
+    pub stored_fields: Option<Vec<String>>,
+    pub version: bool,
+    pub seq_no_primary_term: bool,
+    pub aggregations: Aggregations,
+}
+
+/// How far matches are counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Tracking {
+    Off,
+    UpTo(u32),
+    Exact,
+}
+
+impl Default for Tracking {
+    fn default() -> Self {
+        Self::UpTo(10_000)
+    }
+}
+
+impl Default for Request {
+    fn default() -> Self {
+        Self {
+            query: Query::default(),
+            from: 0,
+            size: 10,
+            sort: Vec::new(),
+            search_after: None,
+            track_total_hits: None,
+            track_scores: false,
+            source: None,
+            stored_fields: None,
+            version: false,
+            seq_no_primary_term: false,
+            aggregations: Aggregations::default(),
+        }
+    }
+}
+
+impl Request {
+    pub fn parse(json: &Value) -> Result<Self, Error> {
+        let options = json.as_object().ok_or_else(|| Error::Parsing("a search request must be an object".into()))?;
+        if options.contains_key("aggs") && options.contains_key("aggregations") {
+            return Err(Error::Parsing("a search request takes [aggs] or [aggregations], not both".into()));
+        }
+        let mut request = Self::default();
+        for (name, value) in options {
+            request.set(name, value)?;
+        }
+        Ok(request)
+    }
+
+    /// Sets one option. Numbers and booleans may be text, as they are in a URL.
+    pub fn set(&mut self, name: &str, value: &Value) -> Result<(), Error> {
+        match name {
+            "query" => self.query = Query::parse(value)?,
+            "from" => self.from = count(name, value)?,
+            "size" => self.size = count(name, value)?,
+            "sort" => self.sort = SortKey::parse_all(value)?,
+            "search_after" => self.search_after = Some(scalars(name, value)?),
+            "track_total_hits" => self.track_total_hits = Some(tracking(name, value)?),
+            "track_scores" => self.track_scores = flag(name, value)?,
+            "_source" => self.source = Some(SourceFilter::parse(value)?),
+            "stored_fields" => self.stored_fields = Some(names(name, value)?),
+            "version" => self.version = flag(name, value)?,
+            "seq_no_primary_term" => self.seq_no_primary_term = flag(name, value)?,
+            "aggs" | "aggregations" => self.aggregations = Aggregations::parse(value)?,
+            // A time-out permits a partial answer, and the whole one is as good.
+            "timeout" => {
+                let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                model::units::parse_time(name, &text).map_err(|failure| Error::IllegalArgument(failure.reason))?;
+            }
+            "explain" | "profile" if !flag(name, value)? => {}
+            "terminate_after" if count(name, value)? == 0 => {}
+            "docvalue_fields" | "fields" | "script_fields" | "runtime_mappings" if is_empty(value) => {}
+            _ => return Err(Error::Parsing(format!("a search request does not support [{name}]"))),
+        }
+        Ok(())
+    }
+
+    /// Refuses what makes no sense in a scroll.
+    pub fn check_for_scroll(&self) -> Result<(), Error> {
+        let fault = if self.from > 0 {
+            "using [from] is not allowed in a scroll context"
+        } else if self.size == 0 {
+            "[size] cannot be [0] in a scroll context"
+        } else if self.search_after.is_some() {
+            "[search_after] cannot be used in a scroll context"
+        } else if self.track_total_hits.is_some_and(|tracking| tracking != Tracking::Exact) {
+            "disabling [track_total_hits] is not allowed in a scroll context"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Validation(fault.into()))
+    }
+
+    /// What each hit shows. No field is stored apart from the source, so `stored_fields` can only take away.
+    pub(crate) fn fields(&self) -> Result<Fields, Error> {
+        let asks_for = |name| self.stored_fields.as_ref().map(|names| names.iter().any(|stored| stored == name));
+        let source = match &self.source {
+            Some(source) => source.clone(),
+            None if asks_for("_source") == Some(false) => SourceFilter::disabled(),
+            None => SourceFilter::default(),
+        };
+        let id = asks_for("_none_") != Some(true);
+        if !id && (source.is_enabled() || self.stored_fields.as_ref().is_some_and(|names| names.len() > 1)) {
+            return Err(Error::Validation("[stored_fields] cannot combine [_none_] with [_source] or a field".into()));
+        }
+        Ok(Fields { id, source, version: self.version, seq_no_primary_term: self.seq_no_primary_term })
+    }
+}
+
+pub(crate) fn one_or_many(json: &Value) -> &[Value] {
+    json.as_array().map_or(std::slice::from_ref(json), Vec::as_slice)
+}
+
+fn is_empty(value: &Value) -> bool {
+    value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(serde_json::Map::is_empty)
+}
+
+fn flag(name: &str, value: &Value) -> Result<bool, Error> {
+    let flag = value.as_bool().or_else(|| value.as_str()?.parse().ok());
+    flag.ok_or_else(|| Error::IllegalArgument(format!("[{name}] must be true or false, found [{value}]")))
+}
+
+fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok())
+}
+
+fn count(name: &str, value: &Value) -> Result<u32, Error> {
+    let count = number(value).filter(|count| count.fract() == 0.0 && (0.0..=f64::from(i32::MAX)).contains(count));
+    count.map(|count| count as u32).ok_or_else(|| {
+        Error::IllegalArgument(format!("[{name}] must be a whole number from 0 to {}, found [{value}]", i32::MAX))
+    })
+}
+
+fn tracking(name: &str, value: &Value) -> Result<Tracking, Error> {
+    Ok(match flag(name, value) {
+        Ok(true) => Tracking::Exact,
+        Ok(false) => Tracking::Off,
+        Err(_) if number(value) == Some(-1.0) => Tracking::Off,
+        Err(_) if number(value) == Some(i32::MAX.into()) => Tracking::Exact,
+        Err(_) => Tracking::UpTo(count(name, value)?),
+    })
+}
+
+fn scalars(name: &str, value: &Value) -> Result<Vec<Value>, Error> {
+    let values = value.as_array().filter(|values| values.iter().all(|value| !value.is_array() && !value.is_object()));
+    values.cloned().ok_or_else(|| Error::Parsing(format!("[{name}] must be an array of sort values")))
+}
+
+fn names(name: &str, value: &Value) -> Result<Vec<String>, Error> {
+    let names: Option<_> = one_or_many(value).iter().map(|name| name.as_str().map(str::to_owned)).collect();
+    names.ok_or_else(|| Error::Parsing(format!("[{name}] must be a field name or an array of them")))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_option_that_would_change_the_answer_is_refused_by_name() {
+        for (name, idle, active) in [
+            ("explain", json!(false), json!(true)),
+            ("terminate_after", json!(0), json!(5)),
+            ("docvalue_fields", json!([]), json!(["n"])),
+            ("size", json!("3"), json!(1.5)),
+            ("from", json!(0), json!(1u64 << 31)),
+        ] {
+            assert!(Request::parse(&json!({name: idle})).is_ok(), "{name}");
+            let error = Request::parse(&json!({name: active})).unwrap_err();
+            assert!(error.to_string().contains(&format!("[{name}]")), "{error}");
+        }
+    }
+
+    #[test]
+    fn stored_fields_turn_the_source_off_unless_it_is_asked_for() {
+        let shown = |body| Request::parse(&body).unwrap().fields().ok().map(|it| (it.id, it.source.is_enabled()));
+        assert_eq!(shown(json!({"stored_fields": ["*"]})), Some((true, false)));
+        assert_eq!(shown(json!({"stored_fields": ["*"], "_source": true})), Some((true, true)));
+        assert_eq!(shown(json!({"stored_fields": "_none_"})), Some((false, false)));
+        assert_eq!(shown(json!({"stored_fields": "_none_", "_source": true})), None);
+    }
+}

@@ -1,0 +1,17 @@
+//! What a search runs against.
+
+use std::sync::Arc;
+
+use engine::Checkpoint;
+use mapping::Mapping;
+use model::IndexRecord;
+
+/// One shard as one search sees it.
+#[derive(Clone, Copy)]
+pub struct Shard<'a> {
+    pub index: &'a IndexRecord,
+    pub mapping: &'a Mapping,
+    pub checkpoint: &'a Arc<Checkpoint>,
+    /// What `now` means in date math: the same on every shard, and on every page of a scroll.
+    pub now_ms: i64,
+}

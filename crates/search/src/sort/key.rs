@@ -1,0 +1,129 @@
+//! The `sort` of a request.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Error;
+use crate::request::one_or_many;
+
+/// One key of a sort, as written.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SortKey {
+    pub(super) field: String,
+    pub(super) descending: bool,
+    pub(super) missing: Missing,
+    pub(super) mode: Option<Mode>,
+    pub(super) unmapped_type: Option<String>,
+    pub(super) format: Option<String>,
+}
+
+/// Where a document without a value goes.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Missing {
+    First,
+    Last,
+    As(Value),
+}
+
+/// Which value stands for a document that has several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Mode {
+    Min,
+    Max,
+    Sum,
+    Avg,
+    Median,
+}
+
+impl SortKey {
+    /// Sorts by `field` in its usual direction.
+    pub fn by(field: &str) -> Self {
+        Self {
+            field: field.to_owned(),
+            descending: field == "_score",
+            missing: Missing::Last,
+            mode: None,
+            unmapped_type: None,
+            format: None,
+        }
+    }
+
+    /// Reads `field` or `field:order`, as in a URL.
+    pub fn from_url(text: &str) -> Result<Self, Error> {
+        match text.rsplit_once(':') {
+            Some((field, order)) => Self::parse(field, &order.into()),
+            None => Ok(Self::by(text)),
+        }
+    }
+
+    /// Keys that share an object apply in the order written.
+    pub(crate) fn parse_all(json: &Value) -> Result<Vec<Self>, Error> {
+        let mut keys = Vec::new();
+        for item in one_or_many(json) {
+            match item {
+                Value::String(field) => keys.push(Self::by(field)),
+                Value::Object(fields) => {
+                    for (field, options) in fields {
+                        keys.push(Self::parse(field, options)?);
+                    }
+                }
+                _ => return Err(Error::Parsing("each key of [sort] must be a field name or an object".into())),
+            }
+        }
+        Ok(keys)
+    }
+
+    fn parse(field: &str, options: &Value) -> Result<Self, Error> {
+        if matches!(field, "_script" | "_geo_distance") {
+            return Err(Error::Parsing(format!("[sort] does not support [{field}]")));
+        }
+        let mut key = Self::by(field);
+        match options {
+            Value::Object(options) => options.iter().try_for_each(|(option, value)| key.set(option, value))?,
+            order => key.set("order", order)?,
+        }
+        Ok(key)
+    }
+
+    fn set(&mut self, option: &str, value: &Value) -> Result<(), Error> {
+        let field = &self.field;
+        let unsupported = || Error::Parsing(format!("the sort on [{field}] does not support [{option}]"));
+        let expected = |what| {
+            Error::IllegalArgument(format!("[{option}] of the sort on [{field}] must be {what}, found [{value}]"))
+        };
+        let text = || value.as_str().ok_or_else(|| expected("a string"));
+        match option {
+            "order" => {
+                self.descending = match text()?.to_ascii_lowercase().as_str() {
+                    "asc" => false,
+                    "desc" => true,
+                    _ => return Err(expected("asc or desc")),
+                }
+            }
+            _ if field == "_score" => return Err(unsupported()),
+            "missing" => {
+                self.missing = match value {
+                    Value::Array(_) | Value::Object(_) => return Err(expected("_first, _last or a value")),
+                    Value::Null => Missing::Last,
+                    _ if value == "_last" => Missing::Last,
+                    _ if value == "_first" => Missing::First,
+                    _ => Missing::As(value.clone()),
+                }
+            }
+            "mode" => {
+                self.mode = Some(match text()?.to_ascii_lowercase().as_str() {
+                    "min" => Mode::Min,
+                    "max" => Mode::Max,
+                    "sum" => Mode::Sum,
+                    "avg" => Mode::Avg,
+                    "median" => Mode::Median,
+                    _ => return Err(expected("min, max, sum, avg or median")),
+                })
+            }
+            "unmapped_type" => self.unmapped_type = Some(text()?.to_owned()),
+            "format" => self.format = Some(text()?.to_owned()),
+            _ => return Err(unsupported()),
+        }
+        Ok(())
+    }
+}
