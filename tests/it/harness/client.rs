@@ -1,0 +1,143 @@
+//! A small JSON client.
+
+use serde_json::{Value, json};
+use ureq::Agent;
+use ureq::http::Request;
+
+use super::PATIENCE;
+
+#[derive(Clone)]
+pub(crate) struct Client {
+    agent: Agent,
+    address: String,
+}
+
+#[derive(Debug)]
+pub(crate) struct Reply {
+    pub status: u16,
+    /// A body that is not JSON is kept as one string.
+    pub body: Value,
+}
+
+impl Client {
+    pub(super) fn new(address: &str) -> Self {
+        let config = Agent::config_builder().proxy(None).http_status_as_error(false).timeout_per_read(Some(PATIENCE));
+        Self { agent: config.build().new_agent(), address: address.to_owned() }
+    }
+
+    /// The host and port.
+    pub(crate) fn address(&self) -> &str {
+        &self.address
+    }
+
+    /// Fails only if no reply comes. A body's content type follows from the path, unless `headers` gives one.
+    pub(crate) fn try_send(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(String, String)],
+        body: &str,
+    ) -> Result<Reply, ureq::Error> {
+        let mut request = Request::builder().method(method).uri(format!("http://{}{path}", self.address));
+        if !body.is_empty() && !headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
+            let has_lines = path.contains("/_bulk") || path.contains("/_msearch");
+            request =
+                request.header("content-type", if has_lines { "application/x-ndjson" } else { "application/json" });
+        }
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+        let mut response =
+            if body.is_empty() { self.agent.run(request.body(())?) } else { self.agent.run(request.body(body)?) }?;
+        let text = response.body_mut().with_config().limit(u64::MAX).read_to_string()?;
+        Ok(Reply { status: response.status().as_u16(), body: serde_json::from_str(&text).unwrap_or(text.into()) })
+    }
+
+    #[track_caller]
+    pub(crate) fn send(&self, method: &str, path: &str, body: &str) -> Reply {
+        match self.try_send(method, path, &[], body) {
+            Ok(reply) => reply,
+            Err(error) => panic!("{method} {path} got no reply: {error}"),
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn get(&self, path: &str) -> Reply {
+        self.send("GET", path, "")
+    }
+
+    #[track_caller]
+    pub(crate) fn post(&self, path: &str, body: Value) -> Reply {
+        self.send("POST", path, &body.to_string())
+    }
+
+    #[track_caller]
+    pub(crate) fn put(&self, path: &str, body: Value) -> Reply {
+        self.send("PUT", path, &body.to_string())
+    }
+
+    #[track_caller]
+    pub(crate) fn delete(&self, path: &str) -> Reply {
+        self.send("DELETE", path, "")
+    }
+
+    #[track_caller]
+    pub(crate) fn create_index(&self, index: &str, shards: u32, replicas: u32) {
+        let settings = json!({"number_of_shards": shards, "number_of_replicas": replicas});
+        self.put(&format!("/{index}"), json!({"settings": settings})).ok();
+    }
+
+    /// Indexes documents by id, and makes them searchable.
+    #[track_caller]
+    pub(crate) fn load(&self, index: &str, documents: impl IntoIterator<Item = (impl ToString, Value)>) {
+        let lines = documents.into_iter().flat_map(|(id, source)| [json!({"index": {"_id": id.to_string()}}), source]);
+        let body: String = lines.map(|line| format!("{line}\n")).collect();
+        let reply = self.send("POST", &format!("/{index}/_bulk?refresh=true"), &body).ok();
+        assert_eq!(reply["errors"], false, "{reply}");
+    }
+
+    #[track_caller]
+    pub(crate) fn refresh(&self, index: &str) {
+        self.send("POST", &format!("/{index}/_refresh"), "").ok();
+    }
+
+    #[track_caller]
+    pub(crate) fn search(&self, index: &str, body: Value) -> Value {
+        self.post(&format!("/{index}/_search"), body).ok()
+    }
+
+    #[track_caller]
+    pub(crate) fn count(&self, index: &str, query: Value) -> usize {
+        let reply = self.post(&format!("/{index}/_count"), json!({"query": query})).ok();
+        reply["count"].as_u64().expect("a count") as usize
+    }
+
+    /// The sum of a metric over all of its labels.
+    #[track_caller]
+    pub(crate) fn metric(&self, name: &str) -> f64 {
+        let text = self.get("/_prometheus/metrics").text();
+        let lines = text.lines().filter(|line| line.split(['{', ' ']).next() == Some(name));
+        let values = lines.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap());
+        values.reduce(|sum, value| sum + value).unwrap_or_else(|| panic!("no metric {name} in:\n{text}"))
+    }
+}
+
+impl Reply {
+    /// The body of a reply that must be a success.
+    #[track_caller]
+    pub(crate) fn ok(self) -> Value {
+        assert!((200..300).contains(&self.status), "status {}: {}", self.status, self.body);
+        self.body
+    }
+
+    /// The same, in plain text.
+    #[track_caller]
+    pub(crate) fn text(self) -> String {
+        self.ok().as_str().expect("plain text").to_owned()
+    }
+
+    /// The error of a reply that must have this status, as JSON text.
+    #[track_caller]
+    pub(crate) fn refused(self, status: u16) -> String {
+        assert_eq!(self.status, status, "{}", self.body);
+        self.body["error"].to_string()
+    }
+}

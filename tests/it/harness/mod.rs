@@ -1,0 +1,38 @@
+//! Starts nodes, talks to them, and keeps track of what they promised.
+
+mod client;
+mod ledger;
+mod node;
+mod paging;
+mod trio;
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+pub(crate) use self::client::{Client, Reply};
+pub(crate) use self::ledger::Ledger;
+pub(crate) use self::node::Node;
+pub(crate) use self::paging::{hits, ids};
+pub(crate) use self::trio::Trio;
+
+/// How long anything may take before a test fails. It is generous, because tests share a machine that may be slow.
+const PATIENCE: Duration = Duration::from_secs(90);
+
+/// Polls until `condition` holds.
+#[track_caller]
+pub(crate) fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    wait_for(what, || condition().then_some(()));
+}
+
+/// Polls until `probe` gives a value.
+#[track_caller]
+pub(crate) fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(value) = probe() {
+            return value;
+        }
+        assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
+        thread::sleep(Duration::from_millis(20));
+    }
+}

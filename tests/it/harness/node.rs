@@ -1,0 +1,132 @@
+//! An `ostraca` process with a data directory of its own.
+
+use std::fs::{self, File};
+use std::ops::Deref;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::thread;
+
+use tempfile::TempDir;
+
+use super::{Client, wait_for};
+
+const ANNOUNCEMENT: &str = "Ostraca is listening on http://";
+
+/// Dereferences to a client of the node. Dropping it kills the process, and shows its log if the test has failed.
+pub(crate) struct Node {
+    process: Process,
+    client: Client,
+    flags: Vec<String>,
+    directory: TempDir,
+}
+
+/// One run of the binary, with what it prints in files.
+struct Process {
+    child: Child,
+    output: TempDir,
+}
+
+impl Node {
+    /// Starts a node that is alone, and waits until it serves.
+    pub(crate) fn start() -> Self {
+        Self::with_flags(&[])
+    }
+
+    pub(crate) fn with_flags(flags: &[&str]) -> Self {
+        let directory = TempDir::new().unwrap();
+        let flags: Vec<_> = flags.iter().map(ToString::to_string).collect();
+        let (process, client) = Process::serve(directory.path(), &flags);
+        Self { process, client, flags, directory }
+    }
+
+    /// Runs a node that must not start. Returns its log.
+    pub(crate) fn fail_to_start(data_dir: &Path, listen: &str) -> String {
+        let mut process = Process::spawn(data_dir, listen, &[]);
+        assert_eq!(process.wait().code(), Some(1));
+        assert_eq!(process.printed("stdout"), "");
+        process.printed("stderr")
+    }
+
+    pub(crate) fn data_dir(&self) -> &Path {
+        self.directory.path()
+    }
+
+    pub(crate) fn client(&self) -> Client {
+        self.client.clone()
+    }
+
+    pub(crate) fn stdout(&self) -> String {
+        self.process.printed("stdout")
+    }
+
+    /// `kill -9`.
+    pub(crate) fn kill(&mut self) {
+        self.process.child.kill().unwrap();
+        self.process.wait();
+    }
+
+    /// Sends SIGTERM, and checks that the node exits cleanly.
+    #[track_caller]
+    pub(crate) fn terminate(&mut self) {
+        self.stop_with("TERM");
+    }
+
+    #[track_caller]
+    pub(crate) fn stop_with(&mut self, signal: &str) {
+        // The standard library sends no signal but SIGKILL, while every shell has `kill` built in.
+        let command = format!("kill -s {signal} {}", self.process.child.id());
+        assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
+        assert_eq!(self.process.wait().code(), Some(0));
+    }
+
+    /// Starts a stopped node again on its data. It gets a new port.
+    pub(crate) fn restart(&mut self) {
+        (self.process, self.client) = Process::serve(self.directory.path(), &self.flags);
+    }
+}
+
+impl Deref for Node {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
+
+impl Process {
+    fn spawn(data_dir: &Path, listen: &str, flags: &[String]) -> Self {
+        let output = TempDir::new().unwrap();
+        let file = |name| File::create(output.path().join(name)).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ostraca"));
+        command.arg("--data-dir").arg(data_dir).args(["--listen", listen]).args(flags);
+        let child = command.stdin(Stdio::null()).stdout(file("stdout")).stderr(file("stderr")).spawn().unwrap();
+        Self { child, output }
+    }
+
+    fn serve(data_dir: &Path, flags: &[String]) -> (Self, Client) {
+        let mut process = Self::spawn(data_dir, "127.0.0.1:0", flags);
+        let client = wait_for("the node serves", || {
+            assert_eq!(process.child.try_wait().unwrap(), None, "the node did not start");
+            Some(Client::new(process.printed("stdout").strip_prefix(ANNOUNCEMENT)?.strip_suffix('\n')?))
+        });
+        (process, client)
+    }
+
+    fn wait(&mut self) -> ExitStatus {
+        wait_for("the node exits", || self.child.try_wait().unwrap())
+    }
+
+    fn printed(&self, stream: &str) -> String {
+        fs::read_to_string(self.output.path().join(stream)).unwrap_or_default()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+        if thread::panicking() {
+            eprintln!("--- the log of process {} ---\n{}", self.child.id(), self.printed("stderr"));
+        }
+    }
+}
