@@ -41,7 +41,7 @@ pub(crate) enum Rank {
 pub(crate) struct Leeway {
     /// Hits come before the page, so that it may start inside a tie.
     pub starts_midway: bool,
-    /// Scores depend on which documents share a shard.
+    /// The engines score this search differently, so that all hits by score count as one tie.
     pub scores_differ: bool,
 }
 
@@ -94,11 +94,8 @@ impl Answer {
         ensure!(self.hits.len() == other.hits.len(), "{} and {} hits", self.hits.len(), other.hits.len());
         let (ours, theirs) = (&self.aggregations, &other.aggregations);
         ensure!(same_json(ours, theirs), "aggregations of {ours} and {theirs}");
-        if leeway.scores_differ && self.hits.iter().any(|hit| matches!(hit.rank, Rank::Score(_))) {
-            return Ok(());
-        }
         for (n, (ours, theirs)) in self.hits.iter().zip(&other.hits).enumerate() {
-            ensure!(ours.rank.ties_with(&theirs.rank), "hit {n} has {:?} and {:?}", ours.rank, theirs.rank);
+            ensure!(leeway.ties(ours, theirs), "hit {n} has {:?} and {:?}", ours.rank, theirs.rank);
         }
         self.is_within(other, leeway)?;
         other.is_within(self, leeway)
@@ -109,19 +106,19 @@ impl Answer {
         let first = self.hits.first().filter(|_| leeway.starts_midway);
         let last = self.hits.last().filter(|_| self.total > self.hits.len() as u64);
         for (n, hit) in self.hits.iter().enumerate() {
-            let at_edge = first.into_iter().chain(last).any(|edge| edge.rank.ties_with(&hit.rank));
-            let is_twin = |twin: &Hit| twin.document == hit.document && twin.rank.ties_with(&hit.rank);
+            let at_edge = first.into_iter().chain(last).any(|edge| leeway.ties(edge, hit));
+            let is_twin = |twin: &Hit| twin.document == hit.document && leeway.ties(twin, hit);
             ensure!(at_edge || other.hits.iter().any(is_twin), "hit {n}, with {:?}, is another document", hit.rank);
         }
         Ok(())
     }
 }
 
-impl Rank {
-    fn ties_with(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Score(a), Self::Score(b)) => close(*a, *b, SCORE_TOLERANCE),
-            (Self::Sort(a), Self::Sort(b)) => a == b,
+impl Leeway {
+    fn ties(self, a: &Hit, b: &Hit) -> bool {
+        match (&a.rank, &b.rank) {
+            (Rank::Score(a), Rank::Score(b)) => self.scores_differ || close(*a, *b, SCORE_TOLERANCE),
+            (Rank::Sort(a), Rank::Sort(b)) => a == b,
             _ => false,
         }
     }

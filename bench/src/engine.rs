@@ -47,6 +47,7 @@ impl Engine {
         let mut child = Command::new(&binary)
             .args(["--listen", "127.0.0.1:0", "--data-dir"])
             .arg(data.path())
+            .env("RUST_LOG", env::var_os("RUST_LOG").unwrap_or("warn".into()))
             .stdout(Stdio::piped())
             .spawn()
             .with_context(|| format!("cannot start {}", binary.display()))?;

@@ -48,7 +48,7 @@ pub(crate) struct Options {
     #[arg(long, value_delimiter = ',', help_heading = "Work")]
     pub work: Vec<Work>,
 
-    /// Shards per index. With more than one, scores depend on routing, so hits by score are not compared
+    /// Shards per index. With more than one, scores depend on routing and are not compared
     #[arg(long, default_value = "1", help_heading = "Work")]
     pub shards: NonZeroUsize,
 

@@ -31,12 +31,19 @@ pub(super) fn measure(
 
     if let [ours, theirs] = &answers[..] {
         for (body, (ours, theirs)) in timed.iter().zip(ours.iter().zip(theirs)) {
-            let starts_midway = serde_json::from_str::<Value>(body)?.get("from").is_some();
-            let leeway = Leeway { starts_midway, scores_differ: options.shards.get() > 1 };
+            let leeway = leeway(&serde_json::from_str(body)?, options);
             ours.agrees_with(theirs, leeway).with_context(|| format!("Ostraca and OpenSearch disagree on {body}"))?;
         }
     }
     Ok(seconds)
+}
+
+fn leeway(search: &Value, options: &Options) -> Leeway {
+    // OpenSearch 3 gives each match of a keyword the score 1, where Ostraca, like Elasticsearch, weighs the keyword.
+    let is_keyword = search["query"].get("term").is_some();
+    // The engines route differently, and a score depends on the other documents of its shard.
+    let is_sharded = options.shards.get() > 1;
+    Leeway { starts_midway: search.get("from").is_some(), scores_differ: is_keyword || is_sharded }
 }
 
 /// Different searches: the timed ones, then those for the warm-up, or as many as the data has values for.
