@@ -23,7 +23,7 @@ use fetch::Fields;
 pub use hit::{Address, Cursor, Hit};
 pub use plan::{Found, Plan, Window};
 pub use query::{Prepared, Query};
-pub use request::{Request, Tracking};
+pub use request::{Request, Slice, Tracking};
 pub use shard::Shard;
 pub use sort::SortKey;
 pub use source::SourceFilter;

@@ -5,13 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::sort::Order;
 use crate::{
-    AggregationLimits, Aggregations, Cursor, Documents, Error, Fields, Hit, Partial, Query, Request, Shard, Tracking,
+    AggregationLimits, Aggregations, Cursor, Documents, Error, Fields, Hit, Partial, Query, Request, Shard, Slice,
+    Tracking,
 };
 
 /// What stays the same from page to page.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
     query: Query,
+    slice: Option<Slice>,
     pub(crate) order: Order,
     pub(crate) fields: Fields,
     /// Whether hits show their score.
@@ -57,6 +59,7 @@ impl Plan {
         let plan = Self {
             fields: request.fields()?,
             query: request.query,
+            slice: request.slice,
             scored: request.track_scores || order.uses_score(),
             shows_max_score: request.track_scores || order.starts_with_best_score(),
             order,
@@ -77,7 +80,10 @@ impl Plan {
 
     /// Searches the shard that has the place `rank` among those of the search.
     pub fn search(&self, shard: &Shard, rank: u32, window: &Window, limits: AggregationLimits) -> Result<Found, Error> {
-        let query = self.query.prepare(shard, self.scored && window.depth() > 0)?;
+        let mut query = self.query.prepare(shard, self.scored && window.depth() > 0)?;
+        if let Some(slice) = self.slice {
+            query = query.sliced(slice);
+        }
         let mut found = crate::collect::collect(self, shard, rank, &query, window)?;
         if !window.aggregations.is_empty() {
             found.aggregations.push(window.aggregations.collect(shard, &query, limits)?);

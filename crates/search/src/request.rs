@@ -1,12 +1,16 @@
 //! The body of a search request, checked as far as it can be without a mapping.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Aggregations, Error, Fields, Query, SortKey, SourceFilter};
 
+const MAX_SLICES: u32 = 1024;
+
 #[derive(Clone, Debug)]
 pub struct Request {
     pub query: Query,
+    pub slice: Option<Slice>,
     pub from: u32,
     pub size: u32,
     /// Empty for the best score first.
@@ -22,8 +26,32 @@ pub struct Request {
     pub aggregations: Aggregations,
 }
 
+/// One of `max` disjoint shares of the matches.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Slice {
+    pub(crate) id: u32,
+    pub(crate) max: u32,
+}
+
+impl Slice {
+    fn parse(json: &Value) -> Result<Self, Error> {
+        let is_known = |(name, value): &(&String, &Value)| {
+            *name == "id" || *name == "max" || (*name == "field" && *value == "_id")
+        };
+        if let Some((name, _)) = json.as_object().into_iter().flatten().find(|option| !is_known(option)) {
+            return Err(Error::Parsing(format!("[slice] does not support [{name}]")));
+        }
+        let slice = Self { id: count("slice.id", &json["id"])?, max: count("slice.max", &json["max"])? };
+        if slice.id >= slice.max || !(2..=MAX_SLICES).contains(&slice.max) {
+            let reason = format!("[slice] needs a [max] from 2 to {MAX_SLICES}, and an [id] below it");
+            return Err(Error::IllegalArgument(reason));
+        }
+        Ok(slice)
+    }
+}
+
 /// How far matches are counted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tracking {
     Off,
     UpTo(u32),
@@ -40,6 +68,7 @@ impl Default for Request {
     fn default() -> Self {
         Self {
             query: Query::default(),
+            slice: None,
             from: 0,
             size: 10,
             sort: Vec::new(),
@@ -72,6 +101,7 @@ impl Request {
     pub fn set(&mut self, name: &str, value: &Value) -> Result<(), Error> {
         match name {
             "query" => self.query = Query::parse(value)?,
+            "slice" => self.slice = Some(Slice::parse(value)?),
             "from" => self.from = count(name, value)?,
             "size" => self.size = count(name, value)?,
             "sort" => self.sort = SortKey::parse_all(value)?,

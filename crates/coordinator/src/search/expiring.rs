@@ -49,6 +49,11 @@ impl<V: Clone + Send + 'static> Expiring<V> {
         self.0.lock().remove(&id).map(|(value, _)| value)
     }
 
+    #[cfg(test)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.lock().is_empty()
+    }
+
     pub(super) fn clear(&self) {
         self.0.lock().clear();
     }

@@ -11,6 +11,8 @@ mod local;
 mod pool;
 mod scroll;
 mod scroll_id;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -71,6 +73,9 @@ pub(crate) struct Searches {
 
 impl Coordinator {
     pub async fn search(&self, scope: &Scope, request: Request) -> Result<Reply> {
+        if request.slice.is_some() {
+            return Err(Kind::Validation.because("[slice] can only be used in a scroll"));
+        }
         let (job, window) = self.plan(scope, request, None).await?;
         Ok(self.searches.first_page(&job, window, scope.typed_keys).await?.0)
     }

@@ -51,8 +51,11 @@ pub(crate) fn collect(
     let cells = segments.iter().map(|segment| Cells::new(&plan.order, shard, rank, segment, constant_score));
     let mut cells: Vec<_> = cells.map(|cells| (cells.best_lead(), cells)).enumerate().collect();
     cells.sort_by(|(_, (a, cells)), (_, (b, _))| cells.compare_leads(a, b));
-    for (number, (_, cells)) in &cells {
+    for (number, (best_lead, cells)) in &cells {
         let bar = found.hits.get(wanted - 1).map(|hit| &hit.cursor);
+        if scoring.is_none() && bar.is_some_and(|bar| cells.compare_leads(best_lead, &bar.values[0]).is_gt()) {
+            break;
+        }
         let mut top = Top::new(cells, wanted, window.after.as_ref(), bar);
         let matches = Matches { segment: cells.segment, query, listed: count.listed.get(number).map(Vec::as_slice) };
         match &mut scoring {

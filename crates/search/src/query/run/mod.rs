@@ -20,6 +20,7 @@ mod phrase;
 mod positions;
 mod postings;
 mod scorer;
+mod slice;
 mod window;
 
 use std::sync::Arc;
@@ -35,7 +36,7 @@ pub(super) use self::node::Node;
 pub(super) use self::phrase::Phrase;
 pub(super) use self::postings::Term;
 use self::scorer::Walk;
-use crate::Error;
+use crate::{Error, Slice};
 
 /// A query that is ready to run on the segments of one checkpoint. It knows nothing of deletes.
 pub struct Prepared {
@@ -46,6 +47,11 @@ pub struct Prepared {
 impl Prepared {
     pub(super) fn new(root: Node, checkpoint: &Arc<Checkpoint>) -> Self {
         Self { root, checkpoint: Arc::clone(checkpoint) }
+    }
+
+    /// Keeps only the matches that belong to `slice`.
+    pub(crate) fn sliced(self, slice: Slice) -> Self {
+        Self { root: Node::all_of(vec![self.root, Node::leaf(slice)]), ..self }
     }
 
     /// The query for tantivy's interfaces, to be driven with a segment's reader.

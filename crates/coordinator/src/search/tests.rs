@@ -1,0 +1,208 @@
+//! Searches and scrolls on three nodes in one process.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use cluster::{Cluster, Condition, Config, FileStore, Maintenance, Membership, Refresh};
+use model::{ClusterId, ClusterRecord, ContextId, IndexDefaults, Key, Kind};
+use search::Request;
+use serde_json::{Value, json};
+
+use super::local::{Answer, Fetch, Find};
+use super::{Reply, Scope, ScrollId};
+use crate::{Action, ActiveShards, Coordinator, Operation, Result, Target, WriteOptions};
+
+const DOCUMENTS: u64 = 60;
+const MINUTE: Duration = Duration::from_secs(60);
+
+/// One index of five shards, whose documents are numbered from 0.
+struct Trio {
+    nodes: Vec<Arc<Coordinator>>,
+    _dir: tempfile::TempDir,
+}
+
+impl Trio {
+    async fn start(replicas: u32) -> Self {
+        let dir = tempfile::tempdir().unwrap();
+        let store = Arc::new(FileStore::open(dir.path().join("store")).unwrap());
+        let record = ClusterRecord::new(ClusterId::random(), "test", IndexDefaults { shards: 5, replicas });
+        model::update(&*store, Key::Cluster, None, |_| Ok(Some(record.clone()))).await.unwrap();
+        let mut nodes = Vec::new();
+        for name in ["a", "b", "c"].map(String::from) {
+            let loopback = ([127, 0, 0, 1], 0).into();
+            let membership = Membership::Joined { store: store.clone(), listen: loopback, advertise: None };
+            let config =
+                Config { data_dir: dir.path().join(&name), host: name.clone(), name, http: loopback, membership };
+            let node = Coordinator::new(Cluster::open(config).await.unwrap());
+            node.cluster.start().await.unwrap();
+            nodes.push(node);
+        }
+        let mappings = json!({"properties": {"n": {"type": "long"}, "kiln": {"type": "keyword"}}});
+        nodes[2].create_index("pots", &Vec::new(), Some(&mappings), ActiveShards::All, MINUTE).await.unwrap();
+        let trio = Self { nodes, _dir: dir };
+        trio.write(Action::Index, (0..DOCUMENTS).step_by(2)).await;
+        trio.write(Action::Index, (1..DOCUMENTS).step_by(2)).await;
+        trio
+    }
+
+    async fn write(&self, action: Action, numbers: impl Iterator<Item = u64>) {
+        let operations = numbers.map(|n| Operation {
+            action,
+            index: "pots".into(),
+            id: Some(n.to_string()),
+            routing: None,
+            source: (action != Action::Delete).then(|| json!({"n": n, "kiln": n % 4}).to_string().into()),
+            condition: Condition::None,
+        });
+        let options = WriteOptions { refresh: Refresh::Now, ..WriteOptions::default() };
+        assert!(
+            self.nodes[2].write(operations.collect(), &options).await.unwrap().iter().all(|item| item.result.is_ok())
+        );
+    }
+
+    async fn search(&self, node: usize, body: Value) -> Result<Reply> {
+        self.nodes[node].search(&Scope::default(), Request::parse(&body)?).await
+    }
+
+    async fn open(&self, node: usize, body: Value) -> Reply {
+        self.nodes[node].open_scroll(&Scope::default(), Request::parse(&body).unwrap(), MINUTE).await.unwrap()
+    }
+
+    /// Sends the id of `reply` to a node.
+    async fn next(&self, node: usize, reply: &Reply) -> Result<Reply> {
+        self.nodes[node].scroll(id(reply), None).await
+    }
+
+    /// The documents of `page` and all after it, asked of these nodes in turn.
+    async fn finish(&self, mut page: Reply, nodes: &[usize]) -> Vec<u64> {
+        let (mut found, mut nodes) = (Vec::new(), nodes.iter().cycle());
+        while !page.hits.is_empty() {
+            found.extend(numbers(&page));
+            page = self.next(*nodes.next().unwrap(), &page).await.unwrap();
+        }
+        found
+    }
+}
+
+fn id(reply: &Reply) -> ScrollId {
+    reply.scroll_id.as_ref().unwrap().to_string().parse().unwrap()
+}
+
+fn number(hit: &[u8]) -> u64 {
+    serde_json::from_slice::<Value>(hit).unwrap()["_source"]["n"].as_u64().unwrap()
+}
+
+fn numbers(reply: &Reply) -> Vec<u64> {
+    reply.hits.iter().map(|hit| number(hit)).collect()
+}
+
+fn sorted(mut numbers: Vec<u64>) -> Vec<u64> {
+    numbers.sort_unstable();
+    numbers
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn pages_are_merged_across_nodes_and_leave_nothing_held() {
+    let trio = Trio::start(0).await;
+    let mut expected = Vec::from_iter(0..DOCUMENTS);
+    expected.sort_by_key(|n| (3 - n % 4, *n));
+    for (from, size) in [(0, 1), (7, 20), (55, 10), (60, 10), (0, 0)] {
+        let aggs = json!({"sum": {"sum": {"field": "n"}}});
+        let body = json!({"from": from, "size": size, "sort": [{"kiln": "desc"}, "n"], "aggs": aggs});
+        let reply = trio.search(from % 3, body).await.unwrap();
+        assert_eq!(numbers(&reply), expected[from..expected.len().min(from + size)]);
+        assert_eq!(reply.total.unwrap().value, DOCUMENTS);
+        assert_eq!(reply.aggregations.unwrap()["sum"]["value"], 1770.0);
+    }
+    let released = async {
+        while trio.nodes.iter().any(|node| !node.searches.holds.is_empty()) {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    tokio::time::timeout(MINUTE, released).await.unwrap();
+
+    trio.nodes[0].cluster.halt().await;
+    assert_eq!(trio.search(1, json!({})).await.err().unwrap().kind, Kind::Unavailable);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_fetch_reads_what_was_found_although_a_merge_came_between() {
+    let trio = Trio::start(0).await;
+    let node = &trio.nodes[0];
+    let request = Request::parse(&json!({"sort": "n", "size": DOCUMENTS})).unwrap();
+    let (job, window) = node.plan(&Scope::default(), request, None).await.unwrap();
+    let (holder, hold) = (node.cluster.readers(job.shards[0])[0], ContextId::random());
+    let find = Find { job: job.clone(), window: Arc::new(window), ranks: vec![0], hold: Some(hold) };
+    let Ok(Answer::Found(found)) = node.cluster.transport().call(holder, find).await else { panic!("nothing found") };
+
+    trio.write(Action::Delete, 0..DOCUMENTS / 2).await;
+    let merge = Maintenance::ForceMerge { max_segments: Some(1), only_expunge_deletes: false };
+    for task in [merge, Maintenance::Refresh] {
+        node.maintain(&Target::default(), task).await.unwrap();
+    }
+
+    let documents = node.cluster.transport().call(holder, Fetch { hold, hits: found.hits }).await.unwrap();
+    let index = node.cluster.state().index_named("pots").cloned().unwrap();
+    let expected = (0..DOCUMENTS).filter(|n| index.route(&n.to_string()) == job.shards[0]);
+    assert_eq!(Vec::from_iter(documents.iter().map(|hit| number(&hit))), Vec::from_iter(expected));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn scrolls_and_searches_outlive_the_node_that_opened_them() {
+    let trio = Trio::start(1).await;
+    let mut scrolls = Vec::new();
+    for sort in ["_doc", "_score", "kiln"] {
+        let first = trio.open(0, json!({"size": 7, "sort": sort})).await;
+        scrolls.push((trio.next(1, &first).await.unwrap(), first));
+    }
+    trio.write(Action::Delete, 0..10).await;
+    trio.nodes[0].cluster.halt().await;
+
+    for (second, first) in scrolls {
+        assert!(trio.next(1, &first).await.is_err());
+        let found = [numbers(&first), trio.finish(second, &[1, 2]).await].concat();
+        assert_eq!(sorted(found), Vec::from_iter(0..DOCUMENTS));
+    }
+    assert_eq!(numbers(&trio.search(1, json!({"sort": "n"})).await.unwrap()), Vec::from_iter(10..20));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn slices_share_out_the_documents() {
+    let trio = Trio::start(0).await;
+    let mut found = Vec::new();
+    for slice in 0..5 {
+        let first = trio.open(0, json!({"size": 4, "slice": {"id": slice, "max": 5}})).await;
+        let total = first.total.unwrap().value;
+        let share = trio.finish(first, &[0, 1, 2]).await;
+        assert!(total == share.len() as u64 && (1..DOCUMENTS / 2).contains(&total), "{share:?} of {total}");
+        found.extend(share);
+        // The next slice sees these at other positions.
+        trio.write(Action::Index, slice * 10..slice * 10 + 10).await;
+    }
+    assert_eq!(sorted(found), Vec::from_iter(0..DOCUMENTS));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_repeated_id_gets_its_page_again_or_an_error_but_never_skips_silently() {
+    let trio = Trio::start(1).await;
+    let failure = async |node, reply| trio.next(node, reply).await.err().unwrap();
+    let first = trio.open(0, json!({"size": 20, "sort": "n"})).await;
+    let second = trio.next(1, &first).await.unwrap();
+    for _ in 0..10 {
+        assert_eq!(numbers(&trio.next(1, &second).await.unwrap()), Vec::from_iter(40..60));
+    }
+    assert!(failure(1, &second).await.reason.contains("newest"));
+    let third = trio.next(2, &second).await.unwrap();
+
+    let marked = trio.next(2, &first).await.unwrap();
+    assert_eq!(numbers(&marked), Vec::from_iter(40..60));
+    assert!(failure(0, &marked).await.reason.contains("missed a page"));
+
+    for reply in [&third, &third, &first] {
+        assert!(trio.next(1, reply).await.unwrap().hits.is_empty());
+    }
+    assert!(trio.nodes.iter().all(|node| node.cluster.context_stats().open == 0));
+    assert_eq!(failure(2, &second).await.kind, Kind::ContextMissing);
+    assert_eq!(trio.nodes[2].clear_scrolls(&[id(&first)]).await, 1);
+    assert_eq!(trio.nodes[2].clear_scrolls(&[id(&third)]).await, 1);
+}
