@@ -39,10 +39,15 @@ pub fn span(first: i128, last: i128) -> RangeInclusive<u64> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+        })]
+
         #[test]
         fn whole_codes_keep_value_and_order(a: i64, b: i64) {
             prop_assert_eq!(to_i64(from_i64(a)), a);

@@ -361,6 +361,7 @@ fn escape(bytes: &[u8]) -> Option<(char, usize)> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
     use serde_json::Value;
 
     use super::*;
@@ -407,6 +408,10 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+        })]
+
         #[test]
         fn strings_read_as_serde_json_wrote_them(text in "(?s).{0,40}") {
             prop_assert_eq!(only_string(&serde_json::json!({ "a": text }).to_string()), text);

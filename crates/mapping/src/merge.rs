@@ -145,10 +145,10 @@ pub(crate) fn merge_field(
 }
 
 fn read_type<'a>(path: &str, definition: &'a Definition) -> Result<&'a str, Error> {
-    let is_object = definition.is_empty() || ["properties", "enabled"].iter().any(|key| definition.contains_key(*key));
+    let is_object = ["properties", "enabled"].iter().any(|key| definition.contains_key(*key));
     match definition.get("type") {
         Some(Value::String(name)) => Ok(name),
-        None if is_object || definition.contains_key("dynamic") => Ok("object"),
+        None if is_object => Ok("object"),
         _ => Err(Error::Definition(format!("no type specified for field [{path}]"))),
     }
 }

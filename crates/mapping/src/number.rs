@@ -202,6 +202,7 @@ mod tests {
     use std::ops::RangeBounds;
 
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::NumberType::*;
     use super::*;
@@ -263,6 +264,10 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+        })]
+
         #[test]
         fn a_range_holds_the_values_between_its_bounds(lower: Bound<i8>, upper: Bound<i8>, value in -33..33_i8) {
             let bounds = (lower.map(|n| f64::from(n) / 4.0), upper.map(|n| f64::from(n) / 4.0));

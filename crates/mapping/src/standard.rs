@@ -233,6 +233,7 @@ fn is_picture(character: char) -> bool {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -266,6 +267,10 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+        })]
+
         #[test]
         fn the_fast_path_gives_the_words_of_the_general_rules(
             text in r"([aZ07_:,;.' \n-]{0,8}|[\x00-\x7f]|[é東ホא’🙂\u{301}\u{200d}ไ]|(ab\.){90}){0,12}"

@@ -2,6 +2,7 @@
 
 use ostraca_mapping::{Analysis, Analyzed, Entry, Error, FieldId, Limits, Mapping};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 const LIMITS: Limits = Limits { total_fields: 1000, depth: 20 };
@@ -170,6 +171,8 @@ fn any_document() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
     /// A log is replayed with stored mappings, and must give what it gave at first.
     #[test]
     fn growing_settles_a_document_for_good(documents in prop::collection::vec(any_document(), 1..6)) {

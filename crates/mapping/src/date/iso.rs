@@ -10,8 +10,8 @@ use super::parts::{Parts, Zone};
 pub(super) fn read(text: &str, strict: bool) -> Option<Parts> {
     Cursor::whole(text, |cursor| {
         let (year_digits, digits) = if strict { (4..=4, 2..=2) } else { (1..=5, 1..=2) };
-        let sign = if cursor.take(b'-') { -1 } else { 1 };
-        let mut parts = Parts { year: Some(sign * cursor.number(year_digits)?), ..Parts::default() };
+        let year = if cursor.is_at_sign() { cursor.signed_year() } else { cursor.number(year_digits) };
+        let mut parts = Parts { year: Some(year?), ..Parts::default() };
         if cursor.take(b'-') {
             parts.month = Some(cursor.number(digits.clone())?);
             if cursor.take(b'-') {
@@ -75,6 +75,23 @@ impl<'a> Cursor<'a> {
     pub(super) fn number(&mut self, digits: RangeInclusive<usize>) -> Option<i32> {
         let count = Some(self.digits_ahead(*digits.end())).filter(|count| count >= digits.start())?;
         Some(self.rest.split_off(..count)?.iter().fold(0, |number, digit| number * 10 + i32::from(digit - b'0')))
+    }
+
+    #[inline]
+    pub(super) fn is_at_sign(&self) -> bool {
+        matches!(self.rest, [b'-' | b'+', ..])
+    }
+
+    /// Reads a year before 0 or after 9999, from its sign on. A long negative number alone is no year, so that it can
+    /// be read as milliseconds.
+    pub(super) fn signed_year(&mut self) -> Option<i32> {
+        match self.rest.split_off_first()? {
+            b'-' if self.digits_ahead(5) == 4 || self.rest.get(self.digits_ahead(9)) == Some(&b'-') => {
+                self.number(4..=9).map(|year| -year)
+            }
+            b'+' => self.number(5..=9),
+            _ => None,
+        }
     }
 
     /// Reads the digits of a second's fraction, as milliseconds.

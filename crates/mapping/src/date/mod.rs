@@ -108,6 +108,9 @@ impl DateFormat {
 }
 
 fn read_epoch(text: &str, scale: i64, round: Round) -> Option<i64> {
+    if !text.strip_prefix('-').unwrap_or(text).starts_with(|first: char| first.is_ascii_digit()) {
+        return None;
+    }
     if scale == 0
         && let Ok(ms) = text.parse()
     {

@@ -3,10 +3,13 @@
 use super::Format;
 use super::pattern::Pattern;
 
-/// Name and pattern. With `strict_` before the name, numbers must be padded.
+/// Name and pattern. With `strict_` before the name, numbers must be padded. A name that is here with `strict_` as
+/// well differs in more than that.
 const NAMED: &[(&str, &str)] = &[
-    ("date", "uuuu-MM-dd"),
-    ("date_time", "uuuu-MM-dd'T'HH:mm:ss.SSSXXX"),
+    ("date", "uuuu[-MM[-dd]]"),
+    ("strict_date", "uuuu-MM-dd"),
+    ("date_time", "uuuu-MM-dd'T'HH:mm[:ss.SSS]XXX"),
+    ("strict_date_time", "uuuu-MM-dd'T'HH:mm:ss[.SSS]XXX"),
     ("date_time_no_millis", "uuuu-MM-dd'T'HH:mm:ssXXX"),
     ("date_hour", "uuuu-MM-dd'T'HH"),
     ("date_hour_minute", "uuuu-MM-dd'T'HH:mm"),
@@ -56,7 +59,7 @@ pub(super) fn format(text: &str) -> Result<Format, String> {
         "epoch_micros" => return Ok(Format::Epoch(-3)),
         "strict_date_optional_time" | "strict_date_optional_time_nanos" | "iso8601" => return iso(true),
         "date_optional_time" => return iso(false),
-        _ => match (find(NAMED, lenient_name.unwrap_or(text)), find(BASIC, text)) {
+        _ => match (find(NAMED, text).or_else(|| find(NAMED, lenient_name?)), find(BASIC, text)) {
             (Some(pattern), _) => (pattern, lenient_name.is_some()),
             (_, Some(pattern)) => (pattern, true),
             _ => return Ok(Format::Pattern { reader: Pattern::parse(text)?, printer: Pattern::parse(text)? }),

@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 
 use super::calendar::Shift;
 use super::iso::Cursor;
-use super::parts::{Parts, Zone};
+use super::parts::Parts;
 
 const MAX_NESTING: usize = 16;
 
@@ -85,14 +85,19 @@ impl Pattern {
     /// The pattern of a named format, which takes a fraction of any length, and unless `strict` unpadded numbers.
     pub(super) fn of_name(text: &str, strict: bool) -> Result<Self, String> {
         let mut pattern = Self::parse(text)?;
-        for item in &mut pattern.0 {
+        pattern.loosen(strict);
+        Ok(pattern)
+    }
+
+    fn loosen(&mut self, strict: bool) {
+        for item in &mut self.0 {
             match item {
+                Item::Optional(section) => section.loosen(strict),
                 Item::Fraction { read, .. } => *read = 1..=9,
                 Item::Number(_, digits) if !strict => *digits = 1..=*digits.end(),
                 _ => {}
             }
         }
-        Ok(pattern)
     }
 
     fn parse_section(text: &mut Peekable<Chars>, nesting: usize) -> Result<Self, String> {
@@ -136,6 +141,9 @@ impl Pattern {
         for (at, item) in self.0.iter().enumerate() {
             match item {
                 Item::Literal(literal) => cursor.take_text(literal.encode_utf8(&mut [0; 4])).then_some(())?,
+                Item::Number(part @ (Part::Year | Part::WeekYear), _) if cursor.is_at_sign() => {
+                    part.set(parts, cursor.signed_year()?)?;
+                }
                 Item::Number(part, digits) => {
                     // Numbers that follow without a separator keep the digits that they need.
                     let reserved: usize = self.0[at + 1..].iter().map_while(Item::least_digits).sum();
@@ -147,8 +155,7 @@ impl Pattern {
                     part.set(parts, index as i32 + 1)?;
                 }
                 Item::Fraction { read, .. } => parts.millisecond = Some(cursor.fraction(read.clone())?),
-                Item::Offset { .. } => parts.zone = Some(Zone::Offset(cursor.offset()?)),
-                Item::ZoneName => parts.zone = Some(cursor.zone()?),
+                Item::Offset { .. } | Item::ZoneName => parts.zone = Some(cursor.zone()?),
                 Item::Optional(section) => {
                     let before = (*cursor, parts.clone());
                     if section.read_into(cursor, parts).is_none() {

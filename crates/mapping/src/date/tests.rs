@@ -1,4 +1,5 @@
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -21,6 +22,11 @@ fn formats_read_their_dates() {
         (DEFAULT_PATTERN, "9999-12-31T23:59:59.999Z", "9999-12-31T23:59:59.999Z"),
         (DEFAULT_PATTERN, "1969-12-31T23:59:59.9999Z", "1969-12-31T23:59:59.999Z"),
         (DEFAULT_PATTERN, "1650000000000000", "+54256-06-02T05:20:00.000Z"),
+        (DEFAULT_PATTERN, "+12021-01-01", "+12021-01-01T00:00:00.000Z"),
+        (DEFAULT_PATTERN, "-86400000", "1969-12-31T00:00:00.000Z"),
+        ("strict_date", "-0001-01-01", "-0001-01-01T00:00:00.000Z"),
+        ("date", "2021-2", "2021-02-01T00:00:00.000Z"),
+        ("strict_date_time", "2021-02-03T04:05:06UTC", "2021-02-03T04:05:06.000Z"),
         ("date_optional_time", "2021-2-3T4:5", "2021-02-03T04:05:00.000Z"),
         ("epoch_second", "-1.25", "1969-12-31T23:59:58.750Z"),
         ("basic_date_time", "20210203T040506.7Z", "2021-02-03T04:05:06.700Z"),
@@ -37,8 +43,17 @@ fn formats_read_their_dates() {
 
 #[test]
 fn impossible_dates_and_patterns_are_refused() {
-    for text in ["", "2021-02-29", "2021-2-3", "2021-02-03 04:05", "2021-02-03T24:00", "2021-02-03T04:05+19:00", "1e3"]
-    {
+    for text in [
+        "",
+        "2021-02-29",
+        "2021-2-3",
+        "2021-02-03 04:05",
+        "2021-02-03T24:00",
+        "2021-02-03T04:05+19:00",
+        "1e3",
+        "+5",
+        ".5",
+    ] {
         assert_eq!(read(DEFAULT_PATTERN, text), None, "{text}");
     }
     assert_eq!(read("EEE yyyy-MM-dd", "Thu 2021-02-03"), None);
@@ -70,6 +85,8 @@ fn date_math_follows_the_calendar_of_its_zone() {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
     #[test]
     fn what_a_format_prints_it_reads_back(
         ms in 0..253_000_000_000_000_i64,

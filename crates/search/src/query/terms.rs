@@ -52,7 +52,7 @@ pub(super) fn any_value(binder: &mut Binder, name: &str, values: &[String]) -> R
     }
     binder.count_clauses(1)?;
     match binder.target(name)? {
-        Target::Id => Ok(Node::leaf(Documents::WithIds(values.to_vec()))),
+        Target::Id => Ok(Node::leaf(Documents::Ids(values.to_vec()))),
         Target::Index if values.iter().any(|pattern| wildcard::matches(pattern, &index.name)) => Ok(Node::Everything),
         Target::Index | Target::Unmapped => Ok(Node::Nothing),
         Target::Field(field) => match field.kind {

@@ -17,9 +17,9 @@ use super::window::{Slots, Window, slot};
 
 /// Documents that are too scattered over the index to be followed side by side.
 pub(in crate::query) enum Documents {
-    WithIds(Vec<String>),
-    WithTerms(schema::Field, Vec<Vec<u8>>),
-    WithTermsIn(schema::Field, TermRange),
+    Ids(Vec<String>),
+    Terms(schema::Field, Vec<Vec<u8>>),
+    TermsIn(schema::Field, TermRange),
 }
 
 impl Documents {
@@ -27,11 +27,11 @@ impl Documents {
         let mut terms: Vec<_> = terms.iter().map(|term| term.as_ref().to_vec()).collect();
         terms.sort_unstable();
         terms.dedup();
-        postings_field(checkpoint, field).map_or(Node::Nothing, |field| Node::leaf(Self::WithTerms(field, terms)))
+        postings_field(checkpoint, field).map_or(Node::Nothing, |field| Node::leaf(Self::Terms(field, terms)))
     }
 
     pub(in crate::query) fn with_terms_in(checkpoint: &Checkpoint, field: &Field, range: TermRange) -> Node {
-        postings_field(checkpoint, field).map_or(Node::Nothing, |field| Node::leaf(Self::WithTermsIn(field, range)))
+        postings_field(checkpoint, field).map_or(Node::Nothing, |field| Node::leaf(Self::TermsIn(field, range)))
     }
 }
 
@@ -39,16 +39,14 @@ impl Leaf for Documents {
     fn open(&self, segment: &SegmentView, _: usize) -> tantivy::Result<Option<Clause>> {
         let mut gathered = Gathered::default();
         match self {
-            Self::WithIds(ids) => ids.iter().filter_map(|id| segment.find(id)).for_each(|doc| gathered.insert(doc)),
-            Self::WithTerms(field, terms) => {
+            Self::Ids(ids) => ids.iter().filter_map(|id| segment.find(id)).for_each(|doc| gathered.insert(doc)),
+            Self::Terms(field, terms) => {
                 let index = segment.reader().inverted_index(*field)?;
                 for place in terms.iter().filter_map(|term| index.terms().get(term).transpose()) {
                     gathered.insert_postings(&index, &place?)?;
                 }
             }
-            Self::WithTermsIn(field, range) => {
-                gathered.insert_range(&*segment.reader().inverted_index(*field)?, range)?
-            }
+            Self::TermsIn(field, range) => gathered.insert_range(&*segment.reader().inverted_index(*field)?, range)?,
         }
         Ok((gathered.count > 0).then(|| Clause::new(gathered)))
     }

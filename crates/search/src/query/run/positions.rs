@@ -110,6 +110,7 @@ impl Sloppy {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -134,6 +135,10 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+        })]
+
         #[test]
         fn an_exact_phrase_is_counted_wherever_it_starts(
             words in prop::collection::vec(0..2_usize, 2..5),

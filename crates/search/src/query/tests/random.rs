@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use serde_json::json;
-use tantivy::{COLLECT_BLOCK_BUFFER_LEN, DocId, DocSet, TERMINATED};
+use tantivy::{DocId, DocSet, TERMINATED};
 
 use super::Index;
 use super::naive::{Corpus, Document, Naive};
@@ -146,7 +146,7 @@ fn check_unscored(index: &Index, query: &Prepared, hits: &[(usize, f32)]) {
     for segment in index.checkpoint.segments() {
         count += query.weight().count(segment.reader()).unwrap() as usize;
         let mut gather = |docs: &[DocId]| {
-            assert!(docs.len() <= COLLECT_BLOCK_BUFFER_LEN);
+            assert!(docs.iter().all(|doc| query.may_match(segment, (doc / engine::ZONE_DOCS) as usize)));
             ids.extend(docs.iter().map(|&doc| segment.base() as usize + doc as usize));
         };
         query.weight().for_each_no_score(segment.reader(), &mut gather).unwrap();
