@@ -82,9 +82,12 @@ impl Metric {
 
     fn write_stats(&self, stats: &Stats, values: &ValueType, out: &mut Map<String, Value>) {
         let number = |name: &str| stats.get(name, self.sigma).filter(|_| stats.count > 0 || name == "sum");
+        // One value has no sampling variance, for which Elasticsearch writes a string.
+        let json =
+            |name: &str| if number(name).is_some_and(f64::is_nan) { "NaN".into() } else { Value::from(number(name)) };
         let text = |name: &str| values.print(number(name).filter(|_| stats.count > 0)?, &TimeZone::UTC);
         let write = |names: &[&str], out: &mut Map<String, Value>| {
-            out.extend(names.iter().map(|name| (name.to_string(), number(name).into())));
+            out.extend(names.iter().map(|name| (name.to_string(), json(name))));
             out.extend(names.iter().filter_map(|name| Some((format!("{name}_as_string"), text(name)?.into()))));
         };
         out.insert("count".into(), stats.count.into());
@@ -92,10 +95,7 @@ impl Metric {
         if self.measure == Measure::ExtendedStats {
             write(&SPREADS, out);
             let bounds = BOUNDS.map(|name| (name, format!("std_{name}")));
-            out.insert(
-                "std_deviation_bounds".into(),
-                bounds.iter().map(|(name, full)| (*name, number(full))).collect(),
-            );
+            out.insert("std_deviation_bounds".into(), bounds.iter().map(|(name, full)| (*name, json(full))).collect());
             let texts: Option<Value> = bounds.iter().map(|(name, full)| Some((*name, text(full)?))).collect();
             out.extend(texts.map(|texts| ("std_deviation_bounds_as_string".into(), texts)));
         }

@@ -172,8 +172,9 @@ impl<'a> TermsCollector<'a> {
             Ok(keys.iter().filter_map(|key| source.find(key)?.checked_sub(origin)).collect())
         };
         let (include, exclude) = (terms.include.as_deref().map(keys).transpose()?, keys(&terms.exclude)?);
-        // Spare buckets serve only to make a merge more exact.
-        let size = if scope.alone && terms.order.is_by_falling_count() { terms.size } else { terms.shard_size };
+        // Spare buckets make a merge more exact, and those below `min_doc_count` are no part of the other documents.
+        let needs_no_spares = scope.alone && terms.order.is_by_falling_count() && terms.min_doc_count <= 1;
+        let size = if needs_no_spares { terms.size } else { terms.shard_size };
 
         let mut buckets = Buckets::new(children, scope, false)?;
         let decided_by_counts = !terms.order.needs_children() && terms.min_doc_count > 0;

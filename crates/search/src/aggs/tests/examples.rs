@@ -97,6 +97,8 @@ fn extended_stats_gives_both_variances() {
     let result = run(&[shard("i", "long", json!([1, 5]))], json!({"extended_stats": {"field": "v", "sigma": 3}}));
     assert_eq!((&result["variance"], &result["variance_sampling"]), (&json!(4.0), &json!(8.0)));
     assert_eq!(result["std_deviation_bounds"]["lower"], -3.0);
+    let of_one = run(&[shard("i", "long", json!([1]))], json!({"extended_stats": {"field": "v"}}));
+    assert_eq!((&of_one["variance"], &of_one["variance_sampling"]), (&json!(0.0), &json!("NaN")));
 }
 
 #[test]
