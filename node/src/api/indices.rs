@@ -68,14 +68,6 @@ pub(super) async fn get(
     Ok(Json(reply))
 }
 
-pub(super) async fn exists(
-    State(node): State<Arc<Node>>,
-    Indices(target, _): Indices<(SettingsView, Admin)>,
-) -> Result<(), Error> {
-    node.coordinator.resolve(&target).await?;
-    Ok(())
-}
-
 pub(super) async fn delete(
     State(node): State<Arc<Node>>,
     Indices(target, _): Indices<Admin>,

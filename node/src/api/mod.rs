@@ -43,12 +43,12 @@ fn routes() -> Vec<Route> {
         Route::new("GET POST", &["/_search", "/{index}/_search"], search::search).with_body(),
         Route::new("GET POST", &["/_count", "/{index}/_count"], search::count).with_body(),
         Route::new("GET POST", &["/_search/scroll", "/_search/scroll/{scroll_id}"], scroll::next).with_body(),
-        Route::new("DELETE", &["/_search/scroll", "/_search/scroll/{scroll_id}"], scroll::clear).with_body().uncancellable(),
+        Route::new("DELETE", &["/_search/scroll", "/_search/scroll/{scroll_id}"], scroll::clear)
+            .with_body().uncancellable(),
         Route::new("POST", &["/{index}/_delete_by_query"], by_query::delete).with_body().uncancellable(),
 
         Route::new("PUT", &["/{index}"], indices::create).with_body().uncancellable(),
         Route::new("GET", &["/{index}"], indices::get),
-        Route::new("HEAD", &["/{index}"], indices::exists),
         Route::new("DELETE", &["/{index}"], indices::delete).uncancellable(),
         Route::new("GET", &["/_settings", "/_settings/{names}"], settings::of_indices),
         Route::new("GET", &["/{index}/_settings", "/{index}/_settings/{names}"], settings::of_indices),

@@ -20,7 +20,7 @@ use model::{Failure, Kind};
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 
-use super::budget::{Budget, Reservation};
+use super::budget::{Budget, FREE_BYTES, Reservation};
 use super::{Error, compute};
 use crate::Node;
 
@@ -89,10 +89,10 @@ impl Payload {
             check_media_type(&head.headers)?;
         }
         let gzipped = is_gzipped(&head.headers)?;
-        let expected = announced.unwrap_or(UNANNOUNCED_BYTES) * if gzipped { USUAL_INFLATION } else { 1 };
-        let mut intake = Intake { budget, reservation: budget.reserve(expected.min(limit)).await?, limit };
+        let inflation = if gzipped { USUAL_INFLATION } else { 1 };
+        let mut intake = Intake { budget, reservation: Reservation::default(), inflation, limit };
 
-        let mut bytes = intake.receive(stream, announced.unwrap_or(0)).await?;
+        let mut bytes = intake.receive(stream, announced).await?;
         if announced.is_none() && !bytes.is_empty() {
             check_media_type(&head.headers)?;
         }
@@ -112,18 +112,31 @@ impl Payload {
 struct Intake<'a> {
     budget: &'a Budget,
     reservation: Reservation,
+    /// How many times its length the body is expected to take.
+    inflation: usize,
     limit: usize,
 }
 
 impl Intake<'_> {
-    async fn receive(&mut self, mut stream: Stream, announced: usize) -> Result<Vec<u8>, Failure> {
-        let mut bytes = Vec::with_capacity(announced);
+    async fn receive(&mut self, mut stream: Stream, announced: Option<usize>) -> Result<Vec<u8>, Failure> {
+        self.await_room(announced.unwrap_or(0)).await?;
+        let mut bytes = Vec::with_capacity(announced.unwrap_or(0));
         while let Some(chunk) = next_chunk(&mut stream).await? {
-            check_length(bytes.len() + chunk.len(), self.limit)?;
-            self.budget.grow(&mut self.reservation, bytes.len() + chunk.len())?;
+            let length = bytes.len() + chunk.len();
+            check_length(length, self.limit)?;
+            if self.reservation.is_empty() && length * self.inflation > FREE_BYTES {
+                self.await_room(length.max(UNANNOUNCED_BYTES)).await?;
+            }
+            self.budget.grow(&mut self.reservation, length)?;
             bytes.extend_from_slice(&chunk);
         }
         Ok(bytes)
+    }
+
+    /// Waits for room for a body of this length. Only a request that holds none may wait.
+    async fn await_room(&mut self, length: usize) -> Result<(), Failure> {
+        self.reservation = self.budget.reserve((length * self.inflation).min(self.limit)).await?;
+        Ok(())
     }
 
     fn inflate(&mut self, compressed: &[u8]) -> Result<Vec<u8>, Failure> {
@@ -267,6 +280,23 @@ mod tests {
         assert_eq!(read(&form, b"").await, Ok("".into()));
         assert_eq!(read(&form, b"{}").await, Err(Kind::NotAcceptable));
         assert_eq!(read(&[], b"{}").await, Err(Kind::NotAcceptable));
+    }
+
+    #[tokio::test]
+    async fn a_chunked_body_waits_for_room_only_once_it_is_large() {
+        let budget = Budget::default();
+        let everything = budget.reserve(usize::MAX).await.unwrap();
+        let read = |chunks| {
+            let chunks = futures::stream::iter(vec![Ok::<_, Failure>(vec![b' '; FREE_BYTES]); chunks]);
+            let request = Request::builder().header(CONTENT_TYPE, "application/json").body(Stream::from_stream(chunks));
+            Payload::read(request.unwrap(), &budget, MAX_BYTES)
+        };
+        assert!(read(1).await.is_ok());
+        let mut large = std::pin::pin!(read(100));
+        assert!(futures::poll!(&mut large).is_pending());
+        drop(everything);
+        let payload = large.await.unwrap();
+        assert_eq!((payload.bytes.len(), budget.used()), (100 * FREE_BYTES, 99 * FREE_BYTES as u64));
     }
 
     #[tokio::test]

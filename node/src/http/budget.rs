@@ -16,7 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 /// So much of each body is not charged, so that searches do not queue behind bulks. A connection's own buffers are
 /// as large.
-const FREE_BYTES: usize = 32 << 10;
+pub(super) const FREE_BYTES: usize = 32 << 10;
 
 pub(crate) struct Budget {
     capacity: usize,
@@ -28,6 +28,12 @@ pub(crate) struct Budget {
 /// Bytes that one request holds until this is dropped.
 #[derive(Default)]
 pub(crate) struct Reservation(Option<OwnedSemaphorePermit>);
+
+impl Reservation {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+}
 
 impl Default for Budget {
     fn default() -> Self {

@@ -26,7 +26,7 @@ pub(crate) struct Route {
 }
 
 impl Route {
-    /// `methods` are separated by spaces. GET includes HEAD, unless another route has HEAD for the path.
+    /// `methods` are separated by spaces. GET includes HEAD.
     pub(crate) fn new<T: 'static>(
         methods: &'static str,
         paths: &'static [&'static str],

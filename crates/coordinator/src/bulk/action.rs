@@ -13,6 +13,7 @@ pub(super) const SEVERAL_LINES: &str =
     "the JSON does not end on this line; each action and each document must be on one line, not pretty-printed";
 const ARRAY: &str = "the body is a JSON array, but a bulk is newline-delimited JSON: an action such as \
                      {\"index\":{}} on one line, and its document on the next";
+const NO_OBJECT: &str = "expected an action such as {\"index\":{}}, but the line is not a JSON object";
 const RUNS_ON: &str = "text follows the action on its line; each action and each document needs a line of its own \
                        (curl keeps newlines only with --data-binary)";
 
@@ -27,8 +28,8 @@ pub(super) struct ActionLine<'a> {
 impl<'a> ActionLine<'a> {
     /// Reads a line, or says what is wrong with it.
     pub(super) fn parse(line: &'a [u8]) -> Result<Self, String> {
-        if line.starts_with(b"[") {
-            return Err(ARRAY.to_owned());
+        if !line.starts_with(b"{") {
+            return Err(if line.starts_with(b"[") { ARRAY } else { NO_OBJECT }.to_owned());
         }
         let line = str::from_utf8(line).map_err(|_| "the line is not UTF-8")?;
         let mut json = serde_json::Deserializer::from_str(line);

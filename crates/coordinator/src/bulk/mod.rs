@@ -171,6 +171,7 @@ mod tests {
     fn a_fault_in_the_framing_names_its_line_and_cause() {
         for (body, line, cause) in [
             ("[{\"v\":1}]", 1, "JSON array"),
+            ("# books\n{\"index\":{}}\n{}\n", 1, "not a JSON object"),
             ("\n{\n  \"index\": {}\n}\n", 2, "one line"),
             ("{\"index\":{}}\n{\n  \"v\": 1\n}\n", 2, "one line"),
             ("{\"index\":{}}\n{\"v\":1", 2, "not complete"),

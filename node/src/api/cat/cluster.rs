@@ -98,9 +98,11 @@ fn node_columns<'a>() -> Vec<Column<NodeRow<'a>>> {
         Column::new("name,n", "its name", |row| Some(Cell::text(&row.member.profile.name))),
         Column::extra("id,nodeId", "its id", |row| Some(Cell::text(row.id))),
         Column::extra("http_address,http", "where it serves this API", |row| Some(Cell::text(row.member.profile.http))),
-        Column::extra("port,po", "its port for other nodes", |row| Some(Cell::text(row.member.profile.transport?.port()))),
+        Column::extra("port,po", "its port for other nodes",
+            |row| Some(Cell::text(row.member.profile.transport?.port()))),
         Column::extra("zone", "the zone of its machine", |row| row.member.zone.clone().map(Cell::Text)),
-        Column::extra("draining", "whether its copies are being moved away", |row| Some(Cell::text(row.member.draining))),
+        Column::extra("draining", "whether its copies are being moved away",
+            |row| Some(Cell::text(row.member.draining))),
     ]
 }
 

@@ -81,7 +81,8 @@ fn columns<'a>() -> Vec<Column<Row<'a>>> {
         Column::extra("id", "the node's id", |row| Some(Cell::text(row.node?.0))),
         Column::extra("host", "the machine that the node runs on", |row| Some(Cell::text(&row.node?.1.host))),
         Column::extra("segments.count,sc,segmentsCount", "segments", |row| Some(Count(row.stats?.segments.into()))),
-        Column::extra("unassigned.reason,ur", "why the copy has no node", |row| row.why_unassigned.clone().map(Cell::Text)),
+        Column::extra("unassigned.reason,ur", "why the copy has no node",
+            |row| row.why_unassigned.clone().map(Cell::Text)),
         Column::extra("unassigned.details,ud", "the same", |row| row.why_unassigned.clone().map(Cell::Text)),
     ]
 }
