@@ -49,6 +49,8 @@ pub(super) struct Scope<'a> {
     pub(super) alone: bool,
     /// Whether every owner is sure to be in the reply.
     pub(super) shown: bool,
+    /// How many combinations of terms the owners may stand for.
+    pub(super) combinations: u64,
 }
 
 /// The collectors of sibling aggregations.

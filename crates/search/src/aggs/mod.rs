@@ -86,7 +86,7 @@ impl Aggregations {
     pub fn collect(&self, shard: &Shard, query: &Prepared, limits: Limits) -> Result<Partial> {
         let shapes = Shape::of(self, Some(shard))?;
         let budget = Budget::new(limits.max_buckets);
-        let scope = Scope { shard: *shard, budget: &budget, alone: limits.shards == 1, shown: true };
+        let scope = Scope { shard: *shard, budget: &budget, alone: limits.shards == 1, shown: true, combinations: 1 };
         let mut collectors = Collectors::new(self, scope)?;
         loop {
             collector::scan(shard, Some(query), |block| collectors.collect(block))?;

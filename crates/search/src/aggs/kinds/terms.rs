@@ -21,7 +21,9 @@ use crate::aggs::table::Table;
 use crate::aggs::{Aggregations, Result};
 
 /// With more possible values than this, a second pass costs less than sub-aggregating buckets that will be dropped.
-const SURVEY_ABOVE: u64 = 4096;
+const SURVEY_ABOVE_VALUES: u64 = 1 << 12;
+/// The same for the product of the possible values of nested `terms`.
+const SURVEY_ABOVE_COMBINATIONS: u64 = 1 << 16;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(in crate::aggs) struct Terms {
@@ -56,6 +58,20 @@ impl Terms {
             exclude: value_list(options, "exclude")?.unwrap_or_default(),
             show_errors: options.flag("show_term_doc_count_error")?,
         })
+    }
+
+    /// Buckets for up to `values` distinct values, of which each owner keeps `size`.
+    fn buckets<'a>(&self, children: &'a Aggregations, scope: Scope<'a>, values: u64, size: u64) -> Result<Buckets<'a>> {
+        let many =
+            values > SURVEY_ABOVE_VALUES || scope.combinations.saturating_mul(values) > SURVEY_ABOVE_COMBINATIONS;
+        let decided_by_counts = !self.order.needs_children() && self.min_doc_count > 0;
+        let survey = many && decided_by_counts && values > size && !children.is_empty();
+        let combinations = scope.combinations.saturating_mul(if survey { size } else { values });
+        let mut buckets = Buckets::new(children, Scope { combinations, ..scope }, false)?;
+        if survey {
+            buckets.survey_first();
+        }
+        Ok(buckets)
     }
 
     /// The most that a shard which sent `list` can have counted for a bucket that it left out, if that has a bound.
@@ -176,11 +192,7 @@ impl<'a> TermsCollector<'a> {
         let needs_no_spares = scope.alone && terms.order.is_by_falling_count() && terms.min_doc_count <= 1;
         let size = if needs_no_spares { terms.size } else { terms.shard_size };
 
-        let mut buckets = Buckets::new(children, scope, false)?;
-        let decided_by_counts = !terms.order.needs_children() && terms.min_doc_count > 0;
-        if !children.is_empty() && decided_by_counts && last - origin > SURVEY_ABOVE.max(size as u64) {
-            buckets.survey_first();
-        }
+        let buckets = terms.buckets(children, scope, (last - origin).saturating_add(1), size as u64)?;
         let (values, every_key, dropped_docs) = Default::default();
         let mut collector =
             Self { terms, scope, source, values, buckets, size, origin, include, exclude, every_key, dropped_docs };

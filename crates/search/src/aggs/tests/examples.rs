@@ -59,6 +59,15 @@ fn buckets_dropped_before_their_children_ran_still_count_as_others() {
 }
 
 #[test]
+fn nested_terms_do_not_make_every_combination_of_many_values() {
+    let shards = [shard("i", "long", json!([(0..260).collect::<Vec<_>>()]))];
+    let terms = json!({"field": "v", "size": 1});
+    let nested = (0..5).fold(json!({"max": {"field": "v"}}), |a, _| json!({"terms": terms, "aggs": {"a": a}}));
+    let result = run(&shards, nested);
+    assert_eq!(result.pointer(&"/buckets/0/a".repeat(5)), Some(&json!({"value": 259.0})));
+}
+
+#[test]
 fn keys_merge_across_indices_whose_types_differ() {
     let shards = [unmapped(), shard("a", "long", json!([1, 2])), shard("b", "double", json!([1.0, 2.5]))];
     let result = run(&shards, json!({"terms": {"field": "v", "missing": 2}}));
