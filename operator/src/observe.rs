@@ -115,7 +115,8 @@ fn stateful_set(set: StatefulSet) -> Set {
 
 fn pod(pod: core::Pod) -> Pod {
     let revision = entry(&pod.metadata.labels, "controller-revision-hash").map(str::to_owned);
-    Pod { stage: stage(&pod), revision, seen: seen(pod.metadata) }
+    let created = pod.metadata.creation_timestamp.as_ref().map_or(0, |time| time.0.as_second());
+    Pod { stage: stage(&pod), created, revision, seen: seen(pod.metadata) }
 }
 
 fn stage(pod: &core::Pod) -> Stage {
@@ -125,7 +126,9 @@ fn stage(pod: &core::Pod) -> Stage {
         return Stage::Ended;
     }
     if pod.spec.as_ref().is_none_or(|spec| spec.node_name.is_none()) {
-        return Stage::Unscheduled(condition("PodScheduled").and_then(|condition| condition.message.clone()));
+        // The sentences after the first are about preemption and devices.
+        let verdict = condition("PodScheduled").and_then(|condition| condition.message.as_ref()?.split(". ").next());
+        return Stage::Unscheduled(verdict.map(str::to_owned));
     }
     if condition("Ready").is_some_and(|condition| condition.status == "True") {
         return Stage::Ready;

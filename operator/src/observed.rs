@@ -68,6 +68,8 @@ impl Volume {
 #[derive(Clone, Debug)]
 pub(crate) struct Pod {
     pub(crate) seen: Seen,
+    /// Seconds since the Unix epoch.
+    pub(crate) created: i64,
     pub(crate) revision: Option<String>,
     pub(crate) stage: Stage,
 }

@@ -36,7 +36,9 @@ pub(super) fn diagnose(view: &View, ordinal: Ordinal, waiting: Phase) -> Note {
             blocked("Crashing", "keeps running out of memory: raise spec.resources.limits.memory".to_owned())
         }
         Stage::Crashing(why) => blocked("Crashing", format!("keeps ending ({why}): see `kubectl logs -p {name}`")),
-        Stage::Starting | Stage::Ended => wait("is starting"),
+        Stage::Starting | Stage::Ended => {
+            wait(&format!("is starting; if that lasts, see `kubectl describe pod {name}`"))
+        }
         Stage::Ready => wait("has yet to join the cluster"),
     }
 }

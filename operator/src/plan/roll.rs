@@ -9,7 +9,7 @@ pub(super) fn roll(view: &View, pods: u32, draft: &mut Draft) {
     let Some(revision) = view.observed.set.as_ref().and_then(|set| set.revision.as_ref()) else { return };
     let outdated = view.observed.pods.range(..pods).filter(|(_, pod)| pod.revision.as_ref() != Some(revision));
     let outdated: Vec<_> = outdated.map(|(_, pod)| pod).collect();
-    let Some(last) = outdated.last() else { return };
+    let Some(last) = outdated.last() else { return retry_repelled(view, draft) };
 
     // A broken pod goes without asking for health, or a bad image could never be undone.
     let broken: Vec<_> = outdated.iter().filter(|pod| !pod.is_ready() && !pod.seen.terminating).collect();
@@ -23,6 +23,18 @@ pub(super) fn roll(view: &View, pods: u32, draft: &mut Draft) {
     draft.steps.extend(next.into_iter().map(|pod| Step::ReplacePod(pod.seen.clone())));
     let message = format!("{} of {pods} pods run an outdated spec: {doing}", outdated.len());
     draft.notes.push(Note::new(Phase::Updating, "Restarting", message));
+}
+
+/// When a pod that repelled another goes, the scheduler takes five minutes to try that one again. A new pod is tried
+/// at once; and being the youngest, it is not replaced a second time.
+fn retry_repelled(view: &View, draft: &mut Draft) {
+    let pods = || view.observed.pods.values().filter(|pod| !pod.seen.terminating);
+    let youngest = pods().filter(|pod| pod.is_ready()).map(|pod| pod.created).max();
+    let repelled = pods().filter(|pod| {
+        matches!(&pod.stage, Stage::Unscheduled(Some(verdict)) if verdict.contains("existing pods anti-affinity"))
+            && Some(pod.created) < youngest
+    });
+    draft.steps.extend(repelled.map(|pod| Step::ReplacePod(pod.seen.clone())));
 }
 
 /// A pod that should serve before another one stops.

@@ -223,7 +223,8 @@ fn pods_that_never_fitted_do_not_hold_back_the_change_that_makes_room_for_them()
     world.unschedulable.insert(1, NO_FREE_HOST);
     world.settle();
     world.edit(|spec| spec.anti_affinity = AntiAffinity::Preferred);
-    assert_eq!(restarts(&world.settle()), ["logs-1", "logs-0"]);
+    world.unschedulable.insert(1, "1 node(s) didn't satisfy existing pods anti-affinity rules");
+    assert_eq!(restarts(&world.settle()), ["logs-1", "logs-0", "logs-1"]);
 }
 
 #[test]

@@ -166,6 +166,7 @@ impl World {
     pub(super) fn run_pods(&mut self) {
         let Some(set) = self.observed.set.clone() else { return };
         for ordinal in 0..set.replicas {
+            let created = self.new_id() as i64;
             let class = set.volume.class.clone().or(Some("standard".to_owned()));
             let claim = self.observed.claims.entry(ordinal).or_insert_with(|| Claim {
                 seen: seen(format!("data-logs-{ordinal}")),
@@ -175,6 +176,7 @@ impl World {
             let has_class = self.observed.classes.contains_key(claim.volume.class.as_ref().unwrap());
             let new = || Pod {
                 seen: seen(format!("logs-{ordinal}")),
+                created,
                 revision: set.revision.clone(),
                 stage: Stage::Unscheduled(None),
             };
