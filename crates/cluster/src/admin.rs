@@ -8,8 +8,8 @@ use std::time::Duration;
 use mapping::Mapping;
 use model::settings::{Changes, IndexSettings, Scope};
 use model::{
-    Catalog, ClusterRecord, CopyId, Failure, Health, IndexId, IndexRecord, Key, Kind, MappingRecord, Record, State,
-    placement,
+    Catalog, ClusterRecord, CopyId, Failure, Health, IndexId, IndexRecord, Key, Kind, MappingRecord, NodeId, Record,
+    ShardId, State, placement,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -17,7 +17,7 @@ use tokio::time::timeout;
 
 use crate::local::Local;
 use crate::transport::call;
-use crate::{Cluster, Result, mappings, now_ms};
+use crate::{Cluster, Result, mappings};
 
 const ACKNOWLEDGE_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -62,8 +62,9 @@ impl Cluster {
         let (local, index) = (&self.local, IndexId::random());
         let state = local.state();
         Catalog::clone(&state.catalog).add(name, index)?;
-        let unplaced = IndexRecord::new(index, name, settings, now_ms());
-        let record = placement::place(&state, &unplaced, now_ms(), &mut CopyId::random).unwrap_or(unplaced);
+        let unplaced = IndexRecord::new(index, name, settings, self.local.tasks.now_ms());
+        let record =
+            placement::place(&state, &unplaced, self.local.tasks.now_ms(), &mut CopyId::random).unwrap_or(unplaced);
         let mapping = MappingRecord::new(mapping.to_stored());
         tokio::try_join!(
             local.records.update(Key::Mapping(index), |written| Ok(written.is_none().then(|| mapping.clone()))),
@@ -75,7 +76,6 @@ impl Cluster {
             }
             return Err(failure);
         }
-        tracing::info!(index = name, id = %index, "created an index");
         let acknowledged = announce(local, vec![Key::Mapping(index), Key::Index(index), Key::Catalog]).await;
 
         let health = |state: &State| Health::of(&state.cluster, state.index(index).map(Arc::as_ref));
@@ -92,7 +92,6 @@ impl Cluster {
             Ok(())
         };
         edit_catalog(&self.local, remove).await?;
-        tracing::info!(?indices, "deleted indices");
         Ok(announce(&self.local, vec![Key::Catalog]).await)
     }
 
@@ -103,7 +102,7 @@ impl Cluster {
             let replicas = record.settings.number_of_replicas();
             record.settings = record.settings.changed(state.cluster.index_defaults, changes)?;
             if record.settings.number_of_replicas() != replicas
-                && let Some(placed) = placement::place(&state, record, now_ms(), &mut CopyId::random)
+                && let Some(placed) = placement::place(&state, record, self.local.tasks.now_ms(), &mut CopyId::random)
             {
                 *record = placed;
             }
@@ -112,6 +111,29 @@ impl Cluster {
         state.index(index).ok_or_else(|| Failure::no_such_index(index))?;
         self.local.records.edit(Key::Index(index), edit).await?;
         Ok(announce(&self.local, vec![Key::Index(index)]).await)
+    }
+
+    /// Gives up the writes that only a shard's lost copies held: it goes on from the stale copy on `node`, or
+    /// from an `empty` one there. Refused while any in-sync copy is available.
+    pub async fn accept_loss(&self, shard: ShardId, node: NodeId, empty: bool) -> Result<bool> {
+        let (state, empty) = (self.local.state(), empty.then(CopyId::random));
+        let mut made = None;
+        let edit = |record: &mut IndexRecord| {
+            let refused = |why| {
+                Kind::IllegalArgument
+                    .because(format_args!("cannot allocate [{}][{}]: {why}", record.name, shard.number))
+            };
+            let lost = record.shards.get_mut(shard.number as usize).ok_or_else(|| refused("there is no such shard"))?;
+            // An earlier swap may have landed without a reply.
+            if made.is_none_or(|(copy, term)| lost.primary != copy || lost.term < term) {
+                lost.accept_loss(&state.cluster, node, empty).map_err(refused)?;
+                made = Some((lost.primary, lost.term));
+            }
+            Ok(())
+        };
+        self.local.records.edit(Key::Index(shard.index), edit).await?;
+        tracing::warn!(%shard, %node, "accepted the loss of acknowledged writes");
+        Ok(announce(&self.local, vec![Key::Index(shard.index)]).await)
     }
 
     /// Merges the body of a `PUT _mapping` into an index's mapping.

@@ -8,11 +8,12 @@
 //! | `store/` | the records themselves, if the node runs alone |
 //! | `shards/INDEX-SHARD-COPY/` | one shard copy |
 
-use std::fs::{File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::any::Any;
+use std::io::ErrorKind;
 
-use engine::disk;
+use engine::disk::{Dir, Space};
 use model::{CopyId, Kind, NodeId, ShardId};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -24,49 +25,51 @@ struct Identity {
 }
 
 pub(crate) struct DataDir {
-    root: PathBuf,
-    lock: File,
+    root: Dir,
+    lock: Mutex<Option<Box<dyn Any + Send>>>,
     node: NodeId,
 }
 
 impl DataDir {
-    pub(crate) fn open(root: PathBuf, is_alone: bool) -> Result<Self> {
+    pub(crate) fn open(root: Dir, is_alone: bool) -> Result<Self> {
         let refused = |why: &dyn std::fmt::Display| {
-            Kind::Internal.because(format_args!("cannot use the data directory {}: {why}", root.display()))
+            Kind::Internal.because(format_args!("cannot use the data directory {root}: {why}"))
         };
-        disk::create_dir(&root).map_err(|error| refused(&error))?;
-        let lock = File::create(root.join("lock")).map_err(|error| refused(&error))?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => refused(&"it is locked by another process"),
-            TryLockError::Error(error) => refused(&error),
+        root.make().map_err(|error| refused(&error))?;
+        let lock = root.lock().map_err(|error| match error.kind() {
+            ErrorKind::WouldBlock => refused(&"it is locked by another process"),
+            _ => refused(&error),
         })?;
         let identity = identify(&root, is_alone).map_err(|error| refused(&error))?;
         match (identity.is_alone, is_alone) {
             (true, false) => Err(refused(&"it belongs to a node that runs alone, and cannot join a cluster")),
             (false, true) => Err(refused(&"it belongs to a member of a cluster, which --cluster must name")),
-            _ => Ok(Self { root, lock, node: identity.node }),
+            _ => Ok(Self { root, lock: Mutex::new(Some(lock)), node: identity.node }),
         }
     }
 
     pub(crate) fn unlock(&self) {
-        // Dropping the file unlocks it too.
-        let _ = self.lock.unlock();
+        self.lock.lock().take();
+    }
+
+    pub(crate) fn space(&self) -> Result<Space> {
+        Ok(self.root.space().map_err(engine::Error::from)?)
     }
 
     pub(crate) fn node(&self) -> NodeId {
         self.node
     }
 
-    pub(crate) fn state(&self) -> PathBuf {
+    pub(crate) fn state(&self) -> Dir {
         self.root.join("state")
     }
 
-    pub(crate) fn store(&self) -> PathBuf {
+    pub(crate) fn store(&self) -> Dir {
         self.root.join("store")
     }
 
-    pub(crate) fn copy(&self, shard: ShardId, copy: CopyId) -> PathBuf {
-        self.root.join("shards").join(format!("{}-{}-{copy}", shard.index, shard.number))
+    pub(crate) fn copy(&self, shard: ShardId, copy: CopyId) -> Dir {
+        self.root.join("shards").join(&format!("{}-{}-{copy}", shard.index, shard.number))
     }
 
     /// The shard copies on this disk.
@@ -76,16 +79,17 @@ impl DataDir {
             let (number, copy) = rest.split_once('-')?;
             Some((ShardId { index: index.parse().ok()?, number: number.parse().ok()? }, copy.parse().ok()?))
         };
-        Ok(disk::list(&self.root.join("shards"), parse).map_err(engine::Error::from)?)
+        Ok(self.root.join("shards").list(parse).map_err(engine::Error::from)?)
     }
 }
 
-fn identify(root: &Path, is_alone: bool) -> Result<Identity, engine::Error> {
-    ["state", "shards"].iter().try_for_each(|dir| disk::create_dir(&root.join(dir)))?;
-    if let Some(identity) = disk::load(&root.join("node"))? {
+fn identify(root: &Dir, is_alone: bool) -> Result<Identity, engine::Error> {
+    root.join("shards").make()?;
+    root.settle()?;
+    if let Some(identity) = root.load("node")? {
         return Ok(identity);
     }
     let identity = Identity { node: NodeId::random(), is_alone };
-    disk::save(&root.join("node"), &identity)?;
+    root.save("node", &identity)?;
     Ok(identity)
 }

@@ -10,7 +10,7 @@ use tokio::time::sleep;
 
 use crate::local::Local;
 use crate::transport::call;
-use crate::{Result, admin, now_ms};
+use crate::{Result, admin};
 
 const INTERVAL: Duration = Duration::from_secs(2);
 
@@ -46,9 +46,9 @@ pub(crate) async fn run(local: Arc<Local>) {
 
 /// What the operator does for a cluster that has one.
 async fn place(local: &Local, state: &State) -> Result<()> {
-    for changed in placement::place_all(state, now_ms(), &mut CopyId::random) {
+    for changed in placement::place_all(state, local.tasks.now_ms(), &mut CopyId::random) {
         let place = |index: Option<IndexRecord>| {
-            Ok(index.and_then(|index| placement::place(state, &index, now_ms(), &mut CopyId::random)))
+            Ok(index.and_then(|index| placement::place(state, &index, local.tasks.now_ms(), &mut CopyId::random)))
         };
         local.records.update(Key::Index(changed.id), place).await?;
     }

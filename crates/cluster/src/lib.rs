@@ -10,13 +10,16 @@ mod admin;
 mod context;
 mod copy;
 mod data_dir;
+mod environment;
 mod janitor;
 mod local;
 mod mappings;
 mod membership;
 mod primary;
 mod records;
+mod restore;
 mod routing;
+mod space;
 mod stats;
 mod tasks;
 mod transport;
@@ -26,16 +29,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use engine::disk::Dir;
 pub use engine::{Condition, Found, Outcome, Stamp, Write, Written};
 use mapping::Mapping;
 use model::{ClusterId, ClusterRecord, Failure, IndexDefaults, IndexId, Key, Kind, NodeId, Profile, State, Store};
-use tokio::net::TcpListener;
 use tokio::sync::watch;
 
 pub use self::admin::Created;
 pub use self::context::ContextStats;
 use self::copy::Copies;
+pub use self::copy::Recovery;
 use self::data_dir::DataDir;
+pub use self::environment::{Answer, Environment, Network, Scheduler};
 use self::local::Local;
 pub use self::primary::{Committed, Maintenance, Refresh};
 pub use self::records::FileStore;
@@ -72,27 +77,32 @@ pub enum Membership {
 pub struct Cluster {
     local: Arc<Local>,
     copies: Arc<Copies>,
-    listener: parking_lot::Mutex<Option<TcpListener>>,
 }
 
 impl Cluster {
     /// Locks the data directory and reads the state, waiting for the cluster's record if there is none yet.
-    pub async fn open(Config { data_dir, name, host, mut http, membership }: Config) -> Result<Arc<Self>> {
-        let dir = DataDir::open(data_dir, matches!(membership, Membership::Alone))?;
-        let (store, listener, transport) = match membership {
-            Membership::Alone => (own_store(&dir).await?, None, None),
+    pub async fn open(config: Config) -> Result<Arc<Self>> {
+        Self::open_in(Environment::native(), config).await
+    }
+
+    /// As [`open`](Self::open), on a machine that may be simulated.
+    pub async fn open_in(Environment { disk, network, scheduler }: Environment, config: Config) -> Result<Arc<Self>> {
+        let Config { data_dir, name, host, mut http, membership } = config;
+        let dir = DataDir::open(Dir::new(disk, data_dir), matches!(membership, Membership::Alone))?;
+        let (store, transport) = match membership {
+            Membership::Alone => (own_store(&dir).await?, None),
             Membership::Joined { store, listen, advertise } => {
-                let (listener, address) = transport::bind(listen, advertise).await?;
+                let address = transport::bind(&*network, listen, advertise).await?;
                 if http.ip().is_unspecified() {
                     http.set_ip(address.ip());
                 }
-                (store, Some(listener), Some(address))
+                (store, Some(address))
             }
         };
-        let tasks = Tasks::default();
+        let tasks = Tasks::new(scheduler);
         let records = Records::open(store, dir.state(), tasks.clone()).await?;
-        let local = Local::new(dir, Profile { name, host, transport, http }, records, tasks);
-        let cluster = Self { copies: Copies::new(&local), local, listener: listener.into() };
+        let local = Local::new(dir, Profile { name, host, transport, http }, records, network, tasks);
+        let cluster = Self { copies: Copies::new(&local), local };
         cluster.serve_calls();
         Ok(Arc::new(cluster))
     }
@@ -102,6 +112,7 @@ impl Cluster {
         admin::serve(local);
         membership::serve(local);
         janitor::serve(local);
+        restore::serve(local);
         copy::serve(copies);
         routing::serve(copies);
         context::serve(copies);
@@ -111,15 +122,16 @@ impl Cluster {
     /// Joins the cluster and starts this node's copies. Every handler must be [served](Transport::serve) by now.
     pub async fn start(&self) -> Result<()> {
         let Self { local, copies, .. } = self;
-        if let Some(listener) = self.listener.lock().take() {
-            local.tasks.spawn(local.transport.clone().listen(listener));
-        }
         local.tasks.spawn(Arc::clone(&local.records).follow());
+        local.tasks.spawn(restore::run(Arc::clone(local)));
+        local.tasks.spawn(space::watch(Arc::clone(local)));
+        local.tasks.spawn(local.transport.clone().listen());
         membership::join(local).await?;
-        copies.start();
         if !local.is_alone() {
+            restore::compare(local, local.state().cluster.up().map(|(node, _)| node)).await?;
             local.tasks.spawn(membership::watch_peers(Arc::clone(local)));
         }
+        copies.start();
         local.tasks.spawn(janitor::run(Arc::clone(local)));
         local.tasks.spawn(context::expire(Arc::clone(local)));
         Ok(())
@@ -143,9 +155,15 @@ impl Cluster {
 
     /// Ends all work at once, as a crash would, and unlocks the data directory.
     pub async fn halt(&self) {
-        self.local.tasks.halt().await;
-        self.local.transport.forget_handlers();
+        self.abandon();
+        self.local.tasks.ended().await;
         self.local.dir.unlock();
+    }
+
+    fn abandon(&self) {
+        self.local.tasks.cancel();
+        self.local.transport.forget_handlers();
+        self.copies.stop();
     }
 
     pub fn node(&self) -> NodeId {
@@ -175,6 +193,12 @@ impl Cluster {
     }
 }
 
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        self.abandon();
+    }
+}
+
 /// The store of a node that runs alone, which founds its own cluster.
 async fn own_store(dir: &DataDir) -> Result<Arc<dyn Store>> {
     let store = FileStore::open(dir.store())?;
@@ -185,8 +209,4 @@ async fn own_store(dir: &DataDir) -> Result<Arc<dyn Store>> {
 
 fn unavailable(reason: impl ToString) -> Failure {
     Kind::Unavailable.because(reason)
-}
-
-fn now_ms() -> u64 {
-    model::units::epoch_ms(std::time::SystemTime::now())
 }

@@ -2,18 +2,21 @@
 
 use std::num::NonZero;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use engine::{Memory, VersionedMapping};
 use model::{IndexId, NodeId, Profile, State};
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use crate::context::Contexts;
+use crate::copy::Throttle;
 use crate::data_dir::DataDir;
 use crate::mappings::Mappings;
+use crate::membership::Peers;
 use crate::records::Records;
 use crate::tasks::Tasks;
-use crate::{Result, Transport};
+use crate::{Network, Result, Transport, space};
 
 pub(crate) struct Local {
     pub(crate) id: NodeId,
@@ -24,6 +27,9 @@ pub(crate) struct Local {
     pub(crate) tasks: Tasks,
     pub(crate) contexts: Contexts,
     pub(crate) is_leaving: AtomicBool,
+    pub(crate) is_full: AtomicBool,
+    pub(crate) peers: Mutex<Peers>,
+    pub(crate) recovery_throttle: Throttle,
     pub(crate) indexing_memory: Memory,
     /// Turns at analysing and indexing. There are more than cores, since some holders wait for a shard's lock.
     pub(crate) indexing_turns: Arc<Semaphore>,
@@ -32,17 +38,26 @@ pub(crate) struct Local {
 }
 
 impl Local {
-    pub(crate) fn new(dir: DataDir, profile: Profile, records: Arc<Records>, tasks: Tasks) -> Arc<Self> {
+    pub(crate) fn new(
+        dir: DataDir,
+        profile: Profile,
+        records: Arc<Records>,
+        network: Arc<dyn Network>,
+        tasks: Tasks,
+    ) -> Arc<Self> {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         Arc::new(Self {
             id: dir.node(),
-            transport: Transport::new(dir.node(), records.watch(), tasks.clone()),
+            transport: Transport::new(dir.node(), records.watch(), network),
             profile,
             dir,
             records,
             tasks,
             contexts: Contexts::default(),
             is_leaving: AtomicBool::new(false),
+            is_full: AtomicBool::new(false),
+            peers: Mutex::default(),
+            recovery_throttle: Throttle::default(),
             indexing_memory: Memory::default(),
             indexing_turns: Arc::new(Semaphore::new(2 * cores)),
             merging_turns: Semaphore::new(cores.div_ceil(2)),
@@ -56,6 +71,16 @@ impl Local {
 
     pub(crate) fn is_alone(&self) -> bool {
         self.profile.transport.is_none()
+    }
+
+    /// The bytes that this node's disk can take before it counts as full.
+    pub(crate) async fn room(self: &Arc<Self>) -> Result<u64> {
+        let local = Arc::clone(self);
+        self.tasks.blocking(move || local.dir.space().map(space::room)).await
+    }
+
+    pub(crate) fn has_full_disk(&self, node: NodeId) -> bool {
+        if node == self.id { self.is_full.load(Ordering::Relaxed) } else { self.peers.lock().full.contains(&node) }
     }
 
     pub(crate) fn mapping(&self, index: IndexId) -> Result<VersionedMapping> {

@@ -4,43 +4,62 @@
 //! loses nothing, so the rules here are for calm: a node that hears few others is probably the one that is cut off,
 //! and waits before it acts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use model::{ClusterRecord, Key, Kind, NodeId, State};
 use serde::{Deserialize, Serialize};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep_until, timeout};
 
 use crate::local::Local;
+use crate::records::START_PATIENCE;
 use crate::transport::call;
-use crate::{Result, admin, now_ms};
+use crate::{Result, admin};
 
 const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(250);
 /// A member is silent once it has failed two heartbeats in a row: each by refusal, or after this long.
 const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(1);
+const STORE_PATIENCE: Duration = Duration::from_secs(5);
 const MINORITY_WAIT: Duration = Duration::from_secs(10);
 
+/// The reply says whether the node's disk is full.
 #[derive(Clone, Serialize, Deserialize)]
 struct Heartbeat;
 
-call!(Heartbeat -> ());
+call!(Heartbeat -> bool);
+
+/// What the last round of heartbeats told of the other members.
+#[derive(Default)]
+pub(crate) struct Peers {
+    /// Those that did not answer, but may not be marked down yet.
+    pub(crate) suspected: BTreeSet<NodeId>,
+    pub(crate) full: BTreeSet<NodeId>,
+}
 
 pub(crate) fn serve(local: &Arc<Local>) {
-    local.transport.serve(|Heartbeat| async { Ok(()) });
+    local.transport.serve_with(local, |local, Heartbeat| async move { Ok(local.has_full_disk(local.id)) });
 }
 
 fn is_member(local: &Local, state: &State) -> bool {
     state.cluster.members.get(&local.id).is_some_and(|member| member.is_up() && member.profile == local.profile)
 }
 
-/// Makes this node a member that is up, however long the store is away.
+/// Makes this node a member that is up. One that has been a member does not wait long for the store: it serves what
+/// it can, and [`watch_peers`] joins later.
 pub(crate) async fn join(local: &Local) -> Result<()> {
     while !is_member(local, &local.state()) {
-        match rejoin(local).await {
-            Err(failure) if failure.kind == Kind::StoreUnavailable => tracing::warn!("cannot join yet: {failure}"),
-            joined => joined?,
+        match timeout(START_PATIENCE, rejoin(local)).await {
+            Ok(Err(failure)) if failure.kind != Kind::StoreUnavailable => return Err(failure),
+            Ok(Ok(())) => {}
+            _ if local.is_alone() || !local.state().cluster.members.contains_key(&local.id) => {
+                tracing::warn!("cannot join yet, since the store does not answer");
+            }
+            _ => {
+                tracing::warn!("starting without the store, which does not answer");
+                return Ok(());
+            }
         }
     }
     tracing::info!(node = %local.id, cluster = local.state().cluster.name, "joined the cluster");
@@ -67,7 +86,7 @@ async fn edit(local: &Local, edit: impl Fn(&mut ClusterRecord) + Sync) -> Result
 /// Marks this node down, and waits until each of its primaries that can be taken over has been.
 pub(crate) async fn leave(local: &Local) {
     local.is_leaving.store(true, Ordering::Release);
-    if let Err(failure) = edit(local, |cluster| cluster.mark_down(local.id, now_ms())).await {
+    if let Err(failure) = edit(local, |cluster| cluster.mark_down(local.id, local.tasks.now_ms())).await {
         return tracing::warn!("cannot tell the cluster that this node stops: {failure}");
     }
     admin::announce(local, vec![Key::Cluster]).await;
@@ -122,35 +141,39 @@ impl Hearing {
 pub(crate) async fn watch_peers(local: Arc<Local>) {
     let mut hearing = Hearing::default();
     while !local.is_leaving.load(Ordering::Acquire) {
-        let before = local.state();
+        let (before, started) = (local.state(), Instant::now());
         let replies = local.transport.broadcast(Heartbeat, HEARTBEAT_TIMEOUT).await;
+        let nodes =
+            |wanted: fn(&Result<bool>) -> bool| replies.iter().filter(|it| wanted(&it.1)).map(|it| it.0).collect();
+        *local.peers.lock() = Peers { suspected: nodes(Result::is_err), full: nodes(|reply| *reply == Ok(true)) };
         let answered: Vec<_> = replies.into_iter().map(|(node, reply)| (node, reply.is_ok())).collect();
-        let acted = match hearing.judge(&answered, is_member(&local, &local.state()), Instant::now()) {
-            Verdict::Wait => Ok(()),
-            Verdict::Rejoin => {
-                tracing::warn!("this node was marked down, and joins again");
-                rejoin(&local).await
+        let verdict = hearing.judge(&answered, is_member(&local, &local.state()), Instant::now());
+        // Heartbeats go on while the store is away, and each round decides anew.
+        let acted = timeout(STORE_PATIENCE, async {
+            match verdict {
+                Verdict::Wait => Ok(()),
+                Verdict::Rejoin => {
+                    rejoin(&local).await.inspect(|()| tracing::warn!("was marked down, and has joined again"))
+                }
+                Verdict::MarkDown(silent) => mark_down(&local, &before.cluster, &silent).await,
             }
-            Verdict::MarkDown(silent) => mark_down(&local, &before.cluster, &silent).await,
-        };
-        if let Err(failure) = acted {
+        });
+        if let Ok(Err(failure)) = acted.await {
             tracing::warn!("cannot change the membership: {failure}");
         }
-        sleep(HEARTBEAT_INTERVAL).await;
+        // After a time-out the next heartbeat is due already.
+        sleep_until(started + HEARTBEAT_INTERVAL).await;
     }
 }
 
 async fn mark_down(local: &Local, asked: &ClusterRecord, silent: &[NodeId]) -> Result<()> {
     let names: Vec<_> = silent.iter().filter_map(|node| Some(&asked.members.get(node)?.profile.name)).collect();
     tracing::warn!(?names, "marking silent members down");
-    let heard_at = Instant::now();
     edit(local, |cluster| {
-        // If the store was away for a while, the silence is old news.
-        let is_news = heard_at.elapsed() < MINORITY_WAIT / 2 && cluster.is_up(local.id);
         for node in silent {
             let profile = |cluster: &ClusterRecord| cluster.members.get(node).map(|member| member.profile.clone());
-            if is_news && profile(cluster) == profile(asked) {
-                cluster.mark_down(*node, now_ms());
+            if cluster.is_up(local.id) && profile(cluster) == profile(asked) {
+                cluster.mark_down(*node, local.tasks.now_ms());
             }
         }
     })

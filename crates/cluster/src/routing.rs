@@ -11,10 +11,12 @@ use tokio::time::{Instant, timeout, timeout_at};
 use crate::copy::Copies;
 use crate::local::Local;
 use crate::transport::call;
-use crate::{Call, Cluster, Committed, Maintenance, Refresh, Result, unavailable};
+use crate::{Call, Cluster, Committed, Maintenance, Refresh, Result, space, unavailable};
 
 /// How long a request without a time-out of its own waits for a primary.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
+/// How long after its first sending a request may be sent again.
+pub(crate) const RETRY_WINDOW: Duration = Duration::from_secs(60);
 const RETRY_PAUSE: Duration = Duration::from_millis(50);
 
 /// A shard copy, as the receiver of a message. A node ignores a message for a copy that it does not run.
@@ -74,7 +76,9 @@ pub(crate) struct Leader {
 pub(crate) fn leader(local: &Local, state: &State, id: ShardId) -> Result<Option<Leader>> {
     let shard = state.shard(id).ok_or_else(|| Failure::no_such_index(id.index))?;
     let primary = shard.primary_copy().filter(|copy| {
-        shard.term > 0 && copy.failure.is_none() && (copy.node == local.id || state.cluster.is_up(copy.node))
+        shard.term > shard.blank_term
+            && copy.failure.is_none()
+            && (copy.node == local.id || state.cluster.is_up(copy.node))
     });
     Ok(primary.map(|copy| Leader { node: copy.node, address: Address { shard: id, copy: copy.id }, term: shard.term }))
 }
@@ -91,12 +95,13 @@ async fn await_leader(local: &Local, shard: ShardId, deadline: Instant) -> Resul
 pub(crate) async fn call_primary<C: Call>(
     local: &Local,
     shard: ShardId,
-    deadline: Instant,
+    mut deadline: Instant,
     call: impl Fn(Address, bool) -> C,
 ) -> Result<C::Reply> {
     let mut is_retry = false;
     loop {
         let called = await_leader(local, shard, deadline).await?;
+        deadline = deadline.min(Instant::now() + RETRY_WINDOW);
         let replaced = || {
             let is_led =
                 |state: &State| state.shard(shard).is_some_and(|it| it.is_led_by(called.address.copy, called.term));
@@ -120,9 +125,11 @@ pub(crate) async fn call_primary<C: Call>(
 }
 
 impl Cluster {
-    /// Waits until each of the shards has a primary.
+    /// Waits until each of the shards has a primary, and refuses if one of them has no room.
     pub async fn await_primaries(&self, shards: &[ShardId], deadline: Instant) -> Result<()> {
         for &shard in shards {
+            let state = self.state();
+            state.shard(shard).map_or(Ok(()), |shard| space::check(&self.local, &state, shard))?;
             await_leader(&self.local, shard, deadline).await?;
         }
         Ok(())
@@ -138,7 +145,7 @@ impl Cluster {
         refresh: Refresh,
         deadline: Instant,
     ) -> Result<Committed> {
-        let (writes, request) = (Arc::<[Write]>::from(writes), uuid::Uuid::new_v4().as_u128());
+        let (writes, request) = (Arc::<[Write]>::from(writes), model::random::next());
         let apply =
             |to, is_retry| Apply { to, writes: Arc::clone(&writes), attempt: Attempt { request, is_retry }, refresh };
         call_primary(&self.local, shard, deadline, apply).await
@@ -155,15 +162,17 @@ impl Cluster {
         call_primary(&self.local, shard, Instant::now() + PATIENCE, |to, _| Maintain { to, task }).await
     }
 
-    /// The nodes that can search a shard, in a random order so that searches use all copies.
+    /// The nodes that can search a shard, in a random order so that searches use all copies. Any that has
+    /// stopped answering comes last.
     pub fn readers(&self, shard: ShardId) -> Vec<NodeId> {
         let state = self.state();
         let copies = state.shard(shard).into_iter().flat_map(|shard| &shard.copies);
         let mut nodes: Vec<_> =
             copies.filter(|copy| copy.in_sync && copy.failure.is_none()).map(|copy| copy.node).collect();
-        fastrand::shuffle(&mut nodes);
         nodes.retain(|&node| node == self.local.id || state.cluster.is_up(node));
-        nodes.sort_by_key(|&node| !state.cluster.is_up(node));
+        fastrand::shuffle(&mut nodes);
+        let peers = self.local.peers.lock();
+        nodes.sort_by_key(|node| peers.suspected.contains(node) || !state.cluster.is_up(*node));
         nodes
     }
 

@@ -6,9 +6,9 @@ use std::time::Duration;
 use model::{CopyId, NodeId, ShardId};
 use serde::{Deserialize, Serialize};
 
-use crate::Cluster;
 use crate::copy::Copies;
 use crate::transport::call;
+use crate::{Cluster, Recovery};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -23,6 +23,7 @@ pub struct CopyStats {
     pub deleted_docs: u64,
     pub bytes: u64,
     pub segments: u32,
+    pub recovery: Recovery,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -45,6 +46,7 @@ fn measure(copies: &Copies) -> Vec<CopyStats> {
         deleted_docs: shown.segments().iter().map(|view| u64::from(view.max_doc() - view.live_docs())).sum(),
         bytes: shown.segments().iter().map(|view| view.file().bytes).sum(),
         segments: shown.segments().len() as u32,
+        recovery: copy.recovery(),
     })
     .collect()
 }

@@ -1,26 +1,42 @@
 //! Work in the background, which ends with whatever it belongs to.
 
+use std::sync::Arc;
+
+use futures::FutureExt;
+use model::{Failure, Kind};
+use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::{Result, unavailable};
+use crate::{Result, Scheduler, unavailable};
 
 /// A group of tasks. Clones are the same group.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Tasks {
+    scheduler: Arc<dyn Scheduler>,
     cancel: CancellationToken,
     /// Shared by all groups of a node.
     tracker: TaskTracker,
 }
 
 impl Tasks {
+    pub(crate) fn new(scheduler: Arc<dyn Scheduler>) -> Self {
+        Self { scheduler, cancel: CancellationToken::new(), tracker: TaskTracker::new() }
+    }
+
     /// A group that can be cancelled alone, and is cancelled with this one.
     pub(crate) fn child(&self) -> Self {
-        Self { cancel: self.cancel.child_token(), tracker: self.tracker.clone() }
+        Self { cancel: self.cancel.child_token(), ..self.clone() }
+    }
+
+    pub(crate) fn now_ms(&self) -> u64 {
+        self.scheduler.now_ms()
     }
 
     pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        self.tracker.spawn(self.cancel.clone().run_until_cancelled_owned(task));
+        let group = self.clone();
+        let task = async move { drop(group.run(task.map(Ok)).await) };
+        self.scheduler.spawn(self.tracker.track_future(task).boxed());
     }
 
     /// Starts work that blocks. Once it is started, it runs to its end whether or not anyone waits for it.
@@ -29,28 +45,34 @@ impl Tasks {
         T: Send + 'static,
         F: FnOnce() -> Result<T> + Send + 'static,
     {
-        let cancel = self.cancel.clone();
-        let started = self.tracker.spawn_blocking(move || if cancel.is_cancelled() { Err(stopped()) } else { work() });
-        async { started.await.map_err(|panic| model::Kind::Internal.because(panic))? }
+        let (cancel, tracked, (done, result)) = (self.cancel.clone(), self.tracker.token(), oneshot::channel());
+        self.scheduler.spawn_blocking(Box::new(move || {
+            drop(done.send(if cancel.is_cancelled() { Err(stopped()) } else { work() }));
+            drop(tracked);
+        }));
+        async { result.await.map_err(|_| Kind::Internal.because("a task failed unexpectedly: see the node's log"))? }
     }
 
     /// Runs `work` unless the group is cancelled first.
     pub(crate) async fn run<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        self.cancel.run_until_cancelled(work).await.unwrap_or_else(|| Err(stopped()))
+        tokio::select! {
+            biased;
+            () = self.cancel.cancelled() => Err(stopped()),
+            result = work => result,
+        }
     }
 
     pub(crate) fn cancel(&self) {
         self.cancel.cancel();
     }
 
-    /// Cancels the node's tasks, and waits for them and for all work that blocks.
-    pub(crate) async fn halt(&self) {
-        self.cancel();
+    /// Waits for the end of all of the node's tasks, and of its work that blocks.
+    pub(crate) async fn ended(&self) {
         self.tracker.close();
         self.tracker.wait().await;
     }
 }
 
-fn stopped() -> model::Failure {
+fn stopped() -> Failure {
     unavailable("the shard copy or its node has stopped")
 }

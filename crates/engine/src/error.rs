@@ -9,6 +9,8 @@ pub enum Error {
     /// The copy cannot be trusted any more, and must be rebuilt from another.
     #[error("the shard copy is damaged: {0}")]
     Damaged(String),
+    #[error("the primary failed to write a segment, and must start again")]
+    SealFailed,
     #[error("{file} has format {format}, which is from a newer release")]
     NewerFormat { file: String, format: u32 },
     #[error(transparent)]
@@ -30,8 +32,10 @@ impl From<postcard::Error> for Error {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match &error {
-            Error::Io(io) if io.kind() == io::ErrorKind::StorageFull => Kind::Rejected.because(error),
-            Error::Damaged(_) => Kind::Unavailable.because(error),
+            Error::Io(io) if io.kind() == io::ErrorKind::StorageFull => {
+                Kind::Rejected.because(format_args!("the disk is full: {error}"))
+            }
+            Error::Damaged(_) | Error::SealFailed => Kind::Unavailable.because(error),
             Error::Io(_) | Error::NewerFormat { .. } | Error::Tantivy(_) => Kind::Internal.because(error),
         }
     }

@@ -6,6 +6,7 @@ use mapping::{Limits, Mapping};
 use model::settings::IndexSettings;
 use serde_json::Value;
 
+use crate::disk::Dir;
 use crate::{
     Attempt, Checkpoint, Condition, Memory, MergeGoal, Moment, Prepared, ShardStore, VersionedMapping, Write, Writer,
 };
@@ -28,8 +29,8 @@ impl Fixture {
     /// `mappings` as in a request that creates an index.
     pub fn new(mappings: Value) -> Self {
         let dir = tempfile::tempdir().unwrap();
-        ShardStore::create(dir.path()).unwrap();
-        let store = ShardStore::open(dir.path()).unwrap();
+        ShardStore::create(&Dir::native(dir.path())).unwrap();
+        let store = ShardStore::open(&Dir::native(dir.path())).unwrap();
         store.lead(1).unwrap();
         let mapping = Arc::new(Mapping::default().merge(&mappings, limits()).unwrap());
         let writer = Writer::open(Arc::new(store), 1, Memory::default()).unwrap();

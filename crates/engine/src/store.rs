@@ -5,26 +5,25 @@
 //! | `term` | the highest term that the copy has seen; written last when the copy is created |
 //! | `checkpoint` | the [`Manifest`] of the durable checkpoint |
 //! | `log/` | the operations since, and some before |
+//! | `set-aside` | nothing; it marks a copy that must never be deleted |
 //! | `segments/` | the segments of every checkpoint that is held |
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::io::Write;
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use model::Term;
 use parking_lot::{Mutex, MutexGuard, RwLock};
-use tempfile::NamedTempFile;
 
-use crate::{Batch, Checkpoint, Error, Log, Manifest, Result, Segment, SegmentFile, Terms, disk};
+use crate::disk::{Dir, Draft};
+use crate::{Batch, Checkpoint, Error, Log, Manifest, Result, Segment, SegmentFile, Terms};
 
 pub struct ShardStore {
-    dir: PathBuf,
+    dir: Dir,
     log: Log,
     /// Held while the log changes, so that no change of an old term follows the first one of a new term.
     term: Mutex<Term>,
-    segments: Mutex<HashMap<SegmentFile, Arc<Segment>>>,
+    segments: Mutex<BTreeMap<SegmentFile, Arc<Segment>>>,
     shown: RwLock<Arc<Checkpoint>>,
     durable: RwLock<Arc<Checkpoint>>,
     persisting: Mutex<()>,
@@ -32,42 +31,44 @@ pub struct ShardStore {
 
 impl ShardStore {
     /// Whether `dir` holds a copy whose creation was finished.
-    pub fn exists(dir: &Path) -> bool {
-        dir.join("term").exists()
+    pub fn exists(dir: &Dir) -> Result<bool> {
+        Ok(dir.has("term")?)
     }
 
     /// Whether `dir` holds a copy that must be kept, because it has committed operations that its primary lacks.
-    pub fn is_set_aside(dir: &Path) -> bool {
-        dir.join("set-aside").exists()
+    pub fn is_set_aside(dir: &Dir) -> Result<bool> {
+        Ok(dir.has("set-aside")?)
     }
 
     /// Makes an empty copy.
-    pub fn create(dir: &Path) -> Result<()> {
-        disk::create_dir(&dir.join("segments"))?;
-        Log::create(dir.join("log"))?;
-        disk::save(&dir.join("checkpoint"), &Manifest::default())?;
-        disk::save(&dir.join("term"), &Term::default())
+    pub fn create(dir: &Dir) -> Result<()> {
+        dir.join("segments").make()?;
+        Log::create(&dir.join("log"))?;
+        dir.save("checkpoint", &Manifest::default())?;
+        dir.save("term", &Term::default())
     }
 
     /// Opens a copy at its durable checkpoint, and checks every file against its checksum.
-    pub fn open(dir: &Path) -> Result<Self> {
-        let missing = |name| Error::damaged(format_args!("{} is missing", dir.join(name).display()));
-        let term = disk::load(&dir.join("term"))?.ok_or_else(|| missing("term"))?;
-        let manifest: Manifest = disk::load(&dir.join("checkpoint"))?.ok_or_else(|| missing("checkpoint"))?;
+    pub fn open(dir: &Dir) -> Result<Self> {
+        dir.settle()?;
+        let missing = |name| Error::damaged(format_args!("{dir}/{name} is missing"));
+        let term = dir.load("term")?.ok_or_else(|| missing("term"))?;
+        let manifest: Manifest = dir.load("checkpoint")?.ok_or_else(|| missing("checkpoint"))?;
         let segments_dir = dir.join("segments");
         let segments = manifest.files().map(|file| {
-            Ok((file, Arc::new(Segment::open_verified(&segments_dir.join(file.name()), &segments_dir, file)?)))
+            let bytes = segments_dir.open(&file.name())?.map()?;
+            Ok((file, Arc::new(Segment::open_verified(&segments_dir, file, bytes)?)))
         });
-        let segments: HashMap<_, _> = segments.collect::<Result<_>>()?;
+        let segments: BTreeMap<_, _> = segments.collect::<Result<_>>()?;
         let log = Log::open(dir.join("log"), manifest.summary.ops, manifest.summary.terms.clone())?;
 
         let named: Vec<_> = manifest.files().map(|file| file.name()).collect();
-        for stray in disk::list(&segments_dir, |name| Some(name.to_owned()).filter(|name| !named.contains(name)))? {
-            fs::remove_file(segments_dir.join(stray))?;
+        for stray in segments_dir.list(|name| Some(name.to_owned()).filter(|name| !named.contains(name)))? {
+            segments_dir.remove(&stray)?;
         }
         let checkpoint = assemble(&segments, manifest)?;
         Ok(Self {
-            dir: dir.to_owned(),
+            dir: dir.clone(),
             log,
             term: Mutex::new(term),
             segments: Mutex::new(segments),
@@ -114,7 +115,7 @@ impl ShardStore {
         }
         let end = self.log.align(primary, self.newest().ops())?;
         if end.is_none() {
-            disk::save(&self.dir.join("set-aside"), &term)?;
+            self.dir.save("set-aside", &term)?;
             return Err(Error::damaged("it holds committed operations that its primary lacks, and is set aside"));
         }
         Ok(end)
@@ -136,7 +137,7 @@ impl ShardStore {
 
     fn raise_term(&self, seen: &mut Term, term: Term) -> Result<()> {
         if term > *seen {
-            disk::save(&self.dir.join("term"), &term)?;
+            self.dir.save("term", &term)?;
             *seen = term;
         }
         Ok(())
@@ -155,16 +156,15 @@ impl ShardStore {
         let _turn = self.persisting.lock();
         if checkpoint.succeeds(&self.durable()) {
             checkpoint.segments().iter().try_for_each(|view| view.sync())?;
-            fs::File::open(self.segments_dir())?.sync_all()?;
-            disk::save(&self.dir.join("checkpoint"), &checkpoint.manifest())?;
+            self.segments_dir().sync()?;
+            self.dir.save("checkpoint", &checkpoint.manifest())?;
             *self.durable.write() = Arc::clone(checkpoint);
         }
         let durable = self.durable();
-        self.log.skip_to(durable.ops(), &durable.summary.terms)?;
-        self.log.trim(durable.ops().min(keep_from))
+        self.log.trim(durable.ops().min(keep_from), &durable.summary.terms)
     }
 
-    pub(crate) fn segments_dir(&self) -> PathBuf {
+    pub(crate) fn segments_dir(&self) -> Dir {
         self.dir.join("segments")
     }
 
@@ -179,16 +179,16 @@ impl ShardStore {
 
     /// Starts to take in a segment of another copy.
     pub fn download(&self, file: SegmentFile) -> Result<Download> {
-        Ok(Download { file, draft: NamedTempFile::new_in(self.segments_dir())? })
+        Ok(Download { file, draft: Draft::new(&self.segments_dir())? })
     }
 
     /// Verifies a finished download and opens it.
     pub fn receive(&self, Download { file, draft }: Download) -> Result<Arc<Segment>> {
-        let segment = Segment::open_verified(draft.path(), &self.segments_dir(), file)?;
+        let segment = Segment::open_verified(&self.segments_dir(), file, draft.file().map()?)?;
         // Under the lock, so that a sweep of an earlier download of this file cannot delete this one.
         let mut segments = self.segments.lock();
         if !segments.contains_key(&file) {
-            draft.persist(self.segments_dir().join(file.name())).map_err(io::Error::from)?;
+            draft.name(&file.name())?;
         }
         Ok(Arc::clone(segments.entry(file).or_insert(Arc::new(segment))))
     }
@@ -202,11 +202,16 @@ impl ShardStore {
     /// Deletes the files of the segments that nothing holds.
     pub fn sweep(&self) -> Result<()> {
         let mut segments = self.segments.lock();
-        let unheld: Vec<_> = segments.extract_if(|_, segment| Arc::strong_count(segment) == 1).collect();
-        let removed = unheld.iter().try_for_each(|(file, _)| fs::remove_file(self.segments_dir().join(file.name())));
+        let unheld: Vec<_> = segments.extract_if(.., |_, segment| Arc::strong_count(segment) == 1).collect();
+        let removed = unheld.iter().try_for_each(|(file, _)| self.segments_dir().remove(&file.name()));
         // Unmapping frees the files' blocks, which is slow.
         drop(segments);
         Ok(removed?)
+    }
+
+    /// Whether a search has met damage in one of its segments.
+    pub fn is_damaged(&self) -> bool {
+        self.segments.lock().values().any(|segment| segment.is_damaged())
     }
 
     /// Whether [`sweep`](Self::sweep) has anything to do.
@@ -215,7 +220,7 @@ impl ShardStore {
     }
 }
 
-fn assemble(segments: &HashMap<SegmentFile, Arc<Segment>>, manifest: Manifest) -> Result<Arc<Checkpoint>> {
+fn assemble(segments: &BTreeMap<SegmentFile, Arc<Segment>>, manifest: Manifest) -> Result<Arc<Checkpoint>> {
     let parts = manifest.segments.into_iter().map(|(file, dead)| {
         let segment = segments.get(&file).ok_or_else(|| Error::damaged(format_args!("{} is missing", file.name())))?;
         Ok((Arc::clone(segment), Arc::new(dead.into_iter().collect())))
@@ -226,7 +231,7 @@ fn assemble(segments: &HashMap<SegmentFile, Arc<Segment>>, manifest: Manifest) -
 /// A segment's file on its way in. Dropped unfinished, it leaves nothing.
 pub struct Download {
     file: SegmentFile,
-    draft: NamedTempFile,
+    draft: Draft,
 }
 
 impl Download {

@@ -14,7 +14,7 @@ macro_rules! id {
 
         impl $name {
             pub fn random() -> Self {
-                Self(uuid::Uuid::new_v4().as_u128())
+                Self(crate::random::next())
             }
         }
 

@@ -63,6 +63,9 @@ impl MappingRecord {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shard {
     pub term: Term,
+    /// The term in which the primary may start empty: 0, or the one in which a person gave up the shard's data.
+    /// Nothing is written in it.
+    pub blank_term: Term,
     /// Always one of `copies`, and in sync. `None` until the shard's first copy is assigned.
     pub primary: Option<CopyId>,
     /// The copy that placement wants as the primary. The primary hands over once that copy is in sync.
@@ -146,6 +149,31 @@ impl Shard {
             self.successor = self.successor.filter(|&successor| successor != id);
         }
         allowed
+    }
+
+    /// Goes on from the copy on `node`, which may lack acknowledged writes, or from an empty one there if an id for
+    /// that is given. It is the only change that loses data, so no in-sync copy may be available.
+    pub fn accept_loss(
+        &mut self,
+        cluster: &ClusterRecord,
+        node: NodeId,
+        empty: Option<CopyId>,
+    ) -> Result<(), &'static str> {
+        if self.copies.iter().any(|copy| copy.in_sync && copy.is_available(cluster)) {
+            return Err("an in-sync copy is available, so nothing needs to be given up");
+        }
+        if !cluster.is_up(node) {
+            return Err("the node is not up");
+        }
+        let stale = self.copy_on(node).filter(|copy| copy.failure.is_none()).map(|copy| copy.id);
+        let id = empty.or(stale).ok_or("the node has no usable copy of the shard")?;
+        self.term += 1;
+        if empty.is_some() {
+            self.blank_term = self.term;
+        }
+        self.copies = vec![ShardCopy { id, node, in_sync: true, failure: None, unknown: Unknown::new() }];
+        (self.primary, self.successor) = (Some(id), None);
+        Ok(())
     }
 
     /// Records why a copy cannot be used, or that it can again.

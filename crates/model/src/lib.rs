@@ -10,6 +10,7 @@ mod id;
 mod index;
 mod member;
 pub mod placement;
+pub mod random;
 pub mod settings;
 mod state;
 mod store;

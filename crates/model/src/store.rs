@@ -85,6 +85,11 @@ impl Record {
         Ok(Self { key, format: FORMAT, counter, body })
     }
 
+    /// Whether a store that holds `stored` now, after it has held this, must have lost it.
+    pub fn outranks(&self, stored: Option<&Self>) -> bool {
+        stored.is_none_or(|stored| stored.counter <= self.counter && stored != self)
+    }
+
     pub fn decode<D: Document>(&self) -> Result<D, Failure> {
         let unreadable = |why: &dyn fmt::Display| {
             Kind::Internal.because(format_args!("cannot read the state record [{}]: {why}", self.key))
@@ -140,21 +145,23 @@ pub trait Store: Send + Sync + 'static {
 /// `decide` gets the latest value, and gives the next one or `None` to leave it as it is. When the swap loses a
 /// race, `decide` runs again on the winner's value, so it must check all of its conditions each time.
 ///
-/// `known` is the newest value that the caller has seen. If the store has fallen behind it, the change builds on
-/// `known`.
+/// `seen` is the newest value that the caller knows. A store that has lost it is unavailable until someone has
+/// written it back.
 pub async fn update<D: Document>(
     store: &dyn Store,
     key: Key,
-    known: Option<&Record>,
+    seen: Option<&Record>,
     mut decide: impl FnMut(Option<D>) -> Result<Option<D>, Failure>,
 ) -> Result<Option<Record>, Failure> {
     loop {
         let (stored, version) = store.read(key).await?.map(|stored| (stored.record, stored.version)).unzip();
-        let latest = known.into_iter().chain(&stored).max_by_key(|record| record.counter);
-        let Some(next) = decide(latest.map(Record::decode).transpose()?)? else {
-            return Ok(latest.cloned());
-        };
-        let record = Record::encode(key, latest.map_or(1, |record| record.counter + 1), &next)?;
+        if seen.is_some_and(|seen| seen.outranks(stored.as_ref())) {
+            return Err(
+                Kind::StoreUnavailable.because(format_args!("the store has lost changes to the record [{key}]"))
+            );
+        }
+        let Some(next) = decide(stored.as_ref().map(Record::decode).transpose()?)? else { return Ok(stored) };
+        let record = Record::encode(key, stored.map_or(1, |record| record.counter + 1), &next)?;
         if store.swap(version.as_ref(), &record).await? {
             return Ok(Some(record));
         }

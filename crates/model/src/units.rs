@@ -42,6 +42,21 @@ pub fn format_time(time: Duration) -> String {
     format!("{}{suffix}", nanos / unit)
 }
 
+/// Reads a size such as `1.5gb`, for the setting or parameter called `name`.
+pub fn parse_bytes(name: &str, text: &str) -> Result<u64, Failure> {
+    let lowercase = text.trim().to_ascii_lowercase();
+    let (count, unit) = lowercase.split_at(lowercase.find(char::is_alphabetic).unwrap_or(lowercase.len()));
+    let power = ["b", "kb", "mb", "gb", "tb", "pb"].iter().position(|full| *full == unit || full[..1] == *unit);
+    match (count.trim_end().parse::<f64>(), power) {
+        (Ok(count), Some(power)) if count >= 0.0 => Ok((count * 1024f64.powi(power as i32)) as u64),
+        _ if lowercase == "0" => Ok(0),
+        _ => Err(Kind::IllegalArgument.because(format_args!(
+            "failed to parse [{name}] with value [{text}] as a size: expected a number and one of the units b, kb, mb, \
+             gb, tb or pb"
+        ))),
+    }
+}
+
 /// Milliseconds since the Unix epoch.
 pub fn epoch_ms(time: SystemTime) -> u64 {
     time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as u64
@@ -50,6 +65,16 @@ pub fn epoch_ms(time: SystemTime) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_size_needs_a_unit_unless_it_is_zero() {
+        for (text, bytes) in [("0", 0), ("10b", 10), ("1.5KB", 1536), ("2m", 2 << 20)] {
+            assert_eq!(parse_bytes("s", text), Ok(bytes));
+        }
+        for bad in ["5", "-1mb", "mb", "1e3b", "4 bananas", ""] {
+            assert!(parse_bytes("s", bad).is_err(), "{bad}");
+        }
+    }
 
     #[test]
     fn a_time_needs_a_whole_number_and_a_unit() {

@@ -15,14 +15,24 @@ use crate::primary::Primary;
 const TICK: Duration = Duration::from_millis(500);
 
 pub(super) async fn run(copy: Arc<LocalCopy>) {
-    if let Err(failure) = open(&copy).await {
-        copy.fail(&failure.reason);
+    while let Err(failure) = open(&copy).await {
+        if failure.kind != Kind::Rejected {
+            copy.fail(&failure.reason);
+            break;
+        }
+        tracing::warn!(shard = %copy.shard, "cannot open the copy yet: {failure}");
+        sleep(10 * TICK).await;
     }
     let mut states = copy.local.records.watch();
     let mut spent = 0;
     loop {
         let state = Arc::clone(&states.borrow_and_update());
         let Some(shard) = state.shard(copy.shard) else { return };
+        if copy.store().is_ok_and(|store| store.is_damaged()) {
+            copy.fail("a block of its documents fails its checksum");
+        }
+        let is_current = shard.is_in_sync(copy.id) && copy.status.borrow().has_shown;
+        copy.replica.recovery.lock().note_current(is_current, copy.tasks.now_ms());
         let own = Condition {
             failure: copy.failure.get().map(String::as_str),
             leading: copy.primary().map(|primary| primary.term()),
@@ -48,12 +58,15 @@ pub(super) async fn run(copy: Arc<LocalCopy>) {
 async fn open(copy: &LocalCopy) -> Result<()> {
     let dir = copy.local.dir.copy(copy.shard, copy.id);
     // Starting empty must not pass for having every acknowledged write.
-    let may_be_empty =
-        copy.local.state().shard(copy.shard).is_some_and(|shard| shard.term == 0 || !shard.is_in_sync(copy.id));
+    let may_be_empty = copy
+        .local
+        .state()
+        .shard(copy.shard)
+        .is_some_and(|shard| shard.term == shard.blank_term || !shard.is_in_sync(copy.id));
     let open = move || {
-        if !ShardStore::exists(&dir) {
+        if !ShardStore::exists(&dir)? {
             if !may_be_empty {
-                return Err(Kind::Unavailable.because(format_args!("{} is missing", dir.display())));
+                return Err(Kind::Unavailable.because(format_args!("{dir} is missing")));
             }
             ShardStore::create(&dir)?;
         }
@@ -85,7 +98,7 @@ async fn take(copy: &Arc<LocalCopy>, step: Step, shard: &Shard, spent: &mut Term
             records.change_shard(copy.shard, |it| it.set_failure(me, why.clone())).await.map(drop)
         }
         Step::Unassign => {
-            // The next copy may well fail here too, for want of disk space say.
+            // The next copy may well fail on this disk too.
             sleep(2 * TICK).await;
             records.change_shard(copy.shard, |shard| !shard.is_in_sync(me) && shard.unassign(me)).await.map(drop)
         }

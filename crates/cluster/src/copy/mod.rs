@@ -1,6 +1,7 @@
 //! The shard copies that this node runs.
 
 mod life;
+mod recovery;
 mod registry;
 pub(crate) mod replica;
 mod role;
@@ -13,8 +14,10 @@ use model::{CopyId, ShardId};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, timeout_at};
 
+pub use self::recovery::Recovery;
+pub(crate) use self::recovery::Throttle;
 pub(crate) use self::registry::Copies;
 use self::replica::Replica;
 use crate::local::Local;
@@ -24,8 +27,10 @@ use crate::tasks::Tasks;
 use crate::transport::call;
 use crate::{Result, unavailable};
 
-/// How long a request waits for a copy that is starting, before it tries elsewhere or again.
-const START_PATIENCE: Duration = Duration::from_secs(5);
+/// How long a request waits for a copy that is starting, if no other copy can serve it instead.
+const START_PATIENCE: Duration = Duration::from_secs(30);
+/// If another can, requests wait only while the copy is this young.
+const QUICK_START: Duration = Duration::from_secs(2);
 
 /// Tells a primary that its shard is being searched. If it was idle, it refreshes before it replies.
 #[derive(Serialize, Deserialize)]
@@ -54,6 +59,7 @@ pub(crate) struct LocalCopy {
     pub(crate) local: Arc<Local>,
     pub(crate) tasks: Tasks,
     status: watch::Sender<Status>,
+    started: Instant,
     failure: OnceLock<String>,
     replica: Replica,
     /// When the primary last heard that this copy is searched.
@@ -68,8 +74,9 @@ impl LocalCopy {
             local: Arc::clone(local),
             tasks: local.tasks.child(),
             status: watch::Sender::default(),
+            started: Instant::now(),
             failure: OnceLock::new(),
-            replica: Replica::default(),
+            replica: Replica::new(local.tasks.now_ms()),
             searched: Mutex::default(),
         });
         copy.tasks.spawn(life::run(Arc::clone(&copy)));
@@ -96,6 +103,10 @@ impl LocalCopy {
     /// Stops being the primary. If the record still names this copy, it takes a new term.
     pub(crate) fn resign(&self) {
         self.status.send_modify(|status| status.primary.take().iter().for_each(|primary| primary.stop()));
+    }
+
+    pub(crate) fn recovery(&self) -> Recovery {
+        self.replica.recovery.lock().summary()
     }
 
     fn fail(&self, why: &str) {
@@ -127,17 +138,24 @@ impl LocalCopy {
         Ok(())
     }
 
-    /// Waits a little for something that a starting copy is about to have.
-    async fn started<T>(&self, find: impl Fn(&Status) -> Option<T>) -> Result<T> {
+    /// Waits for something that a starting copy is about to have.
+    async fn started<T>(&self, deadline: Instant, find: impl Fn(&Status) -> Option<T>) -> Result<T> {
         let mut status = self.status.subscribe();
         let found =
             async { status.wait_for(|status| find(status).is_some()).await.ok().and_then(|status| find(&status)) };
-        timeout(START_PATIENCE, found).await.ok().flatten().ok_or_else(|| unavailable("the shard copy has not started"))
+        timeout_at(deadline, found).await.ok().flatten().ok_or_else(|| unavailable("the shard copy has not started"))
     }
 
     /// The checkpoint for a search.
     pub(crate) async fn searchable(&self) -> Result<Arc<Checkpoint>> {
-        self.started(|status| status.has_shown.then_some(())).await?;
+        if !self.status.borrow().has_shown {
+            let state = self.local.state();
+            let mut copies = state.shard(self.shard).into_iter().flat_map(|shard| &shard.copies);
+            let has_deputy = copies.any(|copy| copy.id != self.id && copy.in_sync && copy.is_available(&state.cluster));
+            let is_needed = self.primary().is_some() || !has_deputy;
+            let deadline = if is_needed { Instant::now() + START_PATIENCE } else { self.started + QUICK_START };
+            self.started(deadline, |status| status.has_shown.then_some(())).await?;
+        }
         let store = self.store()?;
         let unheard = self.searched.lock().map_or(Duration::MAX, |told| told.elapsed());
         if unheard > IDLE_AFTER / 3 {

@@ -8,7 +8,7 @@ use engine::ShardStore;
 use model::{ShardId, State};
 use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::LocalCopy;
 use crate::local::Local;
@@ -81,6 +81,12 @@ impl Copies {
         });
     }
 
+    pub(crate) fn stop(&self) {
+        let mut running = self.running.write();
+        running.state = None;
+        std::mem::take(&mut running.copies).values().for_each(|copy| copy.stop());
+    }
+
     fn follow_state(&self) {
         let mut running = self.running.write();
         let state = self.local.state();
@@ -110,10 +116,10 @@ impl Copies {
             let is_unassigned = state.shard(shard).is_some_and(|shard| shard.copy(copy).is_none());
             if state.catalog.tombstones.contains(&shard.index)
                 || (is_unassigned
-                    && !ShardStore::is_set_aside(&dir)
+                    && !ShardStore::is_set_aside(&dir)?
                     && self.is_released(&state, Address { shard, copy }).await)
             {
-                self.local.tasks.blocking(|| Ok(std::fs::remove_dir_all(dir).map_err(engine::Error::from)?)).await?;
+                self.local.tasks.blocking(move || Ok(dir.remove_all().map_err(engine::Error::from)?)).await?;
             }
         }
         Ok(())
@@ -153,7 +159,7 @@ impl Copies {
     /// The copy at an address as a primary, which it may be about to become.
     pub(crate) async fn primary(&self, address: Address) -> Result<Arc<Primary>> {
         let copy = self.at(address)?;
-        copy.tasks.run(copy.started(|status| status.primary.clone())).await
+        copy.tasks.run(copy.started(Instant::now() + super::QUICK_START, |status| status.primary.clone())).await
     }
 
     /// Keeps the node's indexing memory within its budget.

@@ -1,22 +1,28 @@
 //! What a copy does for its primary: it logs batches, and switches to checkpoints whose files it fetches.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
-use engine::{Batch, Manifest, Segment, SegmentFile, Terms};
+use engine::{Batch, Manifest, Segment, SegmentFile, ShardStore, Terms};
+use futures::future::{OptionFuture, join};
 use model::{NodeId, Term};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use tokio::time::timeout;
 
+use super::recovery::Tracker;
 use super::{Copies, LocalCopy};
 use crate::context::Pin;
 use crate::routing::{self, Address};
 use crate::transport::call;
 use crate::{Result, unavailable};
 
+/// An [`Append`] takes batches until they reach this size.
+pub(crate) const APPEND_BYTES: usize = 4 << 20;
 const CHUNK_BYTES: u64 = 2 << 20;
 /// A copy or primary that takes longer over one step counts as making no progress.
 pub(crate) const STEP_TIMEOUT: Duration = Duration::from_secs(30);
@@ -44,7 +50,10 @@ pub(crate) struct Install(pub(crate) Link, pub(crate) Manifest, pub(crate) Purpo
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Purpose {
     Show,
-    Persist,
+    /// And trim the log up to here.
+    Persist {
+        keep_from: u64,
+    },
     Pin(Pin),
 }
 
@@ -56,7 +65,7 @@ pub(crate) struct Prefetch(pub(crate) Link, pub(crate) SegmentFile);
 struct Fetch {
     from: Address,
     file: SegmentFile,
-    offset: u64,
+    range: Range<usize>,
 }
 
 /// From a copy that is not aligned in the current term: it is new, or has restarted.
@@ -74,8 +83,7 @@ pub(super) fn serve(copies: &Arc<Copies>) {
         align(&copies.at(link.to)?, link.term, terms).await
     });
     transport.serve_with(copies, |copies, Append(link, batches)| async move {
-        let end = aligned(&copies, link)?.on_disk(move |store| store.replicate(link.term, &batches)).await?;
-        end.ok_or_else(|| superseded(link.term))
+        append(&aligned(&copies, link)?, link, batches).await
     });
     transport.serve_with(copies, |copies, Install(link, manifest, purpose)| async move {
         install(&aligned(&copies, link)?, link, manifest, purpose).await
@@ -85,12 +93,16 @@ pub(super) fn serve(copies: &Arc<Copies>) {
         *copy.replica.prefetched.lock() = Some(fetch(&copy, link, file).await?);
         Ok(())
     });
-    transport.serve_with(copies, |copies, Fetch { from, file, offset }| async move {
-        let read = move |segment: Arc<Segment>| {
-            let rest = segment.bytes().get(offset as usize..)?;
-            Some(Bytes::copy_from_slice(&rest[..rest.len().min(CHUNK_BYTES as usize)]))
+    transport.serve_with(copies, |copies, Fetch { from, file, range }| async move {
+        let read = move |store: &Arc<ShardStore>| {
+            let Some(segment) = store.segment(file) else { return Ok(None) };
+            // If the damage is here, it is this copy that must fail.
+            if range.start == 0 {
+                segment.verify()?;
+            }
+            Ok(segment.bytes().get(range).map(Bytes::copy_from_slice))
         };
-        let chunk = copies.at(from)?.on_disk(move |store| Ok(store.segment(file).and_then(read))).await?;
+        let chunk = copies.at(from)?.on_disk(read).await?;
         chunk.ok_or_else(|| unavailable("the primary no longer has the segment"))
     });
     transport.serve_with(copies, |copies, Greet { to, copy }| async move {
@@ -99,8 +111,8 @@ pub(super) fn serve(copies: &Arc<Copies>) {
     });
 }
 
-#[derive(Default)]
 pub(super) struct Replica {
+    pub(super) recovery: Mutex<Tracker>,
     aligned: AtomicU64,
     /// Held so that it is not swept before a checkpoint names it.
     prefetched: Mutex<Option<Arc<Segment>>>,
@@ -109,6 +121,11 @@ pub(super) struct Replica {
 }
 
 impl Replica {
+    pub(super) fn new(now_ms: u64) -> Self {
+        let recovery = Mutex::new(Tracker::new(now_ms));
+        Self { recovery, aligned: AtomicU64::new(0), prefetched: Mutex::default(), fetching: Mutex::default() }
+    }
+
     /// The last term that this process has been aligned in.
     pub(super) fn aligned(&self) -> Term {
         self.aligned.load(Ordering::Acquire)
@@ -137,7 +154,26 @@ async fn align(copy: &Arc<LocalCopy>, term: Term, terms: Terms) -> Result<u64> {
     Ok(end)
 }
 
+async fn append(copy: &Arc<LocalCopy>, link: Link, batches: Vec<Batch>) -> Result<u64> {
+    copy.replica.recovery.lock().note_log(link.primary.0, batches.iter().map(Batch::operations).sum());
+    let bytes = batches.iter().map(Batch::bytes).sum();
+    let end = copy.on_disk(move |store| store.replicate(link.term, &batches)).await?;
+    // Commits wait for a copy at the end of its recovery, when its batches are small again.
+    if let Some(rate) = recovery_rate(copy).filter(|_| bytes >= APPEND_BYTES as u64) {
+        drop(timeout(STEP_TIMEOUT / 2, copy.local.recovery_throttle.pass(bytes, rate)).await);
+    }
+    end.ok_or_else(|| superseded(link.term))
+}
+
+/// The limit on what a copy takes in, which holds only while it is not in sync.
+fn recovery_rate(copy: &LocalCopy) -> Option<u64> {
+    let state = copy.local.state();
+    state.cluster.settings.recovery_rate().filter(|_| state.shard(copy.shard).is_some_and(|it| !it.is_in_sync(copy.id)))
+}
+
 async fn install(copy: &Arc<LocalCopy>, link: Link, manifest: Manifest, purpose: Purpose) -> Result<()> {
+    let store = copy.store()?;
+    manifest.files().for_each(|file| copy.replica.recovery.lock().note_needed(file, store.segment(file).is_some()));
     let mut segments = Vec::new();
     for file in manifest.files() {
         segments.push(fetch(copy, link, file).await?);
@@ -146,8 +182,8 @@ async fn install(copy: &Arc<LocalCopy>, link: Link, manifest: Manifest, purpose:
     match purpose {
         Purpose::Show => copy.show(&checkpoint),
         Purpose::Pin(pin) => copy.local.contexts.pin(&copy.local.state(), pin, Some((copy.shard, checkpoint))),
-        Purpose::Persist => {
-            copy.on_disk(move |store| store.persist(&checkpoint, u64::MAX)).await?;
+        Purpose::Persist { keep_from } => {
+            copy.on_disk(move |store| store.persist(&checkpoint, keep_from)).await?;
             copy.replica.prefetched.lock().take_if(|early| segments.iter().any(|named| Arc::ptr_eq(named, early)));
             Ok(())
         }
@@ -170,9 +206,18 @@ async fn fetch(copy: &Arc<LocalCopy>, link: Link, file: SegmentFile) -> Result<A
     }
     let (node, from) = (link.primary.0, Address { shard: copy.shard, copy: link.primary.1 });
     let mut download = copy.on_disk(move |store| store.download(file)).await?;
-    for offset in (0..file.bytes).step_by(CHUNK_BYTES as usize) {
-        let chunk = copy.local.transport.call_within(node, Fetch { from, file, offset }, STEP_TIMEOUT).await?;
+    let mut fetched = 0;
+    while fetched < file.bytes {
+        let rate = recovery_rate(copy);
+        // Under a low limit smaller chunks keep the flow even, and let a new limit apply soon.
+        let len = rate.map_or(CHUNK_BYTES, |rate| (rate / 4).clamp(1, CHUNK_BYTES)).min(file.bytes - fetched);
+        let fetch = Fetch { from, file, range: fetched as usize..(fetched + len) as usize };
+        let turn = OptionFuture::from(rate.map(|rate| copy.local.recovery_throttle.pass(len, rate)));
+        let (chunk, _) = join(copy.local.transport.call_within(node, fetch, STEP_TIMEOUT), turn).await;
+        let chunk = chunk?;
         download = copy.on_disk(move |_| download.append(&chunk).map(|()| download)).await?;
+        fetched += len;
+        copy.replica.recovery.lock().note_fetched(file, fetched);
     }
     // A file that arrives damaged is no fault of this copy's.
     copy.tasks.blocking(move || Ok(store.receive(download)?)).await

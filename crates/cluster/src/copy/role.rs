@@ -49,7 +49,7 @@ pub(super) fn next(me: CopyId, own: Condition<'_>, shard: &Shard, cluster: &Clus
     if own.leading.is_some() {
         shard.successor.filter(|successor| *successor != me && can_lead(successor)).map_or(Step::Wait, Step::Promote)
     } else if is_primary {
-        if shard.term > own.spent { Step::Lead } else { Step::Promote(me) }
+        if shard.term > own.spent.max(shard.blank_term) { Step::Lead } else { Step::Promote(me) }
     } else if !shard.primary.as_ref().is_some_and(can_lead) {
         if copy.in_sync { Step::Promote(me) } else { Step::Wait }
     } else if own.aligned < shard.term {

@@ -14,11 +14,10 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::Primary;
 use super::progress::{self, Move};
-use crate::copy::replica::{Align, Append, Install, Link, Purpose, STEP_TIMEOUT};
+use crate::copy::replica::{APPEND_BYTES, Align, Append, Install, Link, Purpose, STEP_TIMEOUT};
 use crate::routing::Address;
 use crate::{Call, Result};
 
-const APPEND_BYTES: usize = 4 << 20;
 /// How long a copy whose node is up may fail before the shard goes on without it.
 const FAILURE_GRACE: Duration = Duration::from_secs(5);
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
@@ -42,10 +41,11 @@ impl Follower {
             .records
             .until(|state| primary.record(state).is_some_and(|shard| shard.copy(*copy).is_none()).then_some(()));
         tokio::select! {
-            () = unassigned => primary.update(|progress| progress.followers.retain(|id, _| id != copy)),
-            () = self.feed() => {}
-            () = self.keep_place(in_sync) => {}
-        }
+        biased;
+                    () = unassigned => primary.update(|progress| progress.followers.retain(|id, _| id != copy)),
+                    () = self.feed() => {}
+                    () = self.keep_place(in_sync) => {}
+                }
     }
 
     pub(super) fn link(&self) -> Link {
@@ -84,12 +84,13 @@ impl Follower {
             let failure = match self.step(Align(self.link(), self.primary.terms.clone())).await {
                 Err(failure) => failure,
                 Ok(end) => tokio::select! {
-                    Err(failure) = self.feed_log(end) => failure,
-                    Err(failure) = self.feed_shown() => failure,
-                    Err(failure) = self.feed_persisted() => failure,
-                    () = self.note_recovery(&mut failing_since) => unreachable!("it never ends"),
-                    _ = greeted(self.read(|follower| follower.greetings)) => continue,
-                },
+                biased;
+                                    Err(failure) = self.feed_log(end) => failure,
+                                    Err(failure) = self.feed_shown() => failure,
+                                    Err(failure) = self.feed_persisted() => failure,
+                                    () = self.note_recovery(&mut failing_since) => unreachable!("it never ends"),
+                                    _ = greeted(self.read(|follower| follower.greetings)) => continue,
+                                },
             };
             let is_broken = failing_since.get_or_insert_with(Instant::now).elapsed() > FAILURE_GRACE;
             if is_broken && !self.read(|follower| follower.is_broken) {
@@ -117,7 +118,7 @@ impl Follower {
                 Some(Vec::new())
             };
             if batches.is_none() {
-                self.install(&primary.store.durable(), Purpose::Persist).await?;
+                self.persist().await?;
             }
             end = self.step(Append(self.link(), batches.unwrap_or_default())).await?;
             self.update(|follower| {
@@ -150,13 +151,16 @@ impl Follower {
     }
 
     async fn feed_persisted(&self) -> Result<Infallible> {
-        let mut persisted = engine::CheckpointId::default();
         loop {
-            self.primary.until(|progress| progress.persisted > persisted).await?;
-            let checkpoint = self.primary.store.durable();
-            self.install(&checkpoint, Purpose::Persist).await?;
-            persisted = checkpoint.id();
+            let flushes = self.primary.read(|progress| progress.flushes);
+            self.persist().await?;
+            self.primary.until(|progress| progress.flushes > flushes).await?;
         }
+    }
+
+    async fn persist(&self) -> Result<()> {
+        let keep_from = self.primary.retention.lock().start();
+        self.install(&self.primary.store.durable(), Purpose::Persist { keep_from }).await
     }
 
     /// Swaps the copy into the in-sync set when it has caught up, and out of it when it cannot keep up.
@@ -173,9 +177,10 @@ impl Follower {
                 Some(Move::Await(is_awaited)) => self.update(|follower| follower.is_awaited = is_awaited),
                 Some(Move::Record(in_sync)) => recorded = self.record(in_sync).await,
                 None => tokio::select! {
-                    _ = states.changed() => {}
-                    _ = progress.changed() => {}
-                },
+                biased;
+                                    _ = states.changed() => {}
+                                    _ = progress.changed() => {}
+                                },
             }
         }
     }

@@ -6,6 +6,7 @@
 
 mod follower;
 mod progress;
+mod retention;
 mod upkeep;
 mod write;
 
@@ -23,6 +24,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use self::follower::Follower;
 use self::progress::Progress;
+use self::retention::Retention;
 pub(crate) use self::upkeep::IDLE_AFTER;
 pub use self::upkeep::Maintenance;
 pub use self::write::{Committed, Refresh};
@@ -30,7 +32,7 @@ use crate::context::Pin;
 use crate::copy::LocalCopy;
 use crate::copy::replica::{Purpose, STEP_TIMEOUT};
 use crate::tasks::Tasks;
-use crate::{Result, unavailable};
+use crate::{Result, space, unavailable};
 
 /// How long a request waits for a commit. It is that long only if a copy has failed while the store is away.
 const COMMIT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -48,6 +50,7 @@ pub(crate) struct Primary {
     progress: watch::Sender<Progress>,
     /// Set once the log is replayed.
     writer: OnceLock<Arc<Writer>>,
+    retention: Mutex<Retention>,
     searched: Mutex<Instant>,
     flush_wanted: Notify,
     merging: tokio::sync::Mutex<()>,
@@ -65,6 +68,7 @@ impl Primary {
             assignment: record.clone(),
             tasks: copy.tasks.child(),
             progress: watch::Sender::new(Progress::new(store.log().end(), in_sync)),
+            retention: Mutex::new(Retention::new(store.log().start(), Instant::now())),
             store,
             writer: OnceLock::new(),
             searched: Mutex::new(Instant::now()),
@@ -83,11 +87,15 @@ impl Primary {
                 self.upkeep().await
             };
             let failure = tokio::select! {
-                Err(failure) = serve => failure,
-                Err(failure) = self.sync_log() => failure,
-                () = self.enlist_followers() => return,
-            };
-            tracing::warn!(shard = %self.copy.shard, "the primary starts again: {failure}");
+            biased;
+                            Err(failure) = serve => failure,
+                            Err(failure) = self.sync_log() => failure,
+                            () = self.enlist_followers() => return,
+                        };
+            // The index may just have been deleted.
+            if self.record(&self.copy.local.state()).is_some() {
+                tracing::warn!(shard = %self.copy.shard, "the primary starts again: {failure}");
+            }
             sleep(RESTART_PAUSE).await;
             self.copy.resign();
         });
@@ -110,6 +118,11 @@ impl Primary {
         let state = self.copy.local.state();
         let index = self.copy.shard.index;
         Ok(read(&state.index(index).ok_or_else(|| Failure::no_such_index(index))?.settings))
+    }
+
+    fn check_space(&self) -> Result<()> {
+        let state = self.copy.local.state();
+        self.record(&state).map_or(Ok(()), |shard| space::check(&self.copy.local, &state, shard))
     }
 
     fn writer(&self) -> Result<Arc<Writer>> {
@@ -188,11 +201,7 @@ impl Primary {
     async fn show(&self, checkpoint: Arc<Checkpoint>) -> Result<()> {
         self.until(|progress| progress.is_committed(checkpoint.ops())).await?;
         self.copy.show(&checkpoint)?;
-        let persisted = self.store.durable().id();
-        self.update(|progress| {
-            progress.shown = progress.shown.max(Some(checkpoint.id()));
-            progress.persisted = progress.persisted.max(persisted);
-        });
+        self.update(|progress| progress.shown = progress.shown.max(Some(checkpoint.id())));
         Ok(())
     }
 
@@ -219,6 +228,7 @@ impl Primary {
 
     /// Pins what searches see now, on every copy that answers. Only a copy's refusal is an error.
     pub(crate) async fn pin(self: &Arc<Self>, pin: Pin) -> Result<()> {
+        self.check_space()?;
         self.serving().await?;
         self.wake().await?;
         let (local, checkpoint) = (&self.copy.local, self.store.shown());

@@ -17,7 +17,8 @@ pub(super) struct Progress {
     pub(super) round: u64,
     /// The checkpoint that searches see. `None` until the primary serves.
     pub(super) shown: Option<CheckpointId>,
-    pub(super) persisted: CheckpointId,
+    /// Counts the times that the durable checkpoint or the start of the log has moved.
+    pub(super) flushes: u64,
     pub(super) followers: BTreeMap<CopyId, Follower>,
 }
 

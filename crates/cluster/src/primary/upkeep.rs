@@ -6,18 +6,21 @@ use std::time::Duration;
 
 use engine::{Checkpoint, MergeGoal, Moment};
 use futures::future::join_all;
+use model::Kind;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::Primary;
+use crate::Result;
 use crate::copy::replica::Prefetch;
-use crate::{Result, now_ms};
 
 /// A shard that nobody has searched for this long stops refreshing.
 pub(crate) const IDLE_AFTER: Duration = Duration::from_secs(30);
 /// A shard is flushed when its log holds this much, which bounds the replay after a crash, or when writes pause.
 const FLUSH_LOG_BYTES: u64 = 128 << 20;
 const FLUSH_AFTER_PAUSE: Duration = Duration::from_secs(30);
+/// The most log that is kept for retries.
+const RETAINED_LOG_BYTES: u64 = 2 * FLUSH_LOG_BYTES;
 const TICK: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,10 +33,11 @@ pub enum Maintenance {
 impl Primary {
     pub(super) async fn upkeep(self: &Arc<Self>) -> Result<Infallible> {
         tokio::select! {
-            failed = self.keep_refreshing() => failed,
-            failed = self.keep_flushing() => failed,
-            never = self.keep_merging() => Ok(never),
-        }
+        biased;
+                    failed = self.keep_refreshing() => failed,
+                    failed = self.keep_flushing() => failed,
+                    never = self.keep_merging() => Ok(never),
+                }
     }
 
     /// Returns the number of copies that the result holds for.
@@ -53,13 +57,14 @@ impl Primary {
     }
 
     pub(super) fn moment(&self) -> Result<Moment> {
-        let (time_ms, remembered) = (now_ms(), self.settings(|settings| settings.gc_deletes())?);
+        let (time_ms, remembered) = (self.tasks.now_ms(), self.settings(|settings| settings.gc_deletes())?);
         Ok(Moment { time_ms, deletes_since_ms: time_ms.saturating_sub(remembered.as_millis() as u64) })
     }
 
     async fn seal(&self) -> Result<Arc<Checkpoint>> {
         let writer = self.writer()?;
-        self.copy.on_disk(move |_| writer.seal()).await
+        // The flush fails too, and so restarts the primary.
+        self.copy.on_disk(move |_| writer.seal()).await.inspect_err(|_| self.request_flush())
     }
 
     /// Returns when searches on every in-sync copy see all that was numbered before the call.
@@ -124,23 +129,30 @@ impl Primary {
         if self.settings(|settings| settings.may_idle())? || checkpoint.ops() == self.store.shown().ops() {
             self.show(Arc::clone(&checkpoint)).await?;
         }
-        let (id, keep_from) = (checkpoint.id(), self.read(|progress| progress.needed_from()));
+        let keep_from = self.read(|progress| progress.needed_from()).min(self.retention.lock().start());
         self.copy.on_disk(move |store| store.persist(&checkpoint, keep_from)).await?;
-        self.update(|progress| progress.persisted = progress.persisted.max(id));
+        self.update(|progress| progress.flushes += 1);
         Ok(())
     }
 
     async fn keep_flushing(&self) -> Result<Infallible> {
-        let (mut end, mut written) = (0, Instant::now());
+        let (mut end, mut written, mut trimmed_to) = (0, Instant::now(), self.store.log().start());
         loop {
             let is_wanted = timeout(TICK, self.flush_wanted.notified()).await.is_ok();
             let (log, durable) = (self.store.log(), self.store.durable().ops());
             if end != log.end() {
                 (end, written) = (log.end(), Instant::now());
             }
-            let has_paused = end > durable && written.elapsed() > FLUSH_AFTER_PAUSE;
-            if is_wanted || has_paused || log.bytes_from(durable) > FLUSH_LOG_BYTES {
+            let retained = {
+                let mut retention = self.retention.lock();
+                retention.advance(end, Instant::now(), |from| log.bytes_from(from) > RETAINED_LOG_BYTES);
+                retention.start()
+            };
+            let is_untidy = end > durable || (retained == end && trimmed_to < end);
+            let has_paused = written.elapsed() > FLUSH_AFTER_PAUSE;
+            if is_wanted || (is_untidy && has_paused) || log.bytes_from(durable) > FLUSH_LOG_BYTES {
                 self.flush().await?;
+                trimmed_to = retained;
             }
         }
     }
@@ -162,8 +174,10 @@ impl Primary {
         // Only what is sealed by now must reach the goal, or a forced merge would chase a running load for ever.
         for _ in 0..=writer.sealed().segments().len() {
             let now = self.moment()?;
-            if !writer.needs_merge(goal, now) {
-                break;
+            let Some(bytes) = writer.next_merge_bytes(goal, now) else { break };
+            // Its postings are written twice.
+            if self.copy.local.room().await? < 2 * bytes {
+                return Err(Kind::Rejected.because(format_args!("the disk has no room to merge {bytes} bytes")));
             }
             let node_turn = self.copy.local.merging_turns.acquire().await;
             let merger = Arc::clone(&writer);

@@ -59,6 +59,10 @@ impl Primary {
         attempt: Attempt,
         refresh: Refresh,
     ) -> Result<Committed> {
+        // A retry may have been applied already, and must be reported so.
+        if !attempt.is_retry {
+            self.check_space()?;
+        }
         let writer = self.serving().await?;
         let count = writes.len();
         let (mut results, mut ops, mut appended) = (Vec::with_capacity(count), 0, false);

@@ -1,9 +1,9 @@
 //! The [`Store`] of a cluster that lives in one process.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use engine::disk::Dir;
 use futures::StreamExt;
 use futures::channel::mpsc::{self, UnboundedSender};
 use futures::stream::BoxStream;
@@ -36,7 +36,7 @@ fn version(record: &Record) -> Version {
 }
 
 impl FileStore {
-    pub fn open(dir: PathBuf) -> Result<Self> {
+    pub fn open(dir: Dir) -> Result<Self> {
         Ok(Self(Arc::new(Mutex::new(Inner { files: RecordFiles::open(dir)?, watchers: Vec::new() }))))
     }
 

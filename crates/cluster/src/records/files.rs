@@ -1,22 +1,28 @@
 //! Records in a directory, one file each.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::io::ErrorKind;
 
-use engine::{Error, disk};
+use engine::Error;
+use engine::disk::Dir;
 use model::{Key, Record};
 
+/// A file that is given up when the disk is full, since deleting an index takes a change to a record first.
+const RESERVE: &str = "reserve";
+const RESERVE_BYTES: u64 = 2 << 20;
+
 pub(super) struct RecordFiles {
-    dir: PathBuf,
+    dir: Dir,
     records: BTreeMap<Key, Record>,
 }
 
 impl RecordFiles {
-    pub(super) fn open(dir: PathBuf) -> Result<Self, Error> {
-        disk::create_dir(&dir)?;
+    pub(super) fn open(dir: Dir) -> Result<Self, Error> {
+        dir.make()?;
+        dir.settle()?;
         let mut records = BTreeMap::new();
-        for key in disk::list(&dir, |name| name.parse::<Key>().ok())? {
-            records.extend(disk::load(&dir.join(key.to_string()))?.map(|record| (key, record)));
+        for key in dir.list(|name| name.parse::<Key>().ok())? {
+            records.extend(dir.load(&key.to_string())?.map(|record| (key, record)));
         }
         Ok(Self { dir, records })
     }
@@ -26,14 +32,25 @@ impl RecordFiles {
     }
 
     pub(super) fn put(&mut self, record: &Record) -> Result<(), Error> {
-        disk::save(&self.dir.join(record.key.to_string()), record)?;
+        let name = record.key.to_string();
+        match self.dir.save(&name, record) {
+            Err(Error::Io(error)) if error.kind() == ErrorKind::StorageFull && self.dir.has(RESERVE)? => {
+                self.dir.remove(RESERVE)?;
+                self.dir.save(&name, record)?;
+            }
+            saved => saved?,
+        }
         self.records.insert(record.key, record.clone());
+        // On a disk that is still full, the next change tries again.
+        if !self.dir.has(RESERVE)? && self.dir.create(RESERVE).and_then(|file| file.reserve(RESERVE_BYTES)).is_err() {
+            drop(self.dir.remove(RESERVE));
+        }
         Ok(())
     }
 
     pub(super) fn remove(&mut self, key: Key) -> Result<(), Error> {
         if self.records.contains_key(&key) {
-            std::fs::remove_file(self.dir.join(key.to_string()))?;
+            self.dir.remove(&key.to_string())?;
             self.records.remove(&key);
         }
         Ok(())

@@ -2,21 +2,22 @@
 //!
 //! A record reaches the mirror from the store's watch, from this node's own swaps, or from the node that made a
 //! swap. It is on disk before anything acts on it, and only a higher counter replaces it. A record that goes missing
-//! from the store changes nothing here, unless its index has left the catalog.
+//! from the store changes nothing here, unless its index has left the catalog: it is [written
+//! back](crate::restore).
 
 mod file_store;
 mod files;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use engine::disk::Dir;
 use futures::StreamExt;
 use model::{ClusterRecord, Document, Event, Failure, IndexRecord, Key, Kind, Record, Shard, ShardId, State, Store};
 use parking_lot::Mutex;
-use tokio::sync::watch;
-use tokio::time::{Instant, sleep};
+use tokio::sync::{Notify, watch};
+use tokio::time::{Instant, sleep, timeout};
 
 pub use self::file_store::FileStore;
 use self::files::RecordFiles;
@@ -25,6 +26,8 @@ use crate::tasks::Tasks;
 
 /// How long a change waits for a store that is away.
 const STORE_PATIENCE: Duration = Duration::from_secs(30);
+/// How long a starting node waits for it, before it goes on with the records on its disk.
+pub(crate) const START_PATIENCE: Duration = Duration::from_secs(3);
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
 pub(crate) struct Records {
@@ -33,26 +36,41 @@ pub(crate) struct Records {
     state: watch::Sender<Arc<State>>,
     /// This node's changes to one record take turns, instead of racing each other at the store.
     turns: Mutex<BTreeMap<Key, Arc<tokio::sync::Mutex<()>>>>,
+    /// Told when the store may have lost something.
+    doubt: Notify,
+    /// Whether swaps wait, because it has.
+    is_held: watch::Sender<bool>,
     tasks: Tasks,
 }
 
 impl Records {
     /// Starts from the disk and the store together. With a cluster's record on disk, the store may be away.
-    pub(crate) async fn open(store: Arc<dyn Store>, dir: PathBuf, tasks: Tasks) -> Result<Arc<Self>> {
+    pub(crate) async fn open(store: Arc<dyn Store>, dir: Dir, tasks: Tasks) -> Result<Arc<Self>> {
         let files = RecordFiles::open(dir)?;
         let (cluster, listed) = loop {
-            let listed = store.list().await.inspect_err(|failure| tracing::warn!("cannot list the state: {failure}"));
+            let listed =
+                timeout(START_PATIENCE, store.list()).await.map_err(|late| Kind::StoreUnavailable.because(late));
+            let listed = listed.flatten().inspect_err(|failure| tracing::warn!("cannot list the state: {failure}"));
             let listed = listed.unwrap_or_default();
             match files.records().values().chain(&listed).find(|record| record.key == Key::Cluster) {
                 Some(cluster) => break (cluster.decode()?, listed),
-                None => tracing::info!("waiting for the operator to create the cluster's record"),
+                None => tracing::info!("waiting for the cluster's record"),
             }
             sleep(2 * RETRY_PAUSE).await;
         };
         let mut state = State::new(cluster);
         files.records().values().try_for_each(|record| state.apply(record).map(drop))?;
         let state = watch::Sender::new(Arc::new(state));
-        let records = Arc::new(Self { store, files: Mutex::new(files), state, turns: Mutex::default(), tasks });
+        let records = Arc::new(Self {
+            store,
+            files: Mutex::new(files),
+            state,
+            turns: Mutex::default(),
+            doubt: Notify::new(),
+            is_held: watch::Sender::new(true),
+            tasks,
+        });
+        records.doubt.notify_one();
         records.accept(listed).await?;
         Ok(records)
     }
@@ -80,8 +98,23 @@ impl Records {
     /// Follows the store.
     pub(crate) async fn follow(self: Arc<Self>) {
         loop {
-            let mut events = self.store.watch();
+            let (mut events, mut watched) = (self.store.watch(), BTreeMap::new());
             while let Some(event) = events.next().await {
+                let is_progress = match &event {
+                    Event::Changed(record) => {
+                        watched.insert(record.key, record.counter).unwrap_or(0) + 1 == record.counter
+                    }
+                    Event::Removed(key) => {
+                        watched.remove(key).and(key.index()).is_some_and(|it| self.state().index(it).is_none())
+                    }
+                    Event::Listed(records) => {
+                        watched = records.iter().map(|record| (record.key, record.counter)).collect();
+                        false
+                    }
+                };
+                if !is_progress {
+                    self.doubt.notify_one();
+                }
                 if let Err(failure) = self.take(event).await {
                     tracing::error!("cannot follow the state: {failure}");
                     break;
@@ -166,6 +199,52 @@ impl Records {
         self.tasks.blocking(find).await
     }
 
+    /// The records of the cluster and of the indices that exist, with the catalog last.
+    pub(crate) async fn in_use(self: &Arc<Self>) -> Result<Vec<Record>> {
+        let state = self.state();
+        let of_indices = state.catalog.indices.values().flat_map(|&index| [Key::Index(index), Key::Mapping(index)]);
+        self.known([Key::Cluster].into_iter().chain(of_indices).chain([Key::Catalog]).collect()).await
+    }
+
+    /// Waits for a sign that the store may have lost something.
+    pub(crate) async fn doubted(&self) {
+        self.doubt.notified().await;
+    }
+
+    /// The records in use whose value here the store has lost.
+    pub(crate) async fn lost(self: &Arc<Self>) -> Result<Vec<Key>> {
+        let own = self.in_use().await?;
+        let stored: BTreeMap<_, _> = self.store.list().await?.into_iter().map(|it| (it.key, it)).collect();
+        // An index may have been deleted meanwhile.
+        self.accept(stored.values().cloned().collect()).await?;
+        let state = self.state();
+        let is_lost = |it: &&Record| {
+            it.outranks(stored.get(&it.key)) && it.key.index().is_none_or(|id| state.index(id).is_some())
+        };
+        Ok(own.iter().filter(is_lost).map(|record| record.key).collect())
+    }
+
+    /// Makes every swap but those on the cluster's record wait, or lets them go on.
+    pub(crate) fn hold_swaps(&self, is_held: bool) {
+        self.is_held.send_replace(is_held);
+    }
+
+    /// Gives the store this node's value of a record, if it has lost that.
+    pub(crate) async fn write_back(self: &Arc<Self>, key: Key) -> Result<()> {
+        while let Some(mut own) = self.known(vec![key]).await?.pop() {
+            let (stored, version) = self.store.read(key).await?.map(|it| (it.record, it.version)).unzip();
+            if !own.outranks(stored.as_ref()) {
+                break;
+            }
+            // Someone may have built another value with this counter on the older one.
+            own.counter += u64::from(stored.is_some_and(|stored| stored.counter == own.counter));
+            if self.store.swap(version.as_ref(), &own).await? {
+                return self.accept(vec![own]).await;
+            }
+        }
+        Ok(())
+    }
+
     /// Reads the catalog from the store, and the records of any index in it that the mirror lacks.
     pub(crate) async fn read_catalog(self: &Arc<Self>) -> Result<Arc<State>> {
         let Some(catalog) = self.store.read(Key::Catalog).await? else { return Ok(self.state()) };
@@ -197,6 +276,7 @@ impl Records {
         loop {
             let attempt = async {
                 let _turn = turn.lock().await;
+                drop(self.is_held.subscribe().wait_for(|&is_held| !is_held || key == Key::Cluster).await);
                 let known = self.known(vec![key]).await?;
                 let latest = model::update(&*self.store, key, known.first(), &mut decide).await?;
                 self.accept(latest.into_iter().collect()).await
@@ -205,6 +285,7 @@ impl Records {
                 Ok(Err(failure))
                     if failure.kind == Kind::StoreUnavailable && Instant::now() + RETRY_PAUSE < deadline =>
                 {
+                    self.doubt.notify_one();
                     sleep(RETRY_PAUSE).await;
                 }
                 Ok(result) => return result,

@@ -1,10 +1,10 @@
 //! Typed calls between nodes.
 
+mod tcp;
 mod wire;
 
 use std::any::Any;
 use std::collections::HashMap;
-use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,19 +12,17 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::{BoxFuture, join_all};
 use model::{Kind, NodeId, State};
-use parking_lot::{Mutex, RwLock};
+use parking_lot::RwLock;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-use self::wire::{Connection, Envelope, Frame, PROTOCOL};
-use crate::tasks::Tasks;
-use crate::{Result, unavailable};
+pub(crate) use self::tcp::Tcp;
+use self::wire::{Envelope, PROTOCOL};
+use crate::{Network, Result, unavailable};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const MAX_IDLE_CONNECTIONS: usize = 64;
+const MAX_MESSAGE_BYTES: usize = 1 << 30;
 /// How long a call goes on after its node is marked down. A node that stops on purpose still answers meanwhile.
 const DOWN_GRACE: Duration = Duration::from_secs(1);
 
@@ -38,13 +36,13 @@ pub trait Call: Serialize + DeserializeOwned + Send + 'static {
 struct Handler<C: Call>(Box<dyn Fn(C) -> BoxFuture<'static, Result<C::Reply>> + Send + Sync>);
 
 trait AnyHandler: Any + Send + Sync {
-    fn handle_encoded(&self, call: &[u8]) -> Result<BoxFuture<'static, io::Result<Frame>>>;
+    fn handle_encoded(&self, call: &[u8]) -> Result<BoxFuture<'static, Vec<u8>>>;
 }
 
 impl<C: Call> AnyHandler for Handler<C> {
-    fn handle_encoded(&self, call: &[u8]) -> Result<BoxFuture<'static, io::Result<Frame>>> {
-        let call = postcard::from_bytes(call).map_err(|error| unreadable(C::NAME, &error))?;
-        Ok((self.0)(call).map(|reply| Frame::new(&reply)).boxed())
+    fn handle_encoded(&self, call: &[u8]) -> Result<BoxFuture<'static, Vec<u8>>> {
+        let call = postcard::from_bytes(call).map_err(wire::garbled)?;
+        Ok((self.0)(call).map(|reply| wire::encode_reply(&reply)).boxed())
     }
 }
 
@@ -56,26 +54,23 @@ struct Inner {
     node: NodeId,
     states: watch::Receiver<Arc<State>>,
     handlers: RwLock<HashMap<&'static str, Arc<dyn AnyHandler>>>,
-    idle: Mutex<HashMap<NodeId, (SocketAddr, Vec<Connection>)>>,
-    tasks: Tasks,
+    network: Arc<dyn Network>,
 }
 
 /// Opens the port for other nodes, and returns the address at which they reach it.
-pub(crate) async fn bind(listen: SocketAddr, advertise: Option<IpAddr>) -> Result<(TcpListener, SocketAddr)> {
+pub(crate) async fn bind(network: &dyn Network, listen: SocketAddr, advertise: Option<IpAddr>) -> Result<SocketAddr> {
     let refused =
         |why: &dyn std::fmt::Display| Kind::Internal.because(format_args!("cannot listen on {listen}: {why}"));
     let ip = advertise.unwrap_or(listen.ip());
     if ip.is_unspecified() {
         return Err(refused(&"--advertise must name the address at which other nodes reach this one"));
     }
-    let listener = TcpListener::bind(listen).await.map_err(|error| refused(&error))?;
-    let port = listener.local_addr().map_err(|error| refused(&error))?.port();
-    Ok((listener, SocketAddr::new(ip, port)))
+    Ok(SocketAddr::new(ip, network.bind(listen).await.map_err(|error| refused(&error))?.port()))
 }
 
 impl Transport {
-    pub(crate) fn new(node: NodeId, states: watch::Receiver<Arc<State>>, tasks: Tasks) -> Self {
-        Self(Arc::new(Inner { node, states, handlers: RwLock::default(), idle: Mutex::default(), tasks }))
+    pub(crate) fn new(node: NodeId, states: watch::Receiver<Arc<State>>, network: Arc<dyn Network>) -> Self {
+        Self(Arc::new(Inner { node, states, handlers: RwLock::default(), network }))
     }
 
     /// Answers calls of one type.
@@ -124,7 +119,7 @@ impl Transport {
         };
         let address = member.profile.transport.ok_or_else(|| unreachable(&"it has no address"))?;
         let envelope = Envelope { protocol: PROTOCOL, cluster: cluster.id, to: node, call: C::NAME };
-        let frame = Frame::new(&(envelope, call)).map_err(|error| Kind::TooLarge.because(error))?;
+        let frame = wire::encode(&(envelope, call))?;
         let gone = async {
             let is_there = |state: &State| {
                 state.cluster.members.get(&node).is_some_and(|it| it.is_up() && it.profile.transport == Some(address))
@@ -133,10 +128,11 @@ impl Transport {
             sleep(DOWN_GRACE).await;
         };
         let reply = tokio::select! {
-            reply = self.exchange(node, address, frame) => reply.map_err(|error| unreachable(&error))?,
+            biased;
+            reply = self.0.network.exchange(address, frame) => reply.map_err(|error| unreachable(&error))?,
             () = gone => return Err(unreachable(&"it is down")),
         };
-        postcard::from_bytes(&reply).map_err(|error| unreadable(C::NAME, &error))?
+        postcard::from_bytes(&reply).map_err(wire::garbled)?
     }
 
     /// Calls every member that is up, and this node in any case, each for at most `patience`.
@@ -166,55 +162,15 @@ impl Transport {
             .ok_or_else(|| unavailable(format_args!("nothing here answers [{name}]")))
     }
 
-    async fn exchange(&self, node: NodeId, address: SocketAddr, call: Frame) -> io::Result<Vec<u8>> {
-        let idle = self.with_idle(node, address, |idle| std::iter::from_fn(|| idle.pop()).find(Connection::is_open));
-        let mut connection = match idle {
-            Some(connection) => connection,
-            None => Connection::new(timeout(CONNECT_TIMEOUT, TcpStream::connect(address)).await??)?,
-        };
-        connection.send(call).await?;
-        let reply = connection.receive().await?;
-        self.with_idle(node, address, |idle| idle.extend((idle.len() < MAX_IDLE_CONNECTIONS).then_some(connection)));
-        Ok(reply)
+    /// Answers the calls of other nodes.
+    pub(crate) async fn listen(self) {
+        let network = Arc::clone(&self.0.network);
+        let refuse = |failure| std::future::ready(wire::encode_reply(&Err::<(), _>(failure))).boxed();
+        network.serve(Arc::new(move |call| self.dispatch(&call).unwrap_or_else(refuse))).await;
     }
 
-    fn with_idle<T>(&self, node: NodeId, address: SocketAddr, use_them: impl FnOnce(&mut Vec<Connection>) -> T) -> T {
-        let mut idle = self.0.idle.lock();
-        let pool = idle.entry(node).or_insert_with(|| (address, Vec::new()));
-        if pool.0 != address {
-            *pool = (address, Vec::new());
-        }
-        use_them(&mut pool.1)
-    }
-
-    pub(crate) async fn listen(self, listener: TcpListener) {
-        loop {
-            match listener.accept().await {
-                // A connection ends when its peer closes it, which is no news.
-                Ok((stream, _)) => self.0.tasks.spawn(self.clone().answer(stream).map(drop)),
-                Err(error) => {
-                    tracing::warn!("cannot accept a connection from another node: {error}");
-                    sleep(Duration::from_millis(100)).await;
-                }
-            }
-        }
-    }
-
-    async fn answer(self, stream: TcpStream) -> io::Result<()> {
-        let mut connection = Connection::new(stream)?;
-        loop {
-            let handling = self.dispatch(&connection.receive().await?);
-            let reply = match handling {
-                Ok(handling) => handling.await.map_err(|error| Kind::TooLarge.because(error)),
-                Err(failure) => Err(failure),
-            };
-            connection.send(reply.or_else(|failure| Frame::new(&Err::<(), _>(failure)))?).await?;
-        }
-    }
-
-    fn dispatch(&self, frame: &[u8]) -> Result<BoxFuture<'static, io::Result<Frame>>> {
-        let (envelope, call): (Envelope, _) =
-            postcard::take_from_bytes(frame).map_err(|error| unreadable("call", &error))?;
+    fn dispatch(&self, frame: &[u8]) -> Result<BoxFuture<'static, Vec<u8>>> {
+        let (envelope, call): (Envelope, _) = postcard::take_from_bytes(frame).map_err(wire::garbled)?;
         if envelope.protocol != PROTOCOL {
             return Err(unavailable(format_args!("this node speaks protocol {PROTOCOL}, not {}", envelope.protocol)));
         }
@@ -223,10 +179,6 @@ impl Transport {
         }
         self.handler(envelope.call)?.handle_encoded(call)
     }
-}
-
-fn unreadable(name: &str, error: &postcard::Error) -> model::Failure {
-    Kind::Internal.because(format_args!("cannot read a message for [{name}]: {error}"))
 }
 
 /// Implements [`Call`], named after its type.

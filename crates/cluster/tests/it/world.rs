@@ -88,7 +88,7 @@ pub(crate) async fn write(node: &Cluster, shard: ShardId, writes: Vec<Write>) ->
 impl World {
     pub(crate) async fn new(nodes: usize, replicas: u32) -> Self {
         let dir = tempfile::tempdir().unwrap();
-        let inner = FileStore::open(dir.path().join("store")).unwrap();
+        let inner = FileStore::open(engine::disk::Dir::native(dir.path().join("store"))).unwrap();
         let defaults = IndexDefaults { shards: 1, replicas };
         let record = ClusterRecord::new(ClusterId::random(), "test", defaults);
         model::update(&inner, Key::Cluster, None, |_| Ok(Some(record.clone()))).await.unwrap();

@@ -5,12 +5,11 @@
 
 mod field;
 
-use std::path::Path;
-
 use mapping::{Entry, FieldId};
 use tantivy::DocId;
 
 use self::field::{Keywords, Numbers, Text};
+use crate::disk::Dir;
 use crate::interner::Strings;
 use crate::segment::{Segment, SegmentWriter, SourceWriter, meta};
 use crate::{Result, Stamp};
@@ -93,7 +92,7 @@ impl Buffer {
     }
 
     /// Writes the documents, of which there is at least one, as a segment in `dir`.
-    pub(crate) fn seal(self, dir: &Path) -> Result<Segment> {
+    pub(crate) fn seal(self, dir: &Dir) -> Result<Segment> {
         let Self { ids, sources, numbers, keywords, texts } = self;
         let with_postings = keywords.iter().map(|(field, _)| field).chain(texts.iter().map(|(field, _)| field));
         let mut out = SegmentWriter::new(dir, ids.len(), with_postings)?;

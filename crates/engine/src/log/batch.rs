@@ -89,6 +89,14 @@ impl Batch {
         self.head.end()
     }
 
+    pub fn operations(&self) -> u64 {
+        self.head.count.into()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.body.len() as u64
+    }
+
     pub(crate) fn decode(&self) -> Result<(Preface, Vec<Numbered<'_>>)> {
         let (preface, mut rest) = postcard::take_from_bytes(&self.body)?;
         let mut operations = Vec::with_capacity(self.head.count as usize);

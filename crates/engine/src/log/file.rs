@@ -4,16 +4,14 @@
 //! durable when it was written, which tells them apart: if a later frame says that the bad one had been fsynced, it
 //! is damage.
 
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, Read};
-use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::io;
 use std::sync::Arc;
 
 use bytes::{Buf, BufMut, Bytes};
 
 use super::batch::{Batch, Head};
-use crate::{Error, Result, disk};
+use crate::disk::{self, Dir, File};
+use crate::{Error, Result};
 
 const MAGIC: &[u8; 4] = b"\xffOLG";
 const HEADER_BYTES: usize = 60;
@@ -37,9 +35,9 @@ impl Frame {
         self.offset + HEADER_BYTES as u64
     }
 
-    pub(super) fn read(&self, file: &File) -> Result<Batch> {
+    pub(super) fn read(&self, file: &dyn File) -> Result<Batch> {
         let mut bytes = vec![0; HEADER_BYTES + self.body_len as usize];
-        file.read_exact_at(&mut bytes, self.offset)?;
+        file.read_at(&mut bytes, self.offset)?;
         match Header::parse(&bytes) {
             Some(_) => Ok(Batch { head: self.head, body: Bytes::from(bytes).slice(HEADER_BYTES..) }),
             None => Err(Error::damaged(format_args!("operation {} in the log fails its checksum", self.head.first))),
@@ -93,43 +91,45 @@ impl Header {
 }
 
 pub(super) struct LogFile {
-    path: PathBuf,
-    pub(super) handle: Arc<File>,
+    dir: Dir,
+    pub(super) handle: Arc<dyn File>,
     pub(super) first: u64,
     pub(super) frames: Vec<Frame>,
 }
 
 impl LogFile {
     /// The first operation of each file in `dir`.
-    pub(super) fn list(dir: &Path) -> io::Result<Vec<u64>> {
-        disk::list(dir, |name| name.strip_suffix(".log")?.parse().ok())
+    pub(super) fn list(dir: &Dir) -> io::Result<Vec<u64>> {
+        dir.list(|name| name.strip_suffix(".log")?.parse().ok())
     }
 
-    fn at(dir: &Path, first: u64, create: bool) -> io::Result<Self> {
-        let path = dir.join(format!("{first:020}.log"));
-        let handle = OpenOptions::new().read(true).write(true).create(create).truncate(create).open(&path)?;
-        Ok(Self { path, handle: Arc::new(handle), first, frames: Vec::new() })
+    fn name(first: u64) -> String {
+        format!("{first:020}.log")
     }
 
-    pub(super) fn create(dir: &Path, first: u64) -> io::Result<Self> {
-        let file = Self::at(dir, first, true)?;
-        disk::sync_parent(&file.path)?;
-        Ok(file)
+    /// The caller syncs the directory.
+    pub(super) fn create(dir: &Dir, first: u64) -> io::Result<Self> {
+        Ok(Self { dir: dir.clone(), handle: dir.create(&Self::name(first))?, first, frames: Vec::new() })
     }
 
     /// Reads a file and makes it durable. Only the log's last file may have a torn tail, which is cut off.
-    pub(super) fn open(dir: &Path, first: u64, is_last: bool) -> Result<Self> {
-        let mut file = Self::at(dir, first, false)?;
-        let mut bytes = Vec::new();
-        (&*file.handle).read_to_end(&mut bytes)?;
+    pub(super) fn open(dir: &Dir, first: u64, is_last: bool) -> Result<Self> {
+        let mut file = Self { dir: dir.clone(), handle: dir.open(&Self::name(first))?, first, frames: Vec::new() };
+        let (path, bytes) = (dir.join(&Self::name(first)), disk::read_all(&*file.handle)?);
+        let mut durable = first;
         while let Some(header) = Header::parse(&bytes[file.len() as usize..]).filter(|it| it.head.first == file.end()) {
-            disk::check_format(&file.path, header.format)?;
+            disk::check_format(&path, header.format)?;
+            durable = header.durable;
             file.frames.push(Frame { head: header.head, offset: file.len(), body_len: header.body_len });
         }
         let tail = &bytes[file.len() as usize..];
         let mut later = memchr::memmem::find_iter(tail, MAGIC).filter_map(|at| Header::parse(&tail[at..]));
         if !tail.is_empty() && (!is_last || later.any(|header| header.durable > file.end())) {
-            return Err(Error::damaged(format_args!("{} fails its checksum at {}", file.path.display(), file.len())));
+            return Err(Error::damaged(format_args!("{path} fails its checksum at byte {}", file.len())));
+        }
+        // After an fsync has failed, the kernel may hold pages that it will not write unless they are written again.
+        if let Some(unsure) = file.frames_from(durable).first().filter(|_| is_last) {
+            file.handle.write_at(&bytes[unsure.offset as usize..file.len() as usize], unsure.offset)?;
         }
         file.cut(file.end())?;
         Ok(file)
@@ -151,8 +151,8 @@ impl LogFile {
     /// After an error the file may end in part of a frame, which the next append overwrites or a cut removes.
     pub(super) fn append(&mut self, batch: &Batch, durable: u64) -> io::Result<()> {
         let frame = Frame { head: batch.head, offset: self.len(), body_len: batch.body.len() as u32 };
-        self.handle.write_all_at(&Header::encode(batch, durable), frame.offset)?;
-        self.handle.write_all_at(&batch.body, frame.body_offset())?;
+        self.handle.write_at(&Header::encode(batch, durable), frame.offset)?;
+        self.handle.write_at(&batch.body, frame.body_offset())?;
         self.frames.push(frame);
         Ok(())
     }
@@ -160,13 +160,13 @@ impl LogFile {
     /// Drops the operations from `end` on, and makes the rest durable.
     pub(super) fn cut(&mut self, end: u64) -> io::Result<()> {
         self.frames.truncate(self.frames.len() - self.frames_from(end).len());
-        self.handle.set_len(self.len())?;
-        self.handle.sync_data()
+        self.handle.truncate(self.len())?;
+        self.handle.sync()
     }
 
     /// Durably, so that files never come back with a gap between them.
     pub(super) fn remove(&self) -> io::Result<()> {
-        fs::remove_file(&self.path)?;
-        disk::sync_parent(&self.path)
+        self.dir.remove(&Self::name(self.first))?;
+        self.dir.sync()
     }
 }

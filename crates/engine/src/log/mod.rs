@@ -1,4 +1,4 @@
-//! The operations of a shard copy that its durable checkpoint does not hold yet.
+//! The latest operations of a shard copy: all that its durable checkpoint does not hold, and some that it does.
 //!
 //! Operations are numbered from 0 without gaps, so a *position* in the log is also a count of operations. An append
 //! is not durable until [`Log::sync`] says so. Once an fsync has failed the log refuses everything, since the kernel
@@ -9,8 +9,6 @@ mod file;
 mod terms;
 
 use std::io;
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -21,13 +19,14 @@ pub use self::batch::Batch;
 pub(crate) use self::batch::{Extent, Head, Numbered, Operation, Preface, StoredMapping};
 use self::file::{Frame, LogFile};
 pub use self::terms::Terms;
-use crate::{Error, Result, disk};
+use crate::disk::Dir;
+use crate::{Error, Result};
 
 /// A file is closed at this size, so that trimming can delete it.
 const FILE_BYTES: u64 = 32 << 20;
 
 pub struct Log {
-    dir: PathBuf,
+    dir: Dir,
     /// Held across an fsync, which `files` is not. Callers that wait for it find their work done.
     syncing: Mutex<()>,
     files: Mutex<Files>,
@@ -67,14 +66,17 @@ impl Files {
 }
 
 impl Log {
-    pub(crate) fn create(dir: PathBuf) -> Result<()> {
-        disk::create_dir(&dir)?;
-        LogFile::create(&dir, 0)?;
-        Ok(())
+    pub(crate) fn create(dir: &Dir) -> Result<()> {
+        dir.make()?;
+        LogFile::create(dir, 0)?;
+        Ok(dir.sync()?)
     }
 
-    /// Opens the log that goes on from a checkpoint of `ops` operations, whose table of terms is `terms`.
-    pub(crate) fn open(dir: PathBuf, ops: u64, mut terms: Terms) -> Result<Self> {
+    /// Opens the log beside a checkpoint of `ops` operations, whose table of terms is `terms`.
+    ///
+    /// Only on a copy that is catching up can the log end before the checkpoint does.
+    pub(crate) fn open(dir: Dir, ops: u64, mut terms: Terms) -> Result<Self> {
+        dir.sync()?;
         let firsts = LogFile::list(&dir)?;
         // A restart of the log that was cut short leaves older files before a gap.
         let from = firsts.iter().rposition(|&first| first <= ops);
@@ -94,11 +96,10 @@ impl Log {
             Files { list, durable: 0, terms: Terms::default(), requests: HashSet::default(), failed: false };
         files.frames_from(ops).for_each(|(_, frame)| terms.extend(frame.head.term, frame.head.first));
         files.durable = files.end();
-        files.terms = terms.clone();
+        terms.truncate(files.end());
+        files.terms = terms;
         files.index_requests();
-        let log = Self { dir, syncing: Mutex::new(()), files: Mutex::new(files) };
-        log.skip_to(ops, &terms)?;
-        Ok(log)
+        Ok(Self { dir, syncing: Mutex::new(()), files: Mutex::new(files) })
     }
 
     fn files(&self) -> Result<MutexGuard<'_, Files>> {
@@ -109,6 +110,11 @@ impl Log {
     /// The number of the next operation.
     pub fn end(&self) -> u64 {
         self.files.lock().end()
+    }
+
+    /// The number of the first operation that it still holds.
+    pub fn start(&self) -> u64 {
+        self.files.lock().list[0].first
     }
 
     /// The size of the operations from `seq_no` on.
@@ -152,7 +158,8 @@ impl Log {
     fn start_file(&self, files: &mut Files, first: u64) -> Result<()> {
         let closed = files.last().cut(first);
         files.vital(closed)?;
-        let file = files.vital(LogFile::create(&self.dir, first))?;
+        let file = LogFile::create(&self.dir, first)?;
+        files.vital(self.dir.sync())?;
         files.list.push(file);
         files.durable = first;
         Ok(())
@@ -165,7 +172,7 @@ impl Log {
         let end = files.end();
         if files.durable < end {
             let handle = Arc::clone(&files.last().handle);
-            let synced = MutexGuard::unlocked(&mut files, || handle.sync_data());
+            let synced = MutexGuard::unlocked(&mut files, || handle.sync());
             files.vital(synced)?;
             files.durable = files.durable.max(end);
         }
@@ -186,7 +193,7 @@ impl Log {
         });
         let frames: Vec<_> = fitting.map(|(file, frame)| (Arc::clone(&file.handle), *frame)).collect();
         drop(files);
-        frames.iter().map(|(handle, frame)| frame.read(handle)).collect::<Result<_>>().map(Some)
+        frames.iter().map(|(handle, frame)| frame.read(&**handle)).collect::<Result<_>>().map(Some)
     }
 
     /// The bytes of one operation.
@@ -194,7 +201,7 @@ impl Log {
         let files = self.files()?;
         let (file, frame) = files.frames_from(seq_no).next().ok_or_else(|| Error::damaged("the log ends early"))?;
         let mut bytes = vec![0; extent.len as usize];
-        file.handle.read_exact_at(&mut bytes, frame.body_offset() + u64::from(extent.start))?;
+        file.handle.read_at(&mut bytes, frame.body_offset() + u64::from(extent.start))?;
         Ok(bytes)
     }
 
@@ -205,7 +212,7 @@ impl Log {
             return Ok(Vec::new());
         }
         let frames = files.frames_from(0).filter(|(_, frame)| frame.head.request == request);
-        frames.map(|(file, frame)| frame.read(&file.handle)).collect()
+        frames.map(|(file, frame)| frame.read(&*file.handle)).collect()
     }
 
     /// Durably cuts off the operations whose terms differ from a primary's, and returns the new end.
@@ -230,33 +237,24 @@ impl Log {
         Ok(Some(files.durable))
     }
 
-    /// Restarts the log at a durable checkpoint, if that reaches past its end.
-    pub(crate) fn skip_to(&self, ops: u64, terms: &Terms) -> Result<()> {
+    /// Lets go of the operations before `seq_no`, which a durable checkpoint with these `terms` holds.
+    ///
+    /// Only whole files are deleted. A log that ends earlier starts again at `seq_no`.
+    pub(crate) fn trim(&self, seq_no: u64, terms: &Terms) -> Result<()> {
         let mut files = self.files()?;
-        if files.end() < ops {
-            self.start_file(&mut files, ops)?;
-            files.terms = terms.clone();
-            Self::drop_files_before(files, ops)?;
-        }
-        Ok(())
-    }
-
-    /// Deletes the files that hold only operations before `seq_no`.
-    pub(crate) fn trim(&self, seq_no: u64) -> Result<()> {
-        let mut files = self.files()?;
-        if files.end() == seq_no && files.last().len() > 0 {
+        let end = files.end();
+        if end <= seq_no && files.last().first < seq_no {
             self.start_file(&mut files, seq_no)?;
         }
-        Self::drop_files_before(files, seq_no)
-    }
-
-    fn drop_files_before(mut files: MutexGuard<'_, Files>, seq_no: u64) -> Result<()> {
-        let count = files.list.partition_point(|file| file.first <= seq_no).saturating_sub(1);
-        if count == 0 {
-            return Ok(());
+        if end < seq_no {
+            files.terms = terms.clone();
+            files.terms.truncate(seq_no);
         }
+        let count = files.list.partition_point(|file| file.first <= seq_no).saturating_sub(1);
         let stale: Vec<_> = files.list.drain(..count).collect();
-        files.index_requests();
+        if count > 0 {
+            files.index_requests();
+        }
         drop(files);
         Ok(stale.iter().try_for_each(LogFile::remove)?)
     }

@@ -1,5 +1,5 @@
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::*;
 
@@ -8,13 +8,13 @@ fn batch(term: Term, first: u64) -> Batch {
 }
 
 fn open(dir: &Path) -> Result<Log> {
-    Log::open(dir.to_owned(), 0, Terms::default())
+    Log::open(Dir::native(dir), 0, Terms::default())
 }
 
 /// A log of three batches in term 1, with an fsync after each or only after the last.
 fn three_batches(sync_each: bool) -> (tempfile::TempDir, PathBuf) {
     let dir = tempfile::tempdir().unwrap();
-    Log::create(dir.path().to_owned()).unwrap();
+    Log::create(&Dir::native(dir.path())).unwrap();
     let log = open(dir.path()).unwrap();
     for first in [0, 2, 4] {
         assert!(log.append(&batch(1, first)).unwrap());
@@ -68,9 +68,10 @@ fn aligning_cuts_a_differing_tail_for_good_but_nothing_committed() {
 }
 
 #[test]
-fn a_log_behind_its_checkpoint_restarts_there() {
+fn a_log_that_is_trimmed_past_its_end_starts_again_there() {
     let (dir, _) = three_batches(true);
-    let log = Log::open(dir.path().to_owned(), 40, Terms::default()).unwrap();
+    let log = open(dir.path()).unwrap();
+    log.trim(40, &Terms::default()).unwrap();
     assert_eq!((log.end(), log.read(0, 1).unwrap()), (40, None));
     assert!(!log.append(&batch(1, 6)).unwrap());
     assert!(matches!(open(dir.path()), Err(Error::Damaged(_))));

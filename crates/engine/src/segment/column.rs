@@ -1,23 +1,24 @@
 //! The values of one field, by document.
 //!
-//! They are in tantivy's columnar format, with the least and greatest of every [`ZONE_DOCS`] documents beside
-//! them, so that sorts and ranges can skip most of a segment.
+//! They are in tantivy's column format, with the least and greatest of every [`ZONE_DOCS`] documents beside them, so
+//! that sorts and ranges can skip most of a segment. Its `ColumnarWriter` is not used: it clears 7 MB before it takes
+//! a value, which was most of the cost of a small refresh.
 
-use std::io;
+use std::io::{self, Write};
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 use tantivy::DocId;
-use tantivy::columnar::{self, ColumnType, ColumnarReader, ColumnarWriter};
-use tantivy::directory::{FileSlice, OwnedBytes};
+use tantivy::columnar::column_index::{
+    SerializableColumnIndex, SerializableOptionalIndex, open_column_index, serialize_column_index,
+};
+use tantivy::columnar::column_values::{CodecType, load_u64_based_column_values, serialize_u64_based_column_values};
+use tantivy::columnar::{self, Cardinality, Version};
+use tantivy::directory::OwnedBytes;
 
 use super::pack::{PackWriter, Section};
-use crate::{Error, Result};
 
 pub const ZONE_DOCS: u32 = 1024;
-
-/// The name of the one column in each columnar section.
-const NAME: &str = "v";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Zone {
@@ -29,42 +30,75 @@ pub struct Zone {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct ColumnEntry {
+    index: Section,
     values: Section,
     zones: Vec<Zone>,
 }
 
+/// Writes numbers in whichever of the codecs makes them smaller.
+pub(super) fn write_numbers(numbers: &[u64], out: &mut impl Write) -> io::Result<()> {
+    serialize_u64_based_column_values(&numbers, &[CodecType::Bitpacked, CodecType::BlockwiseLinear], out)
+}
+
 pub(crate) struct ColumnWriter {
-    values: ColumnarWriter,
-    zones: Vec<Zone>,
     max_doc: DocId,
-    last: Option<DocId>,
+    /// The documents that have values, and where in `values` those of each start.
+    docs: Vec<DocId>,
+    starts: Vec<u32>,
+    values: Vec<u64>,
+    zones: Vec<Zone>,
 }
 
 impl ColumnWriter {
     pub(super) fn new(max_doc: DocId) -> Self {
-        let mut values = ColumnarWriter::default();
-        values.record_column_type(NAME, ColumnType::U64, false);
         let zones = vec![Zone { min: u64::MAX, max: 0, docs: 0 }; max_doc.div_ceil(ZONE_DOCS) as usize];
-        Self { values, zones, max_doc, last: None }
+        Self { max_doc, docs: Vec::new(), starts: Vec::new(), values: Vec::new(), zones }
     }
 
     /// Documents come in order, and so do the values of each.
     #[inline]
     pub(crate) fn push(&mut self, doc: DocId, value: u64) {
-        self.values.record_numerical(doc, NAME, value);
         let zone = &mut self.zones[(doc / ZONE_DOCS) as usize];
         zone.min = zone.min.min(value);
         zone.max = zone.max.max(value);
-        zone.docs += u32::from(self.last.replace(doc) != Some(doc));
+        if self.docs.last() != Some(&doc) {
+            zone.docs += 1;
+            self.docs.push(doc);
+            self.starts.push(self.values.len() as u32);
+        }
+        self.values.push(value);
     }
 
     /// `None` if no document has a value.
-    pub(super) fn finish(mut self, pack: &mut PackWriter) -> io::Result<Option<ColumnEntry>> {
-        if self.last.is_none() {
+    pub(super) fn finish(self, pack: &mut PackWriter) -> io::Result<Option<ColumnEntry>> {
+        if self.values.is_empty() {
             return Ok(None);
         }
-        let values = pack.section(|pack| self.values.serialize(self.max_doc, None, pack))?;
-        Ok(Some(ColumnEntry { values, zones: self.zones }))
+        let index = pack.section(|pack| pack.write_all(&self.index()?))?;
+        let values = pack.section(|pack| write_numbers(&self.values, pack))?;
+        Ok(Some(ColumnEntry { index, values, zones: self.zones }))
+    }
+
+    /// Which values belong to which document.
+    fn index(&self) -> io::Result<Vec<u8>> {
+        let is_multivalued = self.values.len() > self.docs.len();
+        let index = if is_multivalued || self.docs.len() < self.max_doc as usize {
+            let non_null_row_ids = Box::new(self.docs.as_slice());
+            SerializableColumnIndex::Optional(SerializableOptionalIndex { non_null_row_ids, num_rows: self.max_doc })
+        } else {
+            SerializableColumnIndex::Full
+        };
+        let mut bytes = Vec::new();
+        serialize_column_index(index, &mut bytes)?;
+        // tantivy does not export the writer of this kind, which is an optional index, the starts, and its length.
+        if is_multivalued {
+            bytes[0] = Cardinality::Multivalued as u8;
+            let optional_len = bytes.len() as u32 - 1;
+            let starts = self.starts.iter().map(|&start| start.into()).chain([self.values.len() as u64]);
+            write_numbers(&starts.collect::<Vec<_>>(), &mut bytes)?;
+            bytes.extend(optional_len.to_le_bytes());
+        }
+        Ok(bytes)
     }
 }
 
@@ -75,10 +109,10 @@ pub struct Column {
 }
 
 impl Column {
-    pub(super) fn open(file: &OwnedBytes, entry: ColumnEntry) -> Result<Self> {
-        let reader = ColumnarReader::open(FileSlice::new(std::sync::Arc::new(file.slice(entry.values))))?;
-        let values = reader.read_columns(NAME)?.first().map(|column| column.open_u64_lenient()).transpose()?.flatten();
-        Ok(Self { values: values.ok_or_else(|| Error::damaged("a column is missing"))?, zones: entry.zones })
+    pub(super) fn open(file: &OwnedBytes, ColumnEntry { index, values, zones }: ColumnEntry) -> io::Result<Self> {
+        let index = open_column_index(file.slice(index), Version::V2)?;
+        let values = load_u64_based_column_values(file.slice(values))?;
+        Ok(Self { values: columnar::Column { index, values }, zones })
     }
 
     /// One for every [`ZONE_DOCS`] documents.

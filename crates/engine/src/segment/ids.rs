@@ -11,9 +11,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tantivy::DocId;
 use tantivy::columnar::ColumnValues;
-use tantivy::columnar::column_values::{CodecType, load_u64_based_column_values, serialize_u64_based_column_values};
+use tantivy::columnar::column_values::load_u64_based_column_values;
 use tantivy::directory::OwnedBytes;
 
+use super::column::write_numbers;
 use super::pack::{PackWriter, Section};
 
 /// With five bits set in one word for each id, about one miss in 120 passes the filter.
@@ -66,9 +67,7 @@ pub(super) fn write<'a>(
         offsets.push(offset);
         io::Result::Ok(())
     })?;
-    let mut numbers = |numbers: Vec<u64>| {
-        pack.section(|pack| serialize_u64_based_column_values(&&numbers[..], &[CodecType::BlockwiseLinear], pack))
-    };
+    let mut numbers = |numbers: Vec<u64>| pack.section(|pack| write_numbers(&numbers, pack));
     Ok(IdSections {
         bytes,
         offsets: numbers(offsets)?,

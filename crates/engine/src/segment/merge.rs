@@ -1,7 +1,6 @@
 //! Joins segments into one, in their order, without the documents that are dropped.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -13,6 +12,7 @@ use tantivy::{DocId, DocSet, InvertedIndexReader, TERMINATED};
 
 use super::{ColumnWriter, PostingsKind, Segment, SegmentWriter, SourceWriter, TermStats};
 use crate::Result;
+use crate::disk::Dir;
 
 const DROPPED: DocId = DocId::MAX;
 
@@ -47,12 +47,14 @@ impl Input {
 }
 
 /// `None` if no document is kept.
-pub(crate) fn merge(dir: &Path, inputs: &[Input]) -> Result<Option<Segment>> {
+pub(crate) fn merge(dir: &Dir, inputs: &[Input]) -> Result<Option<Segment>> {
     let max_doc = inputs.iter().map(|input| input.kept).sum();
     if max_doc == 0 {
         return Ok(None);
     }
     let segments = || inputs.iter().map(|input| &input.segment);
+    // Damage would otherwise come out with a good checksum.
+    segments().try_for_each(|segment| segment.verify())?;
     let with_postings: BTreeMap<_, _> =
         segments().flat_map(|segment| &segment.postings).map(|(&field, postings)| (field, postings.kind)).collect();
     let with_numbers: BTreeSet<_> = segments()

@@ -13,8 +13,6 @@ mod sources;
 mod writer;
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -38,7 +36,8 @@ use self::sources::SourceStore;
 pub(crate) use self::sources::SourceWriter;
 pub use self::sources::Sources;
 pub(crate) use self::writer::SegmentWriter;
-use crate::{Result, Stamp};
+use crate::disk::Dir;
+use crate::{Error, Result, Stamp};
 
 /// The engine's own columns, on ordinals that the mapping reserves. They hold plain numbers.
 pub(crate) mod meta {
@@ -52,15 +51,15 @@ pub(crate) mod meta {
 }
 
 /// Names a segment's file. Names are random, so two files of one name are the same on any node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SegmentFile {
-    pub(crate) id: uuid::Uuid,
+    id: u128,
     pub bytes: u64,
 }
 
 impl SegmentFile {
     pub(crate) fn name(&self) -> String {
-        format!("{}.segment", self.id.simple())
+        format!("{:032x}.segment", self.id)
     }
 }
 
@@ -82,7 +81,7 @@ struct FieldPostings {
 
 pub struct Segment {
     file: SegmentFile,
-    path: PathBuf,
+    dir: Dir,
     bytes: OwnedBytes,
     is_synced: AtomicBool,
     sources: SourceStore,
@@ -95,17 +94,16 @@ pub struct Segment {
 }
 
 impl Segment {
-    /// Opens a file that this process did not write, if it passes its checksum. It lies at `now`, and belongs in `dir`.
-    pub(crate) fn open_verified(now: &Path, dir: &Path, file: SegmentFile) -> Result<Self> {
-        let bytes = pack::map(now)?;
-        pack::verify(now, &bytes)?;
-        Self::open(file, dir.join(file.name()), bytes)
+    /// Opens bytes that this process did not write, if they pass their checksum. Their file belongs in `dir`.
+    pub(crate) fn open_verified(dir: &Dir, file: SegmentFile, bytes: OwnedBytes) -> Result<Self> {
+        pack::verify(dir.join(&file.name()), &bytes)?;
+        Self::open(dir, file, bytes)
     }
 
-    fn open(file: SegmentFile, path: PathBuf, bytes: OwnedBytes) -> Result<Self> {
-        let table: Table = pack::table(&path, &bytes)?;
+    fn open(dir: &Dir, file: SegmentFile, bytes: OwnedBytes) -> Result<Self> {
+        let table: Table = pack::table(dir.join(&file.name()), &bytes)?;
         let capacity = postings::capacity_for(table.postings.iter().map(|&(field, ..)| field));
-        let id = SegmentId::from_uuid_string(&file.id.to_string()).expect("a UUID");
+        let id = SegmentId::from_uuid_string(&format!("{:032x}", file.id)).expect("a UUID");
         let reader = postings::open(&bytes, &table.parts, id, table.max_doc, capacity)?;
         let columns = table.columns.into_iter().map(|(field, entry)| Ok((field, Column::open(&bytes, entry)?)));
         let postings = table.postings.into_iter().map(|(field, kind, stats)| {
@@ -113,7 +111,7 @@ impl Segment {
         });
         Ok(Self {
             file,
-            path,
+            dir: dir.clone(),
             is_synced: AtomicBool::new(false),
             sources: SourceStore::open(bytes.slice(table.sources)),
             ids: Ids::open(&bytes, table.ids)?,
@@ -134,9 +132,19 @@ impl Segment {
         &self.bytes
     }
 
+    /// Checks the whole file against its checksum.
+    pub fn verify(&self) -> Result<()> {
+        pack::verify(self.dir.join(&self.file.name()), &self.bytes)
+    }
+
+    /// Whether a reader of its sources has met damage.
+    pub(crate) fn is_damaged(&self) -> bool {
+        self.sources.is_damaged()
+    }
+
     pub(crate) fn sync(&self) -> Result<()> {
         if !self.is_synced.load(Ordering::Acquire) {
-            File::open(&self.path)?.sync_data().map_err(crate::Error::damaged)?;
+            self.dir.open(&self.file.name())?.sync().map_err(Error::damaged)?;
             self.is_synced.store(true, Ordering::Release);
         }
         Ok(())

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use mapping::FieldId;
 use parking_lot::Mutex;
@@ -28,6 +28,12 @@ use crate::Result;
 
 /// A part of the postings that outgrows this while it is written moves from memory to a file.
 const SPOOL_BYTES: usize = 4 << 20;
+
+static NO_COLUMNS: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let mut bytes = Vec::new();
+    columnar::ColumnarWriter::default().serialize(0, None, &mut bytes).expect("writing to memory");
+    bytes
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum PostingsKind {
@@ -121,7 +127,7 @@ impl PostingsWriter {
         // tantivy opens no segment without these two.
         segment.open_write(SegmentComponent::Store).map_err(tantivy::TantivyError::from)?.terminate()?;
         let mut columns = segment.open_write(SegmentComponent::FastFields).map_err(tantivy::TantivyError::from)?;
-        columnar::ColumnarWriter::default().serialize(max_doc, None, &mut columns)?;
+        columns.write_all(&NO_COLUMNS)?;
         columns.terminate()?;
 
         let norms = segment.open_write(SegmentComponent::FieldNorms).map_err(tantivy::TantivyError::from)?;
@@ -176,7 +182,7 @@ impl Directory for PartsDirectory {
         };
         let spool = tempfile::spooled_tempfile_in(SPOOL_BYTES, scratch);
         let part = Part { name: extension(path).to_owned(), spool, written: Arc::clone(written) };
-        Ok(BufWriter::with_capacity(64 << 10, Box::new(part)))
+        Ok(BufWriter::with_capacity(16 << 10, Box::new(part)))
     }
 
     fn exists(&self, path: &Path) -> Result<bool, OpenReadError> {

@@ -1,11 +1,12 @@
 //! The documents as they were sent, in LZ4 blocks.
 //!
 //! tantivy's store holds its own document format; this one hands out the bytes, which a reply takes as they are.
-//! A block is its documents, then the end of each. An index follows the blocks, with each one's first document
-//! and offset.
+//! A block is its documents, then the end of each. An index follows the blocks, with each one's first document,
+//! checksum and offset.
 
 use std::io::{self, Write};
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tantivy::DocId;
 use tantivy::directory::OwnedBytes;
@@ -13,7 +14,7 @@ use tantivy::directory::OwnedBytes;
 use crate::{Error, Result};
 
 const BLOCK_BYTES: usize = 16 << 10;
-const ENTRY_BYTES: usize = 12;
+const ENTRY_BYTES: usize = 16;
 
 pub(crate) struct SourceWriter<W> {
     out: W,
@@ -43,7 +44,7 @@ impl<W: Write> SourceWriter<W> {
     pub(super) fn copy(&mut self, from: &SourceStore, keep: impl Fn(DocId) -> bool) -> Result<()> {
         let mut sources = from.reader();
         for n in 0..from.index().len() - 1 {
-            let (docs, compressed) = from.block(n);
+            let (docs, compressed) = from.block(n)?;
             let is_full = compressed.first_chunk().is_some_and(|len| u32::from_le_bytes(*len) as usize >= BLOCK_BYTES);
             if is_full && docs.clone().all(&keep) {
                 self.close_block()?;
@@ -75,6 +76,7 @@ impl<W: Write> SourceWriter<W> {
 
     fn write_block(&mut self, compressed: &[u8], docs: usize) -> io::Result<()> {
         self.index.extend(self.docs.to_le_bytes());
+        self.index.extend(crc32fast::hash(compressed).to_le_bytes());
         self.index.extend(self.written.to_le_bytes());
         self.docs += docs as DocId;
         self.written += compressed.len() as u64;
@@ -86,13 +88,14 @@ pub(super) struct SourceStore {
     blocks: OwnedBytes,
     /// An entry for each block, and one for the end.
     index: OwnedBytes,
+    is_damaged: AtomicBool,
 }
 
 impl SourceStore {
     pub(super) fn open(bytes: OwnedBytes) -> Self {
         let (body, mut index_len) = bytes.rsplit(8);
         let (blocks, index) = body.rsplit(index_len.read_u64() as usize);
-        Self { blocks, index }
+        Self { blocks, index, is_damaged: AtomicBool::new(false) }
     }
 
     pub(super) fn reader(&self) -> Sources<'_> {
@@ -103,14 +106,31 @@ impl SourceStore {
         self.index.as_chunks().0
     }
 
-    fn block(&self, n: usize) -> (Range<DocId>, &[u8]) {
-        let [(first, start), (end_doc, end)] = [n, n + 1].map(|n| entry(&self.index()[n]));
-        (first..end_doc, &self.blocks[start..end])
+    pub(super) fn is_damaged(&self) -> bool {
+        self.is_damaged.load(Ordering::Relaxed)
+    }
+
+    fn block(&self, n: usize) -> Result<(Range<DocId>, &[u8])> {
+        let [entry, next] = [n, n + 1].map(|n| Entry::read(&self.index()[n]));
+        let compressed = self.blocks.get(entry.offset..next.offset).filter(|it| crc32fast::hash(it) == entry.checksum);
+        compressed.map(|compressed| (entry.first..next.first, compressed)).ok_or_else(|| {
+            self.is_damaged.store(true, Ordering::Relaxed);
+            Error::damaged("a block of documents fails its checksum")
+        })
     }
 }
 
-fn entry(&[a, b, c, d, offset @ ..]: &[u8; ENTRY_BYTES]) -> (DocId, usize) {
-    (DocId::from_le_bytes([a, b, c, d]), u64::from_le_bytes(offset) as usize)
+struct Entry {
+    first: DocId,
+    checksum: u32,
+    offset: usize,
+}
+
+impl Entry {
+    fn read(bytes: &[u8; ENTRY_BYTES]) -> Self {
+        let fields = u128::from_le_bytes(*bytes);
+        Self { first: fields as u32, checksum: (fields >> 32) as u32, offset: (fields >> 64) as usize }
+    }
 }
 
 /// Reads the sources of one segment. It keeps the last block, so reading in document order is cheapest.
@@ -133,7 +153,8 @@ impl Sources<'_> {
 
     fn load(&mut self, doc: DocId) -> Result<()> {
         self.docs = 0..0;
-        let (docs, compressed) = self.store.block(self.store.index().partition_point(|it| entry(it).0 <= doc) - 1);
+        let (docs, compressed) =
+            self.store.block(self.store.index().partition_point(|it| Entry::read(it).first <= doc) - 1)?;
         let (len, compressed) = lz4_flex::block::uncompressed_size(compressed).map_err(Error::damaged)?;
         self.block.resize(len, 0);
         lz4_flex::block::decompress_into(compressed, &mut self.block).map_err(Error::damaged)?;

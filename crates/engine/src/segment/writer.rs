@@ -4,22 +4,20 @@
 //! on each unused text field, and keep a second dictionary for each keyword column.
 
 use std::io;
-use std::path::{Path, PathBuf};
 
 use mapping::FieldId;
 use tantivy::DocId;
 use tantivy::postings::FieldSerializer;
-use tempfile::{NamedTempFile, TempPath};
 
-use super::pack::{self, PackWriter};
+use super::pack::PackWriter;
 use super::postings::{self, PostingsWriter};
 use super::{ColumnWriter, PostingsKind, Segment, SegmentFile, Table, TermStats, ids};
 use crate::Result;
+use crate::disk::{Dir, Draft};
 
 /// Dropped unfinished, it leaves no file.
 pub(crate) struct SegmentWriter {
-    dir: PathBuf,
-    draft: TempPath,
+    dir: Dir,
     pack: PackWriter,
     postings: PostingsWriter,
     table: Table,
@@ -27,13 +25,11 @@ pub(crate) struct SegmentWriter {
 
 impl SegmentWriter {
     /// For a segment of at least one document, whose fields are among `fields`.
-    pub(crate) fn new(dir: &Path, max_doc: DocId, fields: impl Iterator<Item = FieldId>) -> Result<Self> {
-        let (file, draft) = NamedTempFile::new_in(dir)?.into_parts();
+    pub(crate) fn new(dir: &Dir, max_doc: DocId, fields: impl Iterator<Item = FieldId>) -> Result<Self> {
         Ok(Self {
-            dir: dir.to_owned(),
-            draft,
-            pack: PackWriter::new(file),
-            postings: PostingsWriter::new(dir, max_doc, postings::capacity_for(fields))?,
+            dir: dir.clone(),
+            pack: PackWriter::new(Draft::new(dir)?),
+            postings: PostingsWriter::new(dir.path(), max_doc, postings::capacity_for(fields))?,
             table: Table { max_doc, ..Table::default() },
         })
     }
@@ -81,10 +77,11 @@ impl SegmentWriter {
 
     pub(crate) fn finish(mut self) -> Result<Segment> {
         self.table.parts = self.postings.finish(&mut self.pack)?;
-        let file = SegmentFile { id: uuid::Uuid::new_v4(), bytes: self.pack.finish(&self.table)? };
-        let path = self.dir.join(file.name());
-        let segment = Segment::open(file, path.clone(), pack::map(&self.draft)?)?;
-        self.draft.persist(path).map_err(io::Error::from)?;
+        let draft = self.pack.finish(&self.table)?;
+        let bytes = draft.file().map()?;
+        let file = SegmentFile { id: model::random::next(), bytes: bytes.len() as u64 };
+        let segment = Segment::open(&self.dir, file, bytes)?;
+        draft.name(&file.name())?;
         Ok(segment)
     }
 }

@@ -22,9 +22,9 @@ impl Merge {
 }
 
 impl Writer {
-    /// Whether [`merge`](Self::merge) would do anything.
-    pub fn needs_merge(&self, goal: MergeGoal, now: Moment) -> bool {
-        choose(&self.sealed(), goal, now).is_some()
+    /// The size of the segments that [`merge`](Self::merge) would rewrite, if it would do anything.
+    pub fn next_merge_bytes(&self, goal: MergeGoal, now: Moment) -> Option<u64> {
+        choose(&self.sealed(), goal, now).map(|views| views.iter().map(|view| view.file().bytes).sum())
     }
 
     /// Does the next merge towards `goal`, while writes and seals go on.

@@ -176,7 +176,7 @@ impl Writer {
         self.index();
         let mut numbering = self.numbering.lock();
         if numbering.being_sealed.is_some() {
-            return Err(std::io::Error::other("an earlier seal of this shard failed").into());
+            return Err(Error::SealFailed);
         }
         let before = Arc::clone(&numbering.sealed);
         if numbering.ops == before.ops() && before.id().term == self.term {

@@ -13,6 +13,7 @@ use tantivy::schema::IndexRecordOption;
 use tantivy::{DocSet, TERMINATED};
 
 use super::*;
+use crate::disk::Dir;
 use crate::{Attempt, Condition, MergeGoal, Outcome, Write, Written};
 
 const NOW: Moment = Moment { time_ms: 10, deletes_since_ms: 0 };
@@ -27,7 +28,7 @@ struct Shard {
 impl Shard {
     fn new() -> Self {
         let dir = tempfile::tempdir().unwrap();
-        ShardStore::create(dir.path()).unwrap();
+        ShardStore::create(&Dir::native(dir.path())).unwrap();
         let writer = Self::lead(dir.path(), 1);
         Self {
             dir,
@@ -38,7 +39,7 @@ impl Shard {
     }
 
     fn lead(dir: &std::path::Path, term: Term) -> Writer {
-        let store = ShardStore::open(dir).unwrap();
+        let store = ShardStore::open(&Dir::native(dir)).unwrap();
         assert!(store.lead(term).unwrap());
         Writer::open(Arc::new(store), term, Memory::default()).unwrap()
     }
@@ -226,9 +227,9 @@ fn a_flipped_bit_in_a_segment_stops_the_copy_from_opening() {
     let mut shard = Shard::new();
     shard.write(vec![write("a", Some(&json!({"n": 1})), Condition::None)]);
     shard.flush();
-    let path = shard.writer.store.segments_dir().join(shard.writer.sealed().segments()[0].file().name());
+    let path = shard.writer.store.segments_dir().path().join(shard.writer.sealed().segments()[0].file().name());
     let mut bytes = std::fs::read(&path).unwrap();
     bytes[5] ^= 1;
     std::fs::write(&path, bytes).unwrap();
-    assert!(matches!(ShardStore::open(shard.dir.path()), Err(Error::Damaged(_))));
+    assert!(matches!(ShardStore::open(&Dir::native(shard.dir.path())), Err(Error::Damaged(_))));
 }

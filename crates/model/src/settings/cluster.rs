@@ -13,8 +13,10 @@ const MAX_KEEP_ALIVE: Setting = Setting { name: "search.max_keep_alive", default
 const MAX_BUCKETS: Setting = Setting { name: "search.max_buckets", default: "65535", domain: Domain::at_least(0) };
 const MAX_SHARDS_PER_NODE: Setting =
     Setting { name: "cluster.max_shards_per_node", default: "1000", domain: Domain::at_least(1) };
+const RECOVERY_RATE: Setting =
+    Setting { name: "indices.recovery.max_bytes_per_sec", default: "125mb", domain: Domain::Bytes };
 
-const KNOWN: &[&Setting] = &[&MAX_OPEN_SCROLLS, &MAX_KEEP_ALIVE, &MAX_BUCKETS, &MAX_SHARDS_PER_NODE];
+const KNOWN: &[&Setting] = &[&MAX_OPEN_SCROLLS, &MAX_KEEP_ALIVE, &MAX_BUCKETS, &MAX_SHARDS_PER_NODE, &RECOVERY_RATE];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -64,6 +66,11 @@ impl ClusterSettings {
 
     pub fn max_shards_per_node(&self) -> u32 {
         MAX_SHARDS_PER_NODE.count(self.get(&MAX_SHARDS_PER_NODE))
+    }
+
+    /// How many bytes a second a node may take in for the copies that it rebuilds. `None` for no limit.
+    pub fn recovery_rate(&self) -> Option<u64> {
+        Some(RECOVERY_RATE.bytes(self.get(&RECOVERY_RATE))).filter(|&rate| rate > 0)
     }
 
     fn get(&self, setting: &Setting) -> Option<&String> {

@@ -49,6 +49,7 @@ enum Domain {
     Count { min: u32, max: u32 },
     Time,
     TimeOrNever,
+    Bytes,
 }
 
 impl Domain {
@@ -66,6 +67,7 @@ impl Setting {
             }
             Domain::Time if units::parse_time(name, text)?.is_none() => "a time of zero or more".to_owned(),
             Domain::TimeOrNever => return units::parse_time(name, text).map(drop),
+            Domain::Bytes => return units::parse_bytes(name, text).map(drop),
             Domain::Count { .. } | Domain::Time => return Ok(()),
         };
         Err(Kind::IllegalArgument
@@ -74,6 +76,10 @@ impl Setting {
 
     fn count(&self, value: Option<&String>) -> u32 {
         value.map_or(self.default, String::as_str).parse().expect("checked when it was set")
+    }
+
+    fn bytes(&self, value: Option<&String>) -> u64 {
+        units::parse_bytes(self.name, value.map_or(self.default, String::as_str)).expect("checked when it was set")
     }
 
     fn time(&self, value: Option<&String>) -> Option<Duration> {

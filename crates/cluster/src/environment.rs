@@ -1,0 +1,66 @@
+//! Everything that a node takes from the machine under it, so that a simulation can stand in for the machine.
+//!
+//! Time-outs come from tokio's clock, which a simulation pauses, and ids from [`model::random`].
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use async_trait::async_trait;
+use engine::disk::{FileSystem, Native};
+use futures::future::BoxFuture;
+
+use crate::transport::Tcp;
+
+pub struct Environment {
+    pub disk: Arc<dyn FileSystem>,
+    pub network: Arc<dyn Network>,
+    pub scheduler: Arc<dyn Scheduler>,
+}
+
+impl Environment {
+    pub fn native() -> Self {
+        Self { disk: Arc::new(Native), network: Arc::new(Tcp::default()), scheduler: Arc::new(Tokio) }
+    }
+}
+
+/// Turns a call into its reply.
+pub type Answer = Arc<dyn Fn(Vec<u8>) -> BoxFuture<'static, Vec<u8>> + Send + Sync>;
+
+/// Carries calls between nodes. A call may arrive late, more than once, or without its reply getting back.
+#[async_trait]
+pub trait Network: Send + Sync + 'static {
+    /// Takes a port, and returns the address with that port.
+    async fn bind(&self, address: SocketAddr) -> io::Result<SocketAddr>;
+
+    /// Answers the calls to the bound port, for as long as the future lives.
+    async fn serve(&self, answer: Answer);
+
+    async fn exchange(&self, address: SocketAddr, call: Vec<u8>) -> io::Result<Vec<u8>>;
+}
+
+pub trait Scheduler: Send + Sync + 'static {
+    fn spawn(&self, task: BoxFuture<'static, ()>);
+
+    fn spawn_blocking(&self, work: Box<dyn FnOnce() + Send>);
+
+    /// Milliseconds since the Unix epoch.
+    fn now_ms(&self) -> u64;
+}
+
+struct Tokio;
+
+impl Scheduler for Tokio {
+    fn spawn(&self, task: BoxFuture<'static, ()>) {
+        tokio::spawn(task);
+    }
+
+    fn spawn_blocking(&self, work: Box<dyn FnOnce() + Send>) {
+        tokio::task::spawn_blocking(work);
+    }
+
+    fn now_ms(&self) -> u64 {
+        model::units::epoch_ms(SystemTime::now())
+    }
+}
