@@ -3,4 +3,5 @@
 mod contexts;
 mod failover;
 mod recovery;
+mod sim;
 mod world;

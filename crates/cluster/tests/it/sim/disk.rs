@@ -1,0 +1,278 @@
+//! A disk in memory that loses, at a power loss, whatever POSIX lets it lose.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use engine::disk::{File, FileSystem, OwnedBytes, Space};
+use parking_lot::{Mutex, MutexGuard};
+
+use super::executor::{Process, chance};
+
+const CAPACITY: u64 = 1 << 30;
+/// The unit in which unsynced bytes reach the disk or do not. Small, so that small writes tear too.
+const SECTOR: usize = 48;
+
+#[derive(Default)]
+struct Inode {
+    cached: Vec<u8>,
+    durable: Vec<u8>,
+    /// The first byte that was written since the last sync.
+    dirty_from: Option<usize>,
+    reserved: u64,
+}
+
+impl Inode {
+    fn lose_power(&mut self) {
+        let (old, new) = (&self.durable, &self.cached);
+        if old != new {
+            let len = [old.len(), new.len(), fastrand::usize(old.len().min(new.len())..=old.len().max(new.len()))];
+            let (dirty_from, keeps) = (self.dirty_from.unwrap_or(usize::MAX), [0.0, 0.7, 1.0][fastrand::usize(..3)]);
+            let mut left = old.clone();
+            left.resize(len[fastrand::usize(..3)], 0);
+            for (at, (left, new)) in (0..).step_by(SECTOR).zip(left.chunks_mut(SECTOR).zip(new.chunks(SECTOR))) {
+                if at + SECTOR > dirty_from && chance(keeps) {
+                    left.iter_mut().zip(new).for_each(|(left, new)| *left = *new);
+                }
+            }
+            self.durable = left;
+        }
+        (self.cached, self.dirty_from) = (self.durable.clone(), None);
+    }
+}
+
+/// A file, or `None` for a directory.
+type Entry = Option<Arc<Mutex<Inode>>>;
+
+/// Names of one directory that change together, each to an entry or to nothing.
+type Change = Vec<(PathBuf, Option<Entry>)>;
+
+fn apply(names: &mut BTreeMap<PathBuf, Entry>, change: &Change) {
+    for (path, entry) in change {
+        match entry {
+            Some(entry) => drop(names.insert(path.clone(), entry.clone())),
+            None => names.retain(|name, _| !name.starts_with(path)),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Disk {
+    names: BTreeMap<PathBuf, Entry>,
+    durable_names: BTreeMap<PathBuf, Entry>,
+    unsynced: Vec<Change>,
+    /// The process dies at the start of this many-th change from now.
+    pub(super) fuse: Option<u32>,
+    /// The next sync of a file in a shard fails, and its pages count as clean without being written.
+    pub(super) fails_sync: bool,
+    /// The bytes that may still be written, if another program has filled the disk.
+    pub(super) room: Option<u64>,
+}
+
+impl Disk {
+    pub(super) fn lose_power(&mut self) {
+        for change in self.unsynced.drain(..).filter(|_| chance(0.5)) {
+            apply(&mut self.durable_names, &change);
+        }
+        self.names.clear();
+        for (path, entry) in &self.durable_names {
+            if path.parent().is_some_and(|parent| parent == Path::new("/") || self.names.contains_key(parent)) {
+                entry.iter().for_each(|inode| inode.lock().lose_power());
+                self.names.insert(path.clone(), entry.clone());
+            }
+        }
+        self.durable_names = self.names.clone();
+    }
+
+    /// The paths of the files and directories whose last part `wanted` accepts.
+    pub(super) fn find(&self, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+        self.names
+            .keys()
+            .filter(|path| path.file_name().and_then(|it| it.to_str()).is_some_and(&wanted))
+            .cloned()
+            .collect()
+    }
+
+    /// Flips one bit of a file.
+    pub(super) fn damage(&mut self, path: &Path) {
+        let inode = &mut *self.names[path].as_ref().unwrap().lock();
+        let at = fastrand::usize(..inode.cached.len().max(1));
+        inode.cached.get_mut(at).into_iter().chain(inode.durable.get_mut(at)).for_each(|byte| *byte ^= 4);
+    }
+
+    fn change(&mut self, change: Change) {
+        apply(&mut self.names, &change);
+        self.unsynced.push(change);
+    }
+
+    fn entry(&self, path: &Path) -> io::Result<Entry> {
+        self.names.get(path).cloned().ok_or(ErrorKind::NotFound.into())
+    }
+
+    fn take_room(&mut self, bytes: u64) -> io::Result<()> {
+        self.room = self.room.map(|room| room.checked_sub(bytes).ok_or(ErrorKind::StorageFull)).transpose()?;
+        Ok(())
+    }
+}
+
+/// A disk as one process sees it. Once the process is dead, nothing that it does arrives.
+#[derive(Clone)]
+pub(super) struct Mount {
+    pub(super) disk: Arc<Mutex<Disk>>,
+    pub(super) process: Arc<Process>,
+}
+
+impl Mount {
+    fn reading(&self) -> io::Result<MutexGuard<'_, Disk>> {
+        if self.process.is_alive() { Ok(self.disk.lock()) } else { Err(io::Error::other("the process is dead")) }
+    }
+
+    fn changing(&self) -> io::Result<MutexGuard<'_, Disk>> {
+        let mut disk = self.reading()?;
+        if disk.fuse.take_if(|left| std::mem::replace(left, left.saturating_sub(1)) == 0).is_some() {
+            self.process.doom();
+        }
+        drop(disk);
+        self.reading()
+    }
+
+    fn handle(&self, path: &Path, entry: Entry) -> io::Result<Arc<dyn File>> {
+        let inode = entry.ok_or(ErrorKind::IsADirectory)?;
+        Ok(Arc::new(Handle { mount: self.clone(), inode, is_in_shard: path.starts_with("/data/shards") }))
+    }
+}
+
+impl FileSystem for Mount {
+    fn create(&self, path: &Path) -> io::Result<Arc<dyn File>> {
+        let mut disk = self.changing()?;
+        disk.entry(path.parent().unwrap())?;
+        if disk.entry(path).is_err() {
+            disk.take_room(1)?;
+            disk.change(vec![(path.to_owned(), Some(Some(Arc::default())))]);
+        }
+        let entry = disk.entry(path)?;
+        entry.iter().for_each(|inode| inode.lock().cached.clear());
+        self.handle(path, entry)
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Arc<dyn File>> {
+        self.handle(path, self.reading()?.entry(path)?)
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let mut disk = self.changing()?;
+        let entry = disk.entry(from)?;
+        disk.change(vec![(from.to_owned(), None), (to.to_owned(), Some(entry))]);
+        Ok(())
+    }
+
+    fn remove_file(&self, path: &Path) -> io::Result<()> {
+        let mut disk = self.changing()?;
+        let freed = disk.entry(path)?.map_or(0, |inode| {
+            let inode = inode.lock();
+            inode.reserved + inode.cached.len() as u64
+        });
+        disk.room = disk.room.map(|room| room + freed);
+        disk.change(vec![(path.to_owned(), None)]);
+        Ok(())
+    }
+
+    fn exists(&self, path: &Path) -> io::Result<bool> {
+        Ok(path == Path::new("/") || self.reading()?.names.contains_key(path))
+    }
+
+    fn create_dir(&self, path: &Path) -> io::Result<()> {
+        let mut disk = self.changing()?;
+        disk.take_room(1)?;
+        disk.change(vec![(path.to_owned(), Some(None))]);
+        Ok(())
+    }
+
+    fn remove_dir_all(&self, path: &Path) -> io::Result<()> {
+        let within: Vec<_> =
+            self.reading()?.names.keys().rev().filter(|name| name.starts_with(path)).cloned().collect();
+        within.iter().try_for_each(|path| self.remove_file(path))
+    }
+
+    fn list(&self, dir: &Path) -> io::Result<Vec<String>> {
+        let disk = self.reading()?;
+        disk.entry(dir)?;
+        let within = disk.names.range(dir.to_owned()..).take_while(|(path, _)| path.starts_with(dir));
+        let children = within.filter(|(path, _)| path.parent() == Some(dir));
+        Ok(children.map(|(path, _)| path.file_name().unwrap().to_string_lossy().into_owned()).collect())
+    }
+
+    fn sync_dir(&self, dir: &Path) -> io::Result<()> {
+        let disk = &mut *self.changing()?;
+        for change in disk.unsynced.extract_if(.., |change| change[0].0.parent() == Some(dir)) {
+            apply(&mut disk.durable_names, &change);
+        }
+        Ok(())
+    }
+
+    fn space(&self, _: &Path) -> io::Result<Space> {
+        Ok(Space { total: CAPACITY, available: self.reading()?.room.unwrap_or(CAPACITY) })
+    }
+
+    fn lock(&self, _: &Path) -> io::Result<Box<dyn Any + Send>> {
+        Ok(Box::new(()))
+    }
+}
+
+struct Handle {
+    mount: Mount,
+    inode: Arc<Mutex<Inode>>,
+    is_in_shard: bool,
+}
+
+impl File for Handle {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.inode.lock().cached.len() as u64)
+    }
+
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        let inode = self.inode.lock();
+        let range = offset as usize..offset as usize + buffer.len();
+        buffer.copy_from_slice(inode.cached.get(range).ok_or(ErrorKind::UnexpectedEof)?);
+        Ok(())
+    }
+
+    fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
+        let (mut disk, inode) = (self.mount.changing()?, &mut *self.inode.lock());
+        let (start, end) = (offset as usize, offset as usize + bytes.len());
+        disk.take_room(end.saturating_sub(inode.cached.len()) as u64)?;
+        inode.cached.resize(inode.cached.len().max(end), 0);
+        inode.cached[start..end].copy_from_slice(bytes);
+        inode.dirty_from = Some(inode.dirty_from.map_or(start, |earlier| earlier.min(start)));
+        Ok(())
+    }
+
+    fn truncate(&self, len: u64) -> io::Result<()> {
+        drop(self.mount.changing()?);
+        self.inode.lock().cached.resize(len as usize, 0);
+        Ok(())
+    }
+
+    fn reserve(&self, len: u64) -> io::Result<()> {
+        self.mount.changing()?.take_room(len)?;
+        self.inode.lock().reserved = len;
+        Ok(())
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        let (mut disk, inode) = (self.mount.changing()?, &mut *self.inode.lock());
+        let dirty_from = inode.dirty_from.take().map_or(inode.cached.len(), |from| from.min(inode.cached.len()));
+        if self.is_in_shard && std::mem::take(&mut disk.fails_sync) {
+            return Err(io::Error::other("input/output error"));
+        }
+        inode.durable.resize(inode.cached.len(), 0);
+        inode.durable[dirty_from..].copy_from_slice(&inode.cached[dirty_from..]);
+        Ok(())
+    }
+
+    fn map(&self) -> io::Result<OwnedBytes> {
+        Ok(OwnedBytes::new(self.inode.lock().cached.clone()))
+    }
+}
