@@ -24,7 +24,7 @@ struct Trio {
 impl Trio {
     async fn start(replicas: u32) -> Self {
         let dir = tempfile::tempdir().unwrap();
-        let store = Arc::new(FileStore::open(dir.path().join("store")).unwrap());
+        let store = Arc::new(FileStore::open(engine::disk::Dir::native(dir.path().join("store"))).unwrap());
         let record = ClusterRecord::new(ClusterId::random(), "test", IndexDefaults { shards: 5, replicas });
         model::update(&*store, Key::Cluster, None, |_| Ok(Some(record.clone()))).await.unwrap();
         let mut nodes = Vec::new();
