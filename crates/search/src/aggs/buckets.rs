@@ -60,18 +60,30 @@ impl<'a> Buckets<'a> {
         if self.pass == Pass::Repeat {
             values.filter(|owner, key| self.table.find(owner, key));
         } else {
-            let before = self.table.entries().len();
-            self.table.count(&mut values.owners, &values.keys, block.owner_count);
-            self.scope.budget.respend(&mut self.paid, self.table.bytes())?;
-            if self.scope.shown {
-                self.scope.budget.show(self.table.entries().len() - before)?;
-            }
+            self.count(|table| table.count(&mut values.owners, &values.keys, block.owner_count))?;
         }
         if self.pass == Pass::Survey || values.docs.is_empty() {
             return Ok(());
         }
         let owner_count = self.table.entries().len();
         self.children.collect(Block { docs: &values.docs, owners: &values.owners, owner_count, ..block })
+    }
+
+    /// Takes a block whose documents all have one key, if counting them is all there is to do.
+    pub(super) fn collect_alike(&mut self, block: Block, key: u64) -> Result<bool> {
+        let only_counts = self.pass != Pass::Repeat && self.aggregations.is_empty() && block.owner_count == 1;
+        if only_counts {
+            self.count(|table| table.count_alike(key, block.docs.len() as u32))?;
+        }
+        Ok(only_counts)
+    }
+
+    /// Pays for the buckets that counting makes.
+    fn count(&mut self, count: impl FnOnce(&mut Table)) -> Result<()> {
+        let before = self.table.entries().len();
+        count(&mut self.table);
+        self.scope.budget.respend(&mut self.paid, self.table.bytes())?;
+        if self.scope.shown { self.scope.budget.show(self.table.entries().len() - before) } else { Ok(()) }
     }
 
     pub(super) fn end_pass(&mut self) -> Result<bool> {

@@ -3,7 +3,7 @@
 //! An aggregation has one collector for the whole shard, however many buckets its parent has: each document comes
 //! with the number of the parent's bucket that *owns* it.
 
-use engine::SegmentView;
+use engine::ZONE_DOCS;
 use tantivy::DocId;
 
 use super::budget::Budget;
@@ -13,12 +13,12 @@ use crate::Shard;
 use crate::query::Prepared;
 
 /// Enough to spread the cost of a call over many documents, and few enough to stay in the nearest cache.
-pub(super) const BLOCK_DOCS: usize = 1024;
+pub(super) const BLOCK_DOCS: usize = ZONE_DOCS as usize;
 
 /// The number of a bucket within its aggregation. The top level is owned by bucket 0.
 pub(super) type Slot = u32;
 
-/// Documents of one segment, in order. One that is in several buckets comes once for each.
+/// Documents of one zone of a segment, in order. One that is in several buckets comes once for each.
 #[derive(Clone, Copy)]
 pub(super) struct Block<'a> {
     pub(super) segment: usize,
@@ -91,45 +91,22 @@ impl<'a> Collectors<'a> {
 /// Visits the live documents that match `query`, or all of them.
 pub(super) fn scan(shard: &Shard, query: Option<&Prepared>, mut visit: impl FnMut(Block) -> Result<()>) -> Result<()> {
     let query = query.filter(|query| !query.matches_all());
-    let mut docs = Vec::with_capacity(BLOCK_DOCS);
     for (segment, view) in shard.checkpoint.segments().iter().enumerate() {
-        let mut flush = |docs: &mut Vec<DocId>| {
+        let mut visit_live = |docs: &mut Vec<DocId>| {
             if view.has_deletes() {
                 docs.retain(|&doc| view.is_live(doc));
             }
-            if !docs.is_empty() {
-                visit(Block { segment, docs, owners: &[0; BLOCK_DOCS][..docs.len()], owner_count: 1 })?;
+            if docs.is_empty() {
+                return Ok(());
             }
-            docs.clear();
-            Ok(())
+            visit(Block { segment, docs, owners: &[0; BLOCK_DOCS][..docs.len()], owner_count: 1 })
         };
         match query {
-            Some(query) => matching(view, query, &mut docs, &mut flush)?,
-            None => (0..view.max_doc()).step_by(BLOCK_DOCS).try_for_each(|first| {
-                docs.extend(first..view.max_doc().min(first + BLOCK_DOCS as DocId));
-                flush(&mut docs)
-            })?,
+            Some(query) => query.for_each_zone(view, &mut visit_live)?,
+            None => (0..view.max_doc())
+                .step_by(BLOCK_DOCS)
+                .try_for_each(|first| visit_live(&mut (first..view.max_doc().min(first + ZONE_DOCS)).collect()))?,
         }
     }
     Ok(())
-}
-
-fn matching(
-    view: &SegmentView,
-    query: &Prepared,
-    docs: &mut Vec<DocId>,
-    mut flush: impl FnMut(&mut Vec<DocId>) -> Result<()>,
-) -> Result<()> {
-    let mut scorer = query.weight().scorer(view.reader(), 1.0)?;
-    let mut buffer = [0; tantivy::COLLECT_BLOCK_BUFFER_LEN];
-    loop {
-        let found = scorer.fill_buffer(&mut buffer);
-        docs.extend_from_slice(&buffer[..found]);
-        if found < buffer.len() {
-            return flush(docs);
-        }
-        if docs.len() + buffer.len() > BLOCK_DOCS {
-            flush(docs)?;
-        }
-    }
 }

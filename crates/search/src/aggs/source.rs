@@ -90,6 +90,15 @@ impl<'a> Source<'a> {
         Some(*ends.iter().min()?..=*ends.iter().max()?)
     }
 
+    /// The least and greatest value that the block can have, if each of its documents has exactly one.
+    pub(super) fn bounds(&self, block: Block) -> Option<[u64; 2]> {
+        let column = self.columns[block.segment].filter(|column| column.get_cardinality() == Cardinality::Full)?;
+        let zone = column.zones()[(block.docs.first()? / engine::ZONE_DOCS) as usize];
+        let mut bounds = [zone.min, zone.max];
+        self.recode(block.segment, &mut bounds);
+        Some(bounds)
+    }
+
     /// The value that `code` stands for.
     pub(super) fn key(&self, code: u64) -> Key {
         match (&self.extra_term, &self.recoding) {

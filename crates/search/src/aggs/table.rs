@@ -87,6 +87,13 @@ impl Table {
         }
     }
 
+    /// Counts some documents, at least one, in one bucket of the only owner.
+    pub(super) fn count_alike(&mut self, key: u64, docs: u32) {
+        let mut slot = [0];
+        self.count(&mut slot, &[key], 1);
+        self.entries[slot[0] as usize].docs += docs - 1;
+    }
+
     pub(super) fn find(&self, owner: Slot, key: u64) -> Option<Slot> {
         match &self.index {
             Index::Dense(_) if key >> self.key_bits != 0 => None,

@@ -193,6 +193,13 @@ impl Collector for DateCollector<'_> {
     fn collect(&mut self, block: Block) -> Result<()> {
         let bounded = self.hard != [None, None];
         let admitted = self.hard[0].unwrap_or(i64::MIN)..self.hard[1].unwrap_or(i64::MAX);
+        // Documents mostly come in the order of time, so most zones lie within one bucket.
+        if let Some(bounds) = self.source.bounds(block).filter(|_| !bounded) {
+            let [first, last] = bounds.map(|code| self.memo.number(time(code, self.floats) - self.offset));
+            if first == last && self.buckets.collect_alike(block, first)? {
+                return Ok(());
+            }
+        }
         self.source.read(block, &mut self.values, |values| {
             for code in &mut values.keys {
                 *code = self.memo.number(time(*code, self.floats) - self.offset);

@@ -79,6 +79,15 @@ impl Prepared {
         self.root.known_count(number)
     }
 
+    /// Visits the matches a zone at a time, in order.
+    pub(crate) fn for_each_zone(
+        &self,
+        segment: &SegmentView,
+        visit: &mut dyn FnMut(&mut Vec<DocId>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.walk(segment.reader())?.map_or(Ok(()), |walk| walk.for_each_window(visit))
+    }
+
     /// Visits the matches that score above a threshold, in order. `visit` returns the threshold from then on, which
     /// must never fall. A document's score does not depend on the threshold.
     pub fn for_each_above(

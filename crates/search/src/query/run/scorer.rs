@@ -42,6 +42,21 @@ impl Walk {
         count
     }
 
+    pub(super) fn for_each_window<E>(mut self, visit: &mut dyn FnMut(&mut Vec<DocId>) -> Result<(), E>) -> Result<(), E> {
+        let (mut docs, mut from) = (Vec::with_capacity(SIZE), Window(0));
+        while self.seek(from) {
+            docs.clear();
+            if self.docs.len() == SIZE {
+                docs.extend(self.window.docs(self.max_doc));
+            } else {
+                self.docs.for_each(|slot| docs.push(self.window.doc(slot)));
+            }
+            visit(&mut docs)?;
+            from = self.window.next();
+        }
+        Ok(())
+    }
+
     pub(super) fn for_each_above(mut self, mut threshold: f32, visit: &mut dyn FnMut(DocId, f32) -> f32) {
         let mut scores = [0.0; SIZE];
         let (mut from, mut announced) = (Window(0), f32::NEG_INFINITY);
