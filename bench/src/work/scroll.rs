@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::answer::{Answer, Rank};
 use crate::data::{DataSet, Fingerprint};
+use crate::engine::Product;
 use crate::http::excerpt;
 use crate::index::Index;
 use crate::options::Options;
@@ -51,7 +52,9 @@ impl Scroll {
         let mut found = Vec::new();
         read(index, body, expected.len(), |page| {
             let page = Answer::parse(page, data.schema.ids, index.engine.score_factor())?;
-            ensure!(page.total == expected.len() as u64, "a total of {}, not {}", page.total, expected.len());
+            // OpenSearch 3.5 stops counting early on a sorted range, even in a scroll. Its hits are checked all the same.
+            let is_estimate = matches!(self, Self::SortedFifth) && index.engine.product == Product::OpenSearch;
+            ensure!(is_estimate || page.total == expected.len() as u64, "a total of {}, not {}", page.total, expected.len());
             for hit in page.hits {
                 if let (Self::SortedFifth, Some((value, _))) = (self, expected.get(found.len())) {
                     let in_place = matches!(&hit.rank, Rank::Sort(values) if values[..] == [*value]);
