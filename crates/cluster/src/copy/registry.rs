@@ -167,7 +167,7 @@ impl Copies {
         let memory = &self.local.indexing_memory;
         loop {
             if memory.buffering() > INDEXING_BYTES {
-                self.primaries().iter().max_by_key(|primary| primary.buffered_bytes()).inspect(|it| it.request_flush());
+                self.primaries().iter().max_by_key(|primary| primary.buffered_bytes()).inspect(|it| it.request_seal());
             }
             if memory.buffering() + memory.sealing() <= 2 * INDEXING_BYTES {
                 return;

@@ -52,7 +52,8 @@ pub(crate) struct Primary {
     writer: OnceLock<Arc<Writer>>,
     retention: Mutex<Retention>,
     searched: Mutex<Instant>,
-    flush_wanted: Notify,
+    seal_wanted: Notify,
+    persist_wanted: Notify,
     merging: tokio::sync::Mutex<()>,
 }
 
@@ -72,7 +73,8 @@ impl Primary {
             store,
             writer: OnceLock::new(),
             searched: Mutex::new(Instant::now()),
-            flush_wanted: Notify::new(),
+            seal_wanted: Notify::new(),
+            persist_wanted: Notify::new(),
             merging: tokio::sync::Mutex::default(),
         }))
     }

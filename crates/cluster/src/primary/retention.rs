@@ -26,14 +26,17 @@ impl Retention {
         self.0[0].0
     }
 
-    /// Notes the log's end, and lets go of what is old, or what `is_too_much` to keep from.
-    pub(super) fn advance(&mut self, end: u64, now: Instant, is_too_much: impl Fn(u64) -> bool) {
+    /// Notes the log's end, lets go of what is old, and returns the new start. If what is kept is `excess` times as
+    /// large as it may be, it also lets go of as many operations as bring it down to size, if all are alike.
+    pub(super) fn advance(&mut self, end: u64, now: Instant, excess: f64) -> u64 {
         if self.0.back().is_some_and(|&(last, _)| last < end) {
             self.0.push_back((end, now));
         }
-        while self.0.get(1).is_some_and(|&(_, since)| now > since + RETAINED_FOR || is_too_much(self.start())) {
+        let affordable = ((end - self.start()) as f64 / excess.max(1.0)) as u64;
+        while self.0.get(1).is_some_and(|&(_, since)| now > since + RETAINED_FOR || end - self.start() > affordable) {
             self.0.pop_front();
         }
+        self.start()
     }
 }
 
@@ -45,12 +48,9 @@ mod tests {
     fn operations_stay_until_they_are_old_or_too_many() {
         let (start, second) = (Instant::now(), Duration::from_secs(1));
         let mut retention = Retention::new(0, start);
-        retention.advance(10, start + second, |_| false);
-        retention.advance(20, start + RETAINED_FOR, |_| false);
-        assert_eq!(retention.start(), 0);
-        retention.advance(30, start + RETAINED_FOR + 2 * second, |_| false);
-        assert_eq!(retention.start(), 10);
-        retention.advance(30, start + RETAINED_FOR + 2 * second, |from| from < 20);
-        assert_eq!(retention.start(), 20);
+        assert_eq!(retention.advance(10, start + second, 0.5), 0);
+        assert_eq!(retention.advance(20, start + RETAINED_FOR, 1.0), 0);
+        assert_eq!(retention.advance(30, start + RETAINED_FOR + 2 * second, 0.0), 10);
+        assert_eq!(retention.advance(30, start + RETAINED_FOR + 2 * second, 1.5), 20);
     }
 }

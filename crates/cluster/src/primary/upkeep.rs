@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use engine::{Checkpoint, MergeGoal, Moment};
+use engine::{Checkpoint, MergeGoal, Moment, ShardStore};
 use futures::future::join_all;
 use model::Kind;
 use serde::{Deserialize, Serialize};
@@ -35,7 +35,8 @@ impl Primary {
         tokio::select! {
         biased;
                     failed = self.keep_refreshing() => failed,
-                    failed = self.keep_flushing() => failed,
+                    failed = self.keep_sealing() => failed,
+            failed = self.keep_flushing() => failed,
                     never = self.keep_merging() => Ok(never),
                 }
     }
@@ -63,8 +64,8 @@ impl Primary {
 
     async fn seal(&self) -> Result<Arc<Checkpoint>> {
         let writer = self.writer()?;
-        // The flush fails too, and so restarts the primary.
-        self.copy.on_disk(move |_| writer.seal()).await.inspect_err(|_| self.request_flush())
+        // The next seal fails too, and so restarts the primary.
+        self.copy.on_disk(move |_| writer.seal()).await.inspect_err(|_| self.seal_wanted.notify_one())
     }
 
     /// Returns when searches on every in-sync copy see all that was numbered before the call.
@@ -114,8 +115,18 @@ impl Primary {
         self.writer.get().map_or(0, |writer| writer.buffered_bytes())
     }
 
-    pub(crate) fn request_flush(&self) {
-        self.flush_wanted.notify_waiters();
+    /// Frees the buffer soon, unless a seal for that is under way.
+    pub(crate) fn request_seal(&self) {
+        self.seal_wanted.notify_waiters();
+    }
+
+    /// Apart from flushing, which waits for commits: a shard that cannot commit must not keep the node's memory.
+    async fn keep_sealing(&self) -> Result<Infallible> {
+        loop {
+            self.seal_wanted.notified().await;
+            self.seal().await?;
+            self.persist_wanted.notify_one();
+        }
     }
 
     pub(crate) async fn flush(&self) -> Result<()> {
@@ -136,21 +147,25 @@ impl Primary {
     }
 
     async fn keep_flushing(&self) -> Result<Infallible> {
-        let (mut end, mut written, mut trimmed_to) = (0, Instant::now(), self.store.log().start());
+        let (mut end, mut written, mut trimmed_to) = (0, Instant::now(), self.retention.lock().start());
         loop {
-            let is_wanted = timeout(TICK, self.flush_wanted.notified()).await.is_ok();
-            let (log, durable) = (self.store.log(), self.store.durable().ops());
-            if end != log.end() {
-                (end, written) = (log.end(), Instant::now());
+            if timeout(TICK, self.persist_wanted.notified()).await.is_ok() {
+                self.persist(self.writer()?.sealed()).await?;
             }
-            let retained = {
-                let mut retention = self.retention.lock();
-                retention.advance(end, Instant::now(), |from| log.bytes_from(from) > RETAINED_LOG_BYTES);
-                retention.start()
-            };
-            let is_untidy = end > durable || (retained == end && trimmed_to < end);
-            let has_paused = written.elapsed() > FLUSH_AFTER_PAUSE;
-            if is_wanted || (is_untidy && has_paused) || log.bytes_from(durable) > FLUSH_LOG_BYTES {
+            if end != self.store.log().end() {
+                (end, written) = (self.store.log().end(), Instant::now());
+            }
+            if trimmed_to == end {
+                continue;
+            }
+            let (durable, kept_from) = (self.store.durable().ops(), self.retention.lock().start());
+            let measure =
+                move |store: &Arc<ShardStore>| Ok([durable, kept_from].map(|from| store.log().bytes_from(from)));
+            let [unflushed_bytes, kept_bytes] = self.copy.on_disk(measure).await?;
+            let excess = kept_bytes as f64 / RETAINED_LOG_BYTES as f64;
+            let retained = self.retention.lock().advance(end, Instant::now(), excess);
+            let is_untidy = end > durable || retained == end;
+            if (is_untidy && written.elapsed() > FLUSH_AFTER_PAUSE) || unflushed_bytes > FLUSH_LOG_BYTES {
                 self.flush().await?;
                 trimmed_to = retained;
             }

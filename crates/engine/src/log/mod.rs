@@ -10,6 +10,7 @@ mod terms;
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashSet;
 use model::Term;
@@ -30,6 +31,8 @@ pub struct Log {
     /// Held across an fsync, which `files` is not. Callers that wait for it find their work done.
     syncing: Mutex<()>,
     files: Mutex<Files>,
+    /// Follows `files`, for callers that must not wait for the disk.
+    end: AtomicU64,
 }
 
 struct Files {
@@ -99,7 +102,7 @@ impl Log {
         terms.truncate(files.end());
         files.terms = terms;
         files.index_requests();
-        Ok(Self { dir, syncing: Mutex::new(()), files: Mutex::new(files) })
+        Ok(Self { dir, syncing: Mutex::new(()), end: files.end().into(), files: Mutex::new(files) })
     }
 
     fn files(&self) -> Result<MutexGuard<'_, Files>> {
@@ -107,9 +110,9 @@ impl Log {
         if files.failed { Err(Error::damaged("an earlier fsync of the log failed")) } else { Ok(files) }
     }
 
-    /// The number of the next operation.
+    /// The number of the next operation. It never blocks.
     pub fn end(&self) -> u64 {
-        self.files.lock().end()
+        self.end.load(Ordering::Acquire)
     }
 
     /// The number of the first operation that it still holds.
@@ -152,6 +155,7 @@ impl Log {
         files.last().append(batch, durable)?;
         files.terms.extend(batch.head.term, batch.head.first);
         files.requests.insert(batch.head.request);
+        self.end.store(batch.end(), Ordering::Release);
         Ok(true)
     }
 
@@ -162,6 +166,7 @@ impl Log {
         files.vital(self.dir.sync())?;
         files.list.push(file);
         files.durable = first;
+        self.end.store(first, Ordering::Release);
         Ok(())
     }
 
@@ -234,6 +239,7 @@ impl Log {
         files.vital(cut)?;
         files.durable = files.end();
         files.terms.truncate(end);
+        self.end.store(files.end(), Ordering::Release);
         Ok(Some(files.durable))
     }
 
