@@ -13,6 +13,7 @@ use k8s_openapi::api::rbac::v1::{Role, RoleBinding};
 use kube::core::{DeserializeGuard, PartialObjectMeta};
 use kube::runtime::controller::{self, Action, Controller};
 use kube::runtime::reflector::{self, ObjectRef};
+use kube::runtime::utils::Backoff;
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Client, Resource, ResourceExt};
 use kubernetes::{CLUSTER_LABEL, SearchCluster, StateRecord, watch_config};
@@ -48,6 +49,22 @@ impl Context {
     }
 }
 
+/// The pause after a watch fails. It holds up every watch, and all fail together when the API server is away, so
+/// pauses that grew would add up to minutes.
+struct ShortPause;
+
+impl Iterator for ShortPause {
+    type Item = Duration;
+
+    fn next(&mut self) -> Option<Duration> {
+        Some(Duration::from_millis(250))
+    }
+}
+
+impl Backoff for ShortPause {
+    fn reset(&mut self) {}
+}
+
 /// Runs until SIGTERM or SIGINT.
 pub(crate) async fn run(client: Client, node_image: String) {
     let watches = [
@@ -63,6 +80,7 @@ pub(crate) async fn run(client: Client, node_image: String) {
     ];
     let controller = Controller::new(Api::all(client.clone()), watch_config())
         .with_config(controller::Config::default().debounce(DEBOUNCE).concurrency(CONCURRENT_PASSES))
+        .trigger_backoff(ShortPause)
         .shutdown_on_signal();
     let controller = watches.into_iter().fold(controller, |controller, watching| watching(controller, &client));
 
