@@ -9,6 +9,22 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(1);
+/// Between two renewals, however short the lifetime.
+const LEAST_PAUSE: Duration = Duration::from_millis(20);
+
+/// Runs `work`, and calls `renew` before, during and after it. So what `renew` keeps for `lifetime` cannot expire
+/// while the work lasts, and its time counts from the end.
+pub(super) async fn renewing<T>(lifetime: Duration, renew: impl Fn(), work: impl Future<Output = T>) -> T {
+    let pause = (lifetime / 3).clamp(LEAST_PAUSE, SWEEP_INTERVAL);
+    let mut work = std::pin::pin!(work);
+    loop {
+        renew();
+        if let Ok(outcome) = tokio::time::timeout(pause, &mut work).await {
+            renew();
+            return outcome;
+        }
+    }
+}
 
 pub(super) struct Expiring<V>(Arc<Mutex<HashMap<ContextId, (V, Instant)>>>);
 
@@ -56,5 +72,23 @@ impl<V: Clone + Send + 'static> Expiring<V> {
 
     pub(super) fn clear(&self) {
         self.0.lock().clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::time::sleep;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_lifetime_counts_from_the_end_of_work_that_outlasts_it() {
+        let (table, id, lifetime) = (Expiring::new(), ContextId(1), Duration::from_secs(10));
+        table.insert(id, (), lifetime);
+        renewing(lifetime, || table.renew(id, lifetime), sleep(5 * lifetime)).await;
+        sleep(lifetime - SWEEP_INTERVAL / 2).await;
+        assert_eq!(table.get(id), Some(()));
+        sleep(2 * SWEEP_INTERVAL).await;
+        assert_eq!(table.get(id), None);
     }
 }

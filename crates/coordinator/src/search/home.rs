@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
 use super::Searches;
+use super::expiring::renewing;
 use super::scroll::{Step, missing};
 use super::scroll_id::Progress;
 use crate::Result;
@@ -74,10 +75,14 @@ impl Searches {
             home.ok_or_else(|| missing("it has expired or was cleared, or the node that opened it restarted"))?;
         let mut bookmark = home.bookmark.lock().await;
         bookmark.keep_alive = keep_alive.unwrap_or(bookmark.keep_alive);
-        if !home.finished.load(Ordering::Relaxed) {
-            self.homes.renew(context, bookmark.keep_alive);
-        }
-        let step = self.step(context, self.cluster.node(), bookmark.progress.clone(), keep_alive).await?;
+        let lifetime = bookmark.keep_alive;
+        let renew = || {
+            if !home.finished.load(Ordering::Relaxed) {
+                self.homes.renew(context, lifetime);
+            }
+        };
+        let step = self.step(context, self.cluster.node(), bookmark.progress.clone(), keep_alive);
+        let step = renewing(lifetime, renew, step).await?;
         bookmark.progress = step.progress.clone();
         Ok((step, std::mem::replace(&mut bookmark.used, true)))
     }

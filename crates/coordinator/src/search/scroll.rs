@@ -12,6 +12,7 @@ use model::{ContextId, Failure, Kind, NodeId, units};
 use search::{Cursor, Request, Tracking, Window};
 use serde::{Deserialize, Serialize};
 
+use super::expiring::renewing;
 use super::home::{Advance, Finish, Forget};
 use super::local::Job;
 use super::scroll_id::{self, Place, Progress, ScrollId};
@@ -61,7 +62,8 @@ impl Coordinator {
         let scroll = Scroll { job: job.clone(), size: window.size, keep_alive };
         let scroll = postcard::to_stdvec(&scroll).map_err(|error| Kind::Internal.because(error))?;
         self.cluster.open_context(context, &job.shards, keep_alive, scroll.into()).await?;
-        let first_page = self.searches.first_page(&job, window, scope.typed_keys).await;
+        let renew = || self.cluster.renew_context(context, None);
+        let first_page = renewing(keep_alive, renew, self.searches.first_page(&job, window, scope.typed_keys)).await;
         if first_page.is_err() {
             self.cluster.close_contexts(Some(vec![context])).await;
         }
@@ -157,10 +159,11 @@ impl Searches {
                 "this scroll id was sent more than {MAX_REPEATS} times: always send the id of the newest reply"
             )));
         }
-        self.cluster.renew_context(context, keep_alive);
 
-        let Page { hits, last, max_score, .. } = self.page_after(&scroll, cursor).await?;
-        self.repeats.insert(context, Repeats { served, times: times + 1 }, keep_alive.unwrap_or(scroll.keep_alive));
+        let lifetime = keep_alive.unwrap_or(scroll.keep_alive);
+        let renew = || self.cluster.renew_context(context, keep_alive);
+        let Page { hits, last, max_score, .. } = renewing(lifetime, renew, self.page_after(&scroll, cursor)).await?;
+        self.repeats.insert(context, Repeats { served, times: times + 1 }, lifetime);
         let progress = Progress::new(served.saturating_add(hits.len() as u64), total, last);
         Ok(Step { hits, max_score, shards: scroll.job.shards.len() as u32, progress })
     }

@@ -83,10 +83,13 @@ pub(super) fn garbled() -> Failure {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
     proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
         #[test]
         fn an_id_reads_back_unless_it_was_cut_or_changed(context: u128, served: u64, at: prop::sample::Index) {
             let place = Place::At(Progress::new(served, served, None));
