@@ -40,6 +40,8 @@ pub enum Kind {
     /// The [`Store`](crate::Store) did not answer. A swap that fails this way may still land.
     StoreUnavailable,
     Internal,
+    /// A search ran past its `timeout`.
+    Timeout,
 }
 
 impl Kind {
@@ -67,6 +69,7 @@ impl Kind {
             Self::Unavailable => (503, "unavailable_shards_exception"),
             Self::StoreUnavailable => (503, "process_cluster_event_timeout_exception"),
             Self::Internal => (500, "exception"),
+            Self::Timeout => (504, "search_timeout_exception"),
         }
     }
 

@@ -1,6 +1,8 @@
 //! Why a search fails.
 
-use model::{Failure, Kind};
+use std::time::Duration;
+
+use model::{Failure, Kind, units};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -17,6 +19,8 @@ pub enum Error {
     QueryShard(String),
     #[error("{0}")]
     TooManyBuckets(String),
+    #[error("the search took longer than its [timeout] of [{}]", units::format_time(*.0))]
+    Timeout(Duration),
     #[error(transparent)]
     Mapping(#[from] mapping::Error),
     #[error(transparent)]
@@ -37,6 +41,7 @@ impl From<Error> for Failure {
             Error::Validation(_) => Kind::Validation,
             Error::QueryShard(_) => Kind::QueryShard,
             Error::TooManyBuckets(_) => Kind::TooManyBuckets,
+            Error::Timeout(_) => Kind::Timeout,
             Error::Tantivy(_) | Error::Io(_) => Kind::Internal,
         };
         kind.because(error)

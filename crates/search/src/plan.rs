@@ -1,5 +1,7 @@
 //! A search in its two phases: each shard finds its first hits, and once those are merged, fetches its part of the page.
 
+use std::time::{Duration, Instant};
+
 use mapping::Mapping;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +21,8 @@ pub struct Plan {
     /// Whether hits show their score.
     pub(crate) scored: bool,
     pub(crate) shows_max_score: bool,
+    /// How long one page may take.
+    pub timeout: Option<Duration>,
 }
 
 /// The hits that make one page, and what else to work out with them.
@@ -60,6 +64,7 @@ impl Plan {
             fields: request.fields()?,
             query: request.query,
             slice: request.slice,
+            timeout: request.timeout,
             scored: request.track_scores || order.uses_score(),
             shows_max_score: request.track_scores || order.starts_with_best_score(),
             order,
@@ -80,7 +85,8 @@ impl Plan {
 
     /// Searches the shard that has the place `rank` among those of the search.
     pub fn search(&self, shard: &Shard, rank: u32, window: &Window, limits: AggregationLimits) -> Result<Found, Error> {
-        let mut query = self.query.prepare(shard, self.scored && window.depth() > 0)?;
+        let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let mut query = self.query.prepare(shard, self.scored && window.depth() > 0)?.until(deadline);
         if let Some(slice) = self.slice {
             query = query.sliced(slice);
         }
@@ -88,7 +94,10 @@ impl Plan {
         if !window.aggregations.is_empty() {
             found.aggregations.push(window.aggregations.collect(shard, &query, limits)?);
         }
-        Ok(found)
+        match self.timeout {
+            Some(timeout) if query.is_late() => Err(Error::Timeout(timeout)),
+            _ => Ok(found),
+        }
     }
 
     /// Joins what was found in different shards. It can be done in steps, and in any grouping.

@@ -1,5 +1,7 @@
 //! The body of a search request, checked as far as it can be without a mapping.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -24,6 +26,7 @@ pub struct Request {
     pub version: bool,
     pub seq_no_primary_term: bool,
     pub aggregations: Aggregations,
+    pub timeout: Option<Duration>,
 }
 
 /// One of `max` disjoint shares of the matches.
@@ -80,6 +83,7 @@ impl Default for Request {
             version: false,
             seq_no_primary_term: false,
             aggregations: Aggregations::default(),
+            timeout: None,
         }
     }
 }
@@ -113,11 +117,7 @@ impl Request {
             "version" => self.version = flag(name, value)?,
             "seq_no_primary_term" => self.seq_no_primary_term = flag(name, value)?,
             "aggs" | "aggregations" => self.aggregations = Aggregations::parse(value)?,
-            // A time-out permits a partial answer, and the whole one is as good.
-            "timeout" => {
-                let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-                model::units::parse_time(name, &text).map_err(|failure| Error::IllegalArgument(failure.reason))?;
-            }
+            "timeout" => self.timeout = timeout(name, value)?,
             "explain" | "profile" if !flag(name, value)? => {}
             "terminate_after" if count(name, value)? == 0 => {}
             "docvalue_fields" | "fields" | "script_fields" | "runtime_mappings" if is_empty(value) => {}
@@ -190,6 +190,13 @@ fn tracking(name: &str, value: &Value) -> Result<Tracking, Error> {
         Err(_) if number(value) == Some(i32::MAX.into()) => Tracking::Exact,
         Err(_) => Tracking::UpTo(count(name, value)?),
     })
+}
+
+/// `-1` and `0` set no limit.
+fn timeout(name: &str, value: &Value) -> Result<Option<Duration>, Error> {
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let time = model::units::parse_time(name, &text).map_err(|failure| Error::IllegalArgument(failure.reason))?;
+    Ok(time.filter(|time| !time.is_zero()))
 }
 
 fn scalars(name: &str, value: &Value) -> Result<Vec<Value>, Error> {

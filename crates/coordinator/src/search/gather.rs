@@ -68,6 +68,14 @@ impl Refusals {
 impl Searches {
     /// The page that `window` cuts from the shards with these ranks.
     pub(super) async fn gather(&self, job: &Arc<Job>, ranks: Range<u32>, window: Window) -> Result<Page> {
+        let page = self.try_copies(job, ranks, window);
+        match job.plan.timeout {
+            Some(limit) => tokio::time::timeout(limit, page).await.map_err(|_| search::Error::Timeout(limit))?,
+            None => page.await,
+        }
+    }
+
+    async fn try_copies(&self, job: &Arc<Job>, ranks: Range<u32>, window: Window) -> Result<Page> {
         let window = Arc::new(window);
         let mut refusals = Refusals::default();
         // Each attempt that fails rules out a copy, so this ends.

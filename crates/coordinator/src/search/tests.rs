@@ -206,3 +206,15 @@ async fn a_repeated_id_gets_its_page_again_or_an_error_but_never_skips_silently(
     assert_eq!(trio.nodes[2].clear_scrolls(&[id(&first)]).await, 1);
     assert_eq!(trio.nodes[2].clear_scrolls(&[id(&third)]).await, 1);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_search_that_passes_its_timeout_fails_and_one_within_it_is_whole() {
+    let trio = Trio::start(1).await;
+    let body = |timeout: &str| json!({"timeout": timeout, "size": 100, "query": {"range": {"n": {"gte": 10}}}});
+    let failure = trio.search(0, body("1nanos")).await.err().unwrap();
+    assert_eq!(failure.kind, Kind::Timeout);
+    assert!(failure.reason.contains("[timeout]"), "{failure}");
+    for timeout in ["1h", "-1"] {
+        assert_eq!(sorted(numbers(&trio.search(0, body(timeout)).await.unwrap())), Vec::from_iter(10..DOCUMENTS));
+    }
+}

@@ -90,6 +90,7 @@ impl<'a> Collectors<'a> {
 
 /// Visits the live documents that match `query`, or all of them.
 pub(super) fn scan(shard: &Shard, query: Option<&Prepared>, mut visit: impl FnMut(Block) -> Result<()>) -> Result<()> {
+    let is_late = || query.is_some_and(Prepared::is_late);
     let query = query.filter(|query| !query.matches_all());
     for (segment, view) in shard.checkpoint.segments().iter().enumerate() {
         let mut visit_live = |docs: &mut Vec<DocId>| {
@@ -105,6 +106,7 @@ pub(super) fn scan(shard: &Shard, query: Option<&Prepared>, mut visit: impl FnMu
             Some(query) => query.for_each_zone(view, &mut visit_live)?,
             None => (0..view.max_doc())
                 .step_by(BLOCK_DOCS)
+                .take_while(|_| !is_late())
                 .try_for_each(|first| visit_live(&mut (first..view.max_doc().min(first + ZONE_DOCS)).collect()))?,
         }
     }

@@ -24,6 +24,7 @@ mod slice;
 mod window;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use engine::{Checkpoint, SegmentView};
 use tantivy::query::{EmptyScorer, Explanation, Scorer, Weight};
@@ -42,16 +43,26 @@ use crate::{Error, Slice};
 pub struct Prepared {
     root: Node,
     checkpoint: Arc<Checkpoint>,
+    deadline: Option<Instant>,
 }
 
 impl Prepared {
     pub(super) fn new(root: Node, checkpoint: &Arc<Checkpoint>) -> Self {
-        Self { root, checkpoint: Arc::clone(checkpoint) }
+        Self { root, checkpoint: Arc::clone(checkpoint), deadline: None }
     }
 
     /// Keeps only the matches that belong to `slice`.
     pub(crate) fn sliced(self, slice: Slice) -> Self {
         Self { root: Node::all_of(vec![self.root, Node::leaf(slice)]), ..self }
+    }
+
+    /// Finds no more matches after `deadline`. What was found is incomplete if the query [is late](Self::is_late).
+    pub(crate) fn until(self, deadline: Option<Instant>) -> Self {
+        Self { deadline, ..self }
+    }
+
+    pub(crate) fn is_late(&self) -> bool {
+        has_passed(self.deadline)
     }
 
     /// The query for tantivy's interfaces, to be driven with a segment's reader.
@@ -107,8 +118,12 @@ impl Prepared {
 
     fn walk(&self, reader: &SegmentReader) -> tantivy::Result<Option<Walk>> {
         let (number, segment) = self.segment(reader)?;
-        self.root.walk(segment, number)
+        Ok(self.root.walk(segment, number)?.map(|walk| walk.until(self.deadline)))
     }
+}
+
+fn has_passed(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|deadline| deadline <= Instant::now())
 }
 
 impl Weight for Prepared {
@@ -128,8 +143,10 @@ impl Weight for Prepared {
     }
 
     fn count(&self, reader: &SegmentReader) -> tantivy::Result<u32> {
-        let (number, segment) = self.segment(reader)?;
-        self.root.count(segment, number)
+        match self.known_count(self.segment(reader)?.0) {
+            Some(count) => Ok(count),
+            None => Ok(self.walk(reader)?.map_or(0, Walk::count)),
+        }
     }
 
     fn for_each_pruning(

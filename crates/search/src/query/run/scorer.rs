@@ -1,5 +1,7 @@
 //! Drives a query's root clause through a segment: to count, to find the best, or as one of tantivy's scorers.
 
+use std::time::Instant;
+
 use tantivy::query::Scorer;
 use tantivy::{COLLECT_BLOCK_BUFFER_LEN, DocId, DocSet, TERMINATED};
 
@@ -12,16 +14,24 @@ pub(super) struct Walk {
     /// The last window that was narrowed, and its matches.
     window: Window,
     docs: Slots,
+    deadline: Option<Instant>,
 }
 
 impl Walk {
     pub(super) fn new(root: Clause, max_doc: DocId) -> Self {
-        Self { root, max_doc, window: Window(0), docs: Slots::EMPTY }
+        Self { root, max_doc, window: Window(0), docs: Slots::EMPTY, deadline: None }
+    }
+
+    pub(super) fn until(self, deadline: Option<Instant>) -> Self {
+        Self { deadline, ..self }
     }
 
     /// Moves to the first window from `from` on that has a match, if there is one.
     fn seek(&mut self, mut from: Window) -> bool {
         while let Some(window) = self.root.next_window(from).filter(|window| window.doc(0) < self.max_doc) {
+            if super::has_passed(self.deadline) {
+                break;
+            }
             self.window = window;
             self.docs = Slots::first(window.docs(self.max_doc).len());
             self.root.narrow(window, &mut self.docs);
@@ -42,7 +52,10 @@ impl Walk {
         count
     }
 
-    pub(super) fn for_each_window<E>(mut self, visit: &mut dyn FnMut(&mut Vec<DocId>) -> Result<(), E>) -> Result<(), E> {
+    pub(super) fn for_each_window<E>(
+        mut self,
+        visit: &mut dyn FnMut(&mut Vec<DocId>) -> Result<(), E>,
+    ) -> Result<(), E> {
         let (mut docs, mut from) = (Vec::with_capacity(SIZE), Window(0));
         while self.seek(from) {
             docs.clear();

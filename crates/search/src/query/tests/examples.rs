@@ -105,3 +105,13 @@ fn what_cannot_be_answered_is_refused_with_its_cause() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_query_finds_nothing_more_after_its_deadline() {
+    let index = pots();
+    let query = index.prepare(&json!({ "match": { "text": "a b" } }), true).unwrap();
+    let count = |query: &crate::Prepared| query.weight().count(index.checkpoint.segments()[0].reader()).unwrap();
+    assert_eq!((count(&query), query.is_late()), (2, false));
+    let query = query.until(Some(std::time::Instant::now()));
+    assert_eq!((count(&query), query.is_late()), (0, true));
+}
