@@ -10,7 +10,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use axum::Router;
-use axum::serve::ListenerExt;
 use cluster::{Cluster, Config, Membership};
 use coordinator::Coordinator;
 use tokio::net::TcpListener;
@@ -118,12 +117,9 @@ async fn open(flags: &Flags, http: SocketAddr) -> Result<Arc<Cluster>> {
 
 /// Serves until `close` resolves and the requests in flight have ended. Idle connections are closed at once.
 async fn serve(listener: TcpListener, router: Router, close: impl Future<Output = ()> + Send + 'static) {
-    let listener = listener.tap_io(|stream| {
-        if let Err(error) = stream.set_nodelay(true) {
-            tracing::debug!(%error, "cannot set TCP_NODELAY");
-        }
-    });
-    if let Err(error) = axum::serve(listener, router.into_make_service()).with_graceful_shutdown(close).await {
+    if let Err(error) =
+        axum::serve(http::Lenient(listener), router.into_make_service()).with_graceful_shutdown(close).await
+    {
         tracing::error!(%error, "the HTTP server failed");
     }
 }

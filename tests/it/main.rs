@@ -9,5 +9,6 @@ mod durability;
 mod examples;
 mod harness;
 mod metrics;
+mod requests;
 mod scroll;
 mod startup;

@@ -13,6 +13,11 @@ use crate::error::{Error, preview};
 /// How deep objects and arrays may nest. A search reply adds four levels, and many JSON readers stop at 128.
 const MAX_NESTING: u32 = 120;
 
+/// Fails unless `json` is one object such as a document may be, and so has no key twice at any depth.
+pub fn check_object(json: &[u8]) -> Result<(), Error> {
+    Reader::document(json, &mut Scratch::default(), Reader::skip)
+}
+
 /// Buffers that one document's reader leaves to the next.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {

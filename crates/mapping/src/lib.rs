@@ -26,6 +26,7 @@ pub use analyzed::{Analyzed, Entry, Tokens};
 pub use date::{DateFormat, Round, time_zone};
 pub use error::Error;
 pub use field::{Field, FieldId, FieldKind, scalar_text};
+pub use json::check_object;
 pub use number::NumberType;
 pub use standard::{Token, standard_tokens};
 pub use tree::{Limits, Mapping, is_metadata};

@@ -69,14 +69,24 @@ impl<T: DeserializeOwned> FromRequest<Arc<Node>> for Body<T> {
 
     async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self, Error> {
         let payload = Payload::read(request, &node.bodies, MAX_PARSED_BYTES).await?;
-        let json: &[u8] = match payload.bytes.trim_ascii_start() {
-            [] => b"{}",
-            [b'{', ..] => &payload.bytes,
-            _ => return Err(Kind::Parsing.because("the request body must be a JSON object").into()),
-        };
-        let parsed = compute(json.len(), || serde_json::from_slice(json));
-        Ok(Self(parsed.map_err(|error| Kind::Parsing.because(format_args!("cannot read the request body: {error}")))?))
+        Ok(Self(parse_object(&payload.bytes)?))
     }
+}
+
+/// Reads one JSON object, or nothing as `{}`. A key that is repeated is refused: keeping only its last value would
+/// drop a clause of a query without a word.
+fn parse_object<T: DeserializeOwned>(json: &[u8]) -> Result<T, Failure> {
+    let json: &[u8] = match json.trim_ascii_start() {
+        [] => b"{}",
+        [b'{', ..] => json,
+        _ => return Err(Kind::Parsing.because("the request body must be a JSON object")),
+    };
+    let unreadable =
+        |why: &dyn std::fmt::Display| Kind::Parsing.because(format_args!("cannot read the request body: {why}"));
+    compute(json.len(), || {
+        let parsed = serde_json::from_slice(json).map_err(|error| unreadable(&error))?;
+        mapping::check_object(json).map(|()| parsed).map_err(|error| unreadable(&error))
+    })
 }
 
 impl Payload {

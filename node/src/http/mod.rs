@@ -4,6 +4,7 @@ mod body;
 mod budget;
 mod envelope;
 mod filter_path;
+mod listener;
 mod params;
 mod pretty;
 mod reply;
@@ -12,6 +13,7 @@ mod tokens;
 
 pub(crate) use self::body::{Body, Payload};
 pub(crate) use self::budget::Budget;
+pub(crate) use self::listener::Lenient;
 pub(crate) use self::params::{Indices, Params, Path, Time};
 pub(crate) use self::reply::{Cause, Error, Json, JsonBytes, JsonWriter};
 pub(crate) use self::route::{Route, router};

@@ -1,0 +1,30 @@
+//! Requests as people write them by hand.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use serde_json::json;
+
+use crate::harness::Node;
+
+#[test]
+fn a_url_may_hold_a_comparison_unescaped() {
+    let node = Node::start();
+    let mut stream = TcpStream::connect(node.address().trim_start_matches("http://")).unwrap();
+    write!(stream, "GET /_cluster/health?wait_for_nodes=>=1 HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n").unwrap();
+    let mut reply = String::new();
+    stream.read_to_string(&mut reply).unwrap();
+    assert!(reply.starts_with("HTTP/1.1 200") && reply.contains(r#""number_of_nodes":1"#), "{reply}");
+}
+
+#[test]
+fn a_key_that_is_repeated_is_refused_and_deletes_nothing() {
+    let node = Node::start();
+    node.load("pots", (0..4).map(|n| (n, json!({"n": n}))));
+    node.refresh("pots");
+    let body = r#"{"query": {"bool": {"must": {"term": {"n": 1}}, "must": {"exists": {"field": "n"}}}}}"#;
+    for path in ["/pots/_search", "/pots/_count", "/pots/_delete_by_query?refresh"] {
+        assert!(node.send("POST", path, body).refused(400).contains("duplicate field [must]"));
+    }
+    assert_eq!(node.count("pots", json!({"match_all": {}})), 4);
+}
