@@ -9,6 +9,7 @@ mod collect;
 mod error;
 mod fetch;
 mod hit;
+mod options;
 mod plan;
 mod query;
 mod request;

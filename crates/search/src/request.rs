@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::options::{self, Options, number, one_or_many};
 use crate::{Aggregations, Error, Fields, Query, SortKey, SourceFilter};
 
 const MAX_SLICES: u32 = 1024;
@@ -38,13 +39,11 @@ pub struct Slice {
 
 impl Slice {
     fn parse(json: &Value) -> Result<Self, Error> {
-        let is_known = |(name, value): &(&String, &Value)| {
-            *name == "id" || *name == "max" || (*name == "field" && *value == "_id")
-        };
-        if let Some((name, _)) = json.as_object().into_iter().flatten().find(|option| !is_known(option)) {
-            return Err(Error::Parsing(format!("[slice] does not support [{name}]")));
-        }
-        let slice = Self { id: count("slice.id", &json["id"])?, max: count("slice.max", &json["max"])? };
+        let mut options = Options::new("[slice]".into(), json)?;
+        options.word("field", &["_id"])?;
+        let mut part = |key| count(key, options.take(key).unwrap_or(&Value::Null));
+        let slice = Self { id: part("id")?, max: part("max")? };
+        options.finish()?;
         if slice.id >= slice.max || !(2..=MAX_SLICES).contains(&slice.max) {
             let reason = format!("[slice] needs a [max] from 2 to {MAX_SLICES}, and an [id] below it");
             return Err(Error::IllegalArgument(reason));
@@ -158,25 +157,17 @@ impl Request {
     }
 }
 
-pub(crate) fn one_or_many(json: &Value) -> &[Value] {
-    json.as_array().map_or(std::slice::from_ref(json), Vec::as_slice)
-}
-
 fn is_empty(value: &Value) -> bool {
     value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(serde_json::Map::is_empty)
 }
 
 fn flag(name: &str, value: &Value) -> Result<bool, Error> {
-    let flag = value.as_bool().or_else(|| value.as_str()?.parse().ok());
-    flag.ok_or_else(|| Error::IllegalArgument(format!("[{name}] must be true or false, found [{value}]")))
-}
-
-fn number(value: &Value) -> Option<f64> {
-    value.as_f64().or_else(|| value.as_str()?.parse().ok())
+    options::flag(value)
+        .ok_or_else(|| Error::IllegalArgument(format!("[{name}] must be true or false, found [{value}]")))
 }
 
 fn count(name: &str, value: &Value) -> Result<u32, Error> {
-    let count = number(value).filter(|count| count.fract() == 0.0 && (0.0..=f64::from(i32::MAX)).contains(count));
+    let count = options::count(value).filter(|count| i32::try_from(*count).is_ok());
     count.map(|count| count as u32).ok_or_else(|| {
         Error::IllegalArgument(format!("[{name}] must be a whole number from 0 to {}, found [{value}]", i32::MAX))
     })

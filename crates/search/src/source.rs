@@ -94,7 +94,7 @@ impl Patterns {
     }
 
     fn parse(json: &Value) -> Result<Self, Error> {
-        let names = crate::request::one_or_many(json);
+        let names = crate::options::one_or_many(json);
         if !names.iter().all(Value::is_string) {
             return Err(Error::Parsing("[_source] takes a boolean, field names, or [includes] and [excludes]".into()));
         }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Result;
-use super::options::Options;
 use super::part::Key;
+use crate::options::Options;
 use crate::{Error, Shard};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,12 +60,12 @@ pub(super) struct Binding {
 
 impl FieldOptions {
     pub(super) fn parse(options: &mut Options, expects: Expects) -> Result<Self> {
-        if options.get("script").is_some() {
-            return Err(options.invalid("[script] is not supported"));
+        if options.take("script").is_some() {
+            return Err(options.error("does not support [script]"));
         }
-        let name = options.string("field")?.ok_or_else(|| options.invalid("[field] is required"))?.to_owned();
-        let (missing, format) = (options.scalar("missing")?, options.string("format")?.map(str::to_owned));
-        let time_zone = if expects == Expects::Dates { options.scalar("time_zone")? } else { None };
+        let name = options.required_text("field")?;
+        let (missing, format) = (options.text("missing")?, options.string("format")?.map(str::to_owned));
+        let time_zone = if expects == Expects::Dates { options.text("time_zone")? } else { None };
         let field = Self { name, expects, missing, format, time_zone };
         field.zone().map(|_| field)
     }

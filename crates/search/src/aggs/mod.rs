@@ -15,7 +15,6 @@ mod budget;
 mod collector;
 mod field;
 mod kinds;
-mod options;
 mod order;
 mod ordinals;
 mod part;

@@ -5,9 +5,9 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::options::Options;
 use super::part::Part;
 use super::{Aggregations, Result};
+use crate::options::Options;
 
 const MAX_CRITERIA: usize = 32;
 
@@ -63,20 +63,20 @@ impl Order {
         let mut criteria = Vec::new();
         for (path, direction) in objects.into_iter().flatten() {
             if criteria.len() == MAX_CRITERIA {
-                return Err(options.invalid(format_args!("[order] may hold at most [{MAX_CRITERIA}] criteria")));
+                return Err(options.error(format_args!("takes at most [{MAX_CRITERIA}] criteria in [order]")));
             }
             let descending = match direction.as_str().map(str::to_ascii_lowercase).as_deref() {
                 Some("asc") => false,
                 Some("desc") => true,
-                _ => return Err(options.invalid(format_args!("the [order] of [{path}] must be asc or desc"))),
+                _ => return Err(options.error(format_args!("needs the [order] of [{path}] to be asc or desc"))),
             };
             let by = By::parse(path, children).ok_or_else(|| {
-                options.invalid(format_args!("[order] names [{path}], which is no single value of a sub-aggregation"))
+                options.error(format_args!("has an [order] by [{path}], which is no single value of a sub-aggregation"))
             })?;
             criteria.push(Criterion { by, descending });
         }
         if criteria.is_empty() {
-            return Err(options.invalid("[order] must hold at least one criterion"));
+            return Err(options.error("needs at least one criterion in [order]"));
         }
         match criteria.iter().position(|criterion| criterion.by == By::Key) {
             Some(key) => criteria.truncate(key + 1),

@@ -5,12 +5,12 @@ use serde_json::{Map, Value};
 
 use super::buckets::Buckets;
 use super::collector::{Scope, Slot};
-use super::options::Options;
 use super::order::Order;
 use super::part::{BucketList, Key, Part};
 use super::reply::{Level, Merged};
 use super::{Aggregations, Result};
 use crate::Error;
+use crate::options::Options;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Series {
@@ -35,7 +35,7 @@ impl Series {
     pub(super) fn parse(options: &mut Options, children: &Aggregations) -> Result<Self> {
         Ok(Self {
             min_doc_count: options.count("min_doc_count", 0)?.unwrap_or(0),
-            keyed: options.flag("keyed")?,
+            keyed: options.flag("keyed")?.unwrap_or(false),
             order: Order::parse(options, children)?.unwrap_or_else(Order::by_key),
         })
     }

@@ -14,7 +14,7 @@ use model::{IndexId, IndexRecord};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::request::one_or_many;
+use crate::options::one_or_many;
 use crate::{AggregationLimits, Cursor, Error, Found, Plan, Query, Request, Shard, Window};
 
 struct TestShard {

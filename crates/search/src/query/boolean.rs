@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::binder::{Binder, Boost};
-use super::options::Options;
 use super::run::Node;
 use super::should_match::ShouldMatch;
 use super::{Parser, Query};
 use crate::Error;
+use crate::options::Options;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Bool {
@@ -24,7 +24,7 @@ pub(super) struct Bool {
 impl Bool {
     pub(super) fn parse(options: &mut Options, parser: &mut Parser) -> Result<Self, Error> {
         let mut clauses = |key| match options.take(key) {
-            None | Some(Value::Null) => Ok(Vec::new()),
+            None => Ok(Vec::new()),
             Some(Value::Array(clauses)) => clauses.iter().map(|clause| parser.query(clause)).collect(),
             Some(clause) => parser.query(clause).map(|clause| vec![clause]),
         };

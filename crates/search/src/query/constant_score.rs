@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::binder::{Binder, Boost};
-use super::options::Options;
 use super::run::Node;
 use super::{Parser, Query};
 use crate::Error;
+use crate::options::Options;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct ConstantScore {

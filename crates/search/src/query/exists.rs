@@ -5,9 +5,9 @@ use model::wildcard;
 use serde::{Deserialize, Serialize};
 
 use super::binder::{Binder, unsupported_field};
-use super::options::Options;
 use super::run::{ColumnValues, HasText, Node};
 use crate::Error;
+use crate::options::Options;
 
 /// The metadata that every document has.
 const ALWAYS_THERE: [&str; 4] = ["_id", "_index", "_seq_no", "_version"];

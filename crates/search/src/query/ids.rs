@@ -1,13 +1,12 @@
 //! `ids`: the documents with any of these ids.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::binder::Binder;
-use super::options::Options;
 use super::run::Node;
 use super::terms;
 use crate::Error;
+use crate::options::{Options, one_or_many};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Ids {
@@ -16,11 +15,7 @@ pub(super) struct Ids {
 
 impl Ids {
     pub(super) fn parse(options: &mut Options) -> Result<Self, Error> {
-        let values = match options.take("values") {
-            None => &[],
-            Some(Value::Array(values)) => values.as_slice(),
-            Some(value) => std::slice::from_ref(value),
-        };
+        let values = options.take("values").map_or(&[][..], one_or_many);
         Ok(Self { values: values.iter().map(|value| options.as_text("values", value)).collect::<Result<_, _>>()? })
     }
 

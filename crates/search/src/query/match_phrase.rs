@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::binder::{Binder, Boost};
 use super::match_text::Text;
-use super::options::Options;
 use super::run::{Node, Phrase};
 use crate::Error;
+use crate::options::Options;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct MatchPhrase {
@@ -17,7 +17,8 @@ pub(super) struct MatchPhrase {
 
 impl MatchPhrase {
     pub(super) fn parse(options: &mut Options) -> Result<Self, Error> {
-        Ok(Self { text: Text::parse(options)?, slop: options.count("slop")?.unwrap_or(0) })
+        let text = Text::parse(options)?;
+        Ok(Self { text, slop: options.count("slop", 0)?.unwrap_or(0).try_into().unwrap_or(u32::MAX) })
     }
 
     pub(super) fn bind(&self, binder: &mut Binder, boost: Boost) -> Result<Node, Error> {

@@ -4,11 +4,11 @@ use mapping::{Field, FieldKind};
 use serde::{Deserialize, Serialize};
 
 use super::binder::{Binder, Boost, Target};
-use super::options::Options;
 use super::run::Node;
 use super::should_match::ShouldMatch;
 use super::term;
 use crate::Error;
+use crate::options::Options;
 
 /// The longest text that is analyzed. It is far more than the most terms that a query may have can fill.
 const MAX_TEXT_BYTES: usize = 1 << 20;
@@ -27,8 +27,8 @@ impl Match {
         let text = Text::parse(options)?;
         // Clients spell these out. They change nothing without fuzziness and synonyms.
         options.word("fuzziness", &["0"])?;
-        options.count("prefix_length")?;
-        options.count("max_expansions")?;
+        options.count("prefix_length", 0)?;
+        options.count("max_expansions", 0)?;
         options.flag("fuzzy_transpositions")?;
         options.flag("auto_generate_synonyms_phrase_query")?;
         Ok(Self {

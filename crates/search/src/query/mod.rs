@@ -11,7 +11,6 @@ mod exists;
 mod ids;
 mod match_phrase;
 mod match_text;
-mod options;
 mod range;
 mod run;
 mod should_match;
@@ -24,9 +23,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::binder::{Binder, Boost};
-use self::options::Options;
 use self::run::Node;
 pub use self::run::Prepared;
+use crate::options::{self, Options};
 use crate::{Error, Shard};
 
 /// How deep queries may nest.
@@ -122,7 +121,7 @@ impl Parser {
     }
 
     fn body(&mut self, name: &str, body: &Value) -> Result<Query, Error> {
-        let mut options = Options::new(name, body);
+        let mut options = Options::new(format!("[{name}] query"), body)?;
         let kind = match name {
             "match_all" => Kind::MatchAll,
             "match_none" => Kind::MatchNone,
@@ -137,8 +136,8 @@ impl Parser {
             "constant_score" => Kind::ConstantScore(constant_score::ConstantScore::parse(&mut options, self)?),
             _ => return Err(Error::Parsing(format!("unknown or unsupported query [{name}]"))),
         };
-        let boost = options.read("boost", "a number, and not negative", |text| {
-            text.parse::<f32>().ok().filter(|boost| boost.is_finite() && *boost >= 0.0)
+        let boost = options.read("boost", "a number, and not negative", |value| {
+            options::number(value).map(|boost| boost as f32).filter(|boost| boost.is_finite() && *boost >= 0.0)
         })?;
         options.finish()?;
         Ok(Query { kind, boost: boost.map_or(1.0, f32::abs) })

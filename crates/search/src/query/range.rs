@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::binder::{Binder, Target, unfit, unsupported_field};
 use super::exists;
-use super::options::Options;
 use super::run::{ColumnValues, Documents, Node, TermRange};
 use crate::Error;
+use crate::options::Options;
 
 const BOUND_KEYS: [&str; 8] = ["gt", "gte", "from", "include_lower", "lt", "lte", "to", "include_upper"];
 

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::options::Options;
 use crate::Error;
+use crate::options::Options;
 
 /// Steps such as `3<90%`: with more than 3 clauses, 90% are needed. Before the first step, all are.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,7 +18,8 @@ enum Amount {
 
 impl ShouldMatch {
     pub(super) fn parse(options: &mut Options) -> Result<Option<Self>, Error> {
-        options.read("minimum_should_match", "a count, a percentage, or steps such as [3<90%]", Self::from_text)
+        let expected = "a count, a percentage, or steps such as [3<90%]";
+        options.read("minimum_should_match", expected, |value| Self::from_text(&mapping::scalar_text(value)?))
     }
 
     fn from_text(text: &str) -> Option<Self> {

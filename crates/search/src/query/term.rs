@@ -10,10 +10,10 @@ use mapping::{Field, FieldKind};
 use serde::{Deserialize, Serialize};
 
 use super::binder::{Binder, Boost, Target};
-use super::options::Options;
 use super::run::{self, Bm25, Node};
 use super::terms;
 use crate::Error;
+use crate::options::Options;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Term {

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::binder::{Binder, Target, unfit};
-use super::options::Options;
 use super::range;
 use super::run::{ColumnValues, Documents, Node, Term};
 use crate::Error;
+use crate::options::Options;
 
 /// Up to this many terms are followed side by side. The documents of more are gathered beforehand.
 const MAX_FOLLOWED: usize = 16;

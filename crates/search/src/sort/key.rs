@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Error;
-use crate::request::one_or_many;
+use crate::options::one_or_many;
 
 /// One key of a sort, as written.
 #[derive(Clone, Debug, PartialEq)]

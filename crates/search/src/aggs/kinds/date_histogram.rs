@@ -12,13 +12,13 @@ use crate::Error;
 use crate::aggs::buckets::Buckets;
 use crate::aggs::collector::{Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
-use crate::aggs::options::{self, Options};
 use crate::aggs::part::{Key, Part};
 use crate::aggs::reply::Level;
 use crate::aggs::rounding::{Interval, MAX_MS, Rounding};
 use crate::aggs::series::{self, Axis, Series};
 use crate::aggs::source::{Source, Values};
 use crate::aggs::{Aggregations, Result};
+use crate::options::{self, Options};
 
 const MAX_CELLS: u64 = 1 << 15;
 
@@ -82,12 +82,12 @@ fn parse_interval(options: &mut Options) -> Result<Interval> {
     ];
     match given.into_iter().flatten().collect::<Vec<_>>()[..] {
         [interval] => Ok(interval),
-        _ => Err(options.invalid("exactly one of [calendar_interval] and [fixed_interval] is required")),
+        _ => Err(options.error("needs exactly one of [calendar_interval] and [fixed_interval]")),
     }
 }
 
 fn parse_offset(json: &Value) -> Option<i64> {
-    let text = if json.is_number() { format!("{json}ms") } else { options::scalar(json)? };
+    let text = if json.is_number() { format!("{json}ms") } else { options::text(json)? };
     match text.strip_prefix('-') {
         Some(length) => length_ms(length).map(|ms| -ms),
         None => length_ms(text.strip_prefix('+').unwrap_or(&text)),
@@ -108,7 +108,7 @@ fn within_reach(time: i64) -> Result<i64> {
 }
 
 impl Bound {
-    fn parse(options: &mut Options, key: &'static str) -> Result<Option<Self>> {
+    fn parse(options: &mut Options, key: &str) -> Result<Option<Self>> {
         options.read(key, "a date or milliseconds", |json| match json {
             Value::String(text) => Some(Self::Text(text.clone())),
             _ => json.as_i64().or_else(|| Some(json.as_f64()? as i64)).map(Self::Ms),

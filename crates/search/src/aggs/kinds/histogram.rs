@@ -9,12 +9,12 @@ use super::Definition;
 use crate::aggs::buckets::Buckets;
 use crate::aggs::collector::{Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
-use crate::aggs::options::Options;
 use crate::aggs::part::{Key, Part};
 use crate::aggs::reply::Level;
 use crate::aggs::series::{self, Axis, Series};
 use crate::aggs::source::{Source, Values};
 use crate::aggs::{Aggregations, Result};
+use crate::options::Options;
 
 /// Up to here a float holds every whole number, and the difference of any two.
 const EXACT: f64 = (1u64 << 52) as f64;
@@ -35,7 +35,7 @@ impl Histogram {
         let interval = options.number("interval")?.filter(|interval| *interval > 0.0);
         let histogram = Self {
             field: FieldOptions::parse(options, Expects::Numbers)?,
-            interval: interval.ok_or_else(|| options.invalid("[interval] must be greater than 0"))?,
+            interval: interval.ok_or_else(|| options.invalid("interval", "greater than 0"))?,
             offset: options.number("offset")?.unwrap_or(0.0),
             extended_bounds: options.bounds("extended_bounds", Options::number)?,
             hard_bounds: options.bounds("hard_bounds", Options::number)?,

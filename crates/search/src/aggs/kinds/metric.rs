@@ -9,11 +9,11 @@ use super::Definition;
 use crate::aggs::budget::Budget;
 use crate::aggs::collector::{Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
-use crate::aggs::options::Options;
 use crate::aggs::part::Part;
 use crate::aggs::reply::Level;
 use crate::aggs::source::{Source, Values};
 use crate::aggs::{Aggregations, Result};
+use crate::options::Options;
 
 const STATS: [&str; 4] = ["min", "max", "avg", "sum"];
 const SPREADS: [&str; 7] = [
@@ -70,11 +70,11 @@ impl Measure {
 impl Metric {
     pub(super) fn parse(measure: Measure, options: &mut Options, children: &Aggregations) -> Result<Self> {
         if !children.is_empty() {
-            return Err(options.invalid("a metric cannot have sub-aggregations"));
+            return Err(options.error("cannot have sub-aggregations"));
         }
         let sigma = if measure == Measure::ExtendedStats { options.number("sigma")? } else { None }.unwrap_or(2.0);
         if sigma < 0.0 {
-            return Err(options.invalid("[sigma] must not be negative"));
+            return Err(options.invalid("sigma", "zero or more"));
         }
         let expects = if measure == Measure::ValueCount { Expects::Anything } else { Expects::Numbers };
         Ok(Self { measure, field: FieldOptions::parse(options, expects)?, sigma })

@@ -15,11 +15,11 @@ use self::metric::{Measure, Metric};
 use self::terms::Terms;
 use super::collector::{Collector, Scope};
 use super::field::{FieldOptions, FieldType};
-use super::options::Options;
 use super::part::Part;
 use super::reply::Level;
 use super::{Aggregations, Result};
 use crate::Error;
+use crate::options::Options;
 
 /// One aggregation as the request defines it, whatever the mapping.
 pub(super) trait Definition {
@@ -66,7 +66,7 @@ impl Kind {
             ("histogram", _) => Self::Histogram(Histogram::parse(options, children)?),
             _ => return Err(Error::Parsing(format!("the type [{kind}] of aggregation [{name}] is not supported"))),
         };
-        options.refuse_the_rest()?;
+        options.finish()?;
         Ok(parsed)
     }
 

@@ -12,13 +12,13 @@ use super::Definition;
 use crate::aggs::buckets::Buckets;
 use crate::aggs::collector::{self, Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
-use crate::aggs::options::{self, Options};
 use crate::aggs::order::{Order, Ranked};
 use crate::aggs::part::{BucketList, Part};
 use crate::aggs::reply::{Level, Merged};
 use crate::aggs::source::{Source, Values};
 use crate::aggs::table::Table;
 use crate::aggs::{Aggregations, Result};
+use crate::options::{self, Options};
 
 /// With more possible values than this, a second pass costs less than sub-aggregating buckets that will be dropped.
 const SURVEY_ABOVE_VALUES: u64 = 1 << 12;
@@ -56,7 +56,7 @@ impl Terms {
             order,
             include: value_list(options, "include")?,
             exclude: value_list(options, "exclude")?.unwrap_or_default(),
-            show_errors: options.flag("show_term_doc_count_error")?,
+            show_errors: options.flag("show_term_doc_count_error")?.unwrap_or(false),
         })
     }
 
@@ -85,9 +85,9 @@ impl Terms {
     }
 }
 
-fn value_list(options: &mut Options, key: &'static str) -> Result<Option<Vec<String>>> {
+fn value_list(options: &mut Options, key: &str) -> Result<Option<Vec<String>>> {
     let expected = "a list of values (regular expressions and partitions are not supported)";
-    options.read(key, expected, |json| json.as_array()?.iter().map(options::scalar).collect())
+    options.read(key, expected, |json| json.as_array()?.iter().map(options::text).collect())
 }
 
 impl Definition for Terms {
