@@ -142,7 +142,9 @@ fn push(field: &Field, value: Scalar, out: &mut Analyzed) -> Result<(), Error> {
         FieldKind::Keyword { .. } => out.push_keyword(field.id, text.as_bytes())?,
         FieldKind::Ip => out.push_keyword(field.id, &ip::parse(text)?)?,
         FieldKind::Number(number) => out.push_number(field.id, number.code(text, field.coerce)?),
-        FieldKind::Date(_) | FieldKind::Boolean => out.push_number(field.id, field.kind.code(text)?),
+        FieldKind::Date(_) | FieldKind::DateNanos(_) | FieldKind::Boolean => {
+            out.push_number(field.id, field.kind.code(text)?)
+        }
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Numbers as `u64`s that sort as the numbers do.
 //!
-//! Whole numbers, dates and booleans use the `i64` code, all others the `f64` code. As in Lucene, -0.0 sorts just
-//! below 0.0.
+//! Whole numbers, dates and booleans use the `i64` code, and real numbers the `f64` code. An unsigned long is its own
+//! code. As in Lucene, -0.0 sorts just below 0.0.
 
 use std::ops::RangeInclusive;
 
@@ -28,9 +28,9 @@ pub const fn to_f64(code: u64) -> f64 {
     f64::from_bits(if code & SIGN == 0 { !code } else { code ^ SIGN })
 }
 
-/// The codes from `first` to `last`, where a step past an excluded bound may have taken either beyond all codes.
+/// The codes from `first` to `last`, either of which may lie beyond all codes.
 pub fn span(first: i128, last: i128) -> RangeInclusive<u64> {
-    match (u64::try_from(first), u64::try_from(last)) {
+    match (u64::try_from(first.max(0)), u64::try_from(last.min(u64::MAX.into()))) {
         (Ok(first), Ok(last)) => first..=last,
         _ => RangeInclusive::new(1, 0),
     }

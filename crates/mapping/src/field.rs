@@ -51,7 +51,9 @@ pub enum FieldKind {
         ignore_above: u32,
     },
     Number(NumberType),
+    /// In milliseconds.
     Date(DateFormat),
+    DateNanos(DateFormat),
     Boolean,
     Ip,
 }
@@ -82,6 +84,7 @@ impl FieldKind {
             Self::Keyword { .. } => "keyword",
             Self::Number(number) => number.name(),
             Self::Date(_) => "date",
+            Self::DateNanos(_) => "date_nanos",
             Self::Boolean => "boolean",
             Self::Ip => "ip",
         }
@@ -93,6 +96,7 @@ impl FieldKind {
         match (self, text) {
             (Self::Number(number), _) => number.code(text, true),
             (Self::Date(format), _) => format.read(text).map(code::from_i64),
+            (Self::DateNanos(format), _) => format.read_nanos(text).map(code::from_i64),
             (Self::Boolean, "true") => Ok(code::from_i64(1)),
             (Self::Boolean, "false") => Ok(code::from_i64(0)),
             (Self::Boolean, _) => Err(Error::Value(format!("[{}] is neither [true] nor [false]", preview(text)))),
@@ -100,7 +104,7 @@ impl FieldKind {
         }
     }
 
-    /// The number that a code of this field stands for: milliseconds for a date, 0 or 1 for a boolean.
+    /// The number that a code of this field stands for: milliseconds or nanoseconds for a date, 0 or 1 for a boolean.
     #[inline]
     pub fn to_f64(&self, code: u64) -> f64 {
         match self {

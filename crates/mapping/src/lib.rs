@@ -23,7 +23,7 @@ mod tree;
 
 pub use analyze::Analysis;
 pub use analyzed::{Analyzed, Entry, Tokens};
-pub use date::{DateFormat, Round, time_zone};
+pub use date::{DateFormat, NANOS_PER_MS, Round, time_zone};
 pub use error::Error;
 pub use field::{Field, FieldId, FieldKind, scalar_text};
 pub use json::check_object;

@@ -14,6 +14,7 @@ pub enum NumberType {
     Integer,
     Short,
     Byte,
+    UnsignedLong,
     Double,
     Float,
     HalfFloat,
@@ -28,6 +29,7 @@ impl NumberType {
             Self::Integer => "integer",
             Self::Short => "short",
             Self::Byte => "byte",
+            Self::UnsignedLong => "unsigned_long",
             Self::Double => "double",
             Self::Float => "float",
             Self::HalfFloat => "half_float",
@@ -35,19 +37,25 @@ impl NumberType {
         }
     }
 
-    /// Whether values have the `i64` [`code`], and not the `f64` one.
     pub fn is_whole(self) -> bool {
-        matches!(self, Self::Long | Self::Integer | Self::Short | Self::Byte)
+        matches!(self, Self::Long | Self::Integer | Self::Short | Self::Byte | Self::UnsignedLong)
+    }
+
+    /// The [`code`] of zero in a whole type. That of any other value is as far from it as the value is from zero.
+    #[inline]
+    fn zero(self) -> i128 {
+        if self == Self::UnsignedLong { 0 } else { code::from_i64(0).into() }
     }
 
     #[inline]
     pub fn to_f64(self, code: u64) -> f64 {
-        if self.is_whole() { code::to_i64(code) as f64 } else { code::to_f64(code) }
+        if self.is_whole() { (i128::from(code) - self.zero()) as f64 } else { code::to_f64(code) }
     }
 
     /// The value, with no more digits than the type has.
     pub fn to_json(self, code: u64) -> Value {
         match self {
+            Self::UnsignedLong => code.into(),
             _ if self.is_whole() => code::to_i64(code).into(),
             Self::Float | Self::HalfFloat => (code::to_f64(code) as f32).to_string().parse::<f64>().ok().into(),
             _ => code::to_f64(code).into(),
@@ -64,7 +72,7 @@ impl NumberType {
         if number.rest != 0 && !coerce {
             return Err(Error::Value(format!("value [{}] has a decimal part", preview(text))));
         }
-        Ok(code::from_i64(number.whole))
+        Ok(number.code)
     }
 
     /// The code of the values that equal `text`, if any can.
@@ -88,7 +96,7 @@ impl NumberType {
         let excluded = matches!(bound, Bound::Excluded(_));
         let (code, outside) = if self.is_whole() {
             let number = self.read_whole(text)?;
-            (code::from_i64(number.whole), number.rest == step || number.rest == 0 && excluded)
+            (number.code, number.rest == step || number.rest == 0 && excluded)
         } else {
             (code::from_f64(self.read_float(text)?), excluded)
         };
@@ -105,16 +113,17 @@ impl NumberType {
                 (number.whole * i128::from(sign), if number.fraction { sign } else { 0 })
             }
         };
-        let bits = match self {
-            Self::Byte => 8,
-            Self::Short => 16,
-            Self::Integer => 32,
-            _ => 64,
+        let range = match self {
+            Self::Byte => i8::MIN.into()..=i8::MAX.into(),
+            Self::Short => i16::MIN.into()..=i16::MAX.into(),
+            Self::Integer => i32::MIN.into()..=i32::MAX.into(),
+            Self::UnsignedLong => 0..=u64::MAX.into(),
+            _ => i128::from(i64::MIN)..=i64::MAX.into(),
         };
-        if !(-1_i128 << (bits - 1)..1 << (bits - 1)).contains(&whole) {
+        if !range.contains(&whole) {
             return Err(self.out_of_range(text));
         }
-        Ok(Truncated { whole: whole as i64, rest })
+        Ok(Truncated { code: (whole + self.zero()) as u64, rest })
     }
 
     fn read_float(self, text: &str) -> Result<f64, Error> {
@@ -154,7 +163,7 @@ fn not_a_number(text: &str) -> Error {
 
 /// A number cut towards zero.
 struct Truncated {
-    whole: i64,
+    code: u64,
     /// The sign of what was cut off.
     rest: i8,
 }

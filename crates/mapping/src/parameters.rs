@@ -14,6 +14,7 @@ const SCALED: u8 = 8;
 const DATE: u8 = 16;
 const BOOLEAN: u8 = 32;
 const IP: u8 = 64;
+const NANOS: u8 = 128;
 const ALL: u8 = u8::MAX;
 
 const POSITION_INCREMENT_GAP: u32 = 100;
@@ -52,6 +53,7 @@ const PARAMETERS: &[(&str, u8, Takes, Change)] = &[
     ("coerce", NUMBER | SCALED, Takes::Flag(true), Change::Freely),
     ("scaling_factor", SCALED, Takes::Factor, Change::Never),
     ("format", DATE, Takes::Text(date::DEFAULT_PATTERN), Change::Never),
+    ("format", NANOS, Takes::Text(date::NANOS_PATTERN), Change::Never),
     ("norms", TEXT, Takes::Flag(true), Change::ToFalse),
     ("position_increment_gap", TEXT, Takes::Count(POSITION_INCREMENT_GAP), Change::Never),
     ("analyzer", TEXT, Takes::Text("default"), Change::Never),
@@ -60,7 +62,7 @@ const PARAMETERS: &[(&str, u8, Takes, Change)] = &[
     // A hint about when to build a structure that Ostraca does not have.
     ("eager_global_ordinals", TEXT | KEYWORD, Takes::Flag(false), Change::Freely),
     ("store", ALL, Takes::Only("false"), Change::Never),
-    ("ignore_malformed", NUMBER | SCALED | DATE | IP, Takes::Only("false"), Change::Never),
+    ("ignore_malformed", NUMBER | SCALED | DATE | NANOS | IP, Takes::Only("false"), Change::Never),
     ("norms", KEYWORD, Takes::Only("false"), Change::ToFalse),
     ("index_options", KEYWORD, Takes::Only("docs"), Change::Never),
     ("index_options", TEXT, Takes::Only("positions"), Change::Never),
@@ -148,6 +150,7 @@ fn family(type_name: &str) -> Option<u8> {
         "keyword" => KEYWORD,
         "scaled_float" => SCALED,
         "date" => DATE,
+        "date_nanos" => NANOS,
         "boolean" => BOOLEAN,
         "ip" => IP,
         _ => return plain_number(type_name).map(|_| NUMBER),
@@ -156,7 +159,9 @@ fn family(type_name: &str) -> Option<u8> {
 
 fn plain_number(type_name: &str) -> Option<NumberType> {
     use NumberType::*;
-    [Long, Integer, Short, Byte, Double, Float, HalfFloat].into_iter().find(|number| number.name() == type_name)
+    [Long, Integer, Short, Byte, UnsignedLong, Double, Float, HalfFloat]
+        .into_iter()
+        .find(|number| number.name() == type_name)
 }
 
 impl Takes {
@@ -196,6 +201,7 @@ impl Takes {
 
 impl Parameters<'_> {
     fn kind(&self) -> Result<FieldKind, Error> {
+        let format = |pattern| DateFormat::parse(pattern).map_err(|error| self.invalid("format", &error));
         Ok(match self.type_name {
             "text" => {
                 self.check_analyzers()?;
@@ -203,10 +209,8 @@ impl Parameters<'_> {
                 FieldKind::Text { norms: self.is_on("norms"), position_increment_gap }
             }
             "keyword" => FieldKind::Keyword { ignore_above: self.count("ignore_above").unwrap_or(NO_LENGTH_LIMIT) },
-            "date" => FieldKind::Date(match self.text("format") {
-                None => DateFormat::default(),
-                Some(pattern) => DateFormat::parse(pattern).map_err(|error| self.invalid("format", &error))?,
-            }),
+            "date" => FieldKind::Date(self.text("format").map_or_else(|| Ok(DateFormat::default()), format)?),
+            "date_nanos" => FieldKind::DateNanos(format(self.text("format").unwrap_or(date::NANOS_PATTERN))?),
             "boolean" => FieldKind::Boolean,
             "ip" => FieldKind::Ip,
             name => {
@@ -232,7 +236,7 @@ impl Parameters<'_> {
         let shown = match kind {
             FieldKind::Number(number) => number.code(&text, false).map(|code| number.to_json(code)),
             FieldKind::Boolean => kind.code(&text).map(|_| (text == "true").into()),
-            FieldKind::Date(_) => kind.code(&text).map(|_| text.as_str().into()),
+            FieldKind::Date(_) | FieldKind::DateNanos(_) => kind.code(&text).map(|_| text.as_str().into()),
             _ => kind.term(&text).map(|term| kind.print_term(&term).into()),
         };
         self.values["null_value"] = shown.map_err(|error| self.invalid("null_value", &error))?;

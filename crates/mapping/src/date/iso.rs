@@ -33,7 +33,7 @@ fn read_time(cursor: &mut Cursor, digits: RangeInclusive<usize>, parts: &mut Par
         if cursor.take(b':') {
             parts.second = Some(cursor.number(digits)?);
             if cursor.take(b'.') || cursor.take(b',') {
-                parts.millisecond = Some(cursor.fraction(1..=9)?);
+                parts.nanosecond = Some(cursor.fraction(1..=9)?);
             }
         }
     }
@@ -94,12 +94,11 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Reads the digits of a second's fraction, as milliseconds.
+    /// Reads the digits of a second's fraction, as nanoseconds.
     #[inline]
     pub(super) fn fraction(&mut self, digits: RangeInclusive<usize>) -> Option<i32> {
         let count = self.digits_ahead(*digits.end()) as u32;
-        let number = self.number(digits)?;
-        Some(if count <= 3 { number * 10_i32.pow(3 - count) } else { number / 10_i32.pow(count - 3) })
+        Some(self.number(digits)? * 10_i32.pow(9 - count))
     }
 
     /// Reads `Z`, `+01`, `+0130` or `+01:30`, as seconds.

@@ -50,14 +50,18 @@ const BASIC: &[(&str, &str)] = &[
 
 /// The format that has the name `text`, or else the one that has it as its pattern.
 pub(super) fn format(text: &str) -> Result<Format, String> {
-    let iso = |strict| Ok(Format::Iso { strict, printer: Pattern::of_name("uuuu-MM-dd'T'HH:mm:ss.SSSXXX", true)? });
+    let iso_printer = || Pattern::of_name("uuuu-MM-dd'T'HH:mm:ss.SSSXXX", true);
+    let iso = |strict| Ok(Format::Iso { strict, printer: iso_printer()? });
     let find = |table: &[(&str, &'static str)], name| table.iter().find(|entry| entry.0 == name).map(|entry| entry.1);
     let lenient_name = text.strip_prefix("strict_");
     let (pattern, strict) = match text {
         "epoch_millis" => return Ok(Format::Epoch(0)),
         "epoch_second" => return Ok(Format::Epoch(3)),
         "epoch_micros" => return Ok(Format::Epoch(-3)),
-        "strict_date_optional_time" | "strict_date_optional_time_nanos" | "iso8601" => return iso(true),
+        "strict_date_optional_time" | "iso8601" => return iso(true),
+        "strict_date_optional_time_nanos" => {
+            return Ok(Format::Iso { strict: true, printer: iso_printer()?.with_nanos() });
+        }
         "date_optional_time" => return iso(false),
         _ => match (find(NAMED, text).or_else(|| find(NAMED, lenient_name?)), find(BASIC, text)) {
             (Some(pattern), _) => (pattern, lenient_name.is_some()),

@@ -3,8 +3,8 @@
 use jiff::civil::{Date, ISOWeekDate, Time, Weekday};
 use jiff::tz::{Offset, TimeZone};
 
-use super::Round;
 use super::calendar::{Shift, instant};
+use super::{NANOS_PER_MS, Precise, Round};
 
 #[derive(Clone, Default)]
 pub(super) struct Parts {
@@ -20,7 +20,7 @@ pub(super) struct Parts {
     pub(super) afternoon: bool,
     pub(super) minute: Option<i32>,
     pub(super) second: Option<i32>,
-    pub(super) millisecond: Option<i32>,
+    pub(super) nanosecond: Option<i32>,
     pub(super) zone: Option<Zone>,
 }
 
@@ -32,16 +32,17 @@ pub(super) enum Zone {
 }
 
 impl Parts {
-    /// The milliseconds since the epoch, unless there is no such date.
+    /// The instant, unless there is no such date.
     #[inline]
-    pub(super) fn resolve(&self, default_zone: &TimeZone, round: Round) -> Option<i64> {
+    pub(super) fn resolve(&self, default_zone: &TimeZone, round: Round) -> Option<Precise> {
         let (year, shift) = Shift::near_year(self.year.unwrap_or(1970).into());
         let local = self.date(year)?.to_datetime(self.time(round)?);
-        shift.undo(match &self.zone {
+        let ms = shift.undo(match &self.zone {
             Some(Zone::Offset(seconds)) => Offset::from_seconds(*seconds).ok()?.to_timestamp(local).ok()?,
             Some(Zone::Named(zone)) => instant(local, zone)?,
             None => instant(local, default_zone)?,
-        })
+        })?;
+        Some(Precise { ms, nanos: self.nanosecond.map_or(round.nanos(), |nanos| nanos % NANOS_PER_MS) })
     }
 
     #[inline]
@@ -66,7 +67,7 @@ impl Parts {
         let hour = self.hour.map(|hour| if self.afternoon && hour < 12 { hour + 12 } else { hour });
         let [hour, minute, second] =
             [(hour, 23), (self.minute, 59), (self.second, 59)].map(|(part, last)| or_end(part, last));
-        let nanosecond = or_end(self.millisecond, 999) * 1_000_000;
+        let nanosecond = or_end(self.nanosecond.map(|nanos| nanos / NANOS_PER_MS), 999) * NANOS_PER_MS;
         Time::new(hour.try_into().ok()?, minute.try_into().ok()?, second.try_into().ok()?, nanosecond).ok()
     }
 }

@@ -7,6 +7,7 @@ use std::str::Chars;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
+use super::Precise;
 use super::calendar::Shift;
 use super::iso::Cursor;
 use super::parts::Parts;
@@ -45,7 +46,8 @@ enum Item {
     },
     Fraction {
         read: RangeInclusive<usize>,
-        print: usize,
+        /// Zeros at the end are left out, down to the least number of digits.
+        print: RangeInclusive<usize>,
     },
     Offset {
         zulu: bool,
@@ -87,6 +89,16 @@ impl Pattern {
         let mut pattern = Self::parse(text)?;
         pattern.loosen(strict);
         Ok(pattern)
+    }
+
+    /// Lets each fraction print as many more digits as it has.
+    pub(super) fn with_nanos(mut self) -> Self {
+        for item in &mut self.0 {
+            if let Item::Fraction { print, .. } = item {
+                *print = *print.start()..=9;
+            }
+        }
+        self
     }
 
     fn loosen(&mut self, strict: bool) {
@@ -154,7 +166,7 @@ impl Pattern {
                     let index = names.iter().position(|name| cursor.take_text(shorten(name, *short)))?;
                     part.set(parts, index as i32 + 1)?;
                 }
-                Item::Fraction { read, .. } => parts.millisecond = Some(cursor.fraction(read.clone())?),
+                Item::Fraction { read, .. } => parts.nanosecond = Some(cursor.fraction(read.clone())?),
                 Item::Offset { .. } | Item::ZoneName => parts.zone = Some(cursor.zone()?),
                 Item::Optional(section) => {
                     let before = (*cursor, parts.clone());
@@ -167,10 +179,12 @@ impl Pattern {
         Some(())
     }
 
-    pub(super) fn print(&self, ms: i64, zone: &TimeZone) -> String {
+    pub(super) fn print(&self, Precise { ms, nanos }: Precise, zone: &TimeZone) -> String {
         let (near, shift) = Shift::near_instant(ms);
         let offset = zone.to_offset(near);
-        let moment = Moment { local: offset.to_datetime(near), shift, offset: offset.seconds(), zone };
+        let local = offset.to_datetime(near);
+        let nanosecond = (local.subsec_nanosecond() + nanos) as u64;
+        let moment = Moment { local, nanosecond, shift, offset: offset.seconds(), zone };
         let mut out = String::with_capacity(32);
         self.print_into(&moment, &mut out);
         out
@@ -191,7 +205,10 @@ impl Pattern {
                     out.push_str(shorten(names[part.get(moment) as usize - 1], *short))
                 }
                 Item::Fraction { print, .. } => {
-                    pad(moment.local.subsec_nanosecond() as u64 / 10_u64.pow(9 - *print as u32), *print, out);
+                    let (least, most) = (*print.start(), *print.end());
+                    let shortest = out.len() + least;
+                    pad(moment.nanosecond / 10_u64.pow(9 - most as u32), most, out);
+                    out.truncate(out.trim_end_matches('0').len().max(shortest));
                 }
                 Item::Offset { zulu, colon, minutes } => print_offset(moment.offset, *zulu, *colon, *minutes, out),
                 Item::ZoneName => match moment.zone.iana_name() {
@@ -223,7 +240,7 @@ impl Item {
             ('h', 1 | 2) => number(Part::ClockHour, 2),
             ('m', 1 | 2) => number(Part::Minute, 2),
             ('s', 1 | 2) => number(Part::Second, 2),
-            ('S', 1..=9) => Self::Fraction { read: count..=count, print: count },
+            ('S', 1..=9) => Self::Fraction { read: count..=count, print: count..=count },
             ('X' | 'x', 1..=5) => {
                 Self::Offset { zulu: letter == 'X', colon: count == 3 || count == 5, minutes: count > 1 }
             }
@@ -244,6 +261,7 @@ impl Item {
 /// An instant as a time zone's calendar shows it.
 struct Moment<'a> {
     local: DateTime,
+    nanosecond: u64,
     shift: Shift,
     offset: i32,
     zone: &'a TimeZone,

@@ -1,7 +1,7 @@
 //! The `field`, `missing` and `format` of an aggregation, and what they come to in each index.
 
 use jiff::tz::TimeZone;
-use mapping::{DateFormat, FieldId, FieldKind, NumberType, Round, code};
+use mapping::{DateFormat, FieldId, FieldKind, NANOS_PER_MS, NumberType, Round, code};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -47,14 +47,16 @@ pub(super) enum ValueType {
     Float,
     Date(DateFormat),
     Boolean,
+    /// Only where values are not computed with. Elsewhere they are floats.
+    Unsigned,
 }
 
 /// Where the values are on one shard.
 pub(super) struct Binding {
     pub(super) id: Option<FieldId>,
     pub(super) field_type: FieldType,
-    /// Whether the column holds whole numbers although the type is float.
-    pub(super) widened: bool,
+    /// Turns the column's codes into those of the type, in the same order, if they differ.
+    pub(super) conversion: Option<fn(u64) -> u64>,
     pub(super) missing: Option<Key>,
 }
 
@@ -84,13 +86,14 @@ impl FieldOptions {
 
     pub(super) fn bind(&self, shard: &Shard) -> Result<Binding> {
         let mapped = |values| FieldType { values, mapped: true, conflicting: false };
-        let (id, mut field_type) = match shard.mapping.field(&self.name) {
+        let field = shard.mapping.field(&self.name);
+        let (id, mut field_type) = match field {
             Some(field) => (Some(field.id), mapped(self.value_type(&field.kind, field.doc_values)?)),
             // As if no document had a value, and the index's name stood in.
             None if self.name == "_index" => {
                 let field_type = mapped(self.value_type(&FieldKind::Keyword { ignore_above: u32::MAX }, true)?);
                 let missing = Some(Key::Bytes(shard.index.name.as_bytes().to_vec()));
-                return Ok(Binding { id: None, field_type, widened: false, missing });
+                return Ok(Binding { id: None, field_type, conversion: None, missing });
             }
             None if mapping::is_metadata(&self.name) => return Err(self.refusal("cannot be aggregated")),
             None => (None, self.unmapped()?),
@@ -98,11 +101,11 @@ impl FieldOptions {
         let zone = self.zone()?;
         let missing =
             self.missing.as_deref().map(|text| field_type.values.read(text, &zone, shard.now_ms)).transpose()?;
-        let widened = field_type.values == ValueType::Whole && matches!(missing, Some(Key::Float(_)));
-        if widened {
+        if matches!(missing, Some(Key::Float(_))) {
             field_type.values = ValueType::Float;
         }
-        Ok(Binding { id, field_type, widened, missing })
+        let conversion = field.and_then(|field| conversion(&field.kind, &field_type.values));
+        Ok(Binding { id, field_type, conversion, missing })
     }
 
     /// The type that the keys of all shards can be [converted](Self::convert) to.
@@ -135,9 +138,11 @@ impl FieldOptions {
         let values = match kind {
             FieldKind::Text { .. } => return Err(refusal("cannot be aggregated; use a keyword field instead")),
             _ if !doc_values => return Err(refusal("cannot be aggregated, because its [doc_values] are off")),
-            FieldKind::Date(format) => return self.date_type(format),
+            FieldKind::Date(format) | FieldKind::DateNanos(format) => return self.date_type(format),
             FieldKind::Keyword { .. } => ValueType::Text,
             FieldKind::Ip => ValueType::Ip,
+            FieldKind::Number(NumberType::UnsignedLong) if self.expects == Expects::Anything => ValueType::Unsigned,
+            FieldKind::Number(NumberType::UnsignedLong) => ValueType::Float,
             FieldKind::Number(number) if number.is_whole() => ValueType::Whole,
             FieldKind::Number(_) => ValueType::Float,
             FieldKind::Boolean => ValueType::Boolean,
@@ -160,13 +165,25 @@ impl FieldOptions {
     }
 }
 
+fn conversion(column: &FieldKind, values: &ValueType) -> Option<fn(u64) -> u64> {
+    Some(match (column, values) {
+        (FieldKind::DateNanos(_), _) => |code| code::from_i64(code::to_i64(code) / i64::from(NANOS_PER_MS)),
+        (FieldKind::Number(NumberType::UnsignedLong), ValueType::Float) => |code| code::from_f64(code as f64),
+        (FieldKind::Number(number), ValueType::Float) if number.is_whole() => {
+            |code| code::from_f64(code::to_i64(code) as f64)
+        }
+        _ => return None,
+    })
+}
+
 impl FieldType {
     /// The first index that maps the field decides how values are shown, but floats win over whole numbers.
     pub(super) fn merge(&mut self, other: Self) {
         if !self.mapped {
             *self = other;
         } else if other.mapped && self.values != other.values {
-            self.conflicting |= !(self.values.is_numeric() && other.values.is_numeric());
+            let mixes = |values: &ValueType| values.is_numeric() && *values != ValueType::Unsigned;
+            self.conflicting |= !(mixes(&self.values) && mixes(&other.values));
             if other.values == ValueType::Float {
                 self.values = ValueType::Float;
             }
@@ -187,6 +204,9 @@ impl ValueType {
             Self::Text => Ok(Key::Bytes(text.into())),
             Self::Ip => Ok(Key::Bytes(mapping::ip::parse(text)?.into())),
             Self::Whole => NumberType::Long.exactly(text)?.map_or_else(float, |code| Ok(whole(code))),
+            Self::Unsigned => {
+                NumberType::UnsignedLong.exactly(text)?.map_or_else(float, |code| Ok(Key::Unsigned(code)))
+            }
             Self::Float => float(),
             Self::Date(format) => Ok(Key::Whole(format.evaluate(text, now_ms, zone, Round::Down)?)),
             Self::Boolean => Ok(whole(FieldKind::Boolean.code(text)?)),
@@ -197,6 +217,7 @@ impl ValueType {
     pub(super) fn to_json(&self, key: &Key) -> Value {
         match key {
             Key::Whole(whole) => (*whole).into(),
+            Key::Unsigned(whole) => (*whole).into(),
             Key::Bytes(address) if *self == Self::Ip => mapping::ip::print(address).into(),
             Key::Bytes(text) => String::from_utf8_lossy(text).into(),
             Key::Float(_) | Key::Missing => key.as_f64().into(),
@@ -208,7 +229,7 @@ impl ValueType {
         match self {
             Self::Date(format) => Some(format.print(number as i64, zone)),
             Self::Boolean => Some((number != 0.0).to_string()),
-            Self::Text | Self::Ip | Self::Whole | Self::Float => None,
+            Self::Text | Self::Ip | Self::Whole | Self::Unsigned | Self::Float => None,
         }
     }
 }

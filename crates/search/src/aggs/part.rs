@@ -38,6 +38,7 @@ pub(super) enum Key {
     Bytes(Vec<u8>),
     /// The `missing` value, from an index that lacks the field and so cannot tell its type.
     Missing,
+    Unsigned(u64),
 }
 
 /// The types of the fields that a tree of aggregations reads. A shard sends them once, not with each bucket.
@@ -64,6 +65,7 @@ impl Key {
     pub(super) fn as_f64(&self) -> Option<f64> {
         match *self {
             Self::Whole(value) => Some(value as f64),
+            Self::Unsigned(value) => Some(value as f64),
             Self::Float(code) => Some(mapping::code::to_f64(code)),
             Self::Bytes(_) | Self::Missing => None,
         }

@@ -40,8 +40,7 @@ pub(super) struct Source<'a> {
 /// How a column's numbers become those of the source.
 enum Recoding<'a> {
     None,
-    /// A whole field is read as floats, because its `missing` value has a fraction.
-    ToFloat,
+    Converted(fn(u64) -> u64),
     Ordinals(Ordinals<'a>),
 }
 
@@ -56,15 +55,14 @@ impl<'a> Source<'a> {
     }
 
     fn open(options: &FieldOptions, scope: Scope<'a>, with_terms: bool) -> Result<Self> {
-        let Binding { id, field_type, widened, missing } = options.bind(&scope.shard)?;
+        let Binding { id, field_type, conversion, missing } = options.bind(&scope.shard)?;
         let segments = scope.shard.checkpoint.segments();
         let columns = segments.iter().map(|segment| segment.column(id?)).collect();
         let recoding = match id {
             Some(id) if with_terms && !field_type.values.is_numeric() => {
                 Recoding::Ordinals(Ordinals::new(segments, id))
             }
-            _ if widened => Recoding::ToFloat,
-            _ => Recoding::None,
+            _ => conversion.map_or(Recoding::None, Recoding::Converted),
         };
         let mut source = Self { field_type, columns, recoding, missing: None, extra_term: None, rows: Vec::new() };
         source.missing = missing.map(|key| match (source.find_stored(&key), key) {
@@ -108,6 +106,7 @@ impl<'a> Source<'a> {
                 Key::Bytes(ordinals.term(code - u64::from(code > self.extra_ordinal())))
             }
             _ if matches!(self.field_type.values, ValueType::Float) => Key::Float(code),
+            _ if matches!(self.field_type.values, ValueType::Unsigned) => Key::Unsigned(code),
             _ => Key::Whole(code::to_i64(code)),
         }
     }
@@ -188,7 +187,7 @@ impl<'a> Source<'a> {
     fn recode(&self, segment: usize, codes: &mut [u64]) {
         match &self.recoding {
             Recoding::None => {}
-            Recoding::ToFloat => codes.iter_mut().for_each(|each| *each = code::from_f64(code::to_i64(*each) as f64)),
+            Recoding::Converted(convert) => codes.iter_mut().for_each(|each| *each = convert(*each)),
             Recoding::Ordinals(ordinals) => {
                 let (map, extra) = (ordinals.map(segment), self.extra_ordinal());
                 for each in codes {
@@ -207,6 +206,7 @@ impl<'a> Source<'a> {
     fn find_stored(&self, key: &Key) -> std::result::Result<u64, u64> {
         match (key, &self.recoding) {
             (Key::Whole(value), _) => Ok(code::from_i64(*value)),
+            (Key::Unsigned(code), _) => Ok(*code),
             (Key::Float(code), _) if self.field_type.values == ValueType::Float => Ok(*code),
             (Key::Bytes(term), Recoding::Ordinals(ordinals)) => ordinals.find(term),
             _ => Err(0),

@@ -83,9 +83,9 @@ impl Range {
                 return Ok(ColumnValues::terms(field.id, vec![terms(field, bounds)?]));
             }
             FieldKind::Number(number) => number.between(bounds.0, bounds.1)?,
-            FieldKind::Boolean => codes(bounds, |text, _| field.kind.code(text))?,
-            FieldKind::Date(format) => {
-                dates(bounds, self.format.as_ref().unwrap_or(format), &self.zone()?, binder.shard.now_ms)?
+            FieldKind::Boolean => codes(bounds, |text, _| field.kind.code(text).map(i128::from))?,
+            FieldKind::Date(format) | FieldKind::DateNanos(format) => {
+                dates(&field.kind, bounds, self.format.as_ref().unwrap_or(format), &self.zone()?, binder.shard.now_ms)?
             }
         };
         Ok(ColumnValues::codes(field.id, vec![codes]))
@@ -106,27 +106,34 @@ fn terms(field: &Field, (lower, upper): Bounds) -> Result<TermRange, mapping::Er
 }
 
 pub(super) fn dates(
+    kind: &FieldKind,
     bounds: Bounds,
     format: &DateFormat,
     zone: &TimeZone,
     now_ms: i64,
 ) -> Result<RangeInclusive<u64>, mapping::Error> {
-    codes(bounds, |text, round| format.evaluate(text, now_ms, zone, round).map(code::from_i64))
+    codes(bounds, |text, round| {
+        let time = match kind {
+            FieldKind::DateNanos(_) => format.evaluate_nanos(text, now_ms, zone, round)?,
+            _ => format.evaluate(text, now_ms, zone, round)?.into(),
+        };
+        Ok(i128::from(code::from_i64(0)) + time)
+    })
 }
 
 /// The codes between two bounds that each name a period: all of it is included, or all of it is left out.
 fn codes(
     (lower, upper): Bounds,
-    read: impl Fn(&str, Round) -> Result<u64, mapping::Error>,
+    read: impl Fn(&str, Round) -> Result<i128, mapping::Error>,
 ) -> Result<RangeInclusive<u64>, mapping::Error> {
     let first = match lower {
-        Included(text) => read(text, Round::Down)?.into(),
-        Excluded(text) => i128::from(read(text, Round::Up)?) + 1,
+        Included(text) => read(text, Round::Down)?,
+        Excluded(text) => read(text, Round::Up)? + 1,
         Unbounded => 0,
     };
     let last = match upper {
-        Included(text) => read(text, Round::Up)?.into(),
-        Excluded(text) => i128::from(read(text, Round::Down)?) - 1,
+        Included(text) => read(text, Round::Up)?,
+        Excluded(text) => read(text, Round::Down)? - 1,
         Unbounded => u64::MAX.into(),
     };
     Ok(code::span(first, last))

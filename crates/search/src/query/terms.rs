@@ -58,7 +58,7 @@ pub(super) fn any_value(binder: &mut Binder, name: &str, values: &[String]) -> R
         Target::Field(field) => match field.kind {
             FieldKind::Text { .. } | FieldKind::Keyword { .. } => any_term(binder, field, values),
             FieldKind::Ip => any_network(binder, field, values),
-            FieldKind::Number(_) | FieldKind::Date(_) | FieldKind::Boolean => {
+            FieldKind::Number(_) | FieldKind::Date(_) | FieldKind::DateNanos(_) | FieldKind::Boolean => {
                 let codes = values.iter().filter_map(|value| codes(field, value, binder.shard.now_ms).transpose());
                 Ok(ColumnValues::codes(field.id, codes.collect::<Result<_, _>>().map_err(unfit(field))?))
             }
@@ -90,8 +90,8 @@ fn any_network(binder: &Binder, field: &Field, values: &[String]) -> Result<Node
 fn codes(field: &Field, value: &str, now_ms: i64) -> Result<Option<RangeInclusive<u64>>, mapping::Error> {
     match &field.kind {
         FieldKind::Number(number) => Ok(number.exactly(value)?.map(|code| code..=code)),
-        FieldKind::Date(format) => {
-            range::dates((Included(value), Included(value)), format, &TimeZone::UTC, now_ms).map(Some)
+        FieldKind::Date(format) | FieldKind::DateNanos(format) => {
+            range::dates(&field.kind, (Included(value), Included(value)), format, &TimeZone::UTC, now_ms).map(Some)
         }
         kind => kind.code(value).map(|code| Some(code..=code)),
     }

@@ -302,9 +302,10 @@ impl Numbers<'_> {
         if self.key.kind.is_real() {
             return self.key.kind.real_code(codes.map(code::to_f64).sum::<f64>() / f64::from(divisor));
         }
-        let (sum, divisor) = (codes.map(|code| i128::from(code::to_i64(code))).sum::<i128>(), i128::from(divisor));
+        let zero = i128::from(if matches!(self.key.kind, Kind::Unsigned) { 0 } else { code::from_i64(0) });
+        let (sum, divisor) = (codes.map(|code| i128::from(code) - zero).sum::<i128>(), i128::from(divisor));
         let rounded = (2 * sum + divisor).div_euclid(2 * divisor);
-        code::from_i64(rounded.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
+        (rounded + zero).clamp(0, u64::MAX.into()) as u64
     }
 
     #[inline]

@@ -14,10 +14,12 @@ pub(super) enum Kind {
     /// Booleans too. It differs from `Long` only in the value that stands for a missing one.
     Int,
     Long,
-    /// In milliseconds. Text is read in any of the formats, and `printed` values are shown in the first.
+    Unsigned,
+    /// In milliseconds or `nanos`. Text is read in any of the formats, and `printed` values are shown in the first.
     Date {
         formats: Vec<DateFormat>,
         printed: bool,
+        nanos: bool,
     },
     Float,
     Double,
@@ -32,7 +34,8 @@ impl Kind {
     pub(super) fn of(field: &Field) -> Option<Self> {
         match &field.kind {
             _ if !field.doc_values => None,
-            FieldKind::Date(format) => Some(Self::date(format.clone())),
+            FieldKind::Date(format) => Some(Self::date(format.clone(), false)),
+            FieldKind::DateNanos(format) => Some(Self::date(format.clone(), true)),
             FieldKind::Number(NumberType::ScaledFloat(_)) => Some(Self::Double),
             other => Self::named(other.name()),
         }
@@ -43,7 +46,8 @@ impl Kind {
         Some(match name {
             "boolean" | "byte" | "short" | "integer" => Self::Int,
             "long" => Self::Long,
-            "date" | "date_nanos" => Self::date(DateFormat::default()),
+            "unsigned_long" => Self::Unsigned,
+            "date" | "date_nanos" => Self::date(DateFormat::default(), name == "date_nanos"),
             "half_float" | "float" => Self::Float,
             "double" | "scaled_float" => Self::Double,
             "keyword" | "string" => Self::Keyword,
@@ -52,8 +56,14 @@ impl Kind {
         })
     }
 
-    fn date(format: DateFormat) -> Self {
-        Self::Date { formats: vec![format], printed: false }
+    fn date(format: DateFormat, nanos: bool) -> Self {
+        Self::Date { formats: vec![format], printed: false, nanos }
+    }
+
+    /// Whether the codes of both kinds count the same thing from the same zero.
+    fn shares_scale(&self, other: &Self) -> bool {
+        let scale = |kind: &Self| (matches!(kind, Self::Unsigned), matches!(kind, Self::Date { nanos: true, .. }));
+        scale(self) == scale(other)
     }
 
     pub(super) fn is_numeric(&self) -> bool {
@@ -67,10 +77,11 @@ impl Kind {
     /// The kind that holds the values of both, if they compare at all.
     pub(super) fn widen(self, other: Self) -> Option<Self> {
         Some(match (self, other) {
-            (Self::Date { mut formats, printed }, Self::Date { formats: mut more, .. }) => {
+            (a, b) if !a.shares_scale(&b) => return None,
+            (Self::Date { mut formats, printed, nanos }, Self::Date { formats: mut more, .. }) => {
                 more.retain(|format| !formats.contains(format));
                 formats.append(&mut more);
-                Self::Date { formats, printed }
+                Self::Date { formats, printed, nanos }
             }
             (a, b) if std::mem::discriminant(&a) == std::mem::discriminant(&b) => a,
             (a, b) if !a.is_numeric() || !b.is_numeric() => return None,
@@ -82,6 +93,7 @@ impl Kind {
     /// Whether values of the kind `other` can be sorted as this one.
     pub(super) fn holds(&self, other: &Self) -> bool {
         match (self, other) {
+            _ if !self.shares_scale(other) => false,
             (Self::Double, _) => other.is_numeric(),
             (Self::Int | Self::Long | Self::Date { .. }, Self::Int | Self::Long | Self::Date { .. }) => true,
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
@@ -94,6 +106,7 @@ impl Kind {
         match self {
             Self::Int => whole(i32::MIN.into(), i32::MAX.into()),
             Self::Long | Self::Date { .. } | Self::Unknown => whole(i64::MIN, i64::MAX),
+            Self::Unsigned => SortValue::Number(if high { u64::MAX } else { 0 }),
             Self::Float | Self::Double => {
                 SortValue::Number(self.real_code(if high { f64::INFINITY } else { -f64::INFINITY }))
             }
@@ -108,8 +121,8 @@ impl Kind {
 
     pub(super) fn description(&self) -> &'static str {
         match self {
-            Self::Int | Self::Long => "a whole number",
-            Self::Date { .. } => "milliseconds since the epoch, or a date in the format of the sort or the field",
+            Self::Int | Self::Long | Self::Unsigned => "a whole number",
+            Self::Date { .. } => "a count since the epoch, or a date in the format of the sort or the field",
             Self::Float | Self::Double => "a number",
             Self::Keyword | Self::Unknown => "a string",
             Self::Ip => "an IP address",
@@ -127,9 +140,16 @@ impl Kind {
                     Self::Date { formats, .. } if value.is_string() => formats.as_slice(),
                     _ => &[],
                 };
-                let whole = formats.iter().find_map(|format| format.read(&text).ok()).or_else(|| whole(&text))?;
+                let read = if matches!(self, Self::Date { nanos: true, .. }) {
+                    DateFormat::read_nanos
+                } else {
+                    DateFormat::read
+                };
+                let count = || whole(&text).map(|whole| whole.clamp(i64::MIN.into(), i64::MAX.into()) as i64);
+                let whole = formats.iter().find_map(|format| read(format, &text).ok()).or_else(count)?;
                 return Some(SortValue::Number(code::from_i64(whole)));
             }
+            Self::Unsigned => return Some(SortValue::Number(whole(&text)?.clamp(0, u64::MAX.into()) as u64)),
             Self::Float => text.parse::<f32>().ok()?.into(),
             Self::Double => text.parse::<f64>().ok()?,
         };
@@ -148,22 +168,26 @@ impl Kind {
                 real => write_json(out, &real),
             },
             // The extremes stand for a missing date, and no format could print them.
-            (Self::Date { formats, printed: true }, &SortValue::Number(code)) if code != 0 && code != u64::MAX => {
-                write_json(out, &formats[0].print(code::to_i64(code), &TimeZone::UTC))
+            (Self::Date { formats, printed: true, nanos }, &SortValue::Number(code))
+                if code != 0 && code != u64::MAX =>
+            {
+                let print = if *nanos { DateFormat::print_nanos } else { DateFormat::print };
+                write_json(out, &print(&formats[0], code::to_i64(code), &TimeZone::UTC))
             }
+            (Self::Unsigned, SortValue::Number(code)) => write_json(out, code),
             (_, &SortValue::Number(code)) => write_json(out, &code::to_i64(code)),
         }
     }
 }
 
-/// A number past the range saturates, because that is how JavaScript sends back the extremes.
-fn whole(text: &str) -> Option<i64> {
+/// Callers let a number past their range saturate, because that is how JavaScript sends back the extremes.
+fn whole(text: &str) -> Option<i128> {
     match text {
         "true" => Some(1),
         "false" => Some(0),
         _ => text
             .parse()
             .ok()
-            .or_else(|| text.parse::<f64>().ok().filter(|real| real.fract() == 0.0).map(|real| real as i64)),
+            .or_else(|| text.parse::<f64>().ok().filter(|real| real.fract() == 0.0).map(|real| real as i128)),
     }
 }

@@ -120,7 +120,7 @@ impl Key {
             kind = Kind::Long;
         }
         match (&written.format, &mut kind) {
-            (Some(pattern), Kind::Date { formats, printed }) => {
+            (Some(pattern), Kind::Date { formats, printed, .. }) => {
                 *formats = vec![DateFormat::parse(pattern)?];
                 *printed = true;
             }

@@ -98,7 +98,7 @@ impl Definition for Terms {
     fn type_name(&self, types: &[FieldType]) -> &'static str {
         match types[0].values {
             ValueType::Text | ValueType::Ip => "sterms",
-            ValueType::Whole | ValueType::Date(_) | ValueType::Boolean => "lterms",
+            ValueType::Whole | ValueType::Unsigned | ValueType::Date(_) | ValueType::Boolean => "lterms",
             ValueType::Float => "dterms",
         }
     }

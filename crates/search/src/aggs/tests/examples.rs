@@ -192,3 +192,18 @@ fn a_refusal_names_its_cause() {
         assert!(message.contains(cause), "{cause}: {message}");
     }
 }
+
+#[test]
+fn nanoseconds_aggregate_as_milliseconds_and_unsigned_longs_keep_their_keys() {
+    let fine = shard("fine", "date_nanos", json!(["2024-01-01T23:59:59.999999999Z", "2024-01-02T00:00:00.000000001Z"]));
+    let dates = [fine, shard("coarse", "date", json!(["2024-01-02"]))];
+    let days = run(&dates, json!({"date_histogram": {"field": "v", "calendar_interval": "day", "format": "dd"}}));
+    assert_eq!(counts(&days, "key_as_string"), json!([["01", 1], ["02", 2]]));
+    assert_eq!(run(&dates, json!({"min": {"field": "v"}}))["value_as_string"], "2024-01-01T23:59:59.999Z");
+
+    let large = [shard("large", "unsigned_long", json!([u64::MAX, u64::MAX - 1, 3, null]))];
+    let terms = run(&large, json!({"terms": {"field": "v", "missing": 3, "exclude": [u64::MAX - 1]}}));
+    assert_eq!(counts(&terms, "key"), json!([[3, 2], [u64::MAX, 1]]));
+    assert_eq!(run(&large, json!({"max": {"field": "v"}}))["value"], u64::MAX as f64);
+    assert_eq!(run(&large, json!({"min": {"field": "v"}}))["value"], 3.0);
+}

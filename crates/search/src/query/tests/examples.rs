@@ -115,3 +115,27 @@ fn a_query_finds_nothing_more_after_its_deadline() {
     let query = query.until(Some(std::time::Instant::now()));
     assert_eq!((count(&query), query.is_late()), (0, true));
 }
+
+#[test]
+fn nanoseconds_and_unsigned_longs_compare_exactly() {
+    let mappings = json!({ "properties": { "at": { "type": "date_nanos" }, "u": { "type": "unsigned_long" } } });
+    let documents = [
+        json!({ "at": "2024-01-01T23:59:59.999999999Z", "u": 0 }),
+        json!({ "at": "1704153600000.000001", "u": u64::MAX - 1 }),
+        json!({ "at": "2024-01-02T00:00:00.000000002Z", "u": u64::MAX }),
+    ];
+    let index = Index::new(mappings, &[&documents]);
+    for (query, ids) in [
+        (json!({ "term": { "at": "2024-01-01" } }), &[0][..]),
+        (json!({ "term": { "at": "2024-01-02T00:00:00.000000001Z" } }), &[1]),
+        (json!({ "range": { "at": { "lte": "2024-01-01||/d" } } }), &[0]),
+        (json!({ "range": { "at": { "gt": "2024-01-01T00:00:00.000000001Z||+1d" } } }), &[2]),
+        (json!({ "range": { "at": { "gte": "1500-01-01", "lt": "3000-01-01" } } }), &[0, 1, 2]),
+        (json!({ "range": { "at": { "gte": "3000-01-01" } } }), &[]),
+        (json!({ "term": { "u": u64::MAX - 1 } }), &[1]),
+        (json!({ "range": { "u": { "gt": 0, "lt": u64::MAX } } }), &[1]),
+    ] {
+        let found: Vec<_> = index.hits(&query).unwrap().into_iter().map(|(id, _)| id).collect();
+        assert_eq!(found, ids, "{query}");
+    }
+}
