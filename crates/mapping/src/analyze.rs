@@ -7,7 +7,7 @@ use crate::error::{Error, preview};
 use crate::field::{Field, FieldId, FieldKind};
 use crate::ip;
 use crate::json::{Reader, Scalar, Shape};
-use crate::tree::{Dynamic, Mapping, Node, Object, split_path};
+use crate::tree::{Alias, Dynamic, Mapping, Node, Object, split_path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Analysis {
@@ -51,7 +51,7 @@ impl Mapping {
 }
 
 /// Where a key of a document leads.
-enum Target<'m> {
+pub(crate) enum Target<'m> {
     /// With the `dynamic` that it inherits.
     Object(&'m Object, Dynamic),
     Field(&'m Field),
@@ -61,10 +61,11 @@ enum Target<'m> {
 
 /// Follows `key`, which may be dotted, from `object`, in which `dynamic` holds.
 #[inline]
-fn resolve<'m>(object: &'m Object, dynamic: Dynamic, key: &str) -> Result<Target<'m>, Error> {
+pub(crate) fn resolve<'m>(object: &'m Object, dynamic: Dynamic, key: &str) -> Result<Target<'m>, Error> {
     match object.children.get(key) {
         Some(Node::Field(field)) => Ok(Target::Field(field)),
         Some(Node::Object(inner)) => Ok(Target::Object(inner, dynamic)),
+        Some(Node::Alias(alias)) => Err(not_writable(alias)),
         None => resolve_parts(object, dynamic, key),
     }
 }
@@ -76,6 +77,7 @@ fn resolve_parts<'m>(object: &'m Object, dynamic: Dynamic, key: &str) -> Result<
         (Some((Node::Object(inner), _)), _) if inner.disabled => Ok(Target::Ignored),
         (Some((Node::Object(inner), rest)), _) => resolve(inner, inner.dynamic.unwrap_or(dynamic), rest),
         (Some((Node::Field(field), _)), _) => Err(not_an_object(field)),
+        (Some((Node::Alias(alias), _)), _) => Err(not_writable(alias)),
         (None, Dynamic::Add) => Ok(Target::Unmapped),
         (None, Dynamic::Ignore) => Ok(Target::Ignored),
         (None, Dynamic::Refuse) => {
@@ -108,7 +110,7 @@ fn field_value(reader: &mut Reader, field: &Field, out: &mut Analyzed) -> Result
     match reader.shape() {
         Shape::Scalar => {
             let value = reader.scalar()?;
-            for field in std::iter::once(field).chain(&field.multi_fields) {
+            for field in field.with_multi_fields() {
                 push(field, value, out).map_err(|cause| unfit(field, &cause))?;
             }
             Ok(())
@@ -123,22 +125,11 @@ fn push(field: &Field, value: Scalar, out: &mut Analyzed) -> Result<(), Error> {
     if !field.indexed && !field.doc_values {
         return Ok(());
     }
-    let text = match (value, &field.kind) {
-        (Scalar::String(_), FieldKind::Number(_)) if !field.coerce => {
-            return Err(Error::Value("a number may not come as a string, since [coerce] is false".to_owned()));
-        }
-        (Scalar::Null, _) | (Scalar::String(""), FieldKind::Number(_)) => match &field.null_value {
-            Some(text) => text,
-            None => return Ok(()),
-        },
-        (Scalar::String(""), FieldKind::Boolean) => "false",
-        _ => value.text(),
-    };
+    let Some(text) = text_of(field, value)? else { return Ok(()) };
     match &field.kind {
         FieldKind::Text { norms, position_increment_gap } => {
             out.push_text(field.id, *norms, *position_increment_gap, text)?;
         }
-        FieldKind::Keyword { ignore_above } if is_longer(text, *ignore_above as usize) => {}
         FieldKind::Keyword { .. } => out.push_keyword(field.id, text.as_bytes())?,
         FieldKind::Ip => out.push_keyword(field.id, &ip::parse(text)?)?,
         FieldKind::Number(number) => out.push_number(field.id, number.code(text, field.coerce)?),
@@ -149,6 +140,22 @@ fn push(field: &Field, value: Scalar, out: &mut Analyzed) -> Result<(), Error> {
     Ok(())
 }
 
+/// The text that `field` reads for a value of a document, unless that is no value to it.
+#[inline]
+pub(crate) fn text_of<'a>(field: &'a Field, value: Scalar<'a>) -> Result<Option<&'a str>, Error> {
+    let text = match (value, &field.kind) {
+        (Scalar::String(_), FieldKind::Number(_)) if !field.coerce => {
+            return Err(Error::Value("a number may not come as a string, since [coerce] is false".to_owned()));
+        }
+        (Scalar::Null, _) | (Scalar::String(""), FieldKind::Number(_)) => field.null_value.as_deref(),
+        (Scalar::String(""), FieldKind::Boolean) => Some("false"),
+        _ => Some(value.text()),
+    };
+    Ok(text.filter(
+        |text| !matches!(field.kind, FieldKind::Keyword { ignore_above } if is_longer(text, ignore_above as usize)),
+    ))
+}
+
 /// Whether `text` has more than `limit` UTF-16 units.
 #[inline]
 fn is_longer(text: &str, limit: usize) -> bool {
@@ -157,6 +164,10 @@ fn is_longer(text: &str, limit: usize) -> bool {
 
 fn not_an_object(field: &Field) -> Error {
     unfit(field, &"it cannot hold an object")
+}
+
+fn not_writable(alias: &Alias) -> Error {
+    Error::Document(format!("cannot write to the field alias [{}]", alias.name))
 }
 
 fn unfit(field: &Field, cause: &dyn std::fmt::Display) -> Error {

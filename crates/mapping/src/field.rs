@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -29,6 +30,8 @@ pub struct Field {
     pub kind: FieldKind,
     pub indexed: bool,
     pub doc_values: bool,
+    /// Whether `stored_fields` shows it. Its values are read from the source, like those of any other.
+    pub stored: bool,
     /// Whether a number may come as a string, or with a fraction that its type cannot hold.
     pub(crate) coerce: bool,
     /// The text that stands in for `null`.
@@ -62,6 +65,10 @@ impl Field {
     /// The last part of the name.
     pub fn leaf_name(&self) -> &str {
         self.name.rsplit('.').next().unwrap_or_default()
+    }
+
+    pub(crate) fn with_multi_fields(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.multi_fields)
     }
 
     /// The field's definition, as `GET _mapping` shows it.
@@ -110,6 +117,16 @@ impl FieldKind {
         match self {
             Self::Number(number) => number.to_f64(code),
             _ => code::to_i64(code) as f64,
+        }
+    }
+
+    /// A code of this field as a reply shows it, where a date is in `format` or else in the field's own.
+    pub fn show(&self, code: u64, format: Option<&DateFormat>) -> Value {
+        match self {
+            Self::Number(number) => number.to_json(code),
+            Self::Date(own) => format.unwrap_or(own).print(code::to_i64(code), &TimeZone::UTC).into(),
+            Self::DateNanos(own) => format.unwrap_or(own).print_nanos(code::to_i64(code), &TimeZone::UTC).into(),
+            _ => (code::to_i64(code) != 0).into(),
         }
     }
 

@@ -20,6 +20,7 @@ mod parameters;
 mod render;
 mod standard;
 mod tree;
+mod values;
 
 pub use analyze::Analysis;
 pub use analyzed::{Analyzed, Entry, Tokens};
@@ -29,4 +30,4 @@ pub use field::{Field, FieldId, FieldKind, scalar_text};
 pub use json::check_object;
 pub use number::NumberType;
 pub use standard::{Token, standard_tokens};
-pub use tree::{Limits, Mapping, is_metadata};
+pub use tree::{Alias, Limits, Mapping, is_metadata};

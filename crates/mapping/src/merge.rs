@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::error::{Error, preview};
 use crate::field::{Field, scalar_text};
 use crate::parameters::{self, flag, type_change};
-use crate::tree::{Dynamic, Growth, Limits, Mapping, Node, Object, split_path};
+use crate::tree::{Alias, Dynamic, Growth, Limits, Mapping, Node, Object, split_path};
 
 type Definition = Map<String, Value>;
 
@@ -37,6 +37,7 @@ impl Mapping {
                 _ => return Err(unsupported(key, "the root of a mapping")),
             }
         }
+        merged.check_aliases()?;
         Ok(merged)
     }
 
@@ -64,7 +65,10 @@ fn merge_child(parent: &mut Object, key: &str, definition: &Definition, growth: 
     let path = parent.path_of(name);
     let type_name = if rest.is_some() { "object" } else { read_type(&path, definition)? };
     let node = match (parent.children.remove(name), type_name) {
-        (Some(Node::Field(field)), "object") => return Err(type_change(&path, field.kind.name(), type_name)),
+        (Some(Node::Alias(_)), "alias") => alias(path, definition)?,
+        (None, "alias") => growth.new_alias().and_then(|()| alias(path, definition))?,
+        (Some(Node::Alias(_)), _) => return Err(type_change(&path, "alias", type_name)),
+        (Some(Node::Field(field)), "object" | "alias") => return Err(type_change(&path, field.kind.name(), type_name)),
         (Some(Node::Object(mut object)), "object") => {
             merge_object(Arc::make_mut(&mut object), false, rest, definition, growth)?;
             Node::Object(object)
@@ -80,6 +84,15 @@ fn merge_child(parent: &mut Object, key: &str, definition: &Definition, growth: 
     };
     parent.children.insert(name.into(), node);
     Ok(())
+}
+
+fn alias(name: String, definition: &Definition) -> Result<Node, Error> {
+    if let Some(key) = definition.keys().find(|key| !matches!(key.as_str(), "type" | "path")) {
+        return Err(unsupported(key, &format!("alias [{name}]")));
+    }
+    let path = definition.get("path").and_then(Value::as_str);
+    let path = path.ok_or_else(|| Error::Definition(format!("alias [{name}] needs a [path]")))?.to_owned();
+    Ok(Node::Alias(Arc::new(Alias { name, path })))
 }
 
 /// Merges `definition` into `object`, or into what `rest` names within it.

@@ -61,7 +61,7 @@ const PARAMETERS: &[(&str, u8, Takes, Change)] = &[
     ("meta", ALL, Takes::Labels, Change::Freely),
     // A hint about when to build a structure that Ostraca does not have.
     ("eager_global_ordinals", TEXT | KEYWORD, Takes::Flag(false), Change::Freely),
-    ("store", ALL, Takes::Only("false"), Change::Never),
+    ("store", ALL, Takes::Flag(false), Change::Never),
     ("ignore_malformed", NUMBER | SCALED | DATE | NANOS | IP, Takes::Only("false"), Change::Never),
     ("norms", KEYWORD, Takes::Only("false"), Change::ToFalse),
     ("index_options", KEYWORD, Takes::Only("docs"), Change::Never),
@@ -104,6 +104,7 @@ pub(crate) fn define(
         name: name.to_owned(),
         indexed: parameters.is_on("index"),
         doc_values: family != TEXT && parameters.is_on("doc_values"),
+        stored: parameters.values.contains_key("store"),
         coerce: parameters.is_on("coerce"),
         null_value: parameters.null_value(&kind)?,
         kind,

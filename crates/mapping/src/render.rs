@@ -62,6 +62,7 @@ impl Object {
         let children = self.children.iter().map(|(name, node)| match node {
             Node::Object(object) => (name.to_string(), object.to_json()),
             Node::Field(field) => (name.to_string(), field.to_json()),
+            Node::Alias(alias) => (name.to_string(), alias.to_json()),
         });
         let mut properties: Map<_, _> = children.collect();
         properties.sort_keys();
@@ -72,6 +73,7 @@ impl Object {
         self.children.values_mut().try_for_each(|node| match node {
             Node::Object(object) => Arc::make_mut(object).renumber(ids),
             Node::Field(field) => Arc::make_mut(field).renumber(ids),
+            Node::Alias(_) => Ok(()),
         })
     }
 }

@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
 use model::settings::IndexSettings;
+use model::wildcard;
 use serde_json::{Map, Value};
 
 use crate::error::{Error, preview};
@@ -37,6 +38,7 @@ static METADATA_FIELDS: LazyLock<[Field; 2]> = LazyLock::new(|| {
         kind: FieldKind::Keyword { ignore_above: u32::MAX },
         indexed: id != FieldId::ID,
         doc_values: true,
+        stored: false,
         coerce: false,
         null_value: None,
         multi_fields: Vec::new(),
@@ -70,6 +72,22 @@ pub(crate) struct Object {
 pub(crate) enum Node {
     Object(Arc<Object>),
     Field(Arc<Field>),
+    Alias(Arc<Alias>),
+}
+
+/// Another name by which searches can reach a field.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Alias {
+    pub name: String,
+    /// The full name of the field.
+    pub path: String,
+}
+
+impl Alias {
+    /// The definition, as `GET _mapping` shows it.
+    pub fn to_json(&self) -> Value {
+        serde_json::json!({ "type": "alias", "path": self.path })
+    }
 }
 
 /// What becomes of a field that the mapping lacks.
@@ -83,7 +101,8 @@ pub(crate) enum Dynamic {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Size {
     fields: u32,
-    objects: u32,
+    /// Objects and aliases, which have no id.
+    others: u32,
 }
 
 impl Size {
@@ -94,7 +113,7 @@ impl Size {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
-    /// Fields, multi-fields and objects together.
+    /// Fields, multi-fields, objects and aliases together.
     pub total_fields: u32,
     /// The levels of fields, where those of the root are the first.
     pub depth: u32,
@@ -107,9 +126,10 @@ impl From<&IndexSettings> for Limits {
 }
 
 impl Mapping {
-    /// The field with this full dotted name. Multi-fields, `_id` and `_routing` count.
+    /// The field with this full dotted name. Multi-fields, `_id` and `_routing` count, and an alias gives its target.
     pub fn field(&self, name: &str) -> Option<&Field> {
         match self.root.descend(name) {
+            Some((Node::Alias(alias), None)) => self.field(&alias.path),
             Some((Node::Field(field), None)) => Some(field),
             Some((Node::Field(field), Some(_))) => field.multi_fields.iter().find(|multi| multi.name == name),
             _ => METADATA_FIELDS.iter().find(|field| field.name == name),
@@ -126,6 +146,42 @@ impl Mapping {
         match self.root.descend(path) {
             Some((Node::Object(object), _)) => object.fields(),
             _ => Vec::new(),
+        }
+    }
+
+    /// All aliases, by name.
+    pub fn aliases(&self) -> Vec<&Alias> {
+        let mut aliases = Vec::new();
+        self.root.for_each_leaf(&mut |node| {
+            if let Node::Alias(alias) = node {
+                aliases.push(&**alias);
+            }
+        });
+        aliases.sort_unstable_by_key(|alias| &alias.name);
+        aliases
+    }
+
+    /// The fields that a name, or a pattern with `*`, stands for, each with the name that fits: its own or an alias.
+    pub fn fields_like<'a>(&'a self, pattern: &'a str) -> Vec<(&'a str, &'a Field)> {
+        if !pattern.contains('*') {
+            return Vec::from_iter(self.field(pattern).map(|field| (pattern, field)));
+        }
+        let own = self.fields().into_iter().map(|field| (field.name.as_str(), field));
+        let aliased =
+            self.aliases().into_iter().filter_map(|alias| Some((alias.name.as_str(), self.field(&alias.path)?)));
+        own.chain(aliased).filter(|(name, _)| wildcard::matches(pattern, name)).collect()
+    }
+
+    /// Fails unless each alias leads straight to a field.
+    pub(crate) fn check_aliases(&self) -> Result<(), Error> {
+        let is_alias = |path| matches!(self.root.descend(path), Some((Node::Alias(_), _)));
+        let is_field = |path| !is_alias(path) && !is_metadata(path) && self.field(path).is_some();
+        match self.aliases().into_iter().find(|alias| !is_field(&alias.path)) {
+            Some(Alias { name, path }) => Err(Error::Definition(format!(
+                "the [path] of alias [{name}] must be a field, and [{}] is none",
+                preview(path)
+            ))),
+            None => Ok(()),
         }
     }
 
@@ -153,16 +209,22 @@ impl Object {
         }
     }
 
-    fn fields(&self) -> Vec<&Field> {
-        let (mut fields, mut objects) = (Vec::new(), vec![self]);
-        while let Some(object) = objects.pop() {
-            for node in object.children.values() {
-                match node {
-                    Node::Object(inner) => objects.push(inner),
-                    Node::Field(field) => fields.extend(std::iter::once(&**field).chain(&field.multi_fields)),
-                }
+    fn for_each_leaf<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
+        for node in self.children.values() {
+            match node {
+                Node::Object(inner) => inner.for_each_leaf(visit),
+                leaf => visit(leaf),
             }
         }
+    }
+
+    fn fields(&self) -> Vec<&Field> {
+        let mut fields = Vec::new();
+        self.for_each_leaf(&mut |node| {
+            if let Node::Field(field) = node {
+                fields.extend(field.with_multi_fields());
+            }
+        });
         fields.sort_unstable_by_key(|field| field.id);
         fields
     }
@@ -205,6 +267,10 @@ impl Growth<'_> {
         Ok(id)
     }
 
+    pub(crate) fn new_alias(&mut self) -> Result<(), Error> {
+        self.check_room().map(|()| self.size.others += 1)
+    }
+
     pub(crate) fn new_object(&mut self, path: String) -> Result<Object, Error> {
         self.check_room()?;
         let limit = self.limits.depth.min(MAX_DEPTH);
@@ -214,13 +280,13 @@ impl Growth<'_> {
                 "Limit of mapping depth [{limit}] has been exceeded due to object field [{path}]"
             )));
         }
-        self.size.objects += 1;
+        self.size.others += 1;
         Ok(Object { path, ..Object::default() })
     }
 
     fn check_room(&self) -> Result<(), Error> {
         let limit = self.limits.total_fields;
-        if self.size.fields + self.size.objects >= limit {
+        if self.size.fields + self.size.others >= limit {
             return Err(Error::Limit(format!("Limit of total fields [{limit}] has been exceeded")));
         }
         Ok(())

@@ -148,7 +148,7 @@ fn a_refused_mapping_is_told_why() {
         (field("x", json!({ "type": "nested" })), "unsupported type [nested]"),
         (field("x", json!({ "type": "text", "analyzer": "english" })), "[english]"),
         (field("x", json!({ "type": "keyword", "copy_to": "y" })), "[copy_to]"),
-        (field("x", json!({ "type": "keyword", "store": true })), "[store]"),
+        (field("x", json!({ "type": "keyword", "norms": true })), "[norms]"),
         (field("x", json!({ "type": "long", "null_value": "none" })), "[null_value]"),
         (field("x", json!({ "type": "scaled_float" })), "[scaling_factor]"),
         (field("x", json!({ "index": false })), "no type specified"),
@@ -192,4 +192,30 @@ proptest! {
         let (first, source) = accepted.pop().unwrap_or((Ok(String::new()), "{}".to_owned()));
         prop_assert_eq!(entries(&mapping, &source), first);
     }
+}
+
+#[test]
+fn an_alias_stands_for_a_field_and_for_nothing_else() {
+    let alias = |path: &str| json!({ "type": "alias", "path": path });
+    let mapping = mapped(json!({ "tall": alias("size.cm"), "size.cm": { "type": "long" } }));
+    assert_eq!(mapping.field("tall"), mapping.field("size.cm"));
+    assert_eq!(Vec::from_iter(mapping.fields_like("t*").iter().map(|(name, _)| *name)), ["tall"]);
+    assert_eq!(Mapping::from_stored(&mapping.to_stored()).as_ref(), Ok(&mapping));
+    for source in [r#"{"tall": 1}"#, r#"{"tall.x": 1}"#] {
+        assert!(entries(&mapping, source).unwrap_err().to_string().contains("alias [tall]"));
+    }
+    for path in ["other", "tall", "size", "nowhere", "_id"] {
+        let refusal = mapping.merge(&json!({ "properties": { "other": alias(path) } }), LIMITS).unwrap_err();
+        assert!(refusal.to_string().contains("must be a field"), "{refusal}");
+    }
+}
+
+#[test]
+fn values_are_read_back_from_a_source_that_no_longer_fits() {
+    let mapping =
+        mapped(json!({ "a.n": { "type": "long" }, "k": { "type": "keyword", "ignore_above": 2, "null_value": "-" } }));
+    let (source, mut values) =
+        (br#"{"a": [{"n": ["x", "2.5", {}]}, 7], "a.n": 1, "k": ["long", null], "z": 1}"#, Vec::new());
+    mapping.for_each_value(source, |field, text| values.extend(field.kind.show_text(text, None))).unwrap();
+    assert_eq!(json!(values), json!([2, 1, "-"]));
 }

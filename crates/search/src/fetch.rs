@@ -8,7 +8,7 @@ use engine::{SegmentView, Sources};
 use serde::{Deserialize, Serialize};
 use tantivy::DocId;
 
-use crate::{Error, Hit, Plan, Shard, SourceFilter};
+use crate::{Error, Hit, Plan, Selection, Shard, SourceFilter, Wanted};
 
 /// What a hit shows besides its index, score and sort values.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,6 +16,7 @@ pub(crate) struct Fields {
     /// And the routing.
     pub(crate) id: bool,
     pub(crate) source: SourceFilter,
+    pub(crate) values: Vec<Wanted>,
     pub(crate) version: bool,
     pub(crate) seq_no_primary_term: bool,
 }
@@ -74,6 +75,7 @@ struct Renderer<'a> {
     plan: &'a Plan,
     segment: &'a SegmentView,
     sources: Sources<'a>,
+    selection: Selection<'a>,
     /// What every hit of the index starts with.
     opening: Vec<u8>,
 }
@@ -83,7 +85,8 @@ impl<'a> Renderer<'a> {
         let segment = &shard.checkpoint.segments()[segment];
         let mut opening = Vec::new();
         write_member(&mut opening, r#"{"_index":"#, &shard.index.name)?;
-        Ok(Self { plan, segment, sources: segment.sources(), opening })
+        let selection = Selection::new(&plan.fields.values, shard.mapping)?;
+        Ok(Self { plan, segment, sources: segment.sources(), selection, opening })
     }
 
     fn render(&mut self, doc: DocId, hit: &Hit, out: &mut Vec<u8>) -> Result<(), Error> {
@@ -109,6 +112,10 @@ impl<'a> Renderer<'a> {
         if fields.source.is_enabled() {
             out.extend_from_slice(br#","_source":"#);
             fields.source.write(self.sources.get(doc)?, out)?;
+        }
+        if !fields.values.is_empty() {
+            let source = if self.selection.needs_source() { self.sources.get(doc)? } else { &[] };
+            self.selection.write(source, Some((self.segment, doc)), out)?;
         }
         if !order.is_by_relevance() {
             out.extend_from_slice(br#","sort":"#);

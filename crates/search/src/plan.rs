@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::sort::Order;
 use crate::{
-    AggregationLimits, Aggregations, Cursor, Documents, Error, Fields, Hit, Partial, Query, Request, Shard, Slice,
-    Tracking,
+    AggregationLimits, Aggregations, Cursor, Documents, Error, Fields, Hit, Partial, Query, Request, Selection, Shard,
+    Slice, Tracking,
 };
 
 /// What stays the same from page to page.
@@ -60,8 +60,11 @@ impl Plan {
             }
             Some(values) => Some(order.cursor_after(values)?),
         };
+        let fields = request.fields()?;
+        // A field that cannot be shown is refused whether or not there is a hit.
+        mappings.iter().try_for_each(|(_, mapping)| Selection::new(&fields.values, mapping).map(drop))?;
         let plan = Self {
-            fields: request.fields()?,
+            fields,
             query: request.query,
             slice: request.slice,
             timeout: request.timeout,

@@ -5,8 +5,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::fields::Origin;
 use crate::options::{self, Options, number, one_or_many};
-use crate::{Aggregations, Error, Fields, Query, SortKey, SourceFilter};
+use crate::{Aggregations, Error, Fields, Query, SortKey, SourceFilter, Wanted};
 
 const MAX_SLICES: u32 = 1024;
 
@@ -24,6 +25,8 @@ pub struct Request {
     pub track_scores: bool,
     pub source: Option<SourceFilter>,
     pub stored_fields: Option<Vec<String>>,
+    /// Of `fields` and `docvalue_fields`.
+    pub fields: Vec<Wanted>,
     pub version: bool,
     pub seq_no_primary_term: bool,
     pub aggregations: Aggregations,
@@ -79,6 +82,7 @@ impl Default for Request {
             track_scores: false,
             source: None,
             stored_fields: None,
+            fields: Vec::new(),
             version: false,
             seq_no_primary_term: false,
             aggregations: Aggregations::default(),
@@ -113,13 +117,15 @@ impl Request {
             "track_scores" => self.track_scores = flag(name, value)?,
             "_source" => self.source = Some(SourceFilter::parse(value)?),
             "stored_fields" => self.stored_fields = Some(names(name, value)?),
+            "fields" => self.fields.extend(Wanted::parse(name, Origin::Source, value)?),
+            "docvalue_fields" => self.fields.extend(Wanted::parse(name, Origin::DocValues, value)?),
             "version" => self.version = flag(name, value)?,
             "seq_no_primary_term" => self.seq_no_primary_term = flag(name, value)?,
             "aggs" | "aggregations" => self.aggregations = Aggregations::parse(value)?,
             "timeout" => self.timeout = timeout(name, value)?,
             "explain" | "profile" if !flag(name, value)? => {}
             "terminate_after" if count(name, value)? == 0 => {}
-            "docvalue_fields" | "fields" | "script_fields" | "runtime_mappings" if is_empty(value) => {}
+            "script_fields" | "runtime_mappings" if is_empty(value) => {}
             _ => return Err(Error::Parsing(format!("a search request does not support [{name}]"))),
         }
         Ok(())
@@ -141,7 +147,7 @@ impl Request {
         Err(Error::Validation(fault.into()))
     }
 
-    /// What each hit shows. No field is stored apart from the source, so `stored_fields` can only take away.
+    /// What each hit shows.
     pub(crate) fn fields(&self) -> Result<Fields, Error> {
         let asks_for = |name| self.stored_fields.as_ref().map(|names| names.iter().any(|stored| stored == name));
         let source = match &self.source {
@@ -153,7 +159,8 @@ impl Request {
         if !id && (source.is_enabled() || self.stored_fields.as_ref().is_some_and(|names| names.len() > 1)) {
             return Err(Error::Validation("[stored_fields] cannot combine [_none_] with [_source] or a field".into()));
         }
-        Ok(Fields { id, source, version: self.version, seq_no_primary_term: self.seq_no_primary_term })
+        let values = [Wanted::stored(self.stored_fields.as_deref().unwrap_or_default())?, self.fields.clone()].concat();
+        Ok(Fields { id, source, values, version: self.version, seq_no_primary_term: self.seq_no_primary_term })
     }
 }
 
@@ -211,7 +218,7 @@ mod tests {
         for (name, idle, active) in [
             ("explain", json!(false), json!(true)),
             ("terminate_after", json!(0), json!(5)),
-            ("docvalue_fields", json!([]), json!(["n"])),
+            ("script_fields", json!({}), json!({"n": {"script": "1"}})),
             ("size", json!("3"), json!(1.5)),
             ("from", json!(0), json!(1u64 << 31)),
         ] {

@@ -30,9 +30,12 @@ pub(super) async fn fields(
     let mut reply = Map::new();
     for index in node.coordinator.resolve(&target).await? {
         let mapping = node.coordinator.cluster().mapping(index.id)?;
-        let fields = mapping.fields().into_iter().filter(|field| names.admit(&field.name)).map(|field| {
-            let leaf = field.name.rsplit('.').next().unwrap_or_default();
-            (field.name.clone(), json!({"full_name": field.name, "mapping": {leaf: field.to_json()}}))
+        let fields = mapping.fields().into_iter().filter(|field| names.admit(&field.name));
+        let aliases = mapping.aliases().into_iter().filter(|alias| names.admit(&alias.name));
+        let fields = fields.map(|field| (&field.name, field.to_json()));
+        let fields = fields.chain(aliases.map(|alias| (&alias.name, alias.to_json()))).map(|(name, definition)| {
+            let leaf = name.rsplit('.').next().unwrap_or_default();
+            (name.clone(), json!({"full_name": name, "mapping": {leaf: definition}}))
         });
         reply.insert(index.name.clone(), json!({"mappings": Map::from_iter(fields)}));
     }

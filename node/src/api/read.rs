@@ -7,8 +7,8 @@ use axum::http::StatusCode;
 use cluster::Found;
 use coordinator::{Lookup, VersionType};
 use futures::StreamExt;
-use model::Kind;
-use search::SourceFilter;
+use model::{Failure, Kind};
+use search::{Selection, SourceFilter, Wanted as WantedField};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -45,6 +45,37 @@ pub(super) struct VersionParams {
     _version_type: Option<VersionType>,
 }
 
+#[derive(Deserialize)]
+pub(super) struct StoredParams {
+    stored_fields: Option<Vec<String>>,
+}
+
+/// What to show of a document.
+struct View {
+    source: SourceFilter,
+    stored: Vec<WantedField>,
+}
+
+impl View {
+    /// Stored fields take the place of the source, unless that is asked for too.
+    fn new(source: &SourceParams, StoredParams { stored_fields }: StoredParams) -> Result<Self, Error> {
+        let instead = stored_fields.as_ref().is_some_and(|names| !names.iter().any(|name| name == "_source"));
+        Ok(Self {
+            source: source.filter()?.or(instead.then(SourceFilter::disabled)).unwrap_or_default(),
+            stored: WantedField::stored(&stored_fields.unwrap_or_default())?,
+        })
+    }
+
+    fn write_stored(&self, node: &Node, index: &str, source: &[u8], out: &mut Vec<u8>) -> Result<(), Error> {
+        if self.stored.is_empty() {
+            return Ok(());
+        }
+        let cluster = node.coordinator.cluster();
+        let id = cluster.state().index_named(index).ok_or_else(|| Failure::no_such_index(index))?.id;
+        Ok(Selection::new(&self.stored, &*cluster.mapping(id)?)?.write(source, None, out)?)
+    }
+}
+
 impl ReadParams {
     fn lookup(&self, index: Arc<str>, id: String, version: Option<u64>) -> Lookup {
         let routing = self.routing.as_deref().map(Arc::from);
@@ -55,14 +86,16 @@ impl ReadParams {
 pub(super) async fn document(
     State(node): State<Arc<Node>>,
     Path(Address { index, id }): Path<Address>,
-    Params((read, version, source)): Params<(ReadParams, VersionParams, SourceParams)>,
+    Params((read, version, source, stored)): Params<(ReadParams, VersionParams, SourceParams, StoredParams)>,
 ) -> Result<(StatusCode, JsonBytes), Error> {
-    let filter = source.filter()?.unwrap_or_default();
+    let view = View::new(&source, stored)?;
     let lookup = read.lookup(index.into(), id, version.version);
     let found = node.coordinator.get(&lookup).await?;
     let mut out = Vec::new();
     open_document(&mut out, &lookup);
-    close_document(&mut out, found.as_ref(), &filter)?;
+    write_found(&mut out, found.as_ref(), &view.source)?;
+    found.iter().try_for_each(|found| view.write_stored(&node, &lookup.index, &found.source, &mut out))?;
+    out.raw("}");
     Ok((if found.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND }, JsonBytes(out)))
 }
 
@@ -87,9 +120,9 @@ fn open_document(out: &mut Vec<u8>, lookup: &Lookup) {
     out.raw(r#"{"_index":"#).value(&*lookup.index).raw(r#","_id":"#).value(&lookup.id);
 }
 
-fn close_document(out: &mut Vec<u8>, found: Option<&Found>, filter: &SourceFilter) -> Result<(), Error> {
+fn write_found(out: &mut Vec<u8>, found: Option<&Found>, filter: &SourceFilter) -> Result<(), Error> {
     let Some(Found { stamp, routing, source }) = found else {
-        out.raw(r#","found":false}"#);
+        out.raw(r#","found":false"#);
         return Ok(());
     };
     out.raw(r#","_version":"#).value(&stamp.version);
@@ -101,7 +134,6 @@ fn close_document(out: &mut Vec<u8>, found: Option<&Found>, filter: &SourceFilte
     if filter.is_enabled() {
         filter.write(source, out.raw(r#","_source":"#))?;
     }
-    out.raw("}");
     Ok(())
 }
 
@@ -175,19 +207,24 @@ impl ManyRequest {
 pub(super) async fn many(
     State(node): State<Arc<Node>>,
     Path(DefaultIndex { index }): Path<DefaultIndex>,
-    Params((params, source)): Params<(ReadParams, SourceParams)>,
+    Params((params, source, stored)): Params<(ReadParams, SourceParams, StoredParams)>,
     Body(request): Body<ManyRequest>,
 ) -> Result<JsonBytes, Error> {
-    let usual_filter = source.filter()?.unwrap_or_default();
+    let view = View::new(&source, stored)?;
     let (lookups, filters): (Vec<_>, Vec<_>) = request.read(index, &params)?.into_iter().unzip();
     let mut outcomes = std::pin::pin!(node.coordinator.get_many(&lookups).await?.enumerate());
     let mut out = Vec::from(r#"{"docs":["#);
     while let Some((position, outcome)) = outcomes.next().await {
         open_document(out.raw(if position == 0 { "" } else { "," }), &lookups[position]);
         match outcome {
-            Ok(found) => close_document(&mut out, found.as_ref(), filters[position].as_ref().unwrap_or(&usual_filter))?,
-            Err(failure) => Error(failure).write_member(out.raw(",")).push(b'}'),
+            Ok(found) => {
+                write_found(&mut out, found.as_ref(), filters[position].as_ref().unwrap_or(&view.source))?;
+                let index = &lookups[position].index;
+                found.iter().try_for_each(|found| view.write_stored(&node, index, &found.source, &mut out))?;
+            }
+            Err(failure) => _ = Error(failure).write_member(out.raw(",")),
         }
+        out.raw("}");
         if out.len() > MAX_REPLY_BYTES {
             let reason = format!("the reply would pass {} MB: ask for fewer documents", MAX_REPLY_BYTES >> 20);
             return Err(Kind::TooLarge.because(reason).into());

@@ -34,9 +34,7 @@ impl Exists {
         let fields = match mapping.field(name) {
             Some(field) => vec![field],
             None if mapping::is_metadata(name) => return Err(unsupported_field(name)),
-            None if name.contains('*') => {
-                mapping.fields().into_iter().filter(|field| wildcard::matches(name, &field.name)).collect()
-            }
+            None if name.contains('*') => mapping.fields_like(name).into_iter().map(|(_, field)| field).collect(),
             None => mapping.fields_under(name),
         };
         binder.count_clauses(fields.len())?;
