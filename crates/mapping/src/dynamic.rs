@@ -1,18 +1,20 @@
-//! Dynamic mapping: adds the fields that a document has and the mapping lacks, each typed by its values.
+//! Dynamic mapping: adds the fields that a document has and the mapping lacks, each typed by its values or a template.
 //!
 //! This pass only adds. Whatever does not fit a field that was there before it passes over, for analysis to refuse.
 
 use std::sync::{Arc, LazyLock};
 
-use serde_json::{Map, Value, json};
+use foldhash::HashMap;
+use serde_json::json;
 
 use crate::analyzed::Analyzed;
 use crate::date::DateFormat;
 use crate::error::Error;
 use crate::field::{Field, FieldId};
 use crate::json::{Reader, Scalar, Scratch, Shape};
-use crate::merge::merge_field;
+use crate::merge::{Definition, merge_child};
 use crate::parameters::type_change;
+use crate::template::Template;
 use crate::tree::{Dynamic, Growth, Limits, Mapping, Node, Object, split_path};
 
 static SLASHED_DATES: LazyLock<DateFormat> =
@@ -25,12 +27,14 @@ impl Mapping {
         let mut grown = self.clone();
         let mut grower = Grower {
             growth: Growth { size: &mut grown.size, limits },
-            first_new: self.size.next_id(),
+            templates: &self.templates,
+            added: HashMap::default(),
             date_detection: self.date_detection.unwrap_or(true),
             numeric_detection: self.numeric_detection.unwrap_or(false),
         };
         let read = |reader: &mut Reader| grower.value(reader, &mut grown.root, Dynamic::Add);
         Reader::document(source, &mut Scratch::default(), read)?;
+        grown.check_aliases()?;
         grown.analyze(source, None, &mut Analyzed::default())?;
         Ok(grown)
     }
@@ -38,12 +42,15 @@ impl Mapping {
 
 struct Grower<'a> {
     growth: Growth<'a>,
-    first_new: FieldId,
+    templates: &'a [Template],
+    /// The fields that this document has added, each with the type that its first value suggested.
+    added: HashMap<FieldId, &'static str>,
     date_detection: bool,
     numeric_detection: bool,
 }
 
 /// The type that a value suggests, and for a date its format, unless that is the default.
+#[derive(Clone, Copy)]
 struct Detected(&'static str, Option<&'static DateFormat>);
 
 impl Grower<'_> {
@@ -64,38 +71,69 @@ impl Grower<'_> {
     fn member(&mut self, reader: &mut Reader, object: &mut Object, inherited: Dynamic, key: &str) -> Result<(), Error> {
         let dynamic = object.dynamic.unwrap_or(inherited);
         let (name, rest) = split_path(key);
-        if dynamic == Dynamic::Add && !object.children.contains_key(name) {
-            let new = reader.look_ahead(|reader| self.node(reader, object.path_of(name), rest.is_some()))?;
-            object.children.extend(new.map(|node| (name.into(), node)));
+        if dynamic == Dynamic::Add
+            && !object.children.contains_key(name)
+            && let Some(detected) = reader.look_ahead(|reader| self.detect_next(reader, rest.is_some()))?
+        {
+            merge_child(object, name, &self.definition(&object.path_of(name), detected), &mut self.growth)?;
+            if let Some(Node::Field(field)) = object.children.get(name) {
+                self.added.insert(field.id, detected.0);
+            }
         }
         match (object.children.get_mut(name), rest) {
             (Some(Node::Object(inner)), _) if inner.disabled => reader.skip(),
             (Some(Node::Object(inner)), Some(rest)) => self.member(reader, Arc::make_mut(inner), dynamic, rest),
             (Some(Node::Object(inner)), None) => self.value(reader, Arc::make_mut(inner), dynamic),
-            (Some(Node::Field(field)), None) if field.id >= self.first_new => self.check_agreement(reader, field),
+            (Some(Node::Field(field)), None) if self.added.contains_key(&field.id) => {
+                self.check_agreement(reader, field)
+            }
             _ => reader.skip(),
         }
     }
 
-    /// A new node for the value at which `reader` stands, or for an object on the way to it.
-    fn node(&mut self, reader: &mut Reader, path: String, on_the_way: bool) -> Result<Node, Error> {
+    /// The type of the value at which `reader` stands, or of an object on the way to it.
+    fn detect_next(&self, reader: &mut Reader, on_the_way: bool) -> Result<Detected, Error> {
         if on_the_way || reader.shape() == Shape::Object {
-            return Ok(Node::Object(Arc::new(self.growth.new_object(path)?)));
+            return Ok(Detected("object", None));
         }
-        let definition = self.detect(reader.scalar()?).definition();
-        Ok(Node::Field(Arc::new(merge_field(None, &path, &definition, &mut self.growth)?)))
+        Ok(self.detect(reader.scalar()?))
     }
 
-    /// The values that bring a field into being must all suggest its type: `[1, 2.5]` makes no long.
+    fn definition(&self, path: &str, Detected(name, format): Detected) -> Definition {
+        let mut definition = match self.templates.iter().find(|template| template.applies(path, name)) {
+            Some(template) => template.definition(path, name),
+            None => {
+                let keyword =
+                    (name == "text").then(|| json!({ "keyword": { "type": "keyword", "ignore_above": 256 } }));
+                let members = [("type", Some(name.into())), ("fields", keyword)];
+                members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
+            }
+        };
+        if let Some(format) = format.filter(|_| definition["type"] == "date" || definition["type"] == "date_nanos") {
+            definition.entry("format").or_insert(format.pattern().into());
+        }
+        definition
+    }
+
+    /// The values that bring a field into being must all lead to its type: `[1, 2.5]` makes no long.
     fn check_agreement(&self, reader: &mut Reader, field: &Field) -> Result<(), Error> {
         match reader.shape() {
             Shape::Array => reader.array(|reader| self.check_agreement(reader, field)),
             Shape::Object => reader.skip(),
-            Shape::Scalar => match (reader.scalar()?, field.kind.name()) {
-                (Scalar::Null, _) => Ok(()),
-                (value, name) if self.detect(value).0 == name => Ok(()),
-                (value, name) => Err(type_change(&field.name, name, self.detect(value).0)),
+            Shape::Scalar => match reader.scalar()? {
+                Scalar::Null => Ok(()),
+                value => self.check_type(field, self.detect(value)),
             },
+        }
+    }
+
+    fn check_type(&self, field: &Field, detected: Detected) -> Result<(), Error> {
+        if self.added[&field.id] == detected.0 {
+            return Ok(());
+        }
+        match self.definition(&field.name, detected)["type"].as_str().unwrap_or_default() {
+            name if name == field.kind.name() => Ok(()),
+            name => Err(type_change(&field.name, field.kind.name(), name)),
         }
     }
 
@@ -113,15 +151,5 @@ impl Grower<'_> {
             _ if is_date(&SLASHED_DATES) => Detected("date", Some(&SLASHED_DATES)),
             _ => Detected("text", None),
         }
-    }
-}
-
-impl Detected {
-    fn definition(self) -> Map<String, Value> {
-        let Self(name, format) = self;
-        let keyword = (name == "text").then(|| json!({ "keyword": { "type": "keyword", "ignore_above": 256 } }));
-        let members =
-            [("type", Some(name.into())), ("format", format.map(|f| f.pattern().into())), ("fields", keyword)];
-        members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
     }
 }

@@ -19,6 +19,7 @@ mod number;
 mod parameters;
 mod render;
 mod standard;
+mod template;
 mod tree;
 mod values;
 

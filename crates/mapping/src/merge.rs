@@ -7,9 +7,10 @@ use serde_json::{Map, Value};
 use crate::error::{Error, preview};
 use crate::field::{Field, scalar_text};
 use crate::parameters::{self, flag, type_change};
+use crate::template::Template;
 use crate::tree::{Alias, Dynamic, Growth, Limits, Mapping, Node, Object, split_path};
 
-type Definition = Map<String, Value>;
+pub(crate) type Definition = Map<String, Value>;
 
 const MAX_META_NESTING: u32 = 20;
 
@@ -33,7 +34,7 @@ impl Mapping {
                     }
                 }
                 "_source" if only_member(key, value, "enabled")?.is_none_or(|on| flag(on) == Some(true)) => {}
-                "dynamic_templates" if value.as_array().is_some_and(Vec::is_empty) => {}
+                "dynamic_templates" => merged.templates = Template::parse_all(value)?.into(),
                 _ => return Err(unsupported(key, "the root of a mapping")),
             }
         }
@@ -60,7 +61,12 @@ fn merge_properties(object: &mut Object, properties: &Value, growth: &mut Growth
 }
 
 /// Merges `definition` into what the dotted `key` names within `parent`.
-fn merge_child(parent: &mut Object, key: &str, definition: &Definition, growth: &mut Growth) -> Result<(), Error> {
+pub(crate) fn merge_child(
+    parent: &mut Object,
+    key: &str,
+    definition: &Definition,
+    growth: &mut Growth,
+) -> Result<(), Error> {
     let (name, rest) = split_path(key);
     let path = parent.path_of(name);
     let type_name = if rest.is_some() { "object" } else { read_type(&path, definition)? };
@@ -126,12 +132,7 @@ fn merge_object(
 }
 
 /// The field that `definition` makes, of `old` if there is one. It keeps the multi-fields that are not mentioned.
-pub(crate) fn merge_field(
-    old: Option<&Field>,
-    path: &str,
-    definition: &Definition,
-    growth: &mut Growth,
-) -> Result<Field, Error> {
+fn merge_field(old: Option<&Field>, path: &str, definition: &Definition, growth: &mut Growth) -> Result<Field, Error> {
     let id = old.map_or_else(|| growth.new_field(), |old| Ok(old.id))?;
     let mut field = parameters::define(id, path, read_type(path, definition)?, definition)?;
     if let Some(old) = old {
@@ -204,10 +205,10 @@ fn only_member<'a>(name: &str, value: &'a Value, supported: &str) -> Result<Opti
     }
 }
 
-fn as_object<'a>(value: &'a Value, name: &str) -> Result<&'a Definition, Error> {
+pub(crate) fn as_object<'a>(value: &'a Value, name: &str) -> Result<&'a Definition, Error> {
     value.as_object().ok_or_else(|| Error::Definition(format!("[{}] must be an object", preview(name))))
 }
 
-fn unsupported(key: &str, place: &str) -> Error {
+pub(crate) fn unsupported(key: &str, place: &str) -> Error {
     Error::Definition(format!("parameter [{}] on {place} is not supported", preview(key)))
 }

@@ -15,6 +15,10 @@ impl Mapping {
         let own = [
             ("_meta", self.meta.clone().map(Value::from)),
             ("_routing", self.routing_required.then(|| json!({ "required": true }))),
+            (
+                "dynamic_templates",
+                (!self.templates.is_empty()).then(|| self.templates.iter().map(|each| each.json.clone()).collect()),
+            ),
             ("date_detection", self.date_detection.map(Value::from)),
             ("numeric_detection", self.numeric_detection.map(Value::from)),
         ];
@@ -28,8 +32,7 @@ impl Mapping {
     }
 
     pub fn from_stored(stored: &Value) -> Result<Self, Error> {
-        let unlimited = Limits { total_fields: u32::MAX, depth: u32::MAX };
-        let mut mapping = Self::default().merge(&stored["mappings"], unlimited)?;
+        let mut mapping = Self::default().merge(&stored["mappings"], Limits::NONE)?;
         let names = stored["fields"].as_array().into_iter().flatten().map(Value::as_str);
         let ids = names.zip(FieldId::FIRST_MAPPED.0..).filter_map(|(name, id)| Some((name?, FieldId(id)))).collect();
         mapping.root.renumber(&ids)?;

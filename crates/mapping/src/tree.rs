@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::error::{Error, preview};
 use crate::field::{Field, FieldId, FieldKind};
+use crate::template::Template;
 
 /// No setting lifts the depth past this. Each level is two in the mapping's JSON, and many readers stop at 128.
 const MAX_DEPTH: u32 = 50;
@@ -53,6 +54,7 @@ pub struct Mapping {
     pub(crate) size: Size,
     pub(crate) date_detection: Option<bool>,
     pub(crate) numeric_detection: Option<bool>,
+    pub(crate) templates: Arc<[Template]>,
     pub(crate) routing_required: bool,
     pub(crate) meta: Option<Map<String, Value>>,
 }
@@ -117,6 +119,10 @@ pub struct Limits {
     pub total_fields: u32,
     /// The levels of fields, where those of the root are the first.
     pub depth: u32,
+}
+
+impl Limits {
+    pub(crate) const NONE: Self = Self { total_fields: u32::MAX, depth: u32::MAX };
 }
 
 impl From<&IndexSettings> for Limits {

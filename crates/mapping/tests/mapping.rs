@@ -219,3 +219,28 @@ fn values_are_read_back_from_a_source_that_no_longer_fits() {
     mapping.for_each_value(source, |field, text| values.extend(field.kind.show_text(text, None))).unwrap();
     assert_eq!(json!(values), json!([2, 1, "-"]));
 }
+
+#[test]
+fn the_first_template_that_applies_maps_a_new_field() {
+    let templates = json!([
+        { "raw": { "match": "raw", "match_mapping_type": "object", "mapping": { "enabled": false } } },
+        { "reals": { "path_match": "size.*", "unmatch": "*_id", "mapping": { "type": "double" } } },
+        { "words": { "match_mapping_type": "string", "mapping": { "fields": { "{name}_key": { "type": "keyword" } } } } },
+        { "dates": { "match_mapping_type": "date", "mapping": { "type": "date_nanos" } } },
+    ]);
+    let mapping = Mapping::default().merge(&json!({ "dynamic_templates": templates }), LIMITS).unwrap();
+    assert_eq!(Mapping::from_stored(&mapping.to_stored()).as_ref(), Ok(&mapping));
+    let source = r#"{"raw.x": [1, "a"], "size": {"cm": [1, 2.5], "lid_id": 3.0}, "clay": "Red", "at": "1970/01/02"}"#;
+    let expected = "size.cm=1 size.cm=2.5 size.lid_id=3 clay=[red@0] clay.clay_key=Red at=86400000000000";
+    assert_eq!(entries(&mapping, source).as_deref(), Ok(expected));
+
+    for (template, named) in [
+        (json!({ "match": "a" }), "[mapping]"),
+        (json!({ "match_pattern": "regex", "mapping": {} }), "[match_pattern]"),
+        (json!({ "match_mapping_type": "word", "mapping": {} }), "[match_mapping_type]"),
+        (json!({ "match_mapping_type": "long", "mapping": { "ignore_above": 1 } }), "[ignore_above]"),
+    ] {
+        let refusal = mapping.merge(&json!({ "dynamic_templates": [{ "t": template }] }), LIMITS).unwrap_err();
+        assert!(refusal.to_string().contains(named), "{refusal}");
+    }
+}

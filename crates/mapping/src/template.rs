@@ -1,0 +1,141 @@
+//! Dynamic templates: the user's rules for how a new field is mapped, by its name and the type of its first value.
+
+use model::wildcard;
+use serde_json::{Map, Value};
+
+use crate::error::{Error, preview};
+use crate::merge::{Definition, as_object, merge_child, unsupported};
+use crate::tree::{Growth, Limits, Object, Size};
+
+const MAX_TEMPLATES: usize = 1024;
+
+/// What `match_mapping_type` calls each type that can be detected.
+const DETECTED: [(&str, &str); 6] = [
+    ("text", "string"),
+    ("long", "long"),
+    ("float", "double"),
+    ("boolean", "boolean"),
+    ("date", "date"),
+    ("object", "object"),
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Template {
+    /// As it was given.
+    pub(crate) json: Value,
+    conditions: Vec<Condition>,
+    mapping: Definition,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Condition {
+    subject: Subject,
+    patterns: Vec<String>,
+    /// Whether a pattern must match, or none may.
+    wanted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Subject {
+    Type,
+    Name,
+    Path,
+}
+
+impl Template {
+    pub(crate) fn parse_all(json: &Value) -> Result<Vec<Self>, Error> {
+        let list = json.as_array().filter(|list| list.len() <= MAX_TEMPLATES);
+        let malformed =
+            || Error::Definition(format!("[dynamic_templates] must be an array of at most {MAX_TEMPLATES}"));
+        list.ok_or_else(malformed)?.iter().map(Self::parse).collect()
+    }
+
+    fn parse(json: &Value) -> Result<Self, Error> {
+        let mut members = json.as_object().into_iter().flatten();
+        let (Some((name, options)), None) = (members.next(), members.next()) else {
+            return Err(Error::Definition("a dynamic template must be an object with one key, its name".to_owned()));
+        };
+        let place = format!("dynamic template [{}]", preview(name));
+        let (mut conditions, mut mapping) = (Vec::new(), None);
+        for (key, value) in as_object(options, name)? {
+            match key.as_str() {
+                "mapping" => mapping = Some(as_object(value, key)?.clone()),
+                "match_pattern" if value == "simple" => {}
+                _ => conditions.push(Condition::parse(key, value, &place)?),
+            }
+        }
+        let mapping = mapping.ok_or_else(|| Error::Definition(format!("{place} needs a [mapping]")))?;
+        let template = Self { json: json.clone(), conditions, mapping };
+        template.check().map_err(|cause| Error::Definition(format!("{place} is invalid: {cause}")))?;
+        Ok(template)
+    }
+
+    /// Fails unless it gives a valid definition for one of the types that it is meant for.
+    fn check(&self) -> Result<(), Error> {
+        if self.mapping.get("type").is_some_and(|name| name == "alias") {
+            return Err(unsupported("path", "a dynamic field"));
+        }
+        let try_out = |detected| {
+            let mut growth = Growth { size: &mut Size::default(), limits: Limits::NONE };
+            merge_child(&mut Object::default(), "example", &self.definition("example", detected), &mut growth)
+        };
+        let admits =
+            |detected| self.conditions.iter().all(|each| each.subject != Subject::Type || each.holds("", detected));
+        let outcomes =
+            DETECTED.into_iter().filter(|(detected, _)| admits(detected)).map(|(detected, _)| try_out(detected));
+        outcomes.reduce(|first, next| next.or(first)).unwrap_or(Ok(()))
+    }
+
+    /// Whether it is for the field with this full name, whose value suggests the type `detected`.
+    pub(crate) fn applies(&self, path: &str, detected: &str) -> bool {
+        self.conditions.iter().all(|condition| condition.holds(path, detected))
+    }
+
+    pub(crate) fn definition(&self, path: &str, detected: &str) -> Definition {
+        let fill = |text: &str| text.replace("{dynamic_type}", detected).replace("{name}", leaf(path));
+        let mut definition = fill_object(&self.mapping, &fill);
+        definition.entry("type").or_insert(detected.into());
+        definition
+    }
+}
+
+impl Condition {
+    fn parse(key: &str, value: &Value, place: &str) -> Result<Self, Error> {
+        let subject = match key {
+            "match_mapping_type" | "unmatch_mapping_type" => Subject::Type,
+            "match" | "unmatch" => Subject::Name,
+            "path_match" | "path_unmatch" => Subject::Path,
+            _ => return Err(unsupported(key, place)),
+        };
+        let is_valid = |pattern: &&str| {
+            subject != Subject::Type || *pattern == "*" || DETECTED.iter().any(|(_, name)| name == pattern)
+        };
+        let patterns = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter();
+        let patterns: Option<_> =
+            patterns.map(|pattern| pattern.as_str().filter(is_valid).map(str::to_owned)).collect();
+        let invalid = || Error::Definition(format!("[{key}] of {place} cannot be {}", preview(&value.to_string())));
+        Ok(Self { subject, patterns: patterns.ok_or_else(invalid)?, wanted: !key.contains("unmatch") })
+    }
+
+    fn holds(&self, path: &str, detected: &str) -> bool {
+        let text = match self.subject {
+            Subject::Type => DETECTED.iter().find(|(name, _)| *name == detected).map_or(detected, |(_, name)| name),
+            Subject::Name => leaf(path),
+            Subject::Path => path,
+        };
+        self.patterns.iter().any(|pattern| wildcard::matches(pattern, text)) == self.wanted
+    }
+}
+
+fn leaf(path: &str) -> &str {
+    path.rsplit('.').next().unwrap_or_default()
+}
+
+fn fill_object(object: &Map<String, Value>, fill: &impl Fn(&str) -> String) -> Map<String, Value> {
+    let fill_value = |value: &Value| match value {
+        Value::String(text) => fill(text).into(),
+        Value::Object(inner) => fill_object(inner, fill).into(),
+        other => other.clone(),
+    };
+    object.iter().map(|(key, value)| (fill(key), fill_value(value))).collect()
+}
