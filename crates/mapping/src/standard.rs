@@ -55,7 +55,7 @@ impl Word {
 }
 
 /// One character for one, whatever surrounds it, as Java does it.
-fn lowercase(character: char) -> char {
+pub fn lowercase(character: char) -> char {
     character.to_lowercase().next().unwrap_or(character)
 }
 

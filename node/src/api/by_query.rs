@@ -8,10 +8,10 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use coordinator::{ActiveShards, DeleteByQuery, Deletion, WriteOptions};
 use model::{Failure, Kind};
-use search::Query;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::query::QueryParams;
 use super::search::ScopeParams;
 use crate::Node;
 use crate::http::{Body, Cause, Error, Indices, Json, Time};
@@ -49,11 +49,11 @@ enum Conflicts {
 
 pub(super) async fn delete(
     State(node): State<Arc<Node>>,
-    Indices(target, (params, scope)): Indices<(DeleteParams, ScopeParams)>,
+    Indices(target, (params, scope, query)): Indices<(DeleteParams, ScopeParams, QueryParams)>,
     Body(request): Body<DeleteRequest>,
 ) -> Result<(StatusCode, Json<Value>), Error> {
     let started = Instant::now();
-    let job = job(params, request)?;
+    let job = job(params, &query, request)?;
     let Deletion { total, deleted, batches, version_conflicts, failures } =
         node.coordinator.delete_by_query(&scope.scope(target)?, &job).await?;
 
@@ -79,14 +79,15 @@ pub(super) async fn delete(
     Ok((status.and_then(|status| StatusCode::from_u16(status).ok()).unwrap_or(StatusCode::OK), Json(reply)))
 }
 
-fn job(params: DeleteParams, request: DeleteRequest) -> Result<DeleteByQuery, Failure> {
+fn job(params: DeleteParams, query: &QueryParams, request: DeleteRequest) -> Result<DeleteByQuery, Failure> {
     if params.wait_for_completion == Some(false) {
         return Err(Kind::IllegalArgument.because("[wait_for_completion] can only be true"));
     }
-    let query = request.query.ok_or_else(|| Kind::Validation.because("Validation Failed: 1: query is missing;"))?;
+    let query = query.or_body(request.query.as_ref())?;
+    let query = query.ok_or_else(|| Kind::Validation.because("Validation Failed: 1: query is missing;"))?;
     let defaults = WriteOptions::default();
     Ok(DeleteByQuery {
-        query: Query::parse(&query)?,
+        query,
         max_docs: params.max_docs.or(request.max_docs).map(u64::from),
         batch_size: params.scroll_size.map_or(BATCH_SIZE, u32::from),
         proceed_on_conflict: params.conflicts.or(request.conflicts) == Some(Conflicts::Proceed),

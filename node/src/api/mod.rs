@@ -8,6 +8,7 @@ mod indices;
 mod info;
 mod maintenance;
 mod mappings;
+mod query;
 mod read;
 mod scroll;
 mod search;

@@ -6,10 +6,11 @@ use std::time::Instant;
 use axum::extract::State;
 use coordinator::{Reply, Scope, ShardSummary, Target, Total};
 use model::{Failure, Kind};
-use search::{Query, Request, SortKey, Tracking};
+use search::{Request, SortKey, Tracking};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use super::query::QueryParams;
 use super::source::SourceParams;
 use crate::Node;
 use crate::http::{Body, Error, Indices, Json, JsonBytes, JsonWriter, Time};
@@ -102,18 +103,19 @@ enum SearchType {
     QueryThenFetch,
 }
 
-type AllParams = (SearchParams, ScopeParams, BodyParams, SourceParams, TuningParams);
+type AllParams = (SearchParams, ScopeParams, QueryParams, BodyParams, SourceParams, TuningParams);
 
 pub(super) async fn search(
     State(node): State<Arc<Node>>,
-    Indices(target, (params, scope, overrides, source, _)): Indices<AllParams>,
-    Body(body): Body<Value>,
+    Indices(target, (params, scope, query, overrides, source, _)): Indices<AllParams>,
+    Body(mut body): Body<Map<String, Value>>,
 ) -> Result<JsonBytes, Error> {
     let started = Instant::now();
     if params.allow_partial_search_results {
         return Err(Kind::IllegalArgument.because("[allow_partial_search_results] can only be false").into());
     }
-    let mut request = Request::parse(&body)?;
+    let query = query.or_body(body.shift_remove("query").as_ref())?.unwrap_or_default();
+    let mut request = Request { query, ..Request::parse(&body.into())? };
     overrides.apply(&mut request)?;
     request.source = source.filter()?.or(request.source);
     if params.rest_total_hits_as_int
@@ -190,10 +192,10 @@ pub(super) struct CountReply {
 
 pub(super) async fn count(
     State(node): State<Arc<Node>>,
-    Indices(target, scope): Indices<ScopeParams>,
+    Indices(target, (scope, query)): Indices<(ScopeParams, QueryParams)>,
     Body(request): Body<CountRequest>,
 ) -> Result<Json<CountReply>, Error> {
-    let query = request.query.as_ref().map(Query::parse).transpose()?.unwrap_or_default();
+    let query = query.or_body(request.query.as_ref())?.unwrap_or_default();
     let (count, shards) = node.metrics.search("count", node.coordinator.count(&scope.scope(target)?, query)).await?;
     Ok(Json(CountReply { count, _shards: shards.into() }))
 }

@@ -11,6 +11,8 @@ mod exists;
 mod ids;
 mod match_phrase;
 mod match_text;
+mod prefix;
+mod query_string;
 mod range;
 mod run;
 mod should_match;
@@ -53,6 +55,8 @@ enum Kind {
     Exists(exists::Exists),
     Bool(boolean::Bool),
     ConstantScore(constant_score::ConstantScore),
+    Prefix(prefix::Prefix),
+    QueryString(query_string::QueryString),
 }
 
 impl Default for Query {
@@ -84,6 +88,8 @@ impl Query {
             Kind::Ids(query) => query.bind(binder).map(|node| boost.constant(node)),
             Kind::Range(query) => query.bind(binder).map(|node| boost.constant(node)),
             Kind::Exists(query) => query.bind(binder).map(|node| boost.constant(node)),
+            Kind::Prefix(query) => query.bind(binder).map(|node| boost.constant(node)),
+            Kind::QueryString(query) => query.bind(binder, boost),
             Kind::Bool(query) => query.bind(binder, boost),
             Kind::ConstantScore(query) => query.bind(binder).map(|node| boost.constant(node)),
         }
@@ -132,6 +138,8 @@ impl Parser {
             "ids" => Kind::Ids(ids::Ids::parse(&mut options)?),
             "range" => Kind::Range(range::Range::parse(&mut options)?),
             "exists" => Kind::Exists(exists::Exists::parse(&mut options)?),
+            "prefix" => Kind::Prefix(prefix::Prefix::parse(&mut options)?),
+            "query_string" => Kind::QueryString(query_string::QueryString::parse(&mut options)?),
             "bool" => Kind::Bool(boolean::Bool::parse(&mut options, self)?),
             "constant_score" => Kind::ConstantScore(constant_score::ConstantScore::parse(&mut options, self)?),
             _ => return Err(Error::Parsing(format!("unknown or unsupported query [{name}]"))),

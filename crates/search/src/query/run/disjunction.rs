@@ -27,8 +27,7 @@ struct Choice {
 impl Disjunction {
     /// `needed` is from 1 to the number of clauses.
     pub(super) fn new(clauses: Vec<Clause>, needed: usize, max_doc: u32) -> Self {
-        let matches = clauses.iter().map(|clause| clause.size().matches).sum::<u64>().min(max_doc.into());
-        let size = Size { matches, cost: clauses.iter().map(|clause| clause.size().cost).sum() };
+        let size = Size::of_any(&clauses, max_doc);
         let mut order: Vec<_> = (0..clauses.len()).collect();
         order.sort_by_key(|&number| clauses[number].size().cost);
         // A match lacks too few clauses to be without all of the cheapest ones.

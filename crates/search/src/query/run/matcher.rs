@@ -35,6 +35,14 @@ pub(super) struct Size {
     pub(super) cost: u64,
 }
 
+impl Size {
+    /// Of the documents that match any of `clauses`.
+    pub(super) fn of_any(clauses: &[Clause], max_doc: u32) -> Self {
+        let matches = clauses.iter().map(|clause| clause.size().matches).sum::<u64>().min(max_doc.into());
+        Self { matches, cost: clauses.iter().map(|clause| clause.size().cost).sum() }
+    }
+}
+
 /// Which terms repay a pass over their postings with a tighter bound.
 #[derive(Clone, Copy)]
 pub(super) struct Worth {

@@ -9,6 +9,7 @@
 //! depends on the threshold, and paging needs a document to score the same every time. They also prune wrongly under
 //! per-field statistics, stop pruning beside a filter, and get slop wrong.
 
+mod best;
 mod bm25;
 mod column;
 mod conjunction;

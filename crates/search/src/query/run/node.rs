@@ -2,6 +2,7 @@
 
 use engine::SegmentView;
 
+use super::best::Best;
 use super::conjunction::Conjunction;
 use super::disjunction::Disjunction;
 use super::matcher::{Clause, Constant, Everything, Not, Optional};
@@ -40,6 +41,8 @@ pub(in crate::query) enum Node {
     AllOf(Vec<Node>),
     /// At least this many: from one, and fewer than all.
     AnyOf(Vec<Node>, usize),
+    /// Any of these, of which only the best score counts.
+    BestOf(Vec<Node>),
 }
 
 impl Node {
@@ -94,10 +97,16 @@ impl Node {
         }
     }
 
+    pub(in crate::query) fn best_of(mut nodes: Vec<Self>) -> Self {
+        nodes.retain(|node| !matches!(node, Self::Nothing));
+        let scoring = nodes.iter().filter(|node| node.constant_score() != Some(0.0)).count();
+        if scoring > 1 { Self::BestOf(nodes) } else { Self::any_of(nodes, 1) }
+    }
+
     pub(super) fn matches_all(&self) -> bool {
         match self {
             Self::Everything | Self::Optional(_) => true,
-            Self::Nothing | Self::Leaf(_) | Self::Not(_) => false,
+            Self::Nothing | Self::Leaf(_) | Self::Not(_) | Self::BestOf(_) => false,
             Self::Constant(node, _) => node.matches_all(),
             Self::AllOf(nodes) => nodes.iter().all(Self::matches_all),
             Self::AnyOf(nodes, needed) => nodes.iter().filter(|node| node.matches_all()).count() >= *needed,
@@ -109,7 +118,7 @@ impl Node {
             Self::Nothing | Self::Everything | Self::Not(_) => Some(0.0),
             Self::Leaf(leaf) => (!leaf.scores()).then_some(0.0),
             Self::Constant(_, score) => Some((*score).into()),
-            Self::Optional(_) => None,
+            Self::Optional(_) | Self::BestOf(_) => None,
             Self::AllOf(nodes) => nodes.iter().map(Self::constant_score).sum(),
             Self::AnyOf(nodes, _) => nodes.iter().all(|node| node.constant_score() == Some(0.0)).then_some(0.0),
         }
@@ -122,7 +131,7 @@ impl Node {
             Self::Leaf(leaf) => leaf.may_match(segment, zone),
             Self::Constant(node, _) => node.may_match(segment, zone),
             Self::AllOf(nodes) => nodes.iter().all(|node| node.may_match(segment, zone)),
-            Self::AnyOf(nodes, _) => nodes.iter().any(|node| node.may_match(segment, zone)),
+            Self::AnyOf(nodes, _) | Self::BestOf(nodes) => nodes.iter().any(|node| node.may_match(segment, zone)),
         }
     }
 
@@ -159,6 +168,10 @@ impl Node {
             Self::AllOf(nodes) => {
                 let clauses = nodes.iter().map(open).collect::<Result<Option<_>, _>>()?;
                 clauses.map(|clauses| Clause::new(Conjunction::new(clauses)))
+            }
+            Self::BestOf(nodes) => {
+                let clauses = nodes.iter().filter_map(|node| open(node).transpose()).collect::<Result<Vec<_>, _>>()?;
+                (!clauses.is_empty()).then(|| Clause::new(Best::new(clauses, max_doc)))
             }
             Self::AnyOf(nodes, needed) => {
                 let clauses = nodes.iter().filter_map(|node| open(node).transpose());

@@ -1,5 +1,6 @@
 mod examples;
 mod naive;
+mod query_string;
 mod random;
 
 use std::sync::Arc;
