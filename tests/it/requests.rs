@@ -28,3 +28,22 @@ fn a_key_that_is_repeated_is_refused_and_deletes_nothing() {
     }
     assert_eq!(node.count("pots", json!({"match_all": {}})), 4);
 }
+
+#[test]
+fn analysis_names_the_kind_of_each_token_and_goes_on_across_texts() {
+    let node = Node::start();
+    node.put("/pots", json!({"mappings": {"properties": {"note": {"type": "text"}}}})).ok();
+    let reply = node.post("/pots/_analyze", json!({"field": "note", "text": ["🚲 3.5", "Jug 東のホテル 서울"]})).ok();
+    let tokens = reply["tokens"].as_array().unwrap().iter();
+    let tokens: Vec<_> = tokens.map(|token| json!([token["type"], token["start_offset"], token["position"]])).collect();
+    let expected = json!([
+        ["<EMOJI>", 0, 0],
+        ["<NUM>", 3, 1],
+        ["<ALPHANUM>", 7, 102],
+        ["<IDEOGRAPHIC>", 11, 103],
+        ["<HIRAGANA>", 12, 104],
+        ["<KATAKANA>", 13, 105],
+        ["<HANGUL>", 17, 106],
+    ]);
+    assert_eq!(json!(tokens), expected);
+}

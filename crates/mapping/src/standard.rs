@@ -35,6 +35,23 @@ pub fn standard_tokens(text: &str) -> Vec<Token> {
     tokens
 }
 
+/// What Lucene calls a token of this kind.
+pub fn token_type(term: &str) -> &'static str {
+    let script = |character| CodePointMapData::<Script>::new().get(character);
+    let letters = || term.chars().filter(|&character| !is_attached(character));
+    let is_digit = |character| word_break(character) == WordBreak::Numeric;
+    match term.chars().next().map(script) {
+        _ if is_emoji(term) || term.contains('\u{20e3}') => "<EMOJI>",
+        _ if term.starts_with(is_unspaced) => "<SOUTHEAST_ASIAN>",
+        _ if letters().all(|character| is_digit(character) || !is_wordy(character)) => "<NUM>",
+        _ if letters().all(|character| word_break(character) == WordBreak::Katakana) => "<KATAKANA>",
+        _ if letters().all(|character| script(character) == Script::Hangul) => "<HANGUL>",
+        Some(Script::Han) => "<IDEOGRAPHIC>",
+        Some(Script::Hiragana) => "<HIRAGANA>",
+        _ => "<ALPHANUM>",
+    }
+}
+
 pub(crate) struct Word {
     offsets: Range<usize>,
     /// Whether it is known to be ASCII.

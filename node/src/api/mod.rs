@@ -1,13 +1,16 @@
 //! The endpoints. Each module reads typed requests, calls the coordinator, and writes typed replies.
 
+mod analyze;
 mod bulk;
 mod by_query;
 mod cat;
+mod field_caps;
 mod health;
 mod indices;
 mod info;
 mod maintenance;
 mod mappings;
+mod multi_search;
 mod query;
 mod read;
 mod scroll;
@@ -42,6 +45,7 @@ fn routes() -> Vec<Route> {
         Route::new("GET POST", &["/_mget", "/{index}/_mget"], read::many).with_body(),
 
         Route::new("GET POST", &["/_search", "/{index}/_search"], search::search).with_body(),
+        Route::new("GET POST", &["/_msearch", "/{index}/_msearch"], multi_search::search).with_body(),
         Route::new("GET POST", &["/_count", "/{index}/_count"], search::count).with_body(),
         Route::new("GET POST", &["/_search/scroll", "/_search/scroll/{scroll_id}"], scroll::next).with_body(),
         Route::new("DELETE", &["/_search/scroll", "/_search/scroll/{scroll_id}"], scroll::clear)
@@ -57,6 +61,8 @@ fn routes() -> Vec<Route> {
         Route::new("GET", &["/_mapping", "/_mappings", "/{index}/_mapping", "/{index}/_mappings"], mappings::get),
         Route::new("GET", &["/_mapping/field/{names}", "/{index}/_mapping/field/{names}"], mappings::fields),
         Route::new("PUT POST", &["/{index}/_mapping", "/{index}/_mappings"], mappings::put).with_body().uncancellable(),
+        Route::new("GET POST", &["/_field_caps", "/{index}/_field_caps"], field_caps::describe).with_body(),
+        Route::new("GET POST", &["/_analyze", "/{index}/_analyze"], analyze::analyze).with_body(),
         Route::new("GET POST", &["/_refresh", "/{index}/_refresh"], maintenance::refresh).uncancellable(),
         Route::new("GET POST", &["/_flush", "/{index}/_flush"], maintenance::flush).uncancellable(),
         Route::new("POST", &["/_forcemerge", "/{index}/_forcemerge"], maintenance::force_merge).uncancellable(),
@@ -109,6 +115,24 @@ impl Names {
     }
 }
 
+/// A list in a body.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a string or an array of strings")]
+enum List {
+    /// With commas between its items.
+    Joined(String),
+    Listed(Vec<String>),
+}
+
+impl List {
+    fn items(self) -> Vec<String> {
+        match self {
+            Self::Joined(text) => text.split(',').map(str::to_owned).collect(),
+            Self::Listed(items) => items,
+        }
+    }
+}
+
 #[derive(Serialize)]
 struct Acknowledged {
     acknowledged: bool,
@@ -116,4 +140,14 @@ struct Acknowledged {
 
 fn acknowledged(acknowledged: bool) -> Json<Acknowledged> {
     Json(Acknowledged { acknowledged })
+}
+
+/// Bounds a reply that grows with the number of `parts` that a request asks for.
+fn check_reply_length(reply: &[u8], parts: &str) -> Result<(), model::Failure> {
+    const MAX_BYTES: usize = 256 << 20;
+    if reply.len() > MAX_BYTES {
+        let reason = format!("the reply would pass {} MB: ask for fewer {parts}", MAX_BYTES >> 20);
+        return Err(model::Kind::TooLarge.because(reason));
+    }
+    Ok(())
 }

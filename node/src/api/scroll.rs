@@ -11,6 +11,7 @@ use coordinator::ScrollId;
 use model::{Failure, Kind};
 use serde::{Deserialize, Serialize};
 
+use super::List;
 use crate::Node;
 use crate::http::{Body, Error, Json, JsonBytes, Params, Path, Time};
 
@@ -43,15 +44,7 @@ pub(super) async fn next(
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ClearRequest {
-    scroll_id: Option<Ids>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "[scroll_id] must be a string or an array of strings")]
-enum Ids {
-    /// With commas between them.
-    Joined(String),
-    Listed(Vec<String>),
+    scroll_id: Option<List>,
 }
 
 #[derive(Deserialize)]
@@ -71,16 +64,13 @@ pub(super) async fn clear(
     Params(url): Params<ClearParams>,
     Body(body): Body<ClearRequest>,
 ) -> Result<(StatusCode, Json<ClearReply>), Error> {
-    let ids = body.scroll_id.or(url.scroll_id.or(path.remove("scroll_id")).map(Ids::Joined)).ok_or_else(no_id)?;
-    let ids: Vec<&str> = match &ids {
-        Ids::Joined(ids) => ids.split(',').collect(),
-        Ids::Listed(ids) => ids.iter().map(String::as_str).collect(),
-    };
-    let (status, num_freed) = match ids[..] {
+    let ids = body.scroll_id.or(url.scroll_id.or(path.remove("scroll_id")).map(List::Joined)).ok_or_else(no_id)?;
+    let ids = ids.items();
+    let (status, num_freed) = match &ids[..] {
         [] => return Err(no_id().into()),
-        ["_all"] => (StatusCode::OK, node.coordinator.clear_all_scrolls().await),
+        [only] if only == "_all" => (StatusCode::OK, node.coordinator.clear_all_scrolls().await),
         _ => {
-            let ids: Vec<ScrollId> = ids.into_iter().map(str::parse).collect::<Result<_, _>>()?;
+            let ids: Vec<ScrollId> = ids.iter().map(|id| id.parse()).collect::<Result<_, _>>()?;
             let freed = node.coordinator.clear_scrolls(&ids).await;
             (if freed == 0 { StatusCode::NOT_FOUND } else { StatusCode::OK }, freed)
         }

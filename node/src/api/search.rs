@@ -18,9 +18,9 @@ use crate::http::{Body, Error, Indices, Json, JsonBytes, JsonWriter, Time};
 /// The parameters that say where to search.
 #[derive(Deserialize)]
 pub(super) struct ScopeParams {
-    routing: Option<Vec<String>>,
+    pub(super) routing: Option<Vec<String>>,
     /// All copies of a shard have the same segments, so the choice among them cannot change an answer.
-    preference: Option<String>,
+    pub(super) preference: Option<String>,
 }
 
 impl ScopeParams {
@@ -99,7 +99,7 @@ pub(super) struct TuningParams {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum SearchType {
+pub(super) enum SearchType {
     QueryThenFetch,
 }
 
@@ -118,11 +118,8 @@ pub(super) async fn search(
     let mut request = Request { query, ..Request::parse(&body.into())? };
     overrides.apply(&mut request)?;
     request.source = source.filter()?.or(request.source);
-    if params.rest_total_hits_as_int
-        && let Tracking::UpTo(limit) = request.track_total_hits.get_or_insert(Tracking::Exact)
-    {
-        let reason = format!("[rest_total_hits_as_int] needs an exact total, but [track_total_hits] is {limit}");
-        return Err(Kind::IllegalArgument.because(reason).into());
+    if params.rest_total_hits_as_int {
+        demand_exact_total(&mut request)?;
     }
 
     let scope = Scope { typed_keys: params.typed_keys, ..scope.scope(target)? };
@@ -133,6 +130,15 @@ pub(super) async fn search(
         None => node.metrics.search("search", node.coordinator.search(&scope, request)).await,
     };
     Ok(render(&reply?, started, params.rest_total_hits_as_int))
+}
+
+/// For `rest_total_hits_as_int`, which cannot say that a total is a lower bound.
+pub(super) fn demand_exact_total(request: &mut Request) -> Result<(), Failure> {
+    match request.track_total_hits.get_or_insert(Tracking::Exact) {
+        Tracking::UpTo(limit) => Err(Kind::IllegalArgument
+            .because(format_args!("[rest_total_hits_as_int] needs an exact total, but [track_total_hits] is {limit}"))),
+        Tracking::Off | Tracking::Exact => Ok(()),
+    }
 }
 
 pub(super) fn render(reply: &Reply, started: Instant, total_as_int: bool) -> JsonBytes {

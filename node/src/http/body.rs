@@ -61,6 +61,17 @@ impl FromRequest<Arc<Node>> for Payload {
     }
 }
 
+/// A body of JSON objects, one to a line, that are all to be [parsed](parse_object).
+pub(crate) struct Lines(pub(crate) Payload);
+
+impl FromRequest<Arc<Node>> for Lines {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self, Error> {
+        Ok(Self(Payload::read(request, &node.bodies, MAX_PARSED_BYTES).await?))
+    }
+}
+
 /// A body that is one JSON object. An empty body reads as `{}`.
 pub(crate) struct Body<T>(pub(crate) T);
 
@@ -75,7 +86,7 @@ impl<T: DeserializeOwned> FromRequest<Arc<Node>> for Body<T> {
 
 /// Reads one JSON object, or nothing as `{}`. A key that is repeated is refused: keeping only its last value would
 /// drop a clause of a query without a word.
-fn parse_object<T: DeserializeOwned>(json: &[u8]) -> Result<T, Failure> {
+pub(crate) fn parse_object<T: DeserializeOwned>(json: &[u8]) -> Result<T, Failure> {
     let json: &[u8] = match json.trim_ascii_start() {
         [] => b"{}",
         [b'{', ..] => json,

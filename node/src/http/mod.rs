@@ -11,7 +11,7 @@ mod reply;
 mod route;
 mod tokens;
 
-pub(crate) use self::body::{Body, Payload};
+pub(crate) use self::body::{Body, Lines, Payload, parse_object};
 pub(crate) use self::budget::Budget;
 pub(crate) use self::listener::Lenient;
 pub(crate) use self::params::{Indices, Params, Path, Time};

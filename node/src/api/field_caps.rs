@@ -1,0 +1,120 @@
+//! `_field_caps`: which types a field has across indices, and what can be done with it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use axum::extract::State;
+use mapping::Mapping;
+use model::{Kind, wildcard};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::List;
+use crate::Node;
+use crate::http::{Body, Error, Indices, Json};
+
+const MAX_PATTERNS: usize = 1024;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct CapsParams {
+    fields: Vec<String>,
+    include_unmapped: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CapsRequest {
+    fields: Option<List>,
+}
+
+/// A field in one index.
+#[derive(Clone, Copy)]
+struct Caps {
+    type_name: &'static str,
+    searchable: bool,
+    aggregatable: bool,
+}
+
+impl Caps {
+    fn none(type_name: &'static str) -> Self {
+        Self { type_name, searchable: false, aggregatable: false }
+    }
+}
+
+pub(super) async fn describe(
+    State(node): State<Arc<Node>>,
+    Indices(target, params): Indices<CapsParams>,
+    Body(request): Body<CapsRequest>,
+) -> Result<Json<Value>, Error> {
+    let patterns = [params.fields, request.fields.map(List::items).unwrap_or_default()].concat();
+    if !(1..=MAX_PATTERNS).contains(&patterns.len()) {
+        return Err(Kind::Validation.because(format_args!("[fields] needs from 1 to {MAX_PATTERNS} names")).into());
+    }
+    let indices = node.coordinator.resolve(&target).await?;
+    let mut fields = BTreeMap::<String, BTreeMap<&str, Caps>>::new();
+    for index in &indices {
+        for (name, caps) in of_mapping(&*node.coordinator.cluster().mapping(index.id)?, &patterns) {
+            fields.entry(name).or_default().insert(&index.name, caps);
+        }
+    }
+    let names: Vec<_> = indices.iter().map(|index| index.name.as_str()).collect();
+    let fields = fields.into_iter().map(|(name, mut by_index)| {
+        if params.include_unmapped {
+            names.iter().for_each(|index| _ = by_index.entry(index).or_insert(Caps::none("unmapped")));
+        }
+        (name, by_type(&by_index))
+    });
+    Ok(Json(json!({"indices": names, "fields": Value::from_iter(fields)})))
+}
+
+/// The fields that the patterns name, and the objects around them.
+fn of_mapping(mapping: &Mapping, patterns: &[String]) -> BTreeMap<String, Caps> {
+    let mut found = BTreeMap::new();
+    for (name, field) in mapping.fields_like("*") {
+        let objects = name.match_indices('.').map(|(end, _)| &name[..end]).filter(|path| mapping.is_object(path));
+        let is_wanted = |name| patterns.iter().any(|pattern| wildcard::matches(pattern, name));
+        let wanted = is_wanted(name);
+        if wanted {
+            let searchable = field.indexed || field.doc_values;
+            found.insert(
+                name.to_owned(),
+                Caps { type_name: field.kind.name(), searchable, aggregatable: field.doc_values },
+            );
+        }
+        found.extend(
+            objects.filter(|path| wanted || is_wanted(path)).map(|path| (path.to_owned(), Caps::none("object"))),
+        );
+    }
+    found
+}
+
+/// Indices are named only where they differ.
+fn by_type(by_index: &BTreeMap<&str, Caps>) -> Value {
+    let types: BTreeSet<_> = by_index.values().map(|caps| caps.type_name).collect();
+    let describe = |type_name: &str| {
+        let indices_where = |test: fn(&Caps) -> bool| -> Vec<_> {
+            by_index
+                .iter()
+                .filter(|(_, caps)| caps.type_name == type_name && test(caps))
+                .map(|(index, _)| index)
+                .collect()
+        };
+        let all = indices_where(|_| true);
+        let mut described = json!({"type": type_name, "metadata_field": false});
+        for (ability, lacking) in [
+            ("searchable", indices_where(|caps| !caps.searchable)),
+            ("aggregatable", indices_where(|caps| !caps.aggregatable)),
+        ] {
+            described[ability] = lacking.is_empty().into();
+            if (1..all.len()).contains(&lacking.len()) {
+                described[format!("non_{ability}_indices")] = json!(lacking);
+            }
+        }
+        if types.len() > 1 {
+            described["indices"] = json!(all);
+        }
+        described
+    };
+    types.iter().map(|type_name| (*type_name, describe(type_name))).collect()
+}

@@ -1,0 +1,133 @@
+//! `_msearch`: several searches in one request, each a header line and a body line.
+//!
+//! A line that is malformed fails the request before anything runs. A search that fails when it runs fails alone.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::extract::State;
+use coordinator::{Expand, Scope, Target, TargetOptions};
+use futures::{StreamExt, stream};
+use model::{Failure, Kind};
+use search::Request;
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
+use serde::de::value::Error as Fault;
+
+use super::search::{ScopeParams, SearchType, TuningParams, demand_exact_total, render};
+use super::{List, check_reply_length};
+use crate::Node;
+use crate::http::{Error, Indices, JsonBytes, JsonWriter, Lines, compute, parse_object};
+
+const MAX_SEARCHES: usize = 10_000;
+const MAX_CONCURRENT: usize = 8;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct MultiParams {
+    routing: Option<Vec<String>>,
+    typed_keys: bool,
+    rest_total_hits_as_int: bool,
+    max_concurrent_searches: Option<NonZeroUsize>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Header {
+    #[serde(alias = "indices")]
+    index: Option<List>,
+    routing: Option<List>,
+    preference: Option<String>,
+    ignore_unavailable: Option<bool>,
+    allow_no_indices: Option<bool>,
+    expand_wildcards: Option<List>,
+    #[serde(rename = "search_type")]
+    _search_type: Option<SearchType>,
+    #[serde(rename = "request_cache")]
+    _request_cache: Option<bool>,
+    #[serde(rename = "ccs_minimize_roundtrips")]
+    _ccs_minimize_roundtrips: Option<bool>,
+    #[serde(rename = "ignore_throttled")]
+    _ignore_throttled: Option<bool>,
+}
+
+impl Header {
+    /// What it leaves open, the URL decides.
+    fn scope(self, usual: &Target, params: &MultiParams) -> Result<Scope, Failure> {
+        let expand = |kind: String| {
+            Expand::deserialize(kind.into_deserializer()).map_err(|fault: Fault| Kind::IllegalArgument.because(fault))
+        };
+        let expand = self.expand_wildcards.map(|kinds| kinds.items().into_iter().map(expand).collect()).transpose()?;
+        let options = TargetOptions {
+            ignore_unavailable: self.ignore_unavailable.or(usual.options.ignore_unavailable),
+            allow_no_indices: self.allow_no_indices.or(usual.options.allow_no_indices),
+            expand_wildcards: expand.or_else(|| usual.options.expand_wildcards.clone()),
+        };
+        let expression = self.index.map(|names| names.items().join(",")).filter(|names| !names.is_empty());
+        let target = Target { expression: expression.or_else(|| usual.expression.clone()), options };
+        let routing = self.routing.map(List::items).or_else(|| params.routing.clone());
+        Ok(Scope {
+            typed_keys: params.typed_keys,
+            ..ScopeParams { routing, preference: self.preference }.scope(target)?
+        })
+    }
+}
+
+/// A blank line is an empty header, unless it is one too many at the start.
+fn parse(body: &[u8], target: &Target, params: &MultiParams) -> Result<Vec<(Scope, Request)>, Failure> {
+    let mut lines: Vec<_> =
+        body.trim_ascii_end().split(|&byte| byte == b'\n').zip(1..).take(2 * MAX_SEARCHES + 2).collect();
+    if lines.len() % 2 == 1 && lines[0].0.trim_ascii().is_empty() {
+        lines.remove(0);
+    }
+    let (pairs, rest) = lines.as_chunks();
+    if !rest.is_empty() || !(1..=MAX_SEARCHES).contains(&pairs.len()) {
+        let reason =
+            format!("the body must hold from 1 to {MAX_SEARCHES} searches, each a header line and a body line");
+        return Err(Kind::Validation.because(reason));
+    }
+    let at = |number: usize| move |Failure { kind, reason }| kind.because(format_args!("line [{number}]: {reason}"));
+    let request = |line| {
+        let mut request = Request::parse(&parse_object(line)?)?;
+        if params.rest_total_hits_as_int {
+            demand_exact_total(&mut request)?;
+        }
+        Ok(request)
+    };
+    let searches = pairs.iter().map(|&[(header, first), (body, second)]| {
+        let scope = parse_object(header).and_then(|header: Header| header.scope(target, params));
+        Ok((scope.map_err(at(first))?, request(body).map_err(at(second))?))
+    });
+    searches.collect()
+}
+
+pub(super) async fn search(
+    State(node): State<Arc<Node>>,
+    Indices(target, (params, _)): Indices<(MultiParams, TuningParams)>,
+    Lines(payload): Lines,
+) -> Result<JsonBytes, Error> {
+    let started = Instant::now();
+    let searches = compute(payload.bytes.len(), || parse(&payload.bytes, &target, &params))?;
+    let (node, total_as_int) = (&node, params.rest_total_hits_as_int);
+    let run = |(scope, request): (Scope, Request)| async move {
+        let started = Instant::now();
+        let reply = node.metrics.search("search", node.coordinator.search(&scope, request)).await;
+        reply.map(|reply| render(&reply, started, total_as_int))
+    };
+    let concurrent = params.max_concurrent_searches.map_or(MAX_CONCURRENT, usize::from).min(MAX_CONCURRENT);
+    let mut replies = stream::iter(searches).map(run).buffered(concurrent).enumerate();
+    let mut out = Vec::from(r#"{"responses":["#);
+    while let Some((position, reply)) = replies.next().await {
+        out.raw(if position == 0 { "" } else { "," });
+        let status = reply.as_ref().map_or_else(|failure| failure.kind.class().0, |_| 200);
+        match reply {
+            Ok(JsonBytes(object)) => out.extend_from_slice(&object[..object.len() - "}".len()]),
+            Err(failure) => _ = Error(failure).write_member(out.raw("{")),
+        }
+        out.raw(r#","status":"#).value(&status).raw("}");
+        check_reply_length(&out, "searches")?;
+    }
+    out.raw(r#"],"took":"#).value(&started.elapsed().as_millis()).raw("}");
+    Ok(JsonBytes(out))
+}
