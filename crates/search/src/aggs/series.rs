@@ -51,8 +51,7 @@ impl Series {
         children: Level,
         out: &mut Map<String, Value>,
     ) -> Result<()> {
-        let buckets = parts.into_iter().filter_map(Part::into_buckets).flat_map(|list| list.buckets);
-        let mut merged = Merged::join(buckets.map(|bucket| (bucket, 0)).collect());
+        let mut merged = join(parts);
         merged.retain(|bucket| bucket.docs >= self.min_doc_count);
         children.budget.show(merged.len())?;
         if self.min_doc_count == 0 {
@@ -83,6 +82,12 @@ pub(super) fn part(buckets: &Buckets, owner: Slot, key: impl Fn(u64) -> Key) -> 
     Ok(Part::Buckets(BucketList { buckets: all.collect::<Result<_>>()?, other_docs: 0 }))
 }
 
+/// The buckets of such parts from all shards, in the order of their keys.
+pub(super) fn join(parts: Vec<Part>) -> Vec<Merged> {
+    let buckets = parts.into_iter().filter_map(Part::into_buckets).flat_map(|list| list.buckets);
+    Merged::join(buckets.map(|bucket| (bucket, 0)).collect())
+}
+
 /// Refuses bounds that are reversed, and `extended` ones that reach beyond the `hard` ones.
 pub(super) fn check_bounds<T: PartialOrd + Copy>(extended: [Option<T>; 2], hard: [Option<T>; 2]) -> Result<()> {
     let rules = [
@@ -109,7 +114,7 @@ fn gaps(filled: &[Merged], axis: &impl Axis, level: Level) -> Result<Vec<Key>> {
 }
 
 /// A key as the name of its bucket. Clients look buckets up by these, so a float is written as Java writes it.
-fn name_of(key: &Value) -> String {
+pub(super) fn name_of(key: &Value) -> String {
     match key.as_f64().filter(|_| key.is_f64()) {
         Some(number) if number != 0.0 && !(1e-3..1e7).contains(&number.abs()) => {
             let text = format!("{number:E}");

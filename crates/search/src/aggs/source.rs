@@ -255,7 +255,13 @@ impl Values {
         self.keys.resize(self.docs.len(), key);
     }
 
-    fn clear(&mut self) {
+    pub(super) fn push(&mut self, doc: DocId, owner: Slot, key: u64) {
+        self.docs.push(doc);
+        self.owners.push(owner);
+        self.keys.push(key);
+    }
+
+    pub(super) fn clear(&mut self) {
         self.truncate(0);
         self.multi_valued = false;
     }

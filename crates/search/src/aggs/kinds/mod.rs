@@ -3,6 +3,7 @@
 mod date_histogram;
 mod histogram;
 mod metric;
+mod range;
 mod terms;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ use self::date_histogram::DateHistogram;
 use self::histogram::Histogram;
 pub(super) use self::metric::Stats;
 use self::metric::{Measure, Metric};
+use self::range::Ranges;
 use self::terms::Terms;
 use super::collector::{Collector, Scope};
 use super::field::{FieldOptions, FieldType};
@@ -54,6 +56,7 @@ pub(super) enum Kind {
     Terms(Terms),
     DateHistogram(DateHistogram),
     Histogram(Histogram),
+    Ranges(Ranges),
 }
 
 impl Kind {
@@ -64,6 +67,7 @@ impl Kind {
             ("terms", _) => Self::Terms(Terms::parse(options, children)?),
             ("date_histogram", _) => Self::DateHistogram(DateHistogram::parse(options, children)?),
             ("histogram", _) => Self::Histogram(Histogram::parse(options, children)?),
+            ("range" | "date_range", _) => Self::Ranges(Ranges::parse(options, kind == "date_range")?),
             _ => return Err(Error::Parsing(format!("the type [{kind}] of aggregation [{name}] is not supported"))),
         };
         options.finish()?;
@@ -76,6 +80,7 @@ impl Kind {
             Self::Terms(terms) => terms,
             Self::DateHistogram(histogram) => histogram,
             Self::Histogram(histogram) => histogram,
+            Self::Ranges(ranges) => ranges,
         }
     }
 }

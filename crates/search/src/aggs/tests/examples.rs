@@ -207,3 +207,13 @@ fn nanoseconds_aggregate_as_milliseconds_and_unsigned_longs_keep_their_keys() {
     assert_eq!(run(&large, json!({"max": {"field": "v"}}))["value"], u64::MAX as f64);
     assert_eq!(run(&large, json!({"min": {"field": "v"}}))["value"], 3.0);
 }
+
+#[test]
+fn ranges_merge_over_indices_and_count_a_document_once_in_each() {
+    let shards = [shard("whole", "long", json!([[1, 2, 7], 5])), shard("real", "double", json!([4.5, 9])), unmapped()];
+    let ranges = json!([{"from": 5}, {"from": 20, "key": "none"}, {"to": "5"}, {"from": 2, "to": 9}]);
+    let result =
+        run(&shards, json!({"range": {"field": "v", "ranges": ranges}, "aggs": {"max": {"max": {"field": "v"}}}}));
+    assert_eq!(counts(&result, "key"), json!([["*-5.0", 2], ["2.0-9.0", 3], ["5.0-*", 3], ["none", 0]]));
+    assert_eq!(counts(&result, "max")[0], json!([{"value": 7.0}, 2]));
+}

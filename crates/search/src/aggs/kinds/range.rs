@@ -1,0 +1,178 @@
+//! `range` and `date_range`: a bucket for each given range, which holds its `from` and not its `to`.
+//!
+//! Ranges may overlap. Between nodes a bucket's key is the place of its range in the request.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Definition;
+use crate::aggs::buckets::Buckets;
+use crate::aggs::collector::{BLOCK_DOCS, Block, Collector, Scope, Slot};
+use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
+use crate::aggs::part::{Key, Part};
+use crate::aggs::reply::{Level, Merged};
+use crate::aggs::source::{Source, Values};
+use crate::aggs::{Aggregations, Result, series};
+use crate::options::Options;
+
+const MAX_RANGES: usize = 1024;
+const OPEN: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::aggs) struct Ranges {
+    field: FieldOptions,
+    of_dates: bool,
+    ranges: Vec<Range>,
+    keyed: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Range {
+    key: Option<String>,
+    ends: [Option<End>; 2],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum End {
+    Number(f64),
+    /// In the format of the aggregation or the field.
+    Text(String),
+}
+
+impl Ranges {
+    pub(super) fn parse(options: &mut Options, of_dates: bool) -> Result<Self> {
+        let end = |options: &mut Options, key| {
+            options.read(key, "a number or a date", |json| match json.as_f64() {
+                Some(number) if of_dates => Some(End::Text((number as i64).to_string())),
+                Some(number) => Some(End::Number(number)),
+                None => json.as_str().map(|text| End::Text(text.into())),
+            })
+        };
+        let range = |options: &mut Options| {
+            Ok(Range { key: options.text("key")?, ends: [end(options, "from")?, end(options, "to")?] })
+        };
+        let listed =
+            options.take("ranges").and_then(Value::as_array).filter(|list| (1..=MAX_RANGES).contains(&list.len()));
+        let listed = listed.ok_or_else(|| options.invalid("ranges", &format!("a list of 1 to {MAX_RANGES} ranges")))?;
+        Ok(Self {
+            ranges: listed.iter().map(|json| options.within("ranges", json, range)).collect::<Result<_>>()?,
+            field: FieldOptions::parse(options, if of_dates { Expects::Dates } else { Expects::Numbers })?,
+            of_dates,
+            keyed: options.flag("keyed")?.unwrap_or(false),
+        })
+    }
+
+    /// The ends of each range as numbers. Where no index tells their format, those that cannot be read are open.
+    fn resolve(&self, field_type: &FieldType, now_ms: i64) -> Result<Vec<[f64; 2]>> {
+        let zone = self.field.zone()?;
+        let number = |range: &Range, side: usize| -> Result<f64> {
+            match &range.ends[side] {
+                None => Ok(OPEN[side]),
+                Some(End::Number(number)) => Ok(*number),
+                Some(End::Text(text)) => match field_type.values.read(text, &zone, now_ms) {
+                    Err(_) if !field_type.mapped => Ok(OPEN[side]),
+                    key => Ok(key?.as_f64().unwrap_or(OPEN[side])),
+                },
+            }
+        };
+        self.ranges.iter().map(|range| Ok([number(range, 0)?, number(range, 1)?])).collect()
+    }
+}
+
+impl Definition for Ranges {
+    fn fields(&self) -> &[FieldOptions] {
+        std::slice::from_ref(&self.field)
+    }
+
+    fn type_name(&self, _: &[FieldType]) -> &'static str {
+        if self.of_dates { "date_range" } else { "range" }
+    }
+
+    fn collector<'a>(&'a self, children: &'a Aggregations, scope: Scope<'a>) -> Result<Box<dyn Collector + 'a>> {
+        let source = Source::new(&self.field, scope)?;
+        let ranges = self.resolve(source.field_type(), scope.shard.now_ms)?;
+        let buckets = Buckets::new(children, scope, true)?;
+        Ok(Box::new(RangeCollector { source, values: Values::default(), ranges, sorted: Values::default(), buckets }))
+    }
+
+    fn finish(
+        &self,
+        parts: Vec<Part>,
+        types: &[FieldType],
+        children: Level,
+        out: &mut Map<String, Value>,
+    ) -> Result<()> {
+        children.budget.show(self.ranges.len())?;
+        let (zone, ends) = (self.field.zone()?, self.resolve(&types[0], children.now_ms.unwrap_or_default())?);
+        let mut filled = series::join(parts).into_iter().peekable();
+        let buckets =
+            (0..).map(Key::Whole).map(|key| filled.next_if(|each| each.key == key).unwrap_or(Merged::empty(key)));
+        let mut buckets: Vec<_> = self.ranges.iter().zip(ends).zip(buckets).collect();
+        buckets.sort_by(|((_, a), _), ((_, b), _)| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
+
+        let buckets = buckets.into_iter().map(|((range, ends), bucket)| {
+            let ends = ends.map(|end| end.is_finite().then(|| (end, types[0].values.print(end, &zone))));
+            let [from, to] = ends
+                .clone()
+                .map(|end| end.map_or("*".into(), |(end, text)| text.unwrap_or_else(|| series::name_of(&end.into()))));
+            let key = range.key.clone().unwrap_or_else(|| format!("{from}-{to}"));
+            let mut object = Map::from_iter((!self.keyed).then(|| ("key".into(), key.clone().into())));
+            for (name, (end, text)) in ["from", "to"].into_iter().zip(ends).filter_map(|(name, end)| Some((name, end?)))
+            {
+                object.insert(name.into(), end.into());
+                object.extend(text.map(|text| (format!("{name}_as_string"), text.into())));
+            }
+            object.insert("doc_count".into(), bucket.docs.into());
+            Ok((key, children.bucket(bucket, object)?))
+        });
+        let buckets = buckets.collect::<Result<Vec<_>>>()?.into_iter();
+        out.insert(
+            "buckets".into(),
+            if self.keyed { buckets.collect() } else { buckets.map(|(_, object)| object).collect() },
+        );
+        Ok(())
+    }
+}
+
+struct RangeCollector<'a> {
+    source: Source<'a>,
+    values: Values,
+    ranges: Vec<[f64; 2]>,
+    /// A row for each document and range that holds a value of it.
+    sorted: Values,
+    buckets: Buckets<'a>,
+}
+
+impl Collector for RangeCollector<'_> {
+    fn collect(&mut self, block: Block) -> Result<()> {
+        let Self { source, values, ranges, sorted, buckets } = self;
+        let floats = source.field_type().values == ValueType::Float;
+        let number = |code| if floats { mapping::code::to_f64(code) } else { mapping::code::to_i64(code) as f64 };
+        source.read(block, values, |values| {
+            let mut start = 0;
+            while let Some((&doc, &owner)) = values.docs.get(start).zip(values.owners.get(start)) {
+                let same = |&row: &usize| (values.docs[row], values.owners[row]) == (doc, owner);
+                let codes = &values.keys[start..][..(start..values.keys.len()).take_while(same).count()];
+                start += codes.len();
+                for (place, &[from, to]) in (0..).zip(ranges.iter()) {
+                    if codes.iter().any(|&code| (from..to).contains(&number(code))) {
+                        sorted.push(doc, owner, place);
+                    }
+                }
+                if sorted.keys.len() >= BLOCK_DOCS || start == values.keys.len() {
+                    buckets.collect(block, sorted)?;
+                    sorted.clear();
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn end_pass(&mut self) -> Result<bool> {
+        self.buckets.end_pass()
+    }
+
+    fn part(&self, owner: Slot) -> Result<Part> {
+        series::part(&self.buckets, owner, |place| Key::Whole(place as i64))
+    }
+}
