@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 use axum::Router;
 use cluster::{Cluster, Config, Membership};
 use coordinator::Coordinator;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
@@ -30,6 +31,7 @@ pub fn run(flags: Flags) -> Result<()> {
     let levels = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy();
     let logs = tracing_subscriber::fmt().with_env_filter(levels).with_writer(std::io::stderr);
     logs.with_ansi(std::io::stderr().is_terminal()).init();
+    raise_open_file_limit();
 
     let runtime = tokio::runtime::Runtime::new().context("cannot start the threads")?;
     let outcome = runtime.block_on(live(flags));
@@ -38,11 +40,21 @@ pub fn run(flags: Flags) -> Result<()> {
     outcome
 }
 
+/// Each shard copy keeps its log and its segments open, and a shell's soft limit is often only 1024.
+fn raise_open_file_limit() {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    // macOS has no hard limit, yet refuses a soft one past this.
+    let wanted = maximum.or(current.map(|current| current.max(10_240)));
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: wanted, maximum }) {
+        tracing::warn!(%error, "cannot raise the limit on open files");
+    }
+}
+
 async fn live(flags: Flags) -> Result<()> {
     let mut stop = std::pin::pin!(stop_signal()?);
     let listener = bind(flags.listen, "--listen").await?;
     let address = listener.local_addr()?;
-    let probes = Arc::new(Probes::default());
+    let probes = Arc::new(Probes::new(&flags));
     if let Some(address) = flags.probe_listen {
         let listener = bind(address, "--probe-listen").await?;
         tokio::spawn(serve(listener, probes.clone().router(), std::future::pending()));

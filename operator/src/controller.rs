@@ -25,7 +25,7 @@ use crate::manifests::ZONE_LABEL;
 use crate::observe::observe;
 use crate::plan::{plan, status_after_failure};
 
-/// For what no watch reports, such as the end of the wait for a member that is down.
+/// For what no watch reports and no plan foresees, such as a new storage class.
 const RECHECK: Duration = Duration::from_secs(30);
 const RETRY: Duration = Duration::from_secs(5);
 
@@ -138,12 +138,13 @@ async fn reconcile(cluster: Arc<Guarded>, context: Arc<Context>) -> Result<Actio
     let (status, outcome) = match observe(client, cluster, context.zones(), now_ms).await {
         Ok(observed) => {
             let plan = plan(cluster, &observed, &context.node_image, &mut || model::CopyId::random().0);
-            (plan.status, apply(client, cluster, plan.steps).await)
+            let recheck = plan.recheck.map_or(RECHECK, |soon| soon.min(RECHECK));
+            (plan.status, apply(client, cluster, plan.steps).await.map(|()| recheck))
         }
         Err(error) => (cluster.status.clone().unwrap_or_default(), Err(error)),
     };
     match outcome {
-        Ok(()) => report(client, cluster, status).await.map(|()| Action::requeue(RECHECK)),
+        Ok(recheck) => report(client, cluster, status).await.map(|()| Action::requeue(recheck)),
         Err(error) => {
             report(client, cluster, status_after_failure(cluster, status, &error.to_string(), now_ms)).await?;
             Err(error)

@@ -10,13 +10,9 @@ use k8s_openapi::api::rbac::v1::{Role, RoleBinding};
 use kube::api::ApiResource;
 use kube::{Resource, ResourceExt};
 use kubernetes::{AntiAffinity, CLUSTER_LABEL, SearchCluster, StateRecord};
-use model::ClusterId;
 use serde_json::{Value, json};
 
 pub(crate) const DIGEST_ANNOTATION: &str = "ostraca.dev/digest";
-
-/// On each volume claim, so that a cluster whose records are lost gets the id that its disks know.
-pub(crate) const CLUSTER_ID_ANNOTATION: &str = "ostraca.dev/cluster-id";
 
 pub(crate) const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 
@@ -26,7 +22,7 @@ pub(crate) const VOLUME: &str = "data";
 const MOUNT_PATH: &str = "/var/lib/ostraca";
 const HTTP_PORT: u16 = 9200;
 const TRANSPORT_PORT: u16 = 9300;
-const PROBE_PORT: u16 = 9600;
+pub(crate) const PROBE_PORT: u16 = 9600;
 
 /// The user of the image.
 const USER: u32 = 65532;
@@ -86,7 +82,6 @@ pub(crate) struct Manifest {
 /// All that the objects depend on.
 pub(crate) struct Blueprint<'a> {
     pub(crate) cluster: &'a SearchCluster,
-    pub(crate) id: ClusterId,
     pub(crate) default_image: &'a str,
     pub(crate) pods: u32,
     /// Whether the shards can spare a node now.
@@ -163,7 +158,7 @@ impl Blueprint<'_> {
     fn stateful_set(&self) -> Value {
         let storage = &self.cluster.spec.storage;
         let mut claim = json!({
-            "metadata": {"name": VOLUME, "annotations": {CLUSTER_ID_ANNOTATION: self.id}},
+            "metadata": {"name": VOLUME},
             "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": storage.size}}},
         });
         if let Some(class) = &storage.class_name {
@@ -275,8 +270,7 @@ mod tests {
     fn render(spec: Value, part: Part) -> Value {
         let mut cluster = SearchCluster::new("logs", serde_json::from_value(spec).unwrap());
         cluster.metadata.uid = Some("uid".to_owned());
-        let blueprint =
-            Blueprint { cluster: &cluster, id: ClusterId(1), default_image: "ostraca:dev", pods: 3, may_disrupt: true };
+        let blueprint = Blueprint { cluster: &cluster, default_image: "ostraca:dev", pods: 3, may_disrupt: true };
         blueprint.render(part).object
     }
 

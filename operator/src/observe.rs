@@ -13,9 +13,12 @@ use kube::{Api, Client, Resource, ResourceExt};
 use kubernetes::{ApiStore, Bytes, CLUSTER_LABEL, SearchCluster};
 use model::{Key, State, Store};
 
+use crate::disks;
 use crate::error::Error;
-use crate::manifests::{CLUSTER_ID_ANNOTATION, DIGEST_ANNOTATION, Part, VOLUME};
-use crate::observed::{Binding, Claim, Class, Existing, Observed, Ordinal, Pod, Seen, Set, Stage, Volume, ordinal};
+use crate::manifests::{DIGEST_ANNOTATION, Part, VOLUME};
+use crate::observed::{
+    Binding, Claim, Class, Disk, Existing, Observed, Ordinal, Pod, Seen, Set, Stage, Volume, ordinal,
+};
 
 pub(crate) async fn observe(
     client: &Client,
@@ -25,7 +28,12 @@ pub(crate) async fn observe(
 ) -> Result<Observed, Error> {
     let (name, namespace) = (&cluster.name_any(), &cluster.namespace().unwrap_or_default());
 
-    // Records come first: a member that is up in them, and has no pod afterwards, has really stopped.
+    let pods = Api::<core::Pod>::namespaced(client.clone(), namespace);
+    let (ours, all) = (ListParams::default().labels(&kubernetes::selector(name)), ListParams::default());
+
+    // Disks come first: one that is ahead of the records that are read afterwards has something that they have lost.
+    let mut disks = disks::ask(&pods.list(&ours).await?.items).await;
+    // Then records: a member that is up in them, and has no pod afterwards, has really stopped.
     let state = read_state(&ApiStore::new(client, namespace, name)).await?;
 
     let part = async |part: Part| {
@@ -34,10 +42,8 @@ pub(crate) async fn observe(
         Ok(object.map(|object| (part, existing(name, &object.metadata))))
     };
     let sets = Api::<StatefulSet>::namespaced(client.clone(), namespace);
-    let pods = Api::<core::Pod>::namespaced(client.clone(), namespace);
     let claims = Api::<PersistentVolumeClaim>::namespaced(client.clone(), namespace);
     let classes = Api::<StorageClass>::all(client.clone());
-    let (ours, all) = (ListParams::default().labels(&kubernetes::selector(name)), ListParams::default());
     let (parts, set, pods, claims, classes) = try_join!(
         try_join_all(Part::ALL.map(part)),
         sets.get_opt(name),
@@ -56,8 +62,8 @@ pub(crate) async fn observe(
         state,
         parts,
         set: set.map(stateful_set),
-        pods: by_ordinal(name, pods, pod),
-        claims: by_ordinal(&format!("{VOLUME}-{name}"), claims, claim),
+        pods: by_ordinal(name, pods, |it| pod(it.uid().and_then(|uid| disks.remove(&uid)), it)),
+        claims: by_ordinal(&format!("{VOLUME}-{name}"), claims, |it| claim(name, it)),
         classes,
         zones,
     })
@@ -76,7 +82,7 @@ async fn read_state(store: &ApiStore) -> Result<Option<State>, Error> {
 fn by_ordinal<K: Resource + Debug, T>(
     prefix: &str,
     objects: impl IntoIterator<Item = K>,
-    read: fn(K) -> T,
+    mut read: impl FnMut(K) -> T,
 ) -> BTreeMap<Ordinal, T> {
     objects.into_iter().filter_map(|object| Some((ordinal(prefix, &object.name_any())?, read(object)))).collect()
 }
@@ -113,10 +119,10 @@ fn stateful_set(set: StatefulSet) -> Set {
     }
 }
 
-fn pod(pod: core::Pod) -> Pod {
+fn pod(disk: Option<Disk>, pod: core::Pod) -> Pod {
     let revision = entry(&pod.metadata.labels, "controller-revision-hash").map(str::to_owned);
     let created = pod.metadata.creation_timestamp.as_ref().map_or(0, |time| time.0.as_second());
-    Pod { stage: stage(&pod), created, revision, seen: seen(pod.metadata) }
+    Pod { stage: stage(&pod), created, revision, disk, seen: seen(pod.metadata) }
 }
 
 fn stage(pod: &core::Pod) -> Stage {
@@ -148,7 +154,7 @@ fn trouble(container: &core::ContainerStatus) -> Option<Stage> {
     }
 }
 
-fn claim(claim: PersistentVolumeClaim) -> Claim {
+fn claim(cluster: &str, claim: PersistentVolumeClaim) -> Claim {
     let spec = claim.spec.as_ref();
     let binding = if claim.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Lost")) {
         Binding::Lost
@@ -157,14 +163,14 @@ fn claim(claim: PersistentVolumeClaim) -> Claim {
     } else {
         Binding::Empty
     };
-    Claim { volume: volume(&claim), binding, seen: seen(claim.metadata) }
+    let is_ours = entry(&claim.metadata.labels, CLUSTER_LABEL) == Some(cluster);
+    Claim { volume: volume(&claim), binding, is_ours, seen: seen(claim.metadata) }
 }
 
 fn volume(claim: &PersistentVolumeClaim) -> Volume {
     let spec = claim.spec.clone().unwrap_or_default();
     let size = spec.resources.and_then(|resources| resources.requests?.remove("storage")).unwrap_or_default();
-    let cluster = entry(&claim.metadata.annotations, CLUSTER_ID_ANNOTATION).and_then(|id| id.parse().ok());
-    Volume::new(&Bytes(size), spec.storage_class_name, cluster)
+    Volume::new(&Bytes(size), spec.storage_class_name)
 }
 
 fn class(class: StorageClass) -> (String, Class) {

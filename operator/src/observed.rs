@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use kubernetes::Bytes;
-use model::{ClusterId, State};
+use model::{Edition, State};
 
 use crate::manifests::Part;
 
@@ -13,7 +13,7 @@ pub(crate) type Ordinal = u32;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Observed {
     pub(crate) now_ms: u64,
-    /// `None` if there is no cluster record. It was read before anything else here.
+    /// `None` if there is no cluster record. It was read after the pods' disks, and before anything else here.
     pub(crate) state: Option<State>,
     /// The objects that bear the names of the cluster's parts.
     pub(crate) parts: BTreeMap<Part, Existing>,
@@ -23,6 +23,13 @@ pub(crate) struct Observed {
     pub(crate) classes: BTreeMap<String, Class>,
     /// The zone of each host that has one.
     pub(crate) zones: BTreeMap<String, String>,
+}
+
+impl Observed {
+    /// The pods whose volumes exist, whether or not the pods do.
+    pub(crate) fn volumes(&self) -> impl Iterator<Item = Ordinal> {
+        self.claims.iter().filter(|(_, claim)| claim.binding == Binding::Bound).map(|(&ordinal, _)| ordinal)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -55,13 +62,11 @@ pub(crate) struct Set {
 pub(crate) struct Volume {
     pub(crate) bytes: Option<u128>,
     pub(crate) class: Option<String>,
-    /// The cluster whose data it is for.
-    pub(crate) cluster: Option<ClusterId>,
 }
 
 impl Volume {
-    pub(crate) fn new(size: &Bytes, class: Option<String>, cluster: Option<ClusterId>) -> Self {
-        Self { bytes: size.count(), class, cluster }
+    pub(crate) fn new(size: &Bytes, class: Option<String>) -> Self {
+        Self { bytes: size.count(), class }
     }
 }
 
@@ -72,6 +77,15 @@ pub(crate) struct Pod {
     pub(crate) created: i64,
     pub(crate) revision: Option<String>,
     pub(crate) stage: Stage,
+    /// `None` if its node did not answer.
+    pub(crate) disk: Option<Disk>,
+}
+
+/// What a node says of its volume.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Disk {
+    Blank,
+    Holds(Edition),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -89,6 +103,11 @@ pub(crate) enum Stage {
 }
 
 impl Pod {
+    /// Goes only by facts that cannot lag behind a node that has just joined, as a kubelet's report of readiness can.
+    pub(crate) fn may_run(&self) -> bool {
+        !matches!(self.stage, Stage::Unscheduled(_) | Stage::Ended)
+    }
+
     pub(crate) fn is_ready(&self) -> bool {
         self.stage == Stage::Ready && !self.seen.terminating
     }
@@ -99,6 +118,8 @@ pub(crate) struct Claim {
     pub(crate) seen: Seen,
     pub(crate) volume: Volume,
     pub(crate) binding: Binding,
+    /// Whether the StatefulSet made it, and not a person.
+    pub(crate) is_ours: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

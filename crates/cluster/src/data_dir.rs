@@ -10,6 +10,7 @@
 
 use std::any::Any;
 use std::io::ErrorKind;
+use std::path::Path;
 
 use engine::disk::{Dir, Space};
 use model::{CopyId, Kind, NodeId, ShardId};
@@ -81,6 +82,14 @@ impl DataDir {
         };
         Ok(self.root.join("shards").list(parse).map_err(engine::Error::from)?)
     }
+}
+
+/// Whether a data directory, which need not exist, surely holds nothing of any cluster.
+pub fn is_blank(data_dir: &Path) -> bool {
+    ["state", "shards"].into_iter().all(|name| match Dir::native(data_dir).join(name).list(|_| Some(())) {
+        Ok(entries) => entries.is_empty(),
+        Err(error) => error.kind() == ErrorKind::NotFound,
+    })
 }
 
 fn identify(root: &Dir, is_alone: bool) -> Result<Identity, engine::Error> {

@@ -41,6 +41,7 @@ use self::copy::Copies;
 pub use self::copy::Recovery;
 use self::data_dir::DataDir;
 pub use self::environment::{Answer, Environment, Network, Scheduler};
+pub use self::data_dir::is_blank;
 use self::local::Local;
 pub use self::primary::{Committed, Maintenance, Refresh};
 pub use self::records::FileStore;

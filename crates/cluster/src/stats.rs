@@ -23,6 +23,8 @@ pub struct CopyStats {
     pub deleted_docs: u64,
     pub bytes: u64,
     pub segments: u32,
+    /// The operations that it has logged, whether or not searches see them.
+    pub operations: u64,
     pub recovery: Recovery,
 }
 
@@ -36,19 +38,21 @@ pub(crate) fn serve(copies: &Arc<Copies>) {
 }
 
 fn measure(copies: &Copies) -> Vec<CopyStats> {
-    let open = copies.all().into_iter().filter_map(|copy| Some((copy.store().ok()?.shown(), copy)));
-    open.map(|(shown, copy)| CopyStats {
-        shard: copy.shard,
-        copy: copy.id,
-        node: copies.local.id,
-        primary: copy.primary().is_some(),
-        docs: shown.live_docs(),
-        deleted_docs: shown.segments().iter().map(|view| u64::from(view.max_doc() - view.live_docs())).sum(),
-        bytes: shown.segments().iter().map(|view| view.file().bytes).sum(),
-        segments: shown.segments().len() as u32,
-        recovery: copy.recovery(),
-    })
-    .collect()
+    let open = copies.all().into_iter().filter_map(|copy| Some((copy.store().ok()?, copy)));
+    open.map(|(store, copy)| (store.shown(), store, copy))
+        .map(|(shown, store, copy)| CopyStats {
+            shard: copy.shard,
+            copy: copy.id,
+            node: copies.local.id,
+            primary: copy.primary().is_some(),
+            docs: shown.live_docs(),
+            deleted_docs: shown.segments().iter().map(|view| u64::from(view.max_doc() - view.live_docs())).sum(),
+            bytes: shown.segments().iter().map(|view| view.file().bytes).sum(),
+            segments: shown.segments().len() as u32,
+            operations: store.log().end(),
+            recovery: copy.recovery(),
+        })
+        .collect()
 }
 
 impl Cluster {

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::settings::IndexSettings;
-use crate::{ClusterRecord, CopyId, Document, IndexId, NodeId, ShardId, Unknown};
+use crate::{ClusterRecord, CopyId, Document, IndexId, Liveness, NodeId, ShardId, Unknown};
 
 /// Counts a shard's primaries. Term 0 is a shard that has never taken a write.
 pub type Term = u64;
@@ -92,6 +92,11 @@ impl ShardCopy {
     pub fn is_available(&self, cluster: &ClusterRecord) -> bool {
         self.failure.is_none() && cluster.is_up(self.node)
     }
+
+    /// Whether it has not failed and its disk exists, though its node may be down.
+    pub fn is_intact(&self, cluster: &ClusterRecord) -> bool {
+        self.failure.is_none() && cluster.members.get(&self.node).is_some_and(|it| it.liveness != Liveness::Gone)
+    }
 }
 
 impl Shard {
@@ -113,6 +118,17 @@ impl Shard {
 
     pub fn is_led_by(&self, id: CopyId, term: Term) -> bool {
         self.primary == Some(id) && self.term == term
+    }
+
+    /// Whether it has taken writes, and no copy that is sure to hold them is available. It stays so until one comes
+    /// back, or a person [accepts the loss](Self::accept_loss).
+    pub fn is_stranded(&self, cluster: &ClusterRecord) -> bool {
+        self.term > 0 && !self.copies.iter().any(|copy| copy.in_sync && copy.is_available(cluster))
+    }
+
+    /// Whether it is stranded with no copy to wait for: each in-sync one has failed, or its disk is gone.
+    pub fn is_lost(&self, cluster: &ClusterRecord) -> bool {
+        self.term > 0 && !self.copies.iter().any(|copy| copy.in_sync && copy.is_intact(cluster))
     }
 
     /// Assigns a new copy. A shard's first copy is its primary; any other is added to the in-sync set by the

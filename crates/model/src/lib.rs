@@ -4,6 +4,7 @@
 //! [`State`] is all of them, decoded.
 
 mod catalog;
+mod edition;
 mod failure;
 mod health;
 mod id;
@@ -18,6 +19,7 @@ pub mod units;
 pub mod wildcard;
 
 pub use catalog::Catalog;
+pub use edition::{DiskReport, Edition};
 pub use failure::{Failure, Kind};
 pub use health::{Health, Status};
 pub use id::{ClusterId, ContextId, CopyId, IndexId, NodeId, ShardId};

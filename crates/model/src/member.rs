@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -72,6 +73,12 @@ pub enum Liveness {
 impl Member {
     pub fn is_up(&self) -> bool {
         self.liveness == Liveness::Up
+    }
+
+    /// How long it has been down, if it is.
+    pub fn down_for(&self, now_ms: u64) -> Option<Duration> {
+        let Liveness::Down(since) = self.liveness else { return None };
+        Some(Duration::from_millis(now_ms.saturating_sub(since)))
     }
 }
 

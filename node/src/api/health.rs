@@ -5,11 +5,11 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::http::StatusCode;
 use coordinator::{HealthGoal, HealthReport, ShardCounts};
-use model::{ClusterRecord, IndexRecord};
+use model::{ClusterRecord, IndexRecord, placement};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::Admin;
+use super::{Admin, now_ms};
 use crate::Node;
 use crate::http::{Error, Indices, Json};
 
@@ -47,12 +47,8 @@ pub(super) async fn health(
         "active_primary_shards": counts.health.active_primaries,
     });
     add_counts(&mut reply, &counts);
-    for never_queued in [
-        "delayed_unassigned_shards",
-        "number_of_pending_tasks",
-        "number_of_in_flight_fetch",
-        "task_max_waiting_in_queue_millis",
-    ] {
+    reply["delayed_unassigned_shards"] = indices.iter().map(|index| delayed(&cluster, index)).sum::<usize>().into();
+    for never_queued in ["number_of_pending_tasks", "number_of_in_flight_fetch", "task_max_waiting_in_queue_millis"] {
         reply[never_queued] = 0.into();
     }
     reply["active_shards_percent_as_number"] = counts.active_percent().into();
@@ -61,6 +57,15 @@ pub(super) async fn health(
         reply["indices"] = Map::from_iter(described).into();
     }
     Ok((if timed_out { StatusCode::REQUEST_TIMEOUT } else { StatusCode::OK }, Json(reply)))
+}
+
+/// The copies that wait for their node to come back before they are replaced.
+fn delayed(cluster: &ClusterRecord, index: &IndexRecord) -> usize {
+    let (shards, now_ms) = (index.shards.iter().filter(|shard| !shard.is_stranded(cluster)), now_ms());
+    shards
+        .flat_map(|shard| &shard.copies)
+        .filter_map(|copy| placement::delay_left(cluster, index, copy, now_ms))
+        .count()
 }
 
 fn of_index(cluster: &ClusterRecord, index: &Arc<IndexRecord>, level: Level) -> Value {

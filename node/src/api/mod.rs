@@ -4,6 +4,7 @@ mod analyze;
 mod bulk;
 mod by_query;
 mod cat;
+mod explain;
 mod field_caps;
 mod health;
 mod indices;
@@ -13,6 +14,7 @@ mod mappings;
 mod multi_search;
 mod query;
 mod read;
+mod reroute;
 mod scroll;
 mod search;
 mod settings;
@@ -20,7 +22,7 @@ mod source;
 mod write;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use axum::Router;
 use serde::{Deserialize, Serialize};
@@ -70,11 +72,14 @@ fn routes() -> Vec<Route> {
         Route::new("GET", &["/_cluster/health", "/_cluster/health/{index}"], health::health),
         Route::new("GET", &["/_cluster/settings"], settings::of_cluster),
         Route::new("PUT", &["/_cluster/settings"], settings::change_cluster).with_body().uncancellable(),
+        Route::new("GET POST", &["/_cluster/allocation/explain"], explain::explain).with_body(),
+        Route::new("POST", &["/_cluster/reroute"], reroute::reroute).with_body().uncancellable(),
         Route::new("GET", &["/_cat"], cat::list),
         Route::new("GET", &["/_cat/count", "/_cat/count/{index}"], cat::count),
         Route::new("GET", &["/_cat/health"], cat::health),
         Route::new("GET", &["/_cat/indices", "/_cat/indices/{index}"], cat::indices),
         Route::new("GET", &["/_cat/nodes"], cat::nodes),
+        Route::new("GET", &["/_cat/recovery", "/_cat/recovery/{index}"], cat::recovery),
         Route::new("GET", &["/_cat/shards", "/_cat/shards/{index}"], cat::shards),
     ]
 }
@@ -113,6 +118,11 @@ impl Names {
         let matches = |pattern| pattern == "_all" || model::wildcard::matches(pattern, name);
         self.names.as_deref().is_none_or(|names| names.split(',').any(matches))
     }
+}
+
+/// Milliseconds since the Unix epoch.
+fn now_ms() -> u64 {
+    model::units::epoch_ms(SystemTime::now())
 }
 
 /// A list in a body.

@@ -1,12 +1,14 @@
 //! Tells the cluster record what only the operator knows: the spec, zones, and the fate of pods and volumes.
 
 use kubernetes::AntiAffinity;
-use model::placement::REPLACE_AFTER_MS;
 use model::{ClusterRecord, Liveness, Member};
 
 use super::View;
 use super::scale::Size;
-use crate::observed::{Binding, Ordinal, Stage, ordinal};
+use crate::observed::{Binding, Ordinal, Pod, ordinal};
+
+/// How long a node that was scaled away stays on record, in case an index created at that moment put a copy on it.
+pub(super) const LINGER_MS: u64 = 5 * 60 * 1000;
 
 pub(super) fn revise(view: &View, record: &ClusterRecord, size: Size) -> ClusterRecord {
     let mut record = record.clone();
@@ -28,10 +30,8 @@ pub(super) fn revise(view: &View, record: &ClusterRecord, size: Size) -> Cluster
     record
 }
 
-/// Goes only by facts that cannot lag behind a node that has just joined, as a kubelet's report of readiness can.
 fn liveness(view: &View, ordinal: Ordinal, recorded: Liveness) -> Liveness {
-    let pod = view.observed.pods.get(&ordinal);
-    let may_run = pod.is_some_and(|pod| !matches!(pod.stage, Stage::Unscheduled(_) | Stage::Ended));
+    let may_run = view.observed.pods.get(&ordinal).is_some_and(Pod::may_run);
     let has_volume = view.observed.claims.get(&ordinal).is_some_and(|claim| claim.binding != Binding::Lost);
     match recorded {
         _ if may_run => recorded,
@@ -41,11 +41,10 @@ fn liveness(view: &View, ordinal: Ordinal, recorded: Liveness) -> Liveness {
     }
 }
 
-/// A node that was scaled away stays on record for a while, in case an index created at that moment put a copy on it.
 fn has_left(view: &View, member: &Member) -> bool {
     match member.liveness {
         Liveness::Up => false,
-        Liveness::Down(since) => member.draining && view.observed.now_ms.saturating_sub(since) >= REPLACE_AFTER_MS,
+        Liveness::Down(since) => member.draining && view.observed.now_ms.saturating_sub(since) >= LINGER_MS,
         Liveness::Gone => true,
     }
 }

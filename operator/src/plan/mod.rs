@@ -2,6 +2,7 @@
 //!
 //! Waiting is a plan too: whatever holds a change back leaves a [`Note`], which the status shows.
 
+mod doubt;
 mod members;
 mod pods;
 mod roll;
@@ -15,20 +16,27 @@ mod view;
 mod world;
 
 use std::fmt;
+use std::time::Duration;
 
 use kubernetes::{Bytes, Phase, SearchCluster, SearchClusterStatus};
 use model::{ClusterId, ClusterRecord, CopyId, IndexRecord, Key, State, placement};
 
+use self::scale::Size;
 pub(crate) use self::status::status_after_failure;
 use self::view::View;
 use crate::manifests::{Blueprint, Manifest, Part};
 use crate::observed::{Existing, Observed, Seen, Volume};
+
+/// How soon a node is asked again while the records are in doubt.
+const ASK_AGAIN: Duration = Duration::from_secs(3);
 
 #[derive(Debug)]
 pub(crate) struct Plan {
     /// No step relies on the success of a write of a record, or of a deletion, before it.
     pub(crate) steps: Vec<Step>,
     pub(crate) status: SearchClusterStatus,
+    /// When something is due that no watch will report.
+    pub(crate) recheck: Option<Duration>,
 }
 
 #[derive(Debug)]
@@ -92,42 +100,46 @@ pub(crate) fn plan(
     default_image: &str,
     new_id: &mut dyn FnMut() -> u128,
 ) -> Plan {
-    let Some(state) = &observed.state else { return found(cluster, observed, new_id) };
-    let view = View::new(cluster, observed, state);
+    let unfounded = || {
+        let name = cluster.metadata.name.clone().unwrap_or_default();
+        State::new(ClusterRecord::new(ClusterId(new_id()), name, cluster.spec.index_defaults.into()))
+    };
+    let state = observed.state.clone().unwrap_or_else(unfounded);
+    let view = View::new(cluster, observed, &state);
     let mut draft = Draft::default();
+    draft.notes.extend(view.doubt.and_then(|doubt| doubt.note(view.name)));
 
     let size = scale::size(&view, &mut draft);
-    let record = members::revise(&view, &state.cluster, size);
-    if record != *state.cluster {
-        draft.steps.push(Step::WriteCluster { counter: state.counter(Key::Cluster), record });
-    } else if !record.members.is_empty() {
-        // A record without members may be standing in for one that the nodes have yet to write back.
-        let placed = placement::place_all(state, observed.now_ms, &mut || CopyId(new_id()));
-        let write = |record: IndexRecord| Step::WriteIndex { counter: state.counter(Key::Index(record.id)), record };
-        draft.steps.extend(placed.into_iter().map(write));
+    if view.doubt.is_none() {
+        draft.steps.extend(write_records(&view, size, new_id));
     }
-
     let may_disrupt = roll::exposure(&view).is_none();
-    let blueprint = Blueprint { cluster, id: state.cluster.id, default_image, pods: size.pods, may_disrupt };
-    if build(&view, &blueprint, &mut draft) {
+    if build(&view, &Blueprint { cluster, default_image, pods: size.pods, may_disrupt }, &mut draft) {
         storage::follow_spec(&view, size.pods, &mut draft);
         roll::roll(&view, size.pods, &mut draft);
     }
-    Plan { status: status::status(&view, size.pods, draft.notes), steps: draft.steps }
+    let recheck = view.doubt.map(|_| ASK_AGAIN).or_else(|| next_replacement(&view));
+    Plan { status: status::status(&view, size.pods, draft.notes), steps: draft.steps, recheck }
 }
 
-/// Creates the cluster record. All else waits for the next pass, which sees whose record won.
-fn found(cluster: &SearchCluster, observed: &Observed, new_id: &mut dyn FnMut() -> u128) -> Plan {
-    let id = observed.claims.values().find_map(|claim| claim.volume.cluster).unwrap_or_else(|| ClusterId(new_id()));
-    let name = cluster.metadata.name.clone().unwrap_or_default();
-    let state = State::new(ClusterRecord::new(id, name, cluster.spec.index_defaults.into()));
-    let view = View::new(cluster, observed, &state);
-    let size = scale::size(&view, &mut Draft::default());
-    let record = members::revise(&view, &state.cluster, size);
-    Plan {
-        steps: vec![Step::WriteCluster { counter: 0, record }],
-        status: status::status(&view, size.pods, Vec::new()),
+/// Founds the cluster or revises its record; or, if that is as it should be, places the shards.
+fn write_records(view: &View, size: Size, new_id: &mut dyn FnMut() -> u128) -> Vec<Step> {
+    let state = view.state;
+    let record = members::revise(view, &state.cluster, size);
+    if view.observed.state.is_none() || record != *state.cluster {
+        return vec![Step::WriteCluster { counter: state.counter(Key::Cluster), record }];
     }
+    let placed = placement::place_all(state, view.observed.now_ms, &mut || CopyId(new_id()));
+    let write = |record: IndexRecord| Step::WriteIndex { counter: state.counter(Key::Index(record.id)), record };
+    placed.into_iter().map(write).collect()
+}
+
+/// How soon some copy has waited long enough for a node that is down.
+fn next_replacement(view: &View) -> Option<Duration> {
+    let copies = view.shards().flat_map(|(index, _, shard)| shard.copies.iter().map(move |copy| (index, copy)));
+    copies
+        .filter_map(|(index, copy)| placement::delay_left(&view.state.cluster, index, copy, view.observed.now_ms))
+        .min()
 }
 
 /// Applies the objects that have changed. Returns whether the StatefulSet is as it should be already.
@@ -142,7 +154,7 @@ fn build(view: &View, blueprint: &Blueprint, draft: &mut Draft) -> bool {
     }
 
     let storage = &view.spec.storage;
-    let volume = Volume::new(&storage.size, storage.class_name.clone(), Some(blueprint.id));
+    let volume = Volume::new(&storage.size, storage.class_name.clone());
     let obsolete = observed.set.as_ref().filter(|set| set.seen.terminating || set.volume != volume);
     draft.steps.extend(obsolete.filter(|set| !set.seen.terminating).map(|set| Step::OrphanPods(set.seen.clone())));
 

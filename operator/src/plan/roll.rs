@@ -13,9 +13,10 @@ pub(super) fn roll(view: &View, pods: u32, draft: &mut Draft) {
 
     // A broken pod goes without asking for health, or a bad image could never be undone.
     let broken: Vec<_> = outdated.iter().filter(|pod| !pod.is_ready() && !pod.seen.terminating).collect();
+    let unconfirmed = || view.doubt.map(|_| "not every node has confirmed the records".to_owned());
     let (next, doing) = if !broken.is_empty() {
         (broken, "replacing those that do not serve".to_owned())
-    } else if let Some(obstacle) = absence(view, pods).or_else(|| exposure(view)) {
+    } else if let Some(obstacle) = absence(view, pods).or_else(|| exposure(view)).or_else(unconfirmed) {
         (Vec::new(), format!("waiting, since {obstacle}"))
     } else {
         (vec![last], format!("restarting {}", last.seen.name))

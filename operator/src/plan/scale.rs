@@ -2,6 +2,7 @@
 
 use kubernetes::Phase;
 
+use super::doubt::Doubt;
 use super::{Draft, Note, View};
 
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +27,10 @@ pub(super) fn size(view: &View, draft: &mut Draft) -> Size {
     let needed = needed.map_or(0, |(ordinal, _)| ordinal + 1);
 
     let asked = view.spec.nodes.unsigned_abs();
+    if let Some(doubt) = view.doubt {
+        let pods = asked.max(current).max(needed).max(to_be_heard(view, doubt));
+        return Size { pods, goal: pods };
+    }
     let (goal, obstacle) = match floor(view, current, needed) {
         Some((floor, why)) if floor > asked => (floor, Some(why)),
         _ => (asked, None),
@@ -43,6 +48,17 @@ pub(super) fn size(view: &View, draft: &mut Draft) -> Size {
         draft.notes.push(Note::new(Phase::Scaling, "Resizing", format!("scaling from {current} to {goal} nodes")));
     }
     size
+}
+
+/// How many pods it takes to hear the disks that may hold what the records have lost.
+fn to_be_heard(view: &View, doubt: Doubt) -> u32 {
+    let last = match doubt {
+        // A volume that was scaled away gets its pod back only once those before it have proved blank.
+        Doubt::Missing(silent) => Some(silent),
+        Doubt::Behind(_) => view.members.iter().rfind(|(_, (_, member))| !member.draining).map(|(&ordinal, _)| ordinal),
+        Doubt::Unheard(_) | Doubt::NoWitness => None,
+    };
+    last.map_or(0, |ordinal| ordinal + 1)
 }
 
 /// The fewest nodes that can hold every copy, and why.

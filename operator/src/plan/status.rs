@@ -20,6 +20,8 @@ pub(super) fn status(view: &View, pods: u32, changes: Vec<Note>) -> SearchCluste
 
     let absent = (0..pods).filter(|&ordinal| !view.serves(ordinal));
     let unready = most_pressing(absent.map(|ordinal| pods::diagnose(view, ordinal, waiting)))
+        .or_else(|| view.doubt.filter(|doubt| doubt.is_loss())?.note(view.name))
+        .or_else(|| lost_shard(view))
         .or_else(|| idle_primary(view, &state).map(|why| Note::new(waiting, "PrimaryNotServing", why)));
     let change = most_pressing(changes);
     let headline = most_pressing(change.iter().chain(&unready).cloned());
@@ -33,7 +35,8 @@ pub(super) fn status(view: &View, pods: u32, changes: Vec<Note>) -> SearchCluste
             Some(note) => condition(READY, false, note.reason, &note.message),
         },
         match (health, &ailment) {
-            (None, _) => condition(HEALTHY, false, "NoNodes", "no node serves"),
+            (None, None) => condition(HEALTHY, false, "NoNodes", "no node serves"),
+            (None, Some(why)) => condition(HEALTHY, false, "Unknown", why),
             (Some(health), Some(why)) => condition(HEALTHY, false, &format!("{health:?}"), why),
             (Some(_), None) => condition(HEALTHY, true, "Green", "every shard copy serves"),
         },
@@ -75,7 +78,7 @@ fn most_pressing(notes: impl IntoIterator<Item = Note>) -> Option<Note> {
 fn waiting_phase(view: &View, pods: u32) -> Phase {
     match view.cluster.status.as_ref().map_or(Phase::Starting, |status| status.phase) {
         phase @ (Phase::Starting | Phase::Scaling | Phase::Updating) => phase,
-        _ if (0..pods).any(|ordinal| !view.members.contains_key(&ordinal)) => Phase::Starting,
+        Phase::Blocked if (0..pods).any(|ordinal| !view.members.contains_key(&ordinal)) => Phase::Starting,
         Phase::Ready | Phase::Degraded | Phase::Blocked => Phase::Degraded,
     }
 }
@@ -94,7 +97,7 @@ fn as_served(view: &View) -> State {
 /// The health, unless there is nothing to judge it by, and why it is not green.
 fn health(view: &View, state: &State) -> (Option<Status>, Option<String>) {
     if let Some(why) = view.blind_spot() {
-        return (Some(Status::Red), Some(why));
+        return ((!view.has_lost_records()).then_some(Status::Red), Some(why));
     }
     let health = Health::of(&state.cluster, state.indices().map(|index| &**index));
     let why = match health.status {
@@ -103,7 +106,9 @@ fn health(view: &View, state: &State) -> (Option<Status>, Option<String>) {
         Status::Red => idle_primary(view, state),
         Status::Yellow => {
             let mut shards = view.shards();
-            let why = shards.find_map(|(index, n, shard)| Some((&index.name, n, why_unassigned(state, index, shard)?)));
+            let why = shards.find_map(|(index, n, shard)| {
+                Some((&index.name, n, why_unassigned(state, index, shard, view.observed.now_ms)?))
+            });
             Some(match why {
                 Some((index, number, why)) => {
                     format!("unassigned replicas: {}; for shard {number} of index {index}, {why}", health.unassigned)
@@ -115,6 +120,17 @@ fn health(view: &View, state: &State) -> (Option<Status>, Option<String>) {
     (Some(health.status), why)
 }
 
+fn lost_shard(view: &View) -> Option<Note> {
+    let (index, number, shard) = view.shards().find(|(.., shard)| shard.is_lost(&view.state.cluster))?;
+    let why = why_unassigned(view.state, index, shard, view.observed.now_ms)?;
+    let message = format!(
+        "shard {number} of index {} is lost: {why}; GET /_cluster/allocation/explain names the command that accepts \
+         the loss",
+        index.name
+    );
+    Some(Note::new(Phase::Blocked, "ShardLost", message))
+}
+
 /// Why some primary does not serve, if one does not.
 fn idle_primary(view: &View, state: &State) -> Option<String> {
     if let Some(why) = view.blind_spot() {
@@ -123,7 +139,7 @@ fn idle_primary(view: &View, state: &State) -> Option<String> {
     let is_up = |shard: &model::Shard| shard.primary_copy().is_some_and(|copy| copy.is_available(&state.cluster));
     let idle = view.shards().filter(|(.., shard)| shard.term == 0 || !is_up(shard));
     let (index, number, shard) = idle.min_by_key(|(.., shard)| is_up(shard))?;
-    let why = why_unassigned(state, index, shard).filter(|_| !is_up(shard));
+    let why = why_unassigned(state, index, shard, view.observed.now_ms).filter(|_| !is_up(shard));
     Some(format!(
         "shard {number} of index {} has no primary: {}",
         index.name,

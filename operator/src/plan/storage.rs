@@ -11,7 +11,7 @@ const REPLACE_VOLUMES: &str =
 pub(super) fn follow_spec(view: &View, pods: u32, draft: &mut Draft) {
     for (ordinal, claim) in view.observed.claims.range(..pods).filter(|(_, claim)| !claim.seen.terminating) {
         match claim.binding {
-            Binding::Empty if has_wrong_class(view, claim) && claim.volume.cluster.is_some() => {
+            Binding::Empty if has_wrong_class(view, claim) && claim.is_ours => {
                 // The StatefulSet makes a claim only along with a pod.
                 let pod = view.observed.pods.get(ordinal).filter(|pod| matches!(pod.stage, Stage::Unscheduled(_)));
                 draft.steps.push(Step::DeleteEmptyClaim(claim.seen.clone()));

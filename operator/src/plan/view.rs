@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use kubernetes::{SearchCluster, SearchClusterSpec};
 use model::{IndexRecord, Liveness, Member, NodeId, Shard, State};
 
+use super::doubt::Doubt;
 use crate::observed::{Observed, Ordinal, Pod, ordinal};
 
 pub(super) struct View<'a> {
@@ -13,6 +14,7 @@ pub(super) struct View<'a> {
     pub(super) spec: &'a SearchClusterSpec,
     pub(super) observed: &'a Observed,
     pub(super) state: &'a State,
+    pub(super) doubt: Option<Doubt>,
     /// The member on each pod's volume.
     pub(super) members: BTreeMap<Ordinal, (NodeId, &'a Member)>,
     copies: BTreeMap<NodeId, usize>,
@@ -27,25 +29,41 @@ impl<'a> View<'a> {
         for copy in state.indices().flat_map(|index| &index.shards).flat_map(|shard| &shard.copies) {
             *copies.entry(copy.node).or_default() += 1;
         }
-        Self { cluster, name, spec: &cluster.spec, observed, state, members: members.collect(), copies }
+        Self {
+            cluster,
+            name,
+            spec: &cluster.spec,
+            observed,
+            state,
+            doubt: Doubt::of(name, observed),
+            members: members.collect(),
+            copies,
+        }
     }
 
     pub(super) fn pod_name(&self, ordinal: Ordinal) -> String {
         format!("{}-{ordinal}", self.name)
     }
 
-    /// Whether a pod is ready and its node has joined.
+    /// Whether a pod is ready and its node has joined, which records that are lost cannot deny.
     pub(super) fn serves(&self, ordinal: Ordinal) -> bool {
         self.observed.pods.get(&ordinal).is_some_and(Pod::is_ready)
-            && self.members.get(&ordinal).is_some_and(|(_, member)| member.is_up())
+            && (self.has_lost_records() || self.members.get(&ordinal).is_some_and(|(_, member)| member.is_up()))
+    }
+
+    pub(super) fn has_lost_records(&self) -> bool {
+        self.doubt.is_some_and(Doubt::is_loss)
     }
 
     pub(super) fn copies_on(&self, node: NodeId) -> usize {
         self.copies.get(&node).copied().unwrap_or(0)
     }
 
-    /// Names an index whose record is missing, if there is one. Any node may then hold copies.
+    /// Says which records are lost or missing, if any are. Any node may then hold copies.
     pub(super) fn blind_spot(&self) -> Option<String> {
+        if self.has_lost_records() {
+            return Some("the StateRecords are missing or stale".to_owned());
+        }
         let mut indices = self.state.catalog.indices.iter();
         let (name, _) = indices.find(|(_, id)| self.state.index(**id).is_none())?;
         Some(format!("the record of index {name} is missing"))

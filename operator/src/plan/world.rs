@@ -1,29 +1,37 @@
 //! A Kubernetes cluster and its search nodes in miniature, for plans to act on.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kubernetes::{Bytes, SearchCluster, SearchClusterSpec, SearchClusterStatus};
 use model::settings::IndexSettings;
 use model::{
-    ClusterRecord, CopyId, Document, IndexDefaults, IndexId, IndexRecord, Key, NodeId, Profile, Record, Shard,
+    ClusterRecord, CopyId, Document, Edition, IndexDefaults, IndexId, IndexRecord, Key, NodeId, Profile, Record, Shard,
     ShardCopy, State, placement,
 };
 use serde_json::{Value, json};
 
 use super::{Step, plan};
-use crate::manifests::{CLUSTER_ID_ANNOTATION, Manifest, Part};
-use crate::observed::{Binding, Claim, Class, Existing, Observed, Ordinal, Pod, Seen, Set, Stage, Volume, ordinal};
+use crate::manifests::{Manifest, Part};
+use crate::observed::{
+    Binding, Claim, Class, Disk, Existing, Observed, Ordinal, Pod, Seen, Set, Stage, Volume, ordinal,
+};
 
 pub(super) const BAD_IMAGE: &str = "ostraca:typo";
 
 pub(super) struct World {
     pub(super) cluster: SearchCluster,
     pub(super) observed: Observed,
+    pub(super) recheck: Option<Duration>,
     /// The scheduler's verdict on pods that it cannot place.
     pub(super) unschedulable: BTreeMap<Ordinal, &'static str>,
+    /// The pods that run, but that the operator cannot ask.
+    pub(super) unreachable: Vec<Ordinal>,
     /// The node on each volume.
     disks: BTreeMap<Ordinal, NodeId>,
+    /// The state on each volume that holds one.
+    mirrors: BTreeMap<Ordinal, State>,
     ids: u128,
 }
 
@@ -32,7 +40,16 @@ impl World {
         let mut cluster = SearchCluster::new("logs", serde_json::from_value(json!({"nodes": nodes})).unwrap());
         cluster.metadata.generation = Some(1);
         let observed = Observed { classes: [("standard".to_owned(), Class::default())].into(), ..Observed::default() };
-        Self { cluster, observed, unschedulable: BTreeMap::new(), disks: BTreeMap::new(), ids: 0 }
+        Self {
+            cluster,
+            observed,
+            recheck: None,
+            unschedulable: BTreeMap::new(),
+            unreachable: Vec::new(),
+            disks: BTreeMap::new(),
+            mirrors: BTreeMap::new(),
+            ids: 0,
+        }
     }
 
     /// A settled cluster with one index of five shards.
@@ -93,7 +110,13 @@ impl World {
     pub(super) fn delete_volume(&mut self, ordinal: Ordinal) {
         self.delete_pod(ordinal);
         self.observed.claims.remove(&ordinal);
+        self.wipe(ordinal);
+    }
+
+    /// Empties a volume behind the back of Kubernetes.
+    pub(super) fn wipe(&mut self, ordinal: Ordinal) {
         self.disks.remove(&ordinal);
+        self.mirrors.remove(&ordinal);
     }
 
     /// Deletes the `SearchCluster` and all that it owns, and applies it again.
@@ -106,9 +129,13 @@ impl World {
 
     /// One pass of the operator. Returns its steps.
     pub(super) fn pass(&mut self) -> Vec<String> {
+        for (ordinal, pod) in &mut self.observed.pods {
+            let disk = self.mirrors.get(ordinal).map_or(Disk::Blank, |mirror| Disk::Holds(Edition::of(mirror)));
+            pod.disk = Some(disk).filter(|_| pod.is_ready() && !self.unreachable.contains(ordinal));
+        }
         let (cluster, observed) = (self.cluster.clone(), self.observed.clone());
         let plan = plan(&cluster, &observed, "ostraca:1", &mut || self.new_id());
-        self.cluster.status = Some(plan.status);
+        (self.cluster.status, self.recheck) = (Some(plan.status), plan.recheck);
         let steps = plan.steps.iter().map(Step::to_string).collect();
         plan.steps.into_iter().for_each(|step| self.take(step));
         steps
@@ -117,6 +144,7 @@ impl World {
     fn take(&mut self, step: Step) {
         match step {
             Step::WriteCluster { record, .. } => {
+                assert!(self.observed.state.is_some() || self.mirrors.is_empty(), "a cluster was founded over another");
                 self.observed.state.get_or_insert_with(|| State::new(record.clone()));
                 self.write(Key::Cluster, &record);
             }
@@ -149,7 +177,6 @@ impl World {
         let volume = Volume::new(
             &Bytes::new(claim["spec"]["resources"]["requests"]["storage"].as_str().unwrap()),
             text(&claim["spec"]["storageClassName"]),
-            text(&claim["metadata"]["annotations"][CLUSTER_ID_ANNOTATION]).map(|id| id.parse().unwrap()),
         );
         assert!(self.observed.set.as_ref().is_none_or(|set| set.volume == volume), "claim templates are immutable");
 
@@ -172,6 +199,7 @@ impl World {
                 seen: seen(format!("data-logs-{ordinal}")),
                 volume: Volume { class, ..set.volume.clone() },
                 binding: Binding::Empty,
+                is_ours: true,
             });
             let has_class = self.observed.classes.contains_key(claim.volume.class.as_ref().unwrap());
             let new = || Pod {
@@ -179,6 +207,7 @@ impl World {
                 created,
                 revision: set.revision.clone(),
                 stage: Stage::Unscheduled(None),
+                disk: None,
             };
             let pod = self.observed.pods.entry(ordinal).or_insert_with(new);
             pod.stage = match (&pod.stage, self.unschedulable.get(&ordinal)) {
@@ -194,21 +223,32 @@ impl World {
         }
     }
 
-    /// Nodes join and notice those that have stopped, and then each shard takes one step.
+    /// Nodes write back what is lost, join, and notice those that have stopped. Then each shard takes one step.
     pub(super) fn run_nodes(&mut self) {
+        let running: Vec<_> = self.observed.pods.iter().filter(|(_, pod)| pod.is_ready()).map(|(&n, _)| n).collect();
+        for mirror in running.iter().filter_map(|ordinal| self.mirrors.get(ordinal)) {
+            if self.observed.state.as_ref().is_none_or(|state| Edition::of(mirror).is_ahead_of(state)) {
+                self.observed.state = Some(mirror.clone());
+            }
+        }
         let Some(state) = self.observed.state.clone() else { return };
         let mut cluster = (*state.cluster).clone();
         state.cluster.members.keys().for_each(|&node| cluster.mark_down(node, self.observed.now_ms));
-        for (ordinal, _) in self.observed.pods.clone().into_iter().filter(|(_, pod)| pod.is_ready()) {
+        for &ordinal in &running {
             let (name, host, id) = (format!("logs-{ordinal}"), format!("host-{ordinal}"), NodeId(self.new_id()));
             let profile = Profile { name, host, transport: None, http: ([10, 0, 0, 1], 9200).into() };
             cluster.join(*self.disks.entry(ordinal).or_insert(id), profile);
+        }
+        if running.is_empty() {
+            return;
         }
         self.write(Key::Cluster, &cluster);
         for mut index in state.indices().map(|index| (**index).clone()) {
             index.shards.iter_mut().for_each(|shard| advance(shard, &cluster));
             self.write(Key::Index(index.id), &index);
         }
+        let state = self.state().clone();
+        self.mirrors.extend(running.into_iter().map(|ordinal| (ordinal, state.clone())));
     }
 
     /// Runs everything until nothing changes. Returns the operator's steps.

@@ -22,7 +22,8 @@ pub struct Recovery {
     pub files_fetched: u64,
     pub bytes: u64,
     pub bytes_fetched: u64,
-    /// The size of the files that it needed and had.
+    /// The files that it needed and had.
+    pub files_reused: u64,
     pub bytes_reused: u64,
     /// The operations that it took from the primary's log.
     pub operations: u64,
@@ -74,6 +75,7 @@ impl Tracker {
         let mut summary = self.summary.clone();
         for (file, fetched) in &self.files {
             let Some(fetched) = *fetched else {
+                summary.files_reused += 1;
                 summary.bytes_reused += file.bytes;
                 continue;
             };

@@ -1,8 +1,9 @@
 //! What each node holds, and what one more copy would cost there.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use super::{REPLACE_AFTER_MS, wanted_copies};
+use super::wanted_copies;
 use crate::{ClusterRecord, IndexRecord, Liveness, Member, NodeId, Shard, ShardCopy};
 
 /// How fit a member is to hold copies, from best to worst.
@@ -13,16 +14,15 @@ pub(super) enum Standing {
     /// Down, and expected back.
     Down,
     Draining,
-    /// Down for so long that its copies are replaced.
+    /// Down for so long that its copies of the index at hand are replaced.
     Overdue,
     Gone,
 }
 
 impl Standing {
-    fn of(member: &Member, now_ms: u64) -> Self {
+    fn of(member: &Member) -> Self {
         match member.liveness {
             Liveness::Gone => Self::Gone,
-            Liveness::Down(since) if now_ms.saturating_sub(since) >= REPLACE_AFTER_MS => Self::Overdue,
             _ if member.draining => Self::Draining,
             Liveness::Down(_) => Self::Down,
             Liveness::Up => Self::Open,
@@ -59,8 +59,10 @@ impl Load {
 }
 
 struct Node {
+    /// Its standing for the index at hand, and for one that waits for it without end.
     standing: Standing,
-    is_up: bool,
+    patient_standing: Standing,
+    down_for: Option<Duration>,
     /// Hosts and zones are numbered, since they are compared far more often than there are nodes.
     host: usize,
     zone: Option<usize>,
@@ -94,8 +96,9 @@ impl Layout {
         let members = cluster.members.iter().filter(|(_, member)| member.liveness != Liveness::Gone);
         let nodes = members.map(|(&id, member)| {
             let node = Node {
-                standing: Standing::of(member, now_ms),
-                is_up: member.is_up(),
+                standing: Standing::of(member),
+                patient_standing: Standing::of(member),
+                down_for: member.down_for(now_ms),
                 host: number(&member.profile.host),
                 zone: member.zone.as_ref().map(&mut number),
                 copies: Load::default(),
@@ -118,7 +121,9 @@ impl Layout {
     pub(super) fn focus_on(&mut self, index: &IndexRecord) {
         self.wanted = wanted_copies(index);
         index.shards.iter().for_each(|shard| self.count(shard, -1));
+        let delay = index.settings.node_left_delay();
         for node in self.nodes.values_mut() {
+            node.standing = if node.down_for >= Some(delay) { Standing::Overdue } else { node.patient_standing };
             (node.copies.of_index, node.primaries.of_index) = (0, 0);
         }
         index.shards.iter().for_each(|shard| self.count(shard, 1));
@@ -164,7 +169,7 @@ impl Layout {
     }
 
     pub(super) fn is_up(&self, node: NodeId) -> bool {
-        self.nodes.get(&node).is_some_and(|node| node.is_up)
+        self.nodes.get(&node).is_some_and(|node| node.down_for.is_none())
     }
 
     /// Whether a copy works, on a member that is up and stays.

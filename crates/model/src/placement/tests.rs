@@ -5,8 +5,11 @@ use proptest::prelude::*;
 use super::*;
 use crate::settings::IndexSettings;
 use crate::{
-    Catalog, ClusterId, ClusterRecord, Health, IndexDefaults, IndexId, Key, Liveness, NodeId, Profile, Record, Status,
+    Catalog, ClusterId, ClusterRecord, Health, IndexDefaults, IndexId, Key, Liveness, NodeId, Profile, Record, Shard,
+    Status,
 };
+
+const DEFAULT_DELAY_MS: u64 = 5 * 60 * 1000;
 
 /// A cluster whose nodes follow their records one step at a time.
 struct World {
@@ -57,6 +60,11 @@ impl World {
         self.indices[index].settings = settings(self.indices[index].shards.len() as u32, replicas);
     }
 
+    fn set_delay(&mut self, index: usize, delay: &str) {
+        let change = vec![("unassigned.node_left.delayed_timeout".to_owned(), Some(delay.to_owned()))];
+        self.indices[index].settings = self.indices[index].settings.changed(IndexDefaults::CLUSTER, &change).unwrap();
+    }
+
     /// Runs placement as the operator does, checks what it changed, and returns whether it changed anything.
     fn place(&mut self) -> bool {
         let changed = place_all(&self.state(), self.now_ms, &mut counter(&mut self.copies_made));
@@ -80,6 +88,9 @@ impl World {
         if old.term > 0 {
             assert_eq!((new.primary, new.term), (old.primary, old.term));
             assert!(new.primary_copy().is_some());
+            // No loss is accepted.
+            assert_eq!(new.blank_term, old.blank_term);
+            assert!(new.copies.iter().all(|copy| !copy.in_sync || old.is_in_sync(copy.id)));
             let serving = |shard: &Shard| shard.copies.iter().filter(|c| c.in_sync && member(c.node).is_up()).count();
             assert!(serving(new) >= serving(old).min(wanted));
             let survives = |shard: &Shard| {
@@ -141,7 +152,7 @@ impl World {
     }
 
     fn why(&self) -> Option<String> {
-        why_unassigned(&self.state(), &self.indices[0], &self.indices[0].shards[0])
+        why_unassigned(&self.state(), &self.indices[0], &self.indices[0].shards[0], self.now_ms)
     }
 }
 
@@ -234,12 +245,66 @@ fn a_new_node_gets_its_share_in_the_fewest_moves_and_one_at_a_time() {
 fn the_copies_of_a_member_that_is_down_wait_five_minutes() {
     let mut world = settled(3, 3, 1);
     world.cluster.mark_down(NodeId(0), 0);
-    world.now_ms = REPLACE_AFTER_MS - 1;
+    world.now_ms = DEFAULT_DELAY_MS - 1;
     assert_eq!(world.settle(), 0);
     assert!(world.why().unwrap().starts_with("a copy is on logs-0, which is down"));
 
     world.now_ms += 1;
     assert_eq!((world.settle(), world.copies()), (2, vec![0, 3, 3]));
+}
+
+#[test]
+fn each_index_waits_as_long_as_its_setting_says() {
+    let mut world = World::of(3);
+    (0..2).for_each(|_| world.create(3, 1));
+    world.settle();
+    world.set_delay(0, "10s");
+    world.cluster.mark_down(NodeId(0), 0);
+    world.now_ms = 9_000;
+    assert_eq!(world.settle(), 0);
+    assert!(world.why().unwrap().contains("for 10s (index.unassigned.node_left.delayed_timeout)"));
+    let (index, copy) = (&world.indices[0], world.indices[0].shards[0].copy_on(NodeId(0)).unwrap());
+    assert_eq!(delay_left(&world.cluster, index, copy, world.now_ms).unwrap().as_millis(), 1000);
+
+    world.now_ms = 10_000;
+    assert_eq!((world.settle(), world.loads(&world.indices[..1]).0), (2, vec![0, 3, 3]));
+    world.set_delay(1, "0");
+    assert_eq!((world.settle(), world.copies()), (2, vec![0, 6, 6]));
+}
+
+#[test]
+fn an_overdue_copy_that_fits_nowhere_else_is_explained_by_both_causes() {
+    let mut world = settled(2, 1, 1);
+    world.cluster.mark_down(NodeId(1), 0);
+    world.now_ms = DEFAULT_DELAY_MS;
+    world.settle();
+    assert!(world.why().unwrap().starts_with("a copy is on logs-1, which is down; 2 copies of a shard need 2 nodes"));
+}
+
+#[test]
+fn each_node_has_its_reason_not_to_take_a_copy() {
+    let mut world = settled(1, 1, 2);
+    [(1, 0), (2, 2), (3, 3)].into_iter().for_each(|(node, host)| world.join(node, host));
+    world.member(2).draining = true;
+    let found = objections(&world.state(), &world.indices[0], &world.indices[0].shards[0], 0);
+    let expected = [Some(Objection::HasCopy), Some(Objection::SharesHost), Some(Objection::Draining), None];
+    assert_eq!(found, (0..).map(NodeId).zip(expected).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_stale_copy_is_kept_but_never_takes_the_place_of_a_lost_one() {
+    let mut world = settled(2, 1, 1);
+    world.cluster.mark_down(NodeId(1), 0);
+    world.settle();
+    // Node 0 comes back with an empty disk, and node 1 with what it had.
+    let profile = world.member(0).profile.clone();
+    world.cluster.join(NodeId(9), profile);
+    world.join(1, 1);
+    world.now_ms = u64::MAX;
+    let before = world.indices.clone();
+    world.settle();
+    assert_eq!((&world.indices, world.health().status), (&before, Status::Red));
+    assert_eq!(world.why().unwrap(), "the disk of every in-sync copy is gone");
 }
 
 #[test]
@@ -303,6 +368,7 @@ enum Step {
     Drain(u8, bool),
     Create { shards: u32, replicas: u32 },
     SetReplicas { index: usize, replicas: u32 },
+    SetDelay { index: usize, delay: &'static str },
     Wait,
     Place,
     Act,
@@ -316,6 +382,7 @@ fn any_step() -> impl Strategy<Value = Step> {
         1 => (0..6u8, any::<bool>()).prop_map(|(node, draining)| Step::Drain(node, draining)),
         2 => (1..6u32, 0..3u32).prop_map(|(shards, replicas)| Step::Create { shards, replicas }),
         1 => (0..4usize, 0..3u32).prop_map(|(index, replicas)| Step::SetReplicas { index, replicas }),
+        1 => (0..4usize, prop::sample::select(vec!["0", "1m"])).prop_map(|(index, delay)| Step::SetDelay { index, delay }),
         1 => Just(Step::Wait),
         5 => Just(Step::Place),
         5 => Just(Step::Act),
@@ -335,7 +402,8 @@ impl World {
             Step::Drain(node, draining) if liveness(node).is_some() => self.member(node).draining = draining,
             Step::Create { shards, replicas } => self.create(shards, replicas),
             Step::SetReplicas { index, replicas } if index < self.indices.len() => self.set_replicas(index, replicas),
-            Step::Wait => self.now_ms += REPLACE_AFTER_MS,
+            Step::SetDelay { index, delay } if index < self.indices.len() => self.set_delay(index, delay),
+            Step::Wait => self.now_ms += DEFAULT_DELAY_MS,
             Step::Place => drop(self.place()),
             Step::Act => drop(self.act()),
             _ => {}
@@ -369,7 +437,7 @@ proptest! {
         let state = world.state();
         for index in &world.indices {
             for shard in &index.shards {
-                let why = why_unassigned(&state, index, shard);
+                let why = why_unassigned(&state, index, shard, world.now_ms);
                 prop_assert!(why.is_none_or(|why| !why.contains("about to")));
                 prop_assert!(
                     shard.copies.len() <= wanted_copies(index) || !state.cluster.is_up(shard.primary_copy().unwrap().node)

@@ -21,9 +21,20 @@ const GC_DELETES: Setting = Setting { name: "index.gc_deletes", default: "60s", 
 const TOTAL_FIELDS: Setting =
     Setting { name: "index.mapping.total_fields.limit", default: "1000", domain: Domain::at_least(0) };
 const DEPTH: Setting = Setting { name: "index.mapping.depth.limit", default: "20", domain: Domain::at_least(1) };
+const NODE_LEFT_DELAY: Setting =
+    Setting { name: "index.unassigned.node_left.delayed_timeout", default: "5m", domain: Domain::Time };
 
-const KNOWN: &[&Setting] =
-    &[&SHARDS, &REPLICAS, &REFRESH_INTERVAL, &MAX_RESULT_WINDOW, &MAX_TERMS_COUNT, &GC_DELETES, &TOTAL_FIELDS, &DEPTH];
+const KNOWN: &[&Setting] = &[
+    &SHARDS,
+    &REPLICAS,
+    &REFRESH_INTERVAL,
+    &MAX_RESULT_WINDOW,
+    &MAX_TERMS_COUNT,
+    &GC_DELETES,
+    &TOTAL_FIELDS,
+    &DEPTH,
+    &NODE_LEFT_DELAY,
+];
 
 /// The `index.` at the start of a name may be left out in changes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -91,6 +102,11 @@ impl IndexSettings {
     /// How long the version of a deleted document is remembered.
     pub fn gc_deletes(&self) -> Duration {
         self.time(&GC_DELETES).unwrap_or_default()
+    }
+
+    /// How long the copies on a node that is down wait for it before they are replaced.
+    pub fn node_left_delay(&self) -> Duration {
+        self.time(&NODE_LEFT_DELAY).unwrap_or_default()
     }
 
     pub fn total_fields_limit(&self) -> u32 {

@@ -1,23 +1,22 @@
 //! `_cat/count`, `_cat/health` and `_cat/nodes`.
 
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use axum::extract::State;
 use axum::response::Response;
 use coordinator::{Scope, ShardCounts};
-use model::{ClusterRecord, Member, NodeId, units};
+use model::{ClusterRecord, Member, NodeId};
 use search::Query;
 
 use super::table::{Cell, Column, Format, TableParams};
 use crate::Node;
-use crate::api::Admin;
+use crate::api::{Admin, now_ms};
 use crate::http::{Error, Indices, Params};
 
 /// The columns that start a table of one row about the present.
 fn clock_columns<Row>() -> [Column<Row>; 2] {
     fn seconds() -> u64 {
-        units::epoch_ms(SystemTime::now()) / 1000
+        now_ms() / 1000
     }
     [
         Column::new("epoch,t,time", "seconds since 1970", |_| Some(Cell::text(seconds()))),

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod indices;
+mod recovery;
 mod shards;
 mod table;
 
@@ -13,12 +14,13 @@ use model::{CopyId, Profile};
 
 pub(super) use self::cluster::{count, health, nodes};
 pub(super) use self::indices::indices;
+pub(super) use self::recovery::recovery;
 pub(super) use self::shards::shards;
 use crate::Node;
 use crate::http::Params;
 
 pub(super) async fn list(_: Params<()>) -> &'static str {
-    "/_cat/count\n/_cat/health\n/_cat/indices\n/_cat/nodes\n/_cat/shards\n"
+    "/_cat/count\n/_cat/health\n/_cat/indices\n/_cat/nodes\n/_cat/recovery\n/_cat/shards\n"
 }
 
 /// The statistics of the copies on the members that answer.

@@ -12,7 +12,7 @@ use model::{CopyId, IndexRecord, NodeId, Profile, Shard};
 use super::stats_by_copy;
 use super::table::{Cell, Column, Format, TableParams};
 use crate::Node;
-use crate::api::Admin;
+use crate::api::{Admin, now_ms};
 use crate::http::{Error, Indices};
 
 #[derive(Clone)]
@@ -53,7 +53,7 @@ fn rows<'a>(
         })
     });
     let mut rows: Vec<_> = placed.collect();
-    let missing = || Row { why_unassigned: why_unassigned(state, index, shard), ..blank.clone() };
+    let missing = || Row { why_unassigned: why_unassigned(state, index, shard, now_ms()), ..blank.clone() };
     if !rows.iter().any(|row| row.primary) {
         rows.push(Row { primary: true, ..missing() });
     }

@@ -1,6 +1,7 @@
 //! Renders every `_cat` table: chooses the columns, sorts the rows, and writes text or JSON.
 
 use std::cmp::Ordering;
+use std::time::Duration;
 
 use axum::extract::FromRequestParts;
 use axum::http::header::ACCEPT;
@@ -20,6 +21,7 @@ pub(super) enum Cell {
     Empty,
     Count(u64),
     Bytes(u64),
+    Time(Duration),
     Text(String),
 }
 
@@ -65,6 +67,7 @@ pub(crate) struct TableParams {
     s: Vec<String>,
     format: Option<Format>,
     bytes: Option<Unit>,
+    time: Option<TimeUnit>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -101,6 +104,20 @@ enum Unit {
     Tb,
     #[serde(alias = "p")]
     Pb,
+}
+
+/// Each stands for its length in nanoseconds.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[repr(u64)]
+enum TimeUnit {
+    Nanos = 1,
+    Micros = 1_000,
+    Ms = 1_000_000,
+    S = 1_000_000_000,
+    M = 60_000_000_000,
+    H = 3_600_000_000_000,
+    D = 86_400_000_000_000,
 }
 
 impl TableParams {
@@ -166,6 +183,9 @@ impl TableParams {
             (Cell::Empty, _) => None,
             (Cell::Text(text), _) => Some(text.clone()),
             (Cell::Count(count), _) => Some(count.to_string()),
+            (Cell::Time(time), _) => Some(
+                self.time.map_or_else(|| readable_time(*time), |unit| (time.as_nanos() / unit as u128).to_string()),
+            ),
             (Cell::Bytes(bytes), Some(unit)) => Some((bytes >> (10 * unit as u32)).to_string()),
             (Cell::Bytes(bytes), None) => Some(readable_size(*bytes)),
         }
@@ -176,7 +196,7 @@ impl TableParams {
         let mut lines = vec![String::new(); rows.len()];
         for column in 0..rows.first().map_or(0, Vec::len) {
             let cells = || rows.iter().map(|row| &row[column]);
-            let numeric = cells().any(|cell| matches!(cell, Cell::Count(_) | Cell::Bytes(_)));
+            let numeric = cells().any(|cell| matches!(cell, Cell::Count(_) | Cell::Bytes(_) | Cell::Time(_)));
             let texts: Vec<_> =
                 cells().map(|cell| self.print(cell).unwrap_or_default().replace(char::is_control, " ")).collect();
             let width = texts.iter().map(|text| text.chars().count()).max().unwrap_or(0);
@@ -212,10 +232,21 @@ fn help<Row>(columns: &[Column<Row>]) -> String {
 fn readable_size(bytes: u64) -> String {
     const UNITS: [&str; 6] = ["b", "kb", "mb", "gb", "tb", "pb"];
     let power = (bytes.max(1).ilog2() as usize / 10).min(UNITS.len() - 1);
-    let tenths = (u128::from(bytes) * 10) >> (10 * power);
+    in_tenths((u128::from(bytes) * 10) >> (10 * power), UNITS[power])
+}
+
+/// A time in its largest unit, cut to one decimal: `1.5m`.
+fn readable_time(time: Duration) -> String {
+    use TimeUnit::{D, H, M, Ms, S};
+    let mut units = [(D, "d"), (H, "h"), (M, "m"), (S, "s")].into_iter();
+    let (unit, name) = units.find(|&(unit, _)| time.as_nanos() >= unit as u128).unwrap_or((Ms, "ms"));
+    in_tenths(time.as_nanos() * 10 / unit as u128, name)
+}
+
+fn in_tenths(tenths: u128, unit: &str) -> String {
     match tenths % 10 {
-        0 => format!("{}{}", tenths / 10, UNITS[power]),
-        tenth => format!("{}.{tenth}{}", tenths / 10, UNITS[power]),
+        0 => format!("{}{unit}", tenths / 10),
+        tenth => format!("{}.{tenth}{unit}", tenths / 10),
     }
 }
 
@@ -239,6 +270,14 @@ mod tests {
     async fn rows_sort_by_value_and_line_up() {
         let text = table(json!({"v": true, "s": ["ss:desc"]})).await.unwrap();
         assert_eq!(text, "index  store.size\nb           4.5kb\ntöpfe        999b\nc\n");
+    }
+
+    #[test]
+    fn a_time_reads_in_its_largest_unit() {
+        assert_eq!(
+            [0, 999, 1050, 90_000].map(Duration::from_millis).map(readable_time),
+            ["0ms", "999ms", "1s", "1.5m"]
+        );
     }
 
     #[tokio::test]

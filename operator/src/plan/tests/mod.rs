@@ -1,9 +1,11 @@
+mod losses;
+
 use insta::{assert_debug_snapshot, assert_snapshot};
 use kubernetes::{AntiAffinity, Bytes, Phase};
-use model::placement::REPLACE_AFTER_MS;
 use model::{IndexId, Key, Liveness, Status};
 use proptest::prelude::*;
 
+use super::members::LINGER_MS;
 use super::world::{BAD_IMAGE, World};
 use crate::manifests::Part;
 use crate::observed::{Existing, Stage};
@@ -36,10 +38,9 @@ fn restarts(steps: &[String]) -> Vec<&str> {
 #[test]
 fn a_new_cluster_gets_its_record_and_then_its_objects() {
     let mut world = World::new(3);
-    assert_eq!(world.pass(), ["create the cluster record"]);
-    assert_eq!(world.summary(), (0, None, Phase::Starting));
-    assert_debug_snapshot!(world.settle(), @r#"
+    assert_debug_snapshot!(world.pass(), @r#"
     [
+        "create the cluster record",
         "apply ServiceAccount logs-nodes",
         "apply Role logs-nodes",
         "apply RoleBinding logs-nodes",
@@ -49,6 +50,8 @@ fn a_new_cluster_gets_its_record_and_then_its_objects() {
         "apply PodDisruptionBudget logs",
     ]
     "#);
+    assert_eq!(world.summary(), (0, None, Phase::Starting));
+    assert_eq!(world.settle(), [""; 0]);
     assert_snapshot!(serde_saphyr::to_string(world.status()).unwrap());
 }
 
@@ -86,10 +89,10 @@ fn ready_waits_for_every_primary() {
 
 #[test]
 fn a_pod_that_is_not_ready_shows_in_status_but_only_a_missing_one_marks_its_member_down() {
-    let mut world = World::running(1, 0);
+    let mut world = World::running(2, 0);
     world.observed.pods.get_mut(&0).unwrap().stage = Stage::Starting;
     assert!(world.pass().is_empty());
-    assert_eq!(world.summary(), (0, Some(Status::Red), Phase::Degraded));
+    assert_eq!(world.summary(), (1, Some(Status::Red), Phase::Degraded));
 
     world.delete_pod(0);
     world.pass();
@@ -107,6 +110,17 @@ fn a_member_whose_volume_is_deleted_is_gone_and_its_copies_are_made_anew() {
 }
 
 #[test]
+fn a_pass_is_due_when_a_copy_has_waited_long_enough_for_its_node() {
+    let mut world = World::running(3, 1);
+    assert_eq!(world.recheck, None);
+    world.delete_pod(1);
+    world.run_nodes();
+    world.observed.now_ms += 290_000;
+    world.pass();
+    assert_eq!(world.recheck, Some(std::time::Duration::from_secs(10)));
+}
+
+#[test]
 fn scaling_in_drains_a_node_before_removing_it() {
     let mut world = World::running(3, 0);
     world.edit(|spec| spec.nodes = 1);
@@ -115,7 +129,7 @@ fn scaling_in_drains_a_node_before_removing_it() {
     world.settle();
     assert_eq!(world.summary(), green(1));
 
-    world.observed.now_ms += REPLACE_AFTER_MS;
+    world.observed.now_ms += LINGER_MS;
     world.settle();
     assert_eq!((world.state().cluster.members.len(), world.observed.claims.len()), (1, 3));
 }
@@ -148,14 +162,6 @@ fn a_cluster_that_is_applied_again_keeps_its_data_even_if_it_is_smaller() {
     world.edit(|spec| spec.nodes = 1);
     world.settle();
     assert_eq!((world.summary(), world.state().cluster.id, world.shards().count()), (green(1), id, 5));
-}
-
-#[test]
-fn a_lost_record_comes_back_with_the_id_on_the_volumes() {
-    let mut world = World::running(2, 1);
-    let id = world.observed.state.take().unwrap().cluster.id;
-    world.pass();
-    assert_eq!(world.state().cluster.id, id);
 }
 
 #[test]
@@ -266,6 +272,7 @@ enum Event {
     CreateIndex { replicas: u32 },
     DeletePod(u32),
     Reapply,
+    LoseRecords,
     Wait,
     Pass,
     RunPods,
@@ -279,6 +286,7 @@ fn any_event() -> impl Strategy<Value = Event> {
         1 => (0..3u32).prop_map(|replicas| Event::CreateIndex { replicas }),
         2 => (0..4u32).prop_map(Event::DeletePod),
         1 => Just(Event::Reapply),
+        1 => Just(Event::LoseRecords),
         1 => Just(Event::Wait),
         10 => Just(Event::Pass),
         8 => Just(Event::RunPods),
@@ -301,10 +309,12 @@ proptest! {
             match event {
                 Event::Scale(nodes) => world.edit(|spec| spec.nodes = nodes),
                 Event::Image(image) => world.edit(|spec| spec.image = Some(image.to_owned())),
+                Event::CreateIndex { .. } if world.observed.state.is_none() => {}
                 Event::CreateIndex { replicas } => world.create_index(replicas),
                 Event::DeletePod(ordinal) => world.delete_pod(ordinal),
                 Event::Reapply => world.reapply(),
-                Event::Wait => world.observed.now_ms += REPLACE_AFTER_MS,
+                Event::LoseRecords => world.observed.state = None,
+                Event::Wait => world.observed.now_ms += LINGER_MS,
                 Event::Pass => drop(world.pass()),
                 Event::RunPods => world.run_pods(),
                 Event::RunNodes => world.run_nodes(),
