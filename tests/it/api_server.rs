@@ -42,13 +42,13 @@ fn interrupt_writes(trio: &mut Trio, ledger: &mut Ledger, victim: usize, stop: f
     verify_everywhere(trio, ledger);
 }
 
-fn verify_everywhere(trio: &Trio, ledger: &mut Ledger) {
+pub(crate) fn verify_everywhere(trio: &Trio, ledger: &mut Ledger) {
     trio.nodes.iter().for_each(|node| ledger.verify(node));
     let node = &trio.nodes[0];
     assert_eq!(replicated_documents(node, "ledger"), node.count("ledger", json!({"match_all": {}})));
 }
 
-fn trio_with_ledger() -> (Trio, Ledger) {
+pub(crate) fn trio_with_ledger() -> (Trio, Ledger) {
     let trio = Trio::start();
     trio.nodes[0].create_index("ledger", 3, 1);
     trio.await_green();
@@ -130,8 +130,7 @@ fn killing_all_nodes_under_writes_loses_none() {
         trio.nodes.iter_mut().for_each(Node::kill);
     });
     assert!(was_unbroken, "writes failed before the kill: {failures:?}");
-    // Together, since a node need not serve before it hears from the others.
-    std::thread::scope(|scope| trio.nodes.iter_mut().for_each(|node| _ = scope.spawn(|| node.restart())));
+    trio.restart_all();
     trio.await_green();
     verify_everywhere(&trio, &mut ledger);
 }

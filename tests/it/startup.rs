@@ -39,3 +39,23 @@ fn a_data_directory_that_is_a_file_is_refused_by_name() {
     let log = Node::fail_to_start(file.path(), "127.0.0.1:0");
     assert!(log.contains(file.path().to_str().unwrap()), "{log}");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_node_raises_its_limit_on_open_files() {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
+    let directory = TempDir::new().unwrap();
+    let mut shell = Command::new("sh");
+    shell.args(["-c", "ulimit -Sn 64 && exec \"$@\"", "sh", env!("CARGO_BIN_EXE_ostraca"), "--listen=127.0.0.1:0"]);
+    let shell = shell.arg("--data-dir").arg(directory.path());
+    let mut node = shell.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let serves = node.stdout.as_mut().unwrap().read(&mut [0]).unwrap() == 1;
+    let limits = std::fs::read_to_string(format!("/proc/{}/limits", node.id())).unwrap();
+    node.kill().and_then(|()| node.wait()).unwrap();
+
+    let limits = limits.lines().find_map(|line| line.strip_prefix("Max open files")).unwrap();
+    let limits: Vec<_> = limits.split_whitespace().collect();
+    assert!(serves && limits[0] == limits[1], "{limits:?}");
+}

@@ -1,5 +1,7 @@
 //! A small JSON client.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use ureq::Agent;
 use ureq::http::Request;
@@ -21,7 +23,13 @@ pub(crate) struct Reply {
 
 impl Client {
     pub(super) fn new(address: &str) -> Self {
-        let config = Agent::config_builder().proxy(None).http_status_as_error(false).timeout_per_read(Some(PATIENCE));
+        Self::with_patience(address, PATIENCE)
+    }
+
+    /// A client that gives a request up after this long a silence.
+    pub(crate) fn with_patience(address: &str, patience: Duration) -> Self {
+        let config = Agent::config_builder().proxy(None).http_status_as_error(false);
+        let config = config.timeout_connect(Some(patience)).timeout_per_read(Some(patience));
         Self { agent: config.build().new_agent(), address: address.to_owned() }
     }
 

@@ -11,7 +11,7 @@ use std::thread;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Client, wait_until};
+use super::{Client, OnDrop, wait_until};
 
 const WRITERS: usize = 3;
 /// Few enough that most writes meet an earlier one.
@@ -176,13 +176,5 @@ fn expected_result(before: &State, after: &State) -> &'static str {
         (Some(_), Some(_)) => "updated",
         (Some(_), None) => "deleted",
         (None, None) => "not_found",
-    }
-}
-
-struct OnDrop<F: FnMut()>(F);
-
-impl<F: FnMut()> Drop for OnDrop<F> {
-    fn drop(&mut self) {
-        (self.0)();
     }
 }

@@ -4,6 +4,7 @@ mod client;
 mod ledger;
 mod node;
 mod paging;
+mod records;
 mod trio;
 
 use std::thread;
@@ -11,12 +12,12 @@ use std::time::{Duration, Instant};
 
 pub(crate) use self::client::{Client, Reply};
 pub(crate) use self::ledger::Ledger;
-pub(crate) use self::node::Node;
+pub(crate) use self::node::{Node, files_under};
 pub(crate) use self::paging::{hits, ids};
-pub(crate) use self::trio::Trio;
+pub(crate) use self::trio::{CLUSTER, Namespace, Trio, kubectl};
 
 /// How long anything may take before a test fails. It is generous, because tests share a machine that may be slow.
-const PATIENCE: Duration = Duration::from_secs(90);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
 
 /// Polls until `condition` holds.
 #[track_caller]
@@ -34,5 +35,13 @@ pub(crate) fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T
         }
         assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
         thread::sleep(Duration::from_millis(20));
+    }
+}
+
+pub(crate) struct OnDrop<F: FnMut()>(pub F);
+
+impl<F: FnMut()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        (self.0)();
     }
 }

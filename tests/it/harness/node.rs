@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::ops::Deref;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 
@@ -33,7 +33,10 @@ impl Node {
     }
 
     pub(crate) fn with_flags(flags: &[&str]) -> Self {
-        let directory = TempDir::new().unwrap();
+        Self::in_directory(TempDir::new().unwrap(), flags)
+    }
+
+    pub(crate) fn in_directory(directory: TempDir, flags: &[&str]) -> Self {
         let flags: Vec<_> = flags.iter().map(ToString::to_string).collect();
         let (process, client) = Process::serve(directory.path(), &flags);
         Self { process, client, flags, directory }
@@ -59,6 +62,21 @@ impl Node {
         self.process.printed("stdout")
     }
 
+    /// What it has logged since it last started.
+    pub(crate) fn log(&self) -> String {
+        self.process.printed("stderr")
+    }
+
+    /// The files in the data directory, at any depth.
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
+        files_under(self.data_dir())
+    }
+
+    /// Gives a stopped node an empty disk.
+    pub(crate) fn wipe(&mut self) {
+        self.directory = TempDir::new().unwrap();
+    }
+
     /// `kill -9`.
     pub(crate) fn kill(&mut self) {
         self.process.child.kill().unwrap();
@@ -79,10 +97,20 @@ impl Node {
         assert_eq!(self.process.wait().code(), Some(0));
     }
 
+    /// Gives a flag that was passed as `name=value` another value, from the next start on.
+    pub(super) fn set_flag(&mut self, name: &str, value: &str) {
+        *self.flags.iter_mut().find(|flag| flag.starts_with(name)).unwrap() = format!("{name}={value}");
+    }
+
     /// Starts a stopped node again on its data. It gets a new port.
     pub(crate) fn restart(&mut self) {
         (self.process, self.client) = Process::serve(self.directory.path(), &self.flags);
     }
+}
+
+pub(crate) fn files_under(directory: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
 impl Deref for Node {

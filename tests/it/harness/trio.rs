@@ -5,25 +5,40 @@ use std::sync::Once;
 
 use model::{ClusterId, ClusterRecord, IndexDefaults, Key};
 use serde_json::Value;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::{Client, Node, wait_until};
 
-const CLUSTER: &str = "trio";
+pub(crate) const CLUSTER: &str = "trio";
 
 /// Node n is named `trio-n`. An index has one shard and one replica unless it asks for more, so that one node is
 /// without a copy.
 pub(crate) struct Trio {
     pub nodes: [Node; 3],
-    _namespace: Namespace,
+    pub namespace: Namespace,
 }
 
-struct Namespace(String);
+/// A Kubernetes namespace, which is deleted when it is dropped.
+pub(crate) struct Namespace {
+    name: String,
+    _turn: SemaphorePermit<'static>,
+}
+
+/// Tests share the API server by taking one permit each. One that disturbs it takes them all.
+static API_SERVER: Semaphore = Semaphore::const_new(PERMITS as usize);
+const PERMITS: u32 = 1000;
 
 impl Trio {
     pub(crate) fn start() -> Self {
-        install_definitions();
-        let namespace = Namespace::create();
-        create_cluster_record(&namespace.0);
+        Self::start_in(Namespace::with_cluster())
+    }
+
+    /// Waits until no other test uses the API server, and keeps them from it.
+    pub(crate) fn start_alone() -> Self {
+        Self::start_in(Namespace::taking(PERMITS))
+    }
+
+    fn start_in(namespace: Namespace) -> Self {
         let nodes = [0, 1, 2].map(|n| {
             let name = format!("--node-name={CLUSTER}-{n}");
             Node::with_flags(&[
@@ -31,11 +46,11 @@ impl Trio {
                 "--cluster",
                 CLUSTER,
                 "--namespace",
-                &namespace.0,
+                namespace.name(),
                 "--transport-listen=127.0.0.1:0",
             ])
         });
-        let trio = Self { nodes, _namespace: namespace };
+        let trio = Self { nodes, namespace };
         trio.await_green();
         trio
     }
@@ -53,31 +68,68 @@ impl Trio {
 
     /// Waits until each node sees the others, and every copy in sync.
     pub(crate) fn await_green(&self) {
+        wait_until("the cluster is green", || self.is_green());
+    }
+
+    pub(super) fn is_green(&self) -> bool {
         let is_green = |health: Value| health["status"] == "green" && health["number_of_nodes"] == 3;
-        wait_until("the cluster is green", || {
-            self.nodes.iter().all(|node| is_green(node.get("/_cluster/health").body))
-        });
+        self.nodes.iter().all(|node| is_green(node.get("/_cluster/health").body))
+    }
+
+    /// Starts a stopped node again at the address at which the others knew it.
+    pub(crate) fn restart_in_place(&mut self, number: usize) {
+        let rows = self.nodes[(number + 1) % 3].get("/_cat/nodes?format=json&s=name&h=port").ok();
+        let port = rows[number]["port"].as_str().expect("the node is still thought to be up");
+        self.nodes[number].set_flag("--transport-listen", &format!("127.0.0.1:{port}"));
+        self.nodes[number].restart();
+    }
+
+    /// Starts three stopped nodes together, since one need not serve before it hears from the others.
+    pub(crate) fn restart_all(&mut self) {
+        std::thread::scope(|scope| self.nodes.iter_mut().for_each(|node| _ = scope.spawn(|| node.restart())));
     }
 
     /// The number of the node that has the primary of an index's first shard.
     pub(crate) fn primary_of(&self, index: &str) -> usize {
+        self.holder(index, 0)
+    }
+
+    /// The same for its replica.
+    pub(crate) fn replica_of(&self, index: &str) -> usize {
+        self.holder(index, 1)
+    }
+
+    fn holder(&self, index: &str, row: usize) -> usize {
         let rows = self.nodes[0].get(&format!("/_cat/shards/{index}?format=json&s=shard,prirep")).ok();
-        rows[0]["node"].as_str().and_then(|name| name.rsplit('-').next()?.parse().ok()).expect("a node's name")
+        rows[row]["node"].as_str().and_then(|name| name.rsplit('-').next()?.parse().ok()).expect("a node's name")
     }
 }
 
 impl Namespace {
-    fn create() -> Self {
+    /// A new one, with a cluster named [`CLUSTER`] that nodes can join.
+    pub(crate) fn with_cluster() -> Self {
+        Self::taking(1)
+    }
+
+    fn taking(permits: u32) -> Self {
+        let _turn = futures::executor::block_on(API_SERVER.acquire_many(permits)).unwrap();
+        install_definitions();
         let name = format!("ostraca-test-{:08x}", fastrand::u32(..));
         kubectl(&["create", "namespace", &name]).unwrap();
-        Self(name)
+        let namespace = Self { name, _turn };
+        create_cluster_record(namespace.name());
+        namespace
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
     }
 }
 
 impl Drop for Namespace {
     fn drop(&mut self) {
-        if let Err(error) = kubectl(&["delete", "namespace", &self.0, "--wait=false"]) {
-            eprintln!("the namespace {} is left behind: {error}", self.0);
+        if let Err(error) = kubectl(&["delete", "namespace", &self.name, "--wait=false"]) {
+            eprintln!("the namespace {} is left behind: {error}", self.name);
         }
     }
 }
@@ -103,9 +155,11 @@ fn create_cluster_record(namespace: &str) {
     });
 }
 
-fn kubectl(arguments: &[&str]) -> Result<(), String> {
+/// Returns what it prints.
+pub(crate) fn kubectl(arguments: &[&str]) -> Result<String, String> {
     // The default configuration may well be that of a cluster that matters.
     assert!(std::env::var_os("KUBECONFIG").is_some(), "set KUBECONFIG to an API server that tests may use");
     let output = Command::new("kubectl").args(arguments).output().expect("kubectl is on the PATH");
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into_owned()) }
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
 }

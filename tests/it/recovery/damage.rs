@@ -1,0 +1,73 @@
+//! A byte that flips while its node is stopped.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::{assert_pots, create_pots, explain, flush, follow_advice, pots, trio_with_pots};
+use crate::harness::{Client, Node, wait_until};
+
+/// Flips a bit a tenth of the way into the largest file in a node's directories of this name.
+fn damage(node: &Node, directory: &str) {
+    let files = node.files().into_iter().filter(|file| file.parent().unwrap().ends_with(directory));
+    let file = files.max_by_key(|file| file.metadata().unwrap().len()).unwrap();
+    let mut bytes = fs::read(&file).unwrap();
+    let at = bytes.len() / 10;
+    bytes[at] ^= 4;
+    fs::write(file, bytes).unwrap();
+}
+
+/// Leaves 100 pots in a segment, and 100 more only in the log.
+fn fill(client: &Client) {
+    client.load("pots", pots(0..100));
+    flush(client, "pots");
+    (100..200).step_by(20).for_each(|start| client.load("pots", pots(start..start + 20)));
+}
+
+#[test]
+fn a_damaged_only_copy_is_never_served_and_is_kept_until_the_loss_is_accepted() {
+    for directory in ["segments", "log"] {
+        let mut node = Node::start();
+        create_pots(&node, 0);
+        fill(&node);
+        node.kill();
+        damage(&node, directory);
+        node.restart();
+        wait_until("the shard is red", || node.get("/_cluster/health").body["status"] == "red");
+        node.get("/pots/_search").refused(503);
+        node.put("/pots/_doc/0?timeout=100ms", json!({})).refused(503);
+
+        let explanation = explain(&node);
+        assert_eq!(explanation["unassigned_info"]["reason"], "ALLOCATION_FAILED");
+        assert!(explanation["allocate_explanation"].as_str().unwrap().contains("fails its checksum"), "{explanation}");
+        assert!(node.files().iter().any(|file| file.parent().unwrap().ends_with("segments")));
+        follow_advice(&node, &explanation);
+        node.load("pots", pots(0..3));
+        assert_pots(&node, 3);
+    }
+}
+
+#[test]
+#[ignore = "needs KUBECONFIG"]
+fn a_damaged_copy_is_never_served_and_is_replaced_from_the_other() {
+    for (directory, of_primary) in [("segments", true), ("log", true), ("segments", false), ("log", false)] {
+        let mut trio = trio_with_pots(1);
+        fill(&trio.nodes[0]);
+        let (primary, replica) = (trio.primary_of("pots"), trio.replica_of("pots"));
+        let (damaged, sound) = if of_primary { (primary, replica) } else { (replica, primary) };
+        // With every node dead at once, the damaged copy is still in sync when it starts.
+        trio.nodes.iter_mut().for_each(Node::kill);
+        damage(&trio.nodes[damaged], directory);
+        trio.restart_all();
+
+        wait_until("the damage is found", || trio.nodes[damaged].log().contains("fails its checksum"));
+        trio.nodes.iter().cycle().take(6).for_each(|node| assert_pots(node, 200));
+        wait_until("the damaged copy is given up", || {
+            let state = trio.stored_state().unwrap();
+            state.index_named("pots").unwrap().shards[0].copies.len() == 1
+        });
+        trio.place_until_green();
+        trio.nodes[sound].kill();
+        assert_pots(&trio.nodes[damaged], 200);
+    }
+}
