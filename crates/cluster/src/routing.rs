@@ -171,9 +171,13 @@ impl Cluster {
             copies.filter(|copy| copy.in_sync && copy.failure.is_none()).map(|copy| copy.node).collect();
         nodes.retain(|&node| node == self.local.id || state.cluster.is_up(node));
         fastrand::shuffle(&mut nodes);
-        let peers = self.local.peers.lock();
-        nodes.sort_by_key(|node| peers.suspected.contains(node) || !state.cluster.is_up(*node));
+        nodes.sort_by_cached_key(|&node| self.is_suspected(node));
         nodes
+    }
+
+    /// Whether a node has missed its last heartbeat, or is marked down.
+    pub fn is_suspected(&self, node: NodeId) -> bool {
+        !self.state().cluster.is_up(node) || self.local.peers.lock().suspected.contains(&node)
     }
 
     /// What a search sees of this node's copy of a shard. After [`Kind::Unavailable`], try the next reader.
