@@ -1,17 +1,16 @@
 //! Starts and stops the two engines, and knows the few ways in which they differ.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
-use std::{env, fmt, thread};
+use std::{fmt, thread};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use tempfile::TempDir;
 
 use crate::http::Client;
 use crate::options::{Options, Peer};
 use crate::process::Process;
+use crate::server::Server;
 
 /// An engine is at rest once it has used less than a tenth of a core for this long.
 const REST: Duration = Duration::from_millis(500);
@@ -34,36 +33,21 @@ pub(crate) struct Engine {
 }
 
 /// Undoes a start when it is dropped.
-enum Shutdown {
-    Kill { child: Child, _data: TempDir },
+pub(crate) enum Shutdown {
+    Kill { _server: Box<Server> },
     Command(String),
     LeaveRunning,
 }
 
 impl Engine {
     pub(crate) fn ostraca(options: &Options) -> Result<Self> {
-        let binary = options.ostraca.clone().unwrap_or(env::current_exe()?.with_file_name("ostraca"));
-        let data = TempDir::with_prefix_in("ostraca-bench-", &options.scratch)?;
-        let mut child = Command::new(&binary)
-            .args(["--listen", "127.0.0.1:0", "--data-dir"])
-            .arg(data.path())
-            .env("RUST_LOG", env::var_os("RUST_LOG").unwrap_or("warn".into()))
-            .stdout(Stdio::piped())
-            .spawn()
-            .with_context(|| format!("cannot start {}", binary.display()))?;
-        let (pid, stdout) = (child.id(), child.stdout.take().expect("it is piped"));
-        let shutdown = Shutdown::Kill { child, _data: data };
-
-        let mut announcement = String::new();
-        BufReader::new(stdout).read_line(&mut announcement)?;
-        let url = last_url(&announcement).context("Ostraca did not start")?;
-        eprintln!("Ostraca is process {pid}, at {url}");
+        let server = Server::start(options, &[])?;
         Ok(Self {
             product: Product::Ostraca,
-            process: Process::watch(pid, "--data-dir"),
+            process: Process::watch(server.pid(), "--data-dir"),
             description: "Ostraca".to_owned(),
-            url,
-            _shutdown: shutdown,
+            url: server.url.clone(),
+            _shutdown: Shutdown::Kill { _server: Box::new(server) },
         })
     }
 
@@ -140,23 +124,20 @@ impl fmt::Display for Engine {
 
 impl Drop for Shutdown {
     fn drop(&mut self) {
-        let outcome = match self {
-            Self::Kill { child, .. } => child.kill().and_then(|()| child.wait()).map(drop).map_err(Into::into),
-            Self::Command(stop) => shell(stop).map(drop),
-            Self::LeaveRunning => Ok(()),
-        };
-        if let Err(error) = outcome {
-            eprintln!("An engine may still be running: {error:#}");
+        if let Self::Command(stop) = self
+            && let Err(error) = shell(stop)
+        {
+            eprintln!("Something may be left behind: {error:#}");
         }
     }
 }
 
-fn nodes(reply: &Value) -> impl Iterator<Item = &Value> {
+pub(crate) fn nodes(reply: &Value) -> impl Iterator<Item = &Value> {
     reply["nodes"].as_object().into_iter().flat_map(|nodes| nodes.values())
 }
 
 /// Runs a command, and returns what it printed.
-fn shell(command: &str) -> Result<String> {
+pub(crate) fn shell(command: &str) -> Result<String> {
     // Through a file, since a server that the command leaves behind may keep a pipe open for ever.
     let stdout = tempfile::NamedTempFile::new()?;
     let status = Command::new("sh").args(["-c", command]).stdout(stdout.reopen()?).status()?;
@@ -164,6 +145,6 @@ fn shell(command: &str) -> Result<String> {
     Ok(std::io::read_to_string(stdout)?)
 }
 
-fn last_url(text: &str) -> Option<String> {
+pub(crate) fn last_url(text: &str) -> Option<String> {
     text.split_whitespace().rfind(|word| word.starts_with("http://")).map(str::to_owned)
 }

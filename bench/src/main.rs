@@ -6,11 +6,13 @@
 mod answer;
 mod data;
 mod engine;
+mod failover;
 mod http;
 mod index;
 mod options;
 mod process;
 mod report;
+mod server;
 mod work;
 
 use anyhow::Result;
@@ -18,11 +20,18 @@ use clap::Parser;
 
 use crate::data::DataSet;
 use crate::engine::Engine;
-use crate::options::Options;
+use crate::options::{Mode, Options};
 use crate::report::{Report, Unit};
 
 fn main() -> Result<()> {
     let options = Options::parse();
+    match &options.mode {
+        Some(Mode::Failover(failover)) => failover::run(&options, failover),
+        None => measure_speed(options),
+    }
+}
+
+fn measure_speed(options: Options) -> Result<()> {
     let mut engines = vec![Engine::ostraca(&options)?];
     engines.extend(Engine::opensearch(&options.peer)?);
 

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, Parser};
+use clap::{Args, Parser, Subcommand};
 
 use crate::data::Source;
 use crate::work::Work;
@@ -14,18 +14,18 @@ use crate::work::Work;
 /// turns: each is warmed up untimed, and has finished its merges before the other starts. Timed queries never repeat,
 /// and the request cache is off. If their answers differ, the run fails.
 #[derive(Parser)]
-#[command(name = "bench/run")]
+#[command(name = "bench/run", subcommand_negates_reqs = true, args_conflicts_with_subcommands = true)]
 pub(crate) struct Options {
     /// The `ostraca` binary [default: the one beside this program]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", global = true)]
     pub ostraca: Option<PathBuf>,
 
     /// Where Ostraca's temporary data directory goes. Choose the disk that OpenSearch uses
-    #[arg(long, value_name = "DIR", default_value = "/var/tmp")]
+    #[arg(long, value_name = "DIR", default_value = "/var/tmp", global = true)]
     pub scratch: PathBuf,
 
     /// Starts the name of every index that the run creates and deletes. It touches no other
-    #[arg(long, default_value = "ostraca-bench")]
+    #[arg(long, default_value = "ostraca-bench", global = true)]
     pub prefix: String,
 
     /// The data sets to run on
@@ -86,6 +86,54 @@ pub(crate) struct Options {
 
     #[command(flatten)]
     pub peer: Peer,
+
+    #[command(subcommand)]
+    pub mode: Option<Mode>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Mode {
+    /// Measures what clients notice when a primary's node fails, and how long a restart takes
+    ///
+    /// Each engine in turn runs as three nodes with its default settings. Ostraca needs `kubectl`, and `KUBECONFIG`
+    /// set to an API server on which it may install its definitions and make a namespace.
+    Failover(Failover),
+}
+
+#[derive(Args)]
+pub(crate) struct Failover {
+    /// Rounds of each fault for Ostraca
+    #[arg(long, default_value = "5")]
+    pub rounds: NonZeroUsize,
+
+    /// Rounds of each fault for OpenSearch, which take far longer
+    #[arg(long, default_value = "2")]
+    pub opensearch_rounds: NonZeroUsize,
+
+    #[command(flatten)]
+    pub opensearch: Option<PeerCommands>,
+}
+
+/// Shell commands for three nodes of OpenSearch. Without them Ostraca runs alone.
+#[derive(Args)]
+#[group(requires_all = ["start_opensearch", "restart_opensearch", "opensearch_pids", "stop_opensearch"])]
+#[command(next_help_heading = "OpenSearch")]
+pub(crate) struct PeerCommands {
+    /// Starts three nodes, and prints the URL of one last
+    #[arg(long, value_name = "COMMAND", required = false)]
+    pub start_opensearch: String,
+
+    /// Starts those that have ended again, on their data
+    #[arg(long, value_name = "COMMAND", required = false)]
+    pub restart_opensearch: String,
+
+    /// Prints their process ids
+    #[arg(long, value_name = "COMMAND", required = false)]
+    pub opensearch_pids: String,
+
+    /// Stops them
+    #[arg(long, value_name = "COMMAND", required = false)]
+    pub stop_opensearch: String,
 }
 
 /// Where OpenSearch comes from.

@@ -41,6 +41,11 @@ impl Process {
     }
 }
 
+/// A process that has ended has no command line, even before its parent has waited for it.
+pub(crate) fn is_running(pid: u32) -> bool {
+    read(pid, "cmdline").is_some_and(|command| !command.is_empty())
+}
+
 fn read(pid: u32, file: &str) -> Option<String> {
     fs::read_to_string(format!("/proc/{pid}/{file}")).ok()
 }

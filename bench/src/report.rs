@@ -67,7 +67,7 @@ impl fmt::Display for Report {
 }
 
 impl Unit {
-    fn show(self, figure: f64) -> String {
+    pub(crate) fn show(self, figure: f64) -> String {
         let (figure, symbol) = match self {
             Self::Seconds if figure < 1.0 => (figure * 1e3, "ms"),
             Self::Seconds => (figure, "s"),

@@ -54,7 +54,12 @@ impl Scroll {
             let page = Answer::parse(page, data.schema.ids, index.engine.score_factor())?;
             // OpenSearch 3.5 stops counting early on a sorted range, even in a scroll. Its hits are checked all the same.
             let is_estimate = matches!(self, Self::SortedFifth) && index.engine.product == Product::OpenSearch;
-            ensure!(is_estimate || page.total == expected.len() as u64, "a total of {}, not {}", page.total, expected.len());
+            ensure!(
+                is_estimate || page.total == expected.len() as u64,
+                "a total of {}, not {}",
+                page.total,
+                expected.len()
+            );
             for hit in page.hits {
                 if let (Self::SortedFifth, Some((value, _))) = (self, expected.get(found.len())) {
                     let in_place = matches!(&hit.rank, Rank::Sort(values) if values[..] == [*value]);
