@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ Documents = dict[str, dict[str, Any]]
 Hit = dict[str, Any]
 
 INDEX = "/packages"
+WRITTEN = "/written"
 MAX_DOCUMENTS = 30_000
 PAGE = 1000
 WINDOW = 10_000
@@ -170,25 +171,84 @@ def scroll_limit(client: Client, _: Documents) -> None:
     await_metric("ostraca_scroll_contexts_open", 0)
 
 
-def write_during(client: Client, documents: Documents, *command: str) -> None:
-    """Writes go on while a command runs and for a while after, and none is lost."""
-    client.ok("PUT", "/written")
-    client.ok("GET", "/_cluster/health/written?wait_for_status=green&timeout=60s")
-    written: Documents = {}
-    after = 50
-    with subprocess.Popen(command) as process:
-        for batch in batches(documents, 20):
-            bulk(client, "/written", batch)
-            written |= batch
-            after -= process.poll() is not None
-            if after == 0:
-                break
+class Load:
+    """Writes to an index of its own. No write may fail, and none may be lost."""
+
+    def __init__(self, client: Client, documents: Documents) -> None:
+        client.ok("PUT", WRITTEN)
+        client.ok("GET", f"/_cluster/health{WRITTEN}?wait_for_status=green")
+        self._client = client
+        self._nodes = len(pod_hosts())
+        self._sources = itertools.cycle(documents.values())
+        self._written: Documents = {}
+
+    def write(self, bulks: int) -> None:
+        for _ in range(bulks):
+            start = len(self._written)
+            batch = {str(n): next(self._sources) for n in range(start, start + 20)}
+            bulk(self._client, WRITTEN, batch)
+            self._written |= batch
             time.sleep(0.05)
-    expect(f"exit code of {command}", process.returncode, 0)
-    client.ok("GET", "/_cluster/health/written?wait_for_status=green&timeout=90s")
-    client.ok("POST", "/written/_refresh")
-    expect_each_once("scroll", scroll(client, "/written", {}), written)
-    client.ok("DELETE", "/written")
+
+    def write_until(self, what: str, holds: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + 180
+        while not holds():
+            expect(f"{what} in time", time.monotonic() < deadline, True)
+            self.write(1)
+
+    def write_during(self, *command: str) -> None:
+        self.write(10)
+        with subprocess.Popen(command) as process:
+            self.write_until(
+                f"the end of {command}", lambda: process.poll() is not None
+            )
+        expect(f"exit code of {command}", process.returncode, 0)
+        self.write(50)
+
+    def finish(self) -> None:
+        green = ("green", self._nodes)
+        self.write_until("green health", lambda: health(self._client) == green)
+        self._client.ok("POST", f"{WRITTEN}/_refresh")
+        # Successive searches use different copies.
+        for _ in range(2):
+            expect_each_once("scroll", scroll(self._client, WRITTEN, {}), self._written)
+        self._client.ok("DELETE", WRITTEN)
+
+
+def health(client: Client) -> tuple[str, int]:
+    reply = client.ok("GET", "/_cluster/health")
+    return reply["status"], reply["number_of_nodes"]
+
+
+def node_id(client: Client, pod: str) -> str | None:
+    nodes = client.ok("GET", "/_cat/nodes?format=json&h=name,id")
+    return next((node["id"] for node in nodes if node["name"] == pod), None)
+
+
+def write_during(client: Client, documents: Documents, *command: str) -> None:
+    writer = Load(client, documents)
+    writer.write_during(*command)
+    writer.finish()
+
+
+def kill_worker(client: Client, documents: Documents, pod: str) -> None:
+    """The host of a pod loses power under load, and comes back with its disk."""
+    host, before = pod_hosts()[pod], node_id(client, pod)
+    writer = Load(client, documents)
+    writer.write_during("docker", "kill", host)
+    expect("health without the worker", health(client), ("yellow", 2))
+    writer.write_during("docker", "start", host)
+    writer.finish()
+    expect("the node that came back", node_id(client, pod), before)
+
+
+def delete_volume(client: Client, documents: Documents, pod: str) -> None:
+    """A pod loses its volume under load, and comes back as a new node."""
+    before = node_id(client, pod)
+    writer = Load(client, documents)
+    writer.write_during("kubectl", "delete", f"pvc/data-{pod}", f"pod/{pod}")
+    writer.write_until("a new node", lambda: node_id(client, pod) not in (before, None))
+    writer.finish()
 
 
 def main(packages: str, name: str, *arguments: str) -> None:
@@ -198,14 +258,18 @@ def main(packages: str, name: str, *arguments: str) -> None:
         "documents": all_documents,
         "paging": paging,
         "scroll-limit": scroll_limit,
-        "write-during": write_during,
     }
-    # A forwarded port ends with its pod, and logs-0 is never the one that is deleted.
-    target = "pod/logs-0" if name == "write-during" else "service/logs"
+    disruptions: dict[str, Any] = {
+        "write-during": write_during,
+        "kill-worker": kill_worker,
+        "delete-volume": delete_volume,
+    }
+    # A forwarded port ends with its pod, and logs-0 is never the one that is hit.
+    target = "pod/logs-0" if name in disruptions else "service/logs"
     try:
         documents = read_packages(Path(packages))
         with forwarded(target) as client:
-            checks[name](client, documents, *arguments)
+            (checks | disruptions)[name](client, documents, *arguments)
     except CheckError as error:
         sys.exit(f"FAILED: {name}: {error}")
     print(f"ok: {name}")
