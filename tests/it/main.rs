@@ -5,9 +5,12 @@ mod api_server;
 mod bulk;
 mod cat;
 mod conformance;
+#[cfg(target_os = "linux")]
 mod disk;
 mod durability;
 mod examples;
+#[cfg(target_os = "linux")]
+mod faults;
 mod formats;
 mod harness;
 mod metrics;
