@@ -76,6 +76,12 @@ impl FieldOptions {
         Ok(self.time_zone.as_deref().map_or(Ok(TimeZone::UTC), mapping::time_zone)?)
     }
 
+    /// Whether values were read as 32-bit floats.
+    pub(super) fn holds_singles(&self, shard: &Shard) -> bool {
+        let kind = shard.mapping.field(&self.name).map(|field| &field.kind);
+        matches!(kind, Some(FieldKind::Number(NumberType::Float | NumberType::HalfFloat)))
+    }
+
     /// The type on `shard`, or where the field is not mapped.
     pub(super) fn type_on(&self, shard: Option<&Shard>) -> Result<FieldType> {
         match shard {

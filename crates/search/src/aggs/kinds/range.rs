@@ -62,15 +62,15 @@ impl Ranges {
         })
     }
 
-    /// The ends of each range as numbers. Where no index tells their format, those that cannot be read are open.
-    fn resolve(&self, field_type: &FieldType, now_ms: i64) -> Result<Vec<[f64; 2]>> {
+    /// The ends of each range as numbers. Without `now_ms` they are not needed, and one that cannot be read is open.
+    fn resolve(&self, values: &ValueType, now_ms: Option<i64>) -> Result<Vec<[f64; 2]>> {
         let zone = self.field.zone()?;
         let number = |range: &Range, side: usize| -> Result<f64> {
             match &range.ends[side] {
                 None => Ok(OPEN[side]),
                 Some(End::Number(number)) => Ok(*number),
-                Some(End::Text(text)) => match field_type.values.read(text, &zone, now_ms) {
-                    Err(_) if !field_type.mapped => Ok(OPEN[side]),
+                Some(End::Text(text)) => match values.read(text, &zone, now_ms.unwrap_or_default()) {
+                    Err(_) if now_ms.is_none() => Ok(OPEN[side]),
                     key => Ok(key?.as_f64().unwrap_or(OPEN[side])),
                 },
             }
@@ -90,7 +90,12 @@ impl Definition for Ranges {
 
     fn collector<'a>(&'a self, children: &'a Aggregations, scope: Scope<'a>) -> Result<Box<dyn Collector + 'a>> {
         let source = Source::new(&self.field, scope)?;
-        let ranges = self.resolve(source.field_type(), scope.shard.now_ms)?;
+        // An index that lacks the field cannot tell the format of the ends, and needs them only for `missing`.
+        let mut ranges = self.resolve(&source.field_type().values, source.range().map(|_| scope.shard.now_ms))?;
+        // As in a query, an end is rounded as the values were, so that 0.7 is not below itself.
+        if self.field.holds_singles(&scope.shard) {
+            ranges.as_flattened_mut().iter_mut().for_each(|end| *end = f64::from(*end as f32));
+        }
         let buckets = Buckets::new(children, scope, true)?;
         Ok(Box::new(RangeCollector { source, values: Values::default(), ranges, sorted: Values::default(), buckets }))
     }
@@ -103,7 +108,7 @@ impl Definition for Ranges {
         out: &mut Map<String, Value>,
     ) -> Result<()> {
         children.budget.show(self.ranges.len())?;
-        let (zone, ends) = (self.field.zone()?, self.resolve(&types[0], children.now_ms.unwrap_or_default())?);
+        let (zone, ends) = (self.field.zone()?, self.resolve(&types[0].values, children.now_ms)?);
         let mut filled = series::join(parts).into_iter().peekable();
         let buckets =
             (0..).map(Key::Whole).map(|key| filled.next_if(|each| each.key == key).unwrap_or(Merged::empty(key)));

@@ -217,3 +217,11 @@ fn ranges_merge_over_indices_and_count_a_document_once_in_each() {
     assert_eq!(counts(&result, "key"), json!([["*-5.0", 2], ["2.0-9.0", 3], ["5.0-*", 3], ["none", 0]]));
     assert_eq!(counts(&result, "max")[0], json!([{"value": 7.0}, 2]));
 }
+
+#[test]
+fn the_ends_of_a_range_are_read_as_the_values_were() {
+    let ranges = json!({"range": {"field": "v", "ranges": [{"to": 0.7}, {"from": 0.7}]}});
+    assert_eq!(counts(&run(&[shard("i", "float", json!([0.7]))], ranges), "key"), json!([["*-0.7", 0], ["0.7-*", 1]]));
+    let junk = json!({"date_range": {"field": "v", "ranges": [{"from": "junk"}]}});
+    assert!(limited(&[unmapped()], junk, 10).unwrap_err().to_string().contains("[junk]"));
+}
