@@ -42,6 +42,13 @@ impl<'a> Binder<'a> {
         }
     }
 
+    /// Counts what `bind` does as a clause, if it counts none itself: it is work even if nothing comes of it.
+    pub(super) fn as_clause<T>(&mut self, bind: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+        let before = self.clauses;
+        let bound = bind(self)?;
+        self.count_clauses(usize::from(self.clauses == before)).map(|()| bound)
+    }
+
     pub(super) fn count_clauses(&mut self, clauses: usize) -> Result<(), Error> {
         self.clauses += clauses;
         if self.clauses > MAX_CLAUSES { Err(too_many_clauses()) } else { Ok(()) }

@@ -100,19 +100,21 @@ impl QueryString {
         }
         let (mapping, mut nodes, mut is_wordless) = (binder.shard.mapping, Vec::new(), false);
         for (pattern, factor) in fields {
-            let names = match pattern.contains('*') {
+            let names: Vec<_> = match pattern.contains('*') {
                 true => mapping.fields_like(pattern).into_iter().map(|(name, _)| name).collect(),
                 false => vec![pattern.as_str()],
             };
+            binder.count_clauses(usize::from(names.is_empty()))?;
             for name in names {
-                let Some(query) = self.query(leaf, name, mapping.field(name))? else {
-                    is_wordless = true;
-                    continue;
-                };
-                match Query::parse(&query)?.bind(binder, boost.times(*factor)?) {
-                    Err(Error::QueryShard(_)) if self.lenient || pattern == "*" => {}
-                    bound => nodes.push(bound?),
-                }
+                binder.as_clause(|binder| {
+                    let bind = |query| Query::parse(&query)?.bind(binder, boost.times(*factor)?);
+                    match self.query(leaf, name, mapping.field(name))?.map(bind) {
+                        None => is_wordless = true,
+                        Some(Err(Error::QueryShard(_))) if self.lenient || pattern == "*" => {}
+                        Some(bound) => nodes.push(bound?),
+                    }
+                    Ok(())
+                })?;
             }
         }
         Ok((!is_wordless || !nodes.is_empty()).then(|| Node::best_of(nodes)))

@@ -5,10 +5,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::tokens::{Token, Tokens};
-use crate::query::{MAX_CLAUSES, MAX_DEPTH};
+use crate::query::MAX_DEPTH;
 
-/// More than a query within the limit on clauses has use for.
-const MAX_TOKENS: usize = 16 * MAX_CLAUSES;
+const MAX_BYTES: usize = 32_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Clause {
@@ -43,10 +42,10 @@ pub(super) enum Leaf {
 
 /// `needs_all` makes `AND` the default operator.
 pub(super) fn parse(text: &str, needs_all: bool) -> Result<Vec<Clause>, String> {
-    let tokens: Vec<_> = Tokens(text.chars().peekable()).take(MAX_TOKENS + 1).collect::<Result<_, _>>()?;
-    if tokens.len() > MAX_TOKENS {
-        return Err(format!("it has more than {MAX_TOKENS} words and operators"));
+    if text.len() > MAX_BYTES {
+        return Err(format!("it is longer than {MAX_BYTES} bytes"));
     }
+    let tokens: Vec<_> = Tokens(text.chars().peekable()).collect::<Result<_, _>>()?;
     let mut parser = Parser { rest: &tokens, needs_all };
     let clauses = parser.clauses(0)?;
     if parser.rest.is_empty() { Ok(clauses) } else { Err("[)] closes nothing".into()) }

@@ -60,6 +60,24 @@ fn a_word_scores_as_in_the_best_of_its_fields() {
 }
 
 #[test]
+fn a_threshold_drops_no_better_match_and_changes_no_score() {
+    let (index, query) =
+        (pots(), json!({ "query_string": { "query": "wine^2 jug^3 oil", "fields": ["name", "note^2"] } }));
+    let (all, prepared) = (index.hits(&query).unwrap(), index.prepare(&query, true).unwrap());
+    for threshold in all.iter().flat_map(|&(_, score)| [score, score.next_down()]) {
+        let mut found = Vec::new();
+        for segment in index.checkpoint.segments() {
+            let mut visit = |doc, score| {
+                found.push((segment.id(doc).parse().unwrap(), score));
+                threshold
+            };
+            prepared.for_each_above(segment, threshold, &mut visit).unwrap();
+        }
+        assert_eq!(found, Vec::from_iter(all.iter().copied().filter(|&(_, score)| score > threshold)));
+    }
+}
+
+#[test]
 fn what_is_malformed_or_not_supported_is_refused() {
     let (index, deep) = (pots(), "(".repeat(100));
     for (query, named) in [
@@ -73,6 +91,9 @@ fn what_is_malformed_or_not_supported_is_refused() {
         ("/j.g/", "regular expressions"),
         ("cm:tall", "not a number"),
         (&deep, "deeper"),
+        (&"jug ".repeat(8001), "longer"),
+        (&"no*:a ".repeat(1025), "too many clauses"),
+        (&"name:. ".repeat(1025), "too many clauses"),
     ] {
         let error = index.hits(&json!({ "query_string": { "query": query, "default_field": "name" } })).unwrap_err();
         assert!(error.to_string().contains(named), "{query}: {error}");
