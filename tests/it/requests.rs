@@ -32,8 +32,8 @@ fn a_key_that_is_repeated_is_refused_and_deletes_nothing() {
 #[test]
 fn analysis_names_the_kind_of_each_token_and_goes_on_across_texts() {
     let node = Node::start();
-    node.put("/pots", json!({"mappings": {"properties": {"note": {"type": "text"}}}})).ok();
-    let reply = node.post("/pots/_analyze", json!({"field": "note", "text": ["🚲 3.5", "Jug 東のホテル 서울"]})).ok();
+    node.put("/pots", json!({})).ok();
+    let reply = node.post("/pots/_analyze", json!({"text": ["🚲 3.5", "Jug 東のホテル 서울 々"]})).ok();
     let tokens = reply["tokens"].as_array().unwrap().iter();
     let tokens: Vec<_> = tokens.map(|token| json!([token["type"], token["start_offset"], token["position"]])).collect();
     let expected = json!([
@@ -44,6 +44,7 @@ fn analysis_names_the_kind_of_each_token_and_goes_on_across_texts() {
         ["<HIRAGANA>", 12, 104],
         ["<KATAKANA>", 13, 105],
         ["<HANGUL>", 17, 106],
+        ["<ALPHANUM>", 20, 107],
     ]);
     assert_eq!(json!(tokens), expected);
 }

@@ -30,5 +30,6 @@ pub use error::Error;
 pub use field::{Field, FieldId, FieldKind, scalar_text};
 pub use json::check_object;
 pub use number::NumberType;
+pub use parameters::POSITION_INCREMENT_GAP;
 pub use standard::{Token, lowercase, standard_tokens, token_type};
 pub use tree::{Alias, Limits, Mapping, is_metadata};

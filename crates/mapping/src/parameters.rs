@@ -17,7 +17,8 @@ const IP: u8 = 64;
 const NANOS: u8 = 128;
 const ALL: u8 = u8::MAX;
 
-const POSITION_INCREMENT_GAP: u32 = 100;
+/// The positions between two values of a text field, by default.
+pub const POSITION_INCREMENT_GAP: u32 = 100;
 const NO_LENGTH_LIMIT: u32 = i32::MAX as u32;
 
 /// Which values a parameter takes, with its default.

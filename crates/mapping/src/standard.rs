@@ -46,6 +46,7 @@ pub fn token_type(term: &str) -> &'static str {
         _ if letters().all(|character| is_digit(character) || !is_wordy(character)) => "<NUM>",
         _ if letters().all(|character| word_break(character) == WordBreak::Katakana) => "<KATAKANA>",
         _ if letters().all(|character| script(character) == Script::Hangul) => "<HANGUL>",
+        _ if letters().any(|character| word_break(character) == WordBreak::ALetter) => "<ALPHANUM>",
         Some(Script::Han) => "<IDEOGRAPHIC>",
         Some(Script::Hiragana) => "<HIRAGANA>",
         _ => "<ALPHANUM>",

@@ -36,12 +36,13 @@ pub(super) async fn analyze(
     Body(request): Body<AnalyzeRequest>,
 ) -> Result<Json<Value>, Error> {
     let indices = if target.expression.is_some() { node.coordinator.resolve(&target).await? } else { Vec::new() };
+    let standard = Analyzer::Standard(if indices.is_empty() { 0 } else { mapping::POSITION_INCREMENT_GAP });
     let analyzer = match (request.analyzer.as_deref(), &request.field, &indices[..]) {
-        (Some("standard"), ..) | (None, None, _) => Analyzer::Standard(0),
+        (Some("standard"), ..) | (None, None, _) => standard,
         (Some(other), ..) => return Err(refusal(format_args!("the [analyzer] [{other}] is not supported"))),
         (None, Some(name), [index]) => {
             match node.coordinator.cluster().mapping(index.id)?.field(name).map(|field| &field.kind) {
-                None => Analyzer::Standard(0),
+                None => standard,
                 Some(FieldKind::Text { position_increment_gap, .. }) => Analyzer::Standard(*position_increment_gap),
                 Some(FieldKind::Keyword { .. }) => Analyzer::Keyword,
                 Some(_) => return Err(refusal(format_args!("the field [{name}] is neither text nor a keyword"))),

@@ -69,5 +69,7 @@ pub(super) fn format(text: &str) -> Result<Format, String> {
             _ => return Ok(Format::Pattern { reader: Pattern::parse(text)?, printer: Pattern::parse(text)? }),
         },
     };
-    Ok(Format::Pattern { reader: Pattern::of_name(pattern, strict)?, printer: Pattern::of_name(pattern, true)? })
+    let printer = Pattern::of_name(pattern, true)?;
+    let printer = if text.ends_with("_millis") { printer } else { printer.with_nanos() };
+    Ok(Format::Pattern { reader: Pattern::of_name(pattern, strict)?, printer })
 }

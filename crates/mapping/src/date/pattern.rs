@@ -92,13 +92,13 @@ impl Pattern {
     }
 
     /// Lets each fraction print as many more digits as it has.
-    pub(super) fn with_nanos(mut self) -> Self {
-        for item in &mut self.0 {
-            if let Item::Fraction { print, .. } = item {
-                *print = *print.start()..=9;
-            }
-        }
-        self
+    pub(super) fn with_nanos(self) -> Self {
+        let widen = |item| match item {
+            Item::Fraction { read, print } => Item::Fraction { read, print: *print.start()..=9 },
+            Item::Optional(section) => Item::Optional(section.with_nanos()),
+            other => other,
+        };
+        Self(self.0.into_iter().map(widen).collect())
     }
 
     fn loosen(&mut self, strict: bool) {

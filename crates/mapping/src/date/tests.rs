@@ -115,3 +115,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn nanoseconds_print_with_the_digits_that_the_format_has_room_for() {
+    for (pattern, printed) in [
+        ("strict_date_optional_time", "1970-01-01T00:00:01.123Z"),
+        ("strict_date_optional_time_nanos", "1970-01-01T00:00:01.12345Z"),
+        ("strict_date_time", "1970-01-01T00:00:01.12345Z"),
+        ("hour_minute_second_millis", "00:00:01.123"),
+        ("ss.SSSSSS", "01.123450"),
+        ("epoch_millis", "1123.45"),
+    ] {
+        assert_eq!(DateFormat::parse(pattern).unwrap().print_nanos(1_123_450_000, &TimeZone::UTC), printed);
+    }
+}
