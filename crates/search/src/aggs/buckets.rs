@@ -127,8 +127,9 @@ impl<'a> Buckets<'a> {
 
     /// A bucket as it leaves the shard.
     pub(super) fn export(&self, slot: Option<Slot>, key: Key) -> Result<Bucket> {
-        let text = if let Key::Bytes(bytes) = &key { bytes.len() } else { 0 };
-        self.scope.budget.spend(size_of::<Bucket>() + text + self.aggregations.0.len() * size_of::<Part>())?;
+        self.scope
+            .budget
+            .spend(size_of::<Bucket>() + key.heap_bytes() + self.aggregations.0.len() * size_of::<Part>())?;
         let Some(slot) = slot else { return Ok(Bucket { key, docs: 0, children: Vec::new() }) };
         Ok(Bucket { key, docs: self.table.entries()[slot as usize].docs.into(), children: self.children.parts(slot)? })
     }

@@ -219,15 +219,19 @@ impl ValueType {
         }
     }
 
-    /// A bucket's `key`.
-    pub(super) fn to_json(&self, key: &Key) -> Value {
+    fn to_json(&self, key: &Key) -> Value {
         match key {
             Key::Whole(whole) => (*whole).into(),
             Key::Unsigned(whole) => (*whole).into(),
             Key::Bytes(address) if *self == Self::Ip => mapping::ip::print(address).into(),
             Key::Bytes(text) => String::from_utf8_lossy(text).into(),
-            Key::Float(_) | Key::Missing => key.as_f64().into(),
+            Key::Float(_) | Key::Missing | Key::Several(_) => key.as_f64().into(),
         }
+    }
+
+    /// A bucket's `key`, and its `key_as_string` if it has one.
+    pub(super) fn label(&self, key: &Key, zone: &TimeZone) -> (Value, Option<String>) {
+        (self.to_json(key), key.as_f64().and_then(|number| self.print(number, zone)))
     }
 
     /// The text that goes beside a number, as `key_as_string` or `value_as_string`, if this type has one.

@@ -18,6 +18,7 @@ mod kinds;
 mod order;
 mod ordinals;
 mod part;
+mod ranking;
 mod reply;
 mod rounding;
 mod series;

@@ -39,6 +39,8 @@ pub(super) enum Key {
     /// The `missing` value, from an index that lacks the field and so cannot tell its type.
     Missing,
     Unsigned(u64),
+    /// One for each field of a `multi_terms`.
+    Several(Vec<Key>),
 }
 
 /// The types of the fields that a tree of aggregations reads. A shard sends them once, not with each bucket.
@@ -62,12 +64,25 @@ impl Key {
         Self::Float(mapping::code::from_f64(value))
     }
 
+    pub(super) fn parts(&self) -> &[Self] {
+        if let Self::Several(keys) = self { keys } else { std::slice::from_ref(self) }
+    }
+
+    /// The memory that it takes besides its own.
+    pub(super) fn heap_bytes(&self) -> usize {
+        match self {
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Several(keys) => keys.iter().map(|key| size_of::<Self>() + key.heap_bytes()).sum(),
+            _ => 0,
+        }
+    }
+
     pub(super) fn as_f64(&self) -> Option<f64> {
         match *self {
             Self::Whole(value) => Some(value as f64),
             Self::Unsigned(value) => Some(value as f64),
             Self::Float(code) => Some(mapping::code::to_f64(code)),
-            Self::Bytes(_) | Self::Missing => None,
+            Self::Bytes(_) | Self::Missing | Self::Several(_) => None,
         }
     }
 }

@@ -174,7 +174,7 @@ impl Axis for Timeline<'_> {
     }
 
     fn label(&self, key: &Key) -> (Value, Option<String>) {
-        (self.values.to_json(key), key.as_f64().and_then(|start| self.values.print(start, &self.rounding.zone)))
+        self.values.label(key, &self.rounding.zone)
     }
 }
 

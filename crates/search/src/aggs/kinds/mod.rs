@@ -3,6 +3,7 @@
 mod date_histogram;
 mod histogram;
 mod metric;
+mod multi_terms;
 mod range;
 mod terms;
 
@@ -13,6 +14,7 @@ use self::date_histogram::DateHistogram;
 use self::histogram::Histogram;
 pub(super) use self::metric::Stats;
 use self::metric::{Measure, Metric};
+use self::multi_terms::MultiTerms;
 use self::range::Ranges;
 use self::terms::Terms;
 use super::collector::{Collector, Scope};
@@ -57,6 +59,7 @@ pub(super) enum Kind {
     DateHistogram(DateHistogram),
     Histogram(Histogram),
     Ranges(Ranges),
+    MultiTerms(MultiTerms),
 }
 
 impl Kind {
@@ -65,6 +68,7 @@ impl Kind {
         let parsed = match (kind, Measure::named(kind)) {
             (_, Some(measure)) => Self::Metric(Metric::parse(measure, options, children)?),
             ("terms", _) => Self::Terms(Terms::parse(options, children)?),
+            ("multi_terms", _) => Self::MultiTerms(MultiTerms::parse(options, children)?),
             ("date_histogram", _) => Self::DateHistogram(DateHistogram::parse(options, children)?),
             ("histogram", _) => Self::Histogram(Histogram::parse(options, children)?),
             ("range" | "date_range", _) => Self::Ranges(Ranges::parse(options, kind == "date_range")?),
@@ -81,6 +85,7 @@ impl Kind {
             Self::DateHistogram(histogram) => histogram,
             Self::Histogram(histogram) => histogram,
             Self::Ranges(ranges) => ranges,
+            Self::MultiTerms(terms) => terms,
         }
     }
 }

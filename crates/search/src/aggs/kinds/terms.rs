@@ -1,7 +1,4 @@
 //! `terms`: a bucket for each distinct value, of which the first few are shown.
-//!
-//! Each shard counts exactly, and sends its first `shard_size` buckets. A bucket that some shards left out is counted
-//! too low, by at most `doc_count_error_upper_bound`.
 
 use foldhash::HashSet;
 use jiff::tz::TimeZone;
@@ -12,9 +9,10 @@ use super::Definition;
 use crate::aggs::buckets::Buckets;
 use crate::aggs::collector::{self, Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
-use crate::aggs::order::{Order, Ranked};
+use crate::aggs::order::Ranked;
 use crate::aggs::part::{BucketList, Part};
-use crate::aggs::reply::{Level, Merged};
+use crate::aggs::ranking::Ranking;
+use crate::aggs::reply::Level;
 use crate::aggs::source::{Source, Values};
 use crate::aggs::table::Table;
 use crate::aggs::{Aggregations, Result};
@@ -28,35 +26,18 @@ const SURVEY_ABOVE_COMBINATIONS: u64 = 1 << 16;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(in crate::aggs) struct Terms {
     field: FieldOptions,
-    size: usize,
-    shard_size: usize,
-    min_doc_count: u64,
-    shard_min_doc_count: u64,
-    order: Order,
+    ranking: Ranking,
     include: Option<Vec<String>>,
     exclude: Vec<String>,
-    show_errors: bool,
 }
 
 impl Terms {
     pub(super) fn parse(options: &mut Options, children: &Aggregations) -> Result<Self> {
-        // These only say how to compute the same answer.
-        options.string("collect_mode")?;
-        options.string("execution_hint")?;
-        let order = Order::parse(options, children)?.unwrap_or_else(Order::by_count);
-        let size = options.count("size", 1)?.unwrap_or(10).min(i32::MAX as u64);
-        let spare = if order.is_by_key() { 0 } else { size / 2 + 10 };
-        let min_doc_count = options.count("min_doc_count", 0)?.unwrap_or(1);
         Ok(Self {
             field: FieldOptions::parse(options, Expects::Anything)?,
-            size: size as usize,
-            shard_size: options.count("shard_size", 1)?.unwrap_or(size + spare).max(size) as usize,
-            min_doc_count,
-            shard_min_doc_count: options.count("shard_min_doc_count", 0)?.unwrap_or(0).min(min_doc_count),
-            order,
+            ranking: Ranking::parse(options, children)?,
             include: value_list(options, "include")?,
             exclude: value_list(options, "exclude")?.unwrap_or_default(),
-            show_errors: options.flag("show_term_doc_count_error")?.unwrap_or(false),
         })
     }
 
@@ -64,7 +45,7 @@ impl Terms {
     fn buckets<'a>(&self, children: &'a Aggregations, scope: Scope<'a>, values: u64, size: u64) -> Result<Buckets<'a>> {
         let many =
             values > SURVEY_ABOVE_VALUES || scope.combinations.saturating_mul(values) > SURVEY_ABOVE_COMBINATIONS;
-        let decided_by_counts = !self.order.needs_children() && self.min_doc_count > 0;
+        let decided_by_counts = !self.ranking.order.needs_children() && self.ranking.min_doc_count > 0;
         let survey = many && decided_by_counts && values > size && !children.is_empty();
         let combinations = scope.combinations.saturating_mul(if survey { size } else { values });
         let mut buckets = Buckets::new(children, Scope { combinations, ..scope }, false)?;
@@ -72,16 +53,6 @@ impl Terms {
             buckets.survey_first();
         }
         Ok(buckets)
-    }
-
-    /// The most that a shard which sent `list` can have counted for a bucket that it left out, if that has a bound.
-    fn shard_error(&self, list: &BucketList) -> Option<u64> {
-        match list.buckets.last() {
-            Some(last) if list.buckets.len() >= self.shard_size && !self.order.is_by_key() => {
-                self.order.is_by_falling_count().then_some(last.docs)
-            }
-            _ => Some(0),
-        }
     }
 }
 
@@ -115,41 +86,8 @@ impl Definition for Terms {
         out: &mut Map<String, Value>,
     ) -> Result<()> {
         let values = self.field.common_type(&types[0])?;
-        let alone = parts.len() == 1;
-        let (mut buckets, mut other_docs, mut error) = (Vec::new(), 0, Some(0));
-        for list in parts.into_iter().filter_map(Part::into_buckets) {
-            let shard_error = self.shard_error(&list);
-            error = error.zip(shard_error).map(|(sum, shard)| sum + shard);
-            other_docs += list.other_docs;
-            for mut bucket in list.buckets {
-                bucket.key = self.field.convert(bucket.key, values, children.now_ms.unwrap_or_default())?;
-                buckets.push((bucket, shard_error.unwrap_or(0)));
-            }
-        }
-        let mut merged = Merged::join(buckets);
-        merged.retain(|bucket| bucket.docs >= self.min_doc_count);
-        other_docs += merged.iter().map(|bucket| bucket.docs).sum::<u64>();
-        let top = self.order.top(merged, self.size, |bucket, by| children.sort_value(bucket, by))?;
-        other_docs -= top.iter().map(|bucket| bucket.docs).sum::<u64>();
-        children.budget.show(top.len())?;
-
-        let bound = |accounted: u64| error.map_or(Value::from(-1), |error| (error - accounted).into());
-        let buckets = top.into_iter().map(|bucket| {
-            let mut object = Map::new();
-            object.insert("key".into(), values.to_json(&bucket.key));
-            if let Some(text) = bucket.key.as_f64().and_then(|number| values.print(number, &TimeZone::UTC)) {
-                object.insert("key_as_string".into(), text.into());
-            }
-            object.insert("doc_count".into(), bucket.docs.into());
-            if self.show_errors {
-                object.insert("doc_count_error_upper_bound".into(), bound(bucket.error));
-            }
-            children.bucket(bucket, object)
-        });
-        out.insert("doc_count_error_upper_bound".into(), bound(error.filter(|_| alone).unwrap_or(0)));
-        out.insert("sum_other_doc_count".into(), other_docs.into());
-        out.insert("buckets".into(), buckets.collect::<Result<_>>()?);
-        Ok(())
+        let convert = |key| self.field.convert(key, values, children.now_ms.unwrap_or_default());
+        self.ranking.finish(parts, convert, |key| values.label(key, &TimeZone::UTC), children, out)
     }
 }
 
@@ -189,14 +127,15 @@ impl<'a> TermsCollector<'a> {
         };
         let (include, exclude) = (terms.include.as_deref().map(keys).transpose()?, keys(&terms.exclude)?);
         // Spare buckets make a merge more exact, and those below `min_doc_count` are no part of the other documents.
-        let needs_no_spares = scope.alone && terms.order.is_by_falling_count() && terms.min_doc_count <= 1;
-        let size = if needs_no_spares { terms.size } else { terms.shard_size };
+        let needs_no_spares =
+            scope.alone && terms.ranking.order.is_by_falling_count() && terms.ranking.min_doc_count <= 1;
+        let size = if needs_no_spares { terms.ranking.size } else { terms.ranking.shard_size };
 
         let buckets = terms.buckets(children, scope, (last - origin).saturating_add(1), size as u64)?;
         let (values, every_key, dropped_docs) = Default::default();
         let mut collector =
             Self { terms, scope, source, values, buckets, size, origin, include, exclude, every_key, dropped_docs };
-        if terms.min_doc_count == 0 {
+        if terms.ranking.min_doc_count == 0 {
             collector.list_every_key()?;
         }
         Ok(collector)
@@ -214,7 +153,7 @@ impl<'a> TermsCollector<'a> {
         })?;
         self.every_key = table.entries().iter().map(|entry| entry.key).filter(|key| self.admits(*key)).collect();
         self.every_key.sort_unstable();
-        if self.terms.order.keys_descend() {
+        if self.terms.ranking.order.keys_descend() {
             self.every_key.reverse();
         }
         self.scope.budget.respend(&mut paid, size_of_val(self.every_key.as_slice()))
@@ -230,11 +169,12 @@ impl<'a> TermsCollector<'a> {
         let counted = (self.buckets.of(owner).filter(|(_, entry)| self.admits(entry.key)))
             .map(|(slot, entry)| Candidate { key: entry.key, docs: entry.docs.into(), slot: Some(slot) })
             .inspect(|candidate| all_docs += candidate.docs)
-            .filter(|candidate| candidate.docs >= self.terms.shard_min_doc_count);
+            .filter(|candidate| candidate.docs >= self.terms.ranking.shard_min_doc_count);
         // Empty buckets differ only in their keys, so none but the first few stands a chance.
         let unseen = self.every_key.iter().filter(|&&key| !self.buckets.has(owner, key)).take(self.size);
         let candidates = counted.chain(unseen.map(|&key| Candidate { key, docs: 0, slot: None }));
-        let best = self.terms.order.top(candidates, self.size, |each, by| self.buckets.sort_value(each.slot, by))?;
+        let best =
+            self.terms.ranking.order.top(candidates, self.size, |each, by| self.buckets.sort_value(each.slot, by))?;
         let other_docs = all_docs - best.iter().map(|candidate| candidate.docs).sum::<u64>();
         Ok((best, other_docs))
     }
@@ -266,8 +206,8 @@ impl Collector for TermsCollector<'_> {
     fn part(&self, owner: Slot) -> Result<Part> {
         let (best, other_docs) = self.select(owner)?;
         if self.scope.shown {
-            let sure = best.iter().filter(|candidate| candidate.docs >= self.terms.min_doc_count);
-            self.scope.budget.show(sure.count().min(self.terms.size))?;
+            let sure = best.iter().filter(|candidate| candidate.docs >= self.terms.ranking.min_doc_count);
+            self.scope.budget.show(sure.count().min(self.terms.ranking.size))?;
         }
         let buckets = best.iter().map(|each| self.buckets.export(each.slot, self.source.key(self.origin + each.key)));
         Ok(Part::Buckets(BucketList { buckets: buckets.collect::<Result<_>>()?, other_docs }))

@@ -225,3 +225,19 @@ fn the_ends_of_a_range_are_read_as_the_values_were() {
     let junk = json!({"date_range": {"field": "v", "ranges": [{"from": "junk"}]}});
     assert!(limited(&[unmapped()], junk, 10).unwrap_err().to_string().contains("[junk]"));
 }
+
+#[test]
+fn multi_terms_counts_each_combination_of_a_document_once() {
+    let pots = |name, documents: Value| {
+        TestShard::new(name, &[("clay", "keyword"), ("cm", "long")], |fixture| {
+            for (n, document) in documents.as_array().unwrap().iter().enumerate() {
+                fixture.index(&n.to_string(), document);
+            }
+        })
+    };
+    let first = json!([{"cm": 9}, {"clay": ["red", "grey"], "cm": [10, 9, 9]}, {"clay": "red"}]);
+    let shards = [pots("a", first), pots("b", json!([{"clay": "red", "cm": 10}]))];
+    let result = run(&shards, json!({"multi_terms": {"terms": [{"field": "clay"}, {"field": "cm"}], "size": 3}}));
+    assert_eq!(counts(&result, "key"), json!([[["red", 10], 2], [["grey", 9], 1], [["grey", 10], 1]]));
+    assert_eq!(result["sum_other_doc_count"], 1);
+}
