@@ -7,12 +7,13 @@ use serde_json::json;
 use super::{assert_pots, create_pots, explain, flush, follow_advice, pots, trio_with_pots};
 use crate::harness::{Client, Node, wait_until};
 
-/// Flips a bit a tenth of the way into the largest file in a node's directories of this name.
+/// Flips a bit near the end of the largest file in a node's directories of this name. In a log that is in the last
+/// batch, where damage looks most like a write that a crash has torn.
 fn damage(node: &Node, directory: &str) {
     let files = node.files().into_iter().filter(|file| file.parent().unwrap().ends_with(directory));
     let file = files.max_by_key(|file| file.metadata().unwrap().len()).unwrap();
     let mut bytes = fs::read(&file).unwrap();
-    let at = bytes.len() / 10;
+    let at = bytes.len() - 500;
     bytes[at] ^= 4;
     fs::write(file, bytes).unwrap();
 }

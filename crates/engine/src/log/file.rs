@@ -2,7 +2,8 @@
 //!
 //! A frame that fails its checksum is either a torn tail or damage. Each header records how much of the log was
 //! durable when it was written, which tells them apart: if a later frame says that the bad one had been fsynced, it
-//! is damage.
+//! is damage. The last frame has no later one, so each fsync is followed by a *mark*: a header without a batch, which
+//! the next append overwrites. A mark is not fsynced itself, and nothing but that distinction depends on it.
 
 use std::io;
 use std::sync::Arc;
@@ -117,7 +118,10 @@ impl LogFile {
         let mut file = Self { dir: dir.clone(), handle: dir.open(&Self::name(first))?, first, frames: Vec::new() };
         let (path, bytes) = (dir.join(&Self::name(first)), disk::read_all(&*file.handle)?);
         let mut durable = first;
-        while let Some(header) = Header::parse(&bytes[file.len() as usize..]).filter(|it| it.head.first == file.end()) {
+        while let Some(header) = Header::parse(&bytes[file.len() as usize..])
+            && header.head.first == file.end()
+            && header.body_len > 0
+        {
             disk::check_format(&path, header.format)?;
             durable = header.durable;
             file.frames.push(Frame { head: header.head, offset: file.len(), body_len: header.body_len });
@@ -155,6 +159,14 @@ impl LogFile {
         self.handle.write_at(&batch.body, frame.body_offset())?;
         self.frames.push(frame);
         Ok(())
+    }
+
+    /// Notes behind the last frame that the operations before `durable` are. A full disk may have no room for that.
+    pub(super) fn mark(&self, durable: u64) {
+        if !self.frames.is_empty() {
+            let mark = Batch { head: Head { term: 0, first: self.end(), count: 0, request: 0 }, body: Bytes::new() };
+            drop(self.handle.write_at(&Header::encode(&mark, durable), self.len()));
+        }
     }
 
     /// Drops the operations from `end` on, and makes the rest durable.

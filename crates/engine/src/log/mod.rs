@@ -63,6 +63,12 @@ impl Files {
         result.map_err(|error| Error::damaged(format_args!("the log cannot be made durable: {error}")))
     }
 
+    /// Notes that the operations before `end` have been fsynced.
+    fn set_durable(&mut self, end: u64) {
+        self.durable = end;
+        self.last().mark(end);
+    }
+
     fn index_requests(&mut self) {
         self.requests = self.frames_from(0).map(|(_, frame)| frame.head.request).collect();
     }
@@ -98,7 +104,8 @@ impl Log {
         let mut files =
             Files { list, durable: 0, terms: Terms::default(), requests: HashSet::default(), failed: false };
         files.frames_from(ops).for_each(|(_, frame)| terms.extend(frame.head.term, frame.head.first));
-        files.durable = files.end();
+        let end = files.end();
+        files.set_durable(end);
         terms.truncate(files.end());
         files.terms = terms;
         files.index_requests();
@@ -179,7 +186,8 @@ impl Log {
             let handle = Arc::clone(&files.last().handle);
             let synced = MutexGuard::unlocked(&mut files, || handle.sync());
             files.vital(synced)?;
-            files.durable = files.durable.max(end);
+            let durable = files.durable.max(end);
+            files.set_durable(durable);
         }
         Ok(files.durable)
     }
@@ -237,7 +245,8 @@ impl Log {
         }
         let cut = files.last().cut(end);
         files.vital(cut)?;
-        files.durable = files.end();
+        let durable = files.end();
+        files.set_durable(durable);
         files.terms.truncate(end);
         self.end.store(files.end(), Ordering::Release);
         Ok(Some(files.durable))

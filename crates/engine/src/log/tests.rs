@@ -3,6 +3,8 @@ use std::path::{Path, PathBuf};
 
 use super::*;
 
+const FRAME_BYTES: usize = 70;
+
 fn batch(term: Term, first: u64) -> Batch {
     Batch { head: Head { term, first, count: 2, request: first.into() }, body: vec![first as u8; 10].into() }
 }
@@ -26,6 +28,12 @@ fn three_batches(sync_each: bool) -> (tempfile::TempDir, PathBuf) {
     (dir, path)
 }
 
+fn flip(path: &Path, at: usize) {
+    let mut bytes = fs::read(path).unwrap();
+    bytes[at] ^= 1;
+    fs::write(path, bytes).unwrap();
+}
+
 #[test]
 fn a_log_cut_at_any_byte_keeps_its_whole_batches() {
     let (dir, path) = three_batches(true);
@@ -33,7 +41,7 @@ fn a_log_cut_at_any_byte_keeps_its_whole_batches() {
     for len in (0..=bytes.len()).step_by(7) {
         fs::write(&path, &bytes[..len]).unwrap();
         let log = open(dir.path()).unwrap();
-        let whole: Vec<_> = (0..len / (bytes.len() / 3)).map(|n| batch(1, 2 * n as u64)).collect();
+        let whole: Vec<_> = (0..len / FRAME_BYTES).map(|n| batch(1, 2 * n as u64)).collect();
         assert_eq!(log.read(0, usize::MAX).unwrap(), Some(whole));
         assert!(log.append(&batch(2, log.end())).unwrap());
     }
@@ -41,17 +49,25 @@ fn a_log_cut_at_any_byte_keeps_its_whole_batches() {
 
 #[test]
 fn a_bad_batch_is_damage_only_if_it_had_been_fsynced() {
-    for sync_each in [true, false] {
+    for (sync_each, at) in
+        [true, false].into_iter().flat_map(|sync| (0..3 * FRAME_BYTES).step_by(11).map(move |at| (sync, at)))
+    {
         let (dir, path) = three_batches(sync_each);
-        let mut bytes = fs::read(&path).unwrap();
-        let middle = bytes.len() / 2;
-        bytes[middle] ^= 1;
-        fs::write(&path, bytes).unwrap();
+        flip(&path, at);
         match open(dir.path()) {
-            Ok(log) => assert_eq!((sync_each, log.end()), (false, 2)),
+            Ok(log) => assert_eq!((sync_each, log.end()), (false, (at / FRAME_BYTES * 2) as u64)),
             Err(error) => assert!(sync_each && matches!(error, Error::Damaged(_))),
         }
     }
+}
+
+#[test]
+fn the_last_batch_is_known_to_be_fsynced_after_opening_too_and_a_bad_mark_is_no_damage() {
+    let (dir, path) = three_batches(true);
+    flip(&path, 3 * FRAME_BYTES + 20);
+    assert_eq!(open(dir.path()).unwrap().end(), 6);
+    flip(&path, 3 * FRAME_BYTES - 1);
+    assert!(matches!(open(dir.path()), Err(Error::Damaged(_))));
 }
 
 #[test]
