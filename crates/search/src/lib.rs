@@ -13,6 +13,7 @@ mod hit;
 mod options;
 mod plan;
 mod query;
+mod regexp;
 mod request;
 mod shard;
 mod sort;

@@ -14,6 +14,7 @@ mod buckets;
 mod budget;
 mod collector;
 mod field;
+mod filter;
 mod kinds;
 mod order;
 mod ordinals;

@@ -99,15 +99,21 @@ impl<'a> Source<'a> {
 
     /// The value that `code` stands for.
     pub(super) fn key(&self, code: u64) -> Key {
-        match (&self.extra_term, &self.recoding) {
-            (Some(_), _) if !self.field_type.mapped => Key::Missing,
-            (Some((ordinal, term)), _) if code == *ordinal => Key::Bytes(term.clone()),
-            (_, Recoding::Ordinals(ordinals)) => {
-                Key::Bytes(ordinals.term(code - u64::from(code > self.extra_ordinal())))
-            }
+        match &self.extra_term {
+            Some(_) if !self.field_type.mapped => Key::Missing,
+            _ if !self.field_type.values.is_numeric() => Key::Bytes(self.term(code)),
             _ if matches!(self.field_type.values, ValueType::Float) => Key::Float(code),
             _ if matches!(self.field_type.values, ValueType::Unsigned) => Key::Unsigned(code),
             _ => Key::Whole(code::to_i64(code)),
+        }
+    }
+
+    /// The term that `code` stands for, in a source of terms.
+    pub(super) fn term(&self, code: u64) -> Vec<u8> {
+        match (&self.extra_term, &self.recoding) {
+            (Some((ordinal, term)), _) if code == *ordinal => term.clone(),
+            (_, Recoding::Ordinals(ordinals)) => ordinals.term(code - u64::from(code > self.extra_ordinal())),
+            _ => Vec::new(),
         }
     }
 

@@ -1,6 +1,5 @@
 //! `terms`: a bucket for each distinct value, of which the first few are shown.
 
-use foldhash::HashSet;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -9,6 +8,7 @@ use super::Definition;
 use crate::aggs::buckets::Buckets;
 use crate::aggs::collector::{self, Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
+use crate::aggs::filter::{Codes, Filter};
 use crate::aggs::order::Ranked;
 use crate::aggs::part::{BucketList, Part};
 use crate::aggs::ranking::Ranking;
@@ -16,7 +16,7 @@ use crate::aggs::reply::Level;
 use crate::aggs::source::{Source, Values};
 use crate::aggs::table::Table;
 use crate::aggs::{Aggregations, Result};
-use crate::options::{self, Options};
+use crate::options::Options;
 
 /// With more possible values than this, a second pass costs less than sub-aggregating buckets that will be dropped.
 const SURVEY_ABOVE_VALUES: u64 = 1 << 12;
@@ -27,8 +27,8 @@ const SURVEY_ABOVE_COMBINATIONS: u64 = 1 << 16;
 pub(in crate::aggs) struct Terms {
     field: FieldOptions,
     ranking: Ranking,
-    include: Option<Vec<String>>,
-    exclude: Vec<String>,
+    include: Option<Filter>,
+    exclude: Option<Filter>,
 }
 
 impl Terms {
@@ -36,8 +36,8 @@ impl Terms {
         Ok(Self {
             field: FieldOptions::parse(options, Expects::Anything)?,
             ranking: Ranking::parse(options, children)?,
-            include: value_list(options, "include")?,
-            exclude: value_list(options, "exclude")?.unwrap_or_default(),
+            include: Filter::parse(options, "include")?,
+            exclude: Filter::parse(options, "exclude")?,
         })
     }
 
@@ -54,11 +54,6 @@ impl Terms {
         }
         Ok(buckets)
     }
-}
-
-fn value_list(options: &mut Options, key: &str) -> Result<Option<Vec<String>>> {
-    let expected = "a list of values (regular expressions and partitions are not supported)";
-    options.read(key, expected, |json| json.as_array()?.iter().map(options::text).collect())
 }
 
 impl Definition for Terms {
@@ -99,10 +94,10 @@ struct TermsCollector<'a> {
     buckets: Buckets<'a>,
     /// How many buckets to send for each owner.
     size: usize,
-    /// The least that the source gives. The keys of buckets, and all keys below, count from it.
+    /// The least that the source gives. The keys of buckets, and `every_key`, count from it.
     origin: u64,
-    include: Option<HashSet<u64>>,
-    exclude: HashSet<u64>,
+    include: Option<Codes>,
+    exclude: Option<Codes>,
     /// For `min_doc_count: 0`, the admitted keys of all live documents, in the order in which they break ties.
     every_key: Vec<u64>,
     /// By owner, the documents of the buckets that a survey dropped.
@@ -119,13 +114,8 @@ impl<'a> TermsCollector<'a> {
     fn new(terms: &'a Terms, children: &'a Aggregations, scope: Scope<'a>) -> Result<Self> {
         let source = Source::new(&terms.field, scope)?;
         let (origin, last) = source.range().map_or((0, 0), |range| range.into_inner());
-        let keys = |texts: &[String]| -> Result<HashSet<u64>> {
-            let keys =
-                texts.iter().map(|text| source.field_type().values.read(text, &TimeZone::UTC, scope.shard.now_ms));
-            let keys = keys.collect::<Result<Vec<_>>>()?;
-            Ok(keys.iter().filter_map(|key| source.find(key)?.checked_sub(origin)).collect())
-        };
-        let (include, exclude) = (terms.include.as_deref().map(keys).transpose()?, keys(&terms.exclude)?);
+        let bind = |filter: &Option<Filter>| filter.as_ref().map(|it| it.bind(&source, scope)).transpose();
+        let (include, exclude) = (bind(&terms.include)?, bind(&terms.exclude)?);
         // Spare buckets make a merge more exact, and those below `min_doc_count` are no part of the other documents.
         let needs_no_spares =
             scope.alone && terms.ranking.order.is_by_falling_count() && terms.ranking.min_doc_count <= 1;
@@ -160,7 +150,8 @@ impl<'a> TermsCollector<'a> {
     }
 
     fn admits(&self, key: u64) -> bool {
-        self.include.as_ref().is_none_or(|include| include.contains(&key)) && !self.exclude.contains(&key)
+        let holds = |codes: &Codes| codes.contains(self.origin + key, &self.source);
+        self.include.as_ref().is_none_or(holds) && !self.exclude.as_ref().is_some_and(holds)
     }
 
     /// The owner's best buckets in order, and the documents of the rest.
