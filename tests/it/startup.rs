@@ -59,3 +59,15 @@ fn a_node_raises_its_limit_on_open_files() {
     let limits: Vec<_> = limits.split_whitespace().collect();
     assert!(serves && limits[0] == limits[1], "{limits:?}");
 }
+
+#[test]
+fn a_damaged_copy_of_a_state_record_is_taken_from_the_store_again() {
+    let mut node = Node::start();
+    node.load("pots", [(1, json!({}))]);
+    node.terminate();
+    for record in node.files().iter().filter(|file| file.parent().unwrap().ends_with("state")) {
+        std::fs::write(record, "rot").unwrap();
+    }
+    node.restart();
+    assert_eq!(node.count("pots", json!({"match_all": {}})), 1);
+}

@@ -24,6 +24,8 @@ pub struct ShardStore {
     /// Held while the log changes, so that no change of an old term follows the first one of a new term.
     term: Mutex<Term>,
     segments: Mutex<BTreeMap<SegmentFile, Arc<Segment>>>,
+    /// Those that an earlier process left, but that no durable checkpoint names. The first to be shown may.
+    spare: Mutex<Vec<Arc<Segment>>>,
     shown: RwLock<Arc<Checkpoint>>,
     durable: RwLock<Arc<Checkpoint>>,
     persisting: Mutex<()>,
@@ -59,19 +61,27 @@ impl ShardStore {
             let bytes = segments_dir.open(&file.name())?.map()?;
             Ok((file, Arc::new(Segment::open_verified(&segments_dir, file, bytes)?)))
         });
-        let segments: BTreeMap<_, _> = segments.collect::<Result<_>>()?;
+        let mut segments: BTreeMap<_, _> = segments.collect::<Result<_>>()?;
         let log = Log::open(dir.join("log"), manifest.summary.ops, manifest.summary.terms.clone())?;
 
         let named: Vec<_> = manifest.files().map(|file| file.name()).collect();
+        let mut spare = Vec::new();
         for stray in segments_dir.list(|name| Some(name.to_owned()).filter(|name| !named.contains(name)))? {
-            segments_dir.remove(&stray)?;
+            let bytes = segments_dir.open(&stray)?.map()?;
+            let file = SegmentFile::named(&stray, bytes.len() as u64);
+            match file.and_then(|file| Segment::open_verified(&segments_dir, file, bytes).ok()) {
+                Some(whole) => spare.push(Arc::new(whole)),
+                None => segments_dir.remove(&stray)?,
+            }
         }
+        segments.extend(spare.iter().map(|segment| (segment.file(), Arc::clone(segment))));
         let checkpoint = assemble(&segments, manifest)?;
         Ok(Self {
             dir: dir.clone(),
             log,
             term: Mutex::new(term),
             segments: Mutex::new(segments),
+            spare: Mutex::new(spare),
             shown: RwLock::new(Arc::clone(&checkpoint)),
             durable: RwLock::new(checkpoint),
             persisting: Mutex::new(()),
@@ -98,11 +108,21 @@ impl ShardStore {
         if durable.succeeds(&shown) { durable } else { shown }
     }
 
+    /// The highest term that the copy has seen.
+    pub fn term(&self) -> Term {
+        *self.term.lock()
+    }
+
     /// Takes `term` for this copy to lead, if it is higher than any that the copy has seen.
     pub fn lead(&self, term: Term) -> Result<bool> {
         let mut seen = self.term.lock();
         let is_new = term > *seen;
         self.raise_term(&mut seen, term)?;
+        // A copy that leads because a loss was accepted may have been catching up, its log behind its checkpoint.
+        let newest = self.newest();
+        if is_new && newest.ops() > self.log.end() {
+            self.persist(&newest, newest.ops())?;
+        }
         Ok(is_new)
     }
 
@@ -145,6 +165,7 @@ impl ShardStore {
 
     /// Shows a committed checkpoint to searches, unless a newer one is shown.
     pub fn show(&self, checkpoint: &Arc<Checkpoint>) {
+        self.spare.lock().clear();
         let mut shown = self.shown.write();
         if checkpoint.succeeds(&shown) {
             *shown = Arc::clone(checkpoint);

@@ -37,7 +37,7 @@ fn version(record: &Record) -> Version {
 
 impl FileStore {
     pub fn open(dir: Dir) -> Result<Self> {
-        Ok(Self(Arc::new(Mutex::new(Inner { files: RecordFiles::open(dir)?, watchers: Vec::new() }))))
+        Ok(Self(Arc::new(Mutex::new(Inner { files: RecordFiles::open(dir, false)?, watchers: Vec::new() }))))
     }
 
     async fn with<T: Send + 'static>(&self, work: impl FnOnce(&mut Inner) -> Result<T> + Send + 'static) -> Result<T> {

@@ -17,12 +17,16 @@ pub(super) struct RecordFiles {
 }
 
 impl RecordFiles {
-    pub(super) fn open(dir: Dir) -> Result<Self, Error> {
+    /// A damaged file is an error, unless its record `is_a_copy` that can be had again.
+    pub(super) fn open(dir: Dir, is_a_copy: bool) -> Result<Self, Error> {
         dir.make()?;
         dir.settle()?;
         let mut records = BTreeMap::new();
         for key in dir.list(|name| name.parse::<Key>().ok())? {
-            records.extend(dir.load(&key.to_string())?.map(|record| (key, record)));
+            match dir.load(&key.to_string()) {
+                Err(Error::Damaged(why)) if is_a_copy => tracing::warn!("taking a record from the store again: {why}"),
+                loaded => records.extend(loaded?.map(|record| (key, record))),
+            }
         }
         Ok(Self { dir, records })
     }

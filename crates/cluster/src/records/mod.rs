@@ -46,7 +46,7 @@ pub(crate) struct Records {
 impl Records {
     /// Starts from the disk and the store together. With a cluster's record on disk, the store may be away.
     pub(crate) async fn open(store: Arc<dyn Store>, dir: Dir, tasks: Tasks) -> Result<Arc<Self>> {
-        let files = RecordFiles::open(dir)?;
+        let files = RecordFiles::open(dir, true)?;
         let (cluster, listed) = loop {
             let listed =
                 timeout(START_PATIENCE, store.list()).await.map_err(|late| Kind::StoreUnavailable.because(late));

@@ -61,6 +61,10 @@ impl SegmentFile {
     pub(crate) fn name(&self) -> String {
         format!("{:032x}.segment", self.id)
     }
+
+    pub(crate) fn named(name: &str, bytes: u64) -> Option<Self> {
+        Some(Self { id: u128::from_str_radix(name.strip_suffix(".segment")?, 16).ok()?, bytes })
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -144,7 +148,9 @@ impl Segment {
 
     pub(crate) fn sync(&self) -> Result<()> {
         if !self.is_synced.load(Ordering::Acquire) {
-            self.dir.open(&self.file.name())?.sync().map_err(Error::damaged)?;
+            let name = self.file.name();
+            // After a failure the file may read well and yet not be on the disk, so no later start may take it up.
+            self.dir.open(&name)?.sync().inspect_err(|_| drop(self.dir.remove(&name))).map_err(Error::damaged)?;
             self.is_synced.store(true, Ordering::Release);
         }
         Ok(())

@@ -223,6 +223,21 @@ fn a_deletes_version_outlasts_a_merge_and_a_crash_until_it_is_old() {
 }
 
 #[test]
+fn a_segment_that_was_never_flushed_is_kept_until_a_checkpoint_is_shown() {
+    let mut shard = Shard::new();
+    shard.write(vec![write("a", Some(&json!({"n": 1})), Condition::None)]);
+    let file = shard.writer.seal().unwrap().segments()[0].file();
+    shard.crash();
+    let store = &shard.writer.store;
+    store.sweep().unwrap();
+    assert!(store.segment(file).is_some());
+
+    store.show(&shard.writer.sealed());
+    store.sweep().unwrap();
+    assert!(store.segment(file).is_none() && !store.segments_dir().has(&file.name()).unwrap());
+}
+
+#[test]
 fn a_flipped_bit_in_a_segment_stops_the_copy_from_opening() {
     let mut shard = Shard::new();
     shard.write(vec![write("a", Some(&json!({"n": 1})), Condition::None)]);
