@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::harness::{Node, hits, wait_until};
+use crate::harness::{Node, Trio, hits, wait_until};
 
 const BULK: usize = 50;
 
@@ -22,7 +22,11 @@ impl SmallDisk {
     }
 
     fn start_node(&self) -> Node {
-        Node::in_directory(TempDir::new_in(self.0.path()).unwrap(), &[])
+        Node::in_directory(self.directory(), &[])
+    }
+
+    fn directory(&self) -> TempDir {
+        TempDir::new_in(self.0.path()).unwrap()
     }
 
     /// Takes every byte that is left, as another program might.
@@ -163,4 +167,34 @@ fn a_node_starts_on_a_full_disk() {
     disk.free();
     wait_until("writes resume", || kept.write(&node));
     kept.verify(&node);
+}
+
+#[test]
+#[ignore = "needs KUBECONFIG, and the right to mount a tmpfs"]
+fn one_full_disk_in_a_cluster_stops_the_writes_of_its_shards_until_it_has_room() {
+    let disk = SmallDisk::mount();
+    let mut trio = Trio::start();
+    trio.nodes[2].kill();
+    trio.nodes[2].wipe_onto(disk.directory());
+    trio.nodes[2].restart();
+    trio.await_green();
+    let mut kept = Writer::new(&trio.nodes[0], "kept");
+    trio.nodes[0].put("/kept/_settings", json!({"number_of_replicas": 2})).ok();
+    trio.await_green();
+    assert!(kept.write(&trio.nodes[0]));
+    kept.verify(&trio.nodes[0]);
+
+    disk.fill();
+    // Until the primary hears of it, a write that does not fit would cost the copy its place in the in-sync set.
+    wait_until("scrolls are refused", || trio.nodes[0].open_scroll("kept", json!({})).status == 429);
+    for node in &trio.nodes {
+        assert!(!kept.write(node));
+        assert_eq!(node.count("kept", json!({"match_all": {}})), BULK);
+    }
+
+    disk.free();
+    wait_until("writes resume", || kept.write(&trio.nodes[0]));
+    trio.await_green();
+    trio.nodes[..2].iter_mut().for_each(Node::terminate);
+    kept.verify(&trio.nodes[2]);
 }

@@ -157,7 +157,7 @@ impl<'a> Subject<'a> {
         reply["node_allocation_decisions"] = objections.iter().map(decision).collect();
     }
 
-    /// Elasticsearch's name for it. The records keep no history, so it is left open once the absent copy is dropped.
+    /// Elasticsearch's name for it. The records keep no history, so a replica whose copy was dropped reads as added.
     fn cause(&self) -> &'static str {
         match self.shard.copies.iter().find(|copy| !copy.is_available(&self.state.cluster)) {
             Some(copy) if copy.failure.is_some() => "ALLOCATION_FAILED",
@@ -213,24 +213,20 @@ impl<'a> Subject<'a> {
         reply["stale_copies"] = described.collect();
         reply["empty_primary"] = json!({"reroute": empty});
 
-        let advice = match (!self.shard.is_lost(cluster), stale.first()) {
-            (true, _) => {
-                "Bring that node back, and nothing is lost. Only if its disk is lost for good, accept the loss"
-            }
-            (false, Some(copy)) if !cluster.is_up(copy.node) => {
-                "Bring back a node with a stale copy, then accept the loss"
-            }
-            (false, _) => "The shard stays red until a person accepts the loss",
+        let accept = |loss: String, body| {
+            format!("The shard stays red until a person accepts the loss of {loss}: POST /_cluster/reroute {body}")
         };
-        let (loss, body) = match stale.first() {
-            Some(copy) => (
-                "the writes that the fullest stale copy lacks",
-                Some(command(Command::AllocateStalePrimary, copy.node)),
+        let advice = match stale.first() {
+            _ if !self.shard.is_lost(cluster) => "Bring that node back, and nothing is lost. Only if its disk is lost \
+                for good, choose from [stale_copies] and [empty_primary]"
+                .to_owned(),
+            Some(copy) => accept(
+                format!("the writes that the stale copy on {} lacks", name(copy.node)),
+                command(Command::AllocateStalePrimary, copy.node),
             ),
-            None => ("every document of the shard, since no stale copy is left", empty),
+            None => accept("every document in it, since no stale copy is left".to_owned(), json!(empty)),
         };
         let why = reply["allocate_explanation"].as_str().unwrap_or_default();
-        reply["allocate_explanation"] =
-            format!("{why}. {advice} of {loss}: POST /_cluster/reroute {}", json!(body)).into();
+        reply["allocate_explanation"] = format!("{why}. {advice}").into();
     }
 }

@@ -74,7 +74,11 @@ impl Node {
 
     /// Gives a stopped node an empty disk.
     pub(crate) fn wipe(&mut self) {
-        self.directory = TempDir::new().unwrap();
+        self.wipe_onto(TempDir::new().unwrap());
+    }
+
+    pub(crate) fn wipe_onto(&mut self, directory: TempDir) {
+        self.directory = directory;
     }
 
     /// `kill -9`.
