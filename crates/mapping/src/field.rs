@@ -97,6 +97,10 @@ impl FieldKind {
         }
     }
 
+    pub fn is_date(&self) -> bool {
+        matches!(self, Self::Date(_) | Self::DateNanos(_))
+    }
+
     /// The [`code`] that a number, date or boolean field gives to a document's value.
     #[inline]
     pub fn code(&self, text: &str) -> Result<u64, Error> {

@@ -68,8 +68,7 @@ impl Wanted {
             [(name, field)] if name == pattern && lacks_column(field) => return Err(refusal("has no doc values")),
             _ => fields.retain(|(_, field)| !lacks_column(field)),
         }
-        let is_date = |field: &Field| matches!(field.kind, FieldKind::Date(_) | FieldKind::DateNanos(_));
-        if format.is_some() && !fields.iter().all(|(_, field)| is_date(field)) {
+        if format.is_some() && !fields.iter().all(|(_, field)| field.kind.is_date()) {
             return Err(refusal("has a [format], which only dates take"));
         }
         Ok(fields)

@@ -25,6 +25,7 @@ pub(super) struct QueryString {
     /// Whether a value that a field cannot read matches nothing, in place of failing.
     lenient: bool,
     analyze_wildcard: bool,
+    time_zone: Option<String>,
 }
 
 impl QueryString {
@@ -44,12 +45,15 @@ impl QueryString {
         }
         // It only forbids what is not supported anyway.
         options.flag("allow_leading_wildcard")?;
+        let time_zone = options.text("time_zone")?;
+        time_zone.as_deref().map(mapping::time_zone).transpose()?;
         let lenient = options.flag("lenient")?.unwrap_or(is_every_field(&fields));
         Ok(Self {
             clauses,
             fields,
             needs_all,
             lenient,
+            time_zone,
             analyze_wildcard: options.flag("analyze_wildcard")? == Some(true),
         })
     }
@@ -122,11 +126,15 @@ impl QueryString {
 
     fn query(&self, leaf: &Leaf, name: &str, field: Option<&Field>) -> Result<Option<Value>, Error> {
         let is_text = field.is_some_and(|field| matches!(field.kind, FieldKind::Text { .. }));
+        let is_date = field.is_some_and(|field| field.kind.is_date());
         Ok(Some(match leaf {
             Leaf::Words(field) | Leaf::Phrase(field, _) if name == "_exists_" => json!({"exists": {"field": field}}),
             Leaf::Prefix(start) if name == "_exists_" => json!({"exists": {"field": format!("{start}*")}}),
             Leaf::Words(text) | Leaf::Phrase(text, _) if is_text && standard_tokens(text).is_empty() => {
                 return Ok(None);
+            }
+            Leaf::Words(text) | Leaf::Phrase(text, _) if is_date => {
+                json!({"range": {name: {"gte": text, "lte": text, "time_zone": self.time_zone}}})
             }
             Leaf::Words(text) => {
                 json!({"match": {name: {"query": text, "operator": if self.needs_all { "and" } else { "or" }}}})
@@ -138,7 +146,9 @@ impl QueryString {
             },
             Leaf::Prefix(start) => json!({"prefix": {name: normalized(start, is_text)}}),
             Leaf::Range(ends) => {
-                json!({"range": {name: Value::from_iter(ends.iter().map(|(key, end)| (key, normalized(end, is_text))))}})
+                let mut range = Value::from_iter(ends.iter().map(|(key, end)| (key, normalized(end, is_text))));
+                range["time_zone"] = self.time_zone.clone().into();
+                json!({"range": {name: range}})
             }
             Leaf::Exists => json!({"exists": {"field": name}}),
         }))

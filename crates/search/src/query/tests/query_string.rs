@@ -49,6 +49,15 @@ fn operators_say_which_clauses_are_required() {
 }
 
 #[test]
+fn a_date_is_read_in_the_time_zone() {
+    let index = pots();
+    for query in ["at:2024-02-29", "at:<=2024-02-29"] {
+        let count = |zone| hits(&index, json!({ "query": query, "time_zone": zone })).len();
+        assert_eq!([count("UTC"), count("-08:30")], [0, 1], "{query}");
+    }
+}
+
+#[test]
 fn a_word_scores_as_in_the_best_of_its_fields() {
     let index = pots();
     let score = |field: &str, boost: f32, id| {
