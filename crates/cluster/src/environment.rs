@@ -4,6 +4,7 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::num::NonZero;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -17,11 +18,22 @@ pub struct Environment {
     pub disk: Arc<dyn FileSystem>,
     pub network: Arc<dyn Network>,
     pub scheduler: Arc<dyn Scheduler>,
+    pub capacity: Capacity,
+}
+
+/// How much of the machine a node uses.
+#[derive(Clone, Copy, Debug)]
+pub struct Capacity {
+    pub cores: usize,
+    /// Past this, the largest buffer of the node is flushed. Writes wait once buffers and seals hold twice as much.
+    pub indexing_bytes: usize,
 }
 
 impl Environment {
     pub fn native() -> Self {
-        Self { disk: Arc::new(Native), network: Arc::new(Tcp::default()), scheduler: Arc::new(Tokio) }
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let capacity = Capacity { cores, indexing_bytes: 96 << 20 };
+        Self { disk: Arc::new(Native), network: Arc::new(Tcp::default()), scheduler: Arc::new(Tokio), capacity }
     }
 }
 

@@ -40,8 +40,8 @@ pub use self::context::ContextStats;
 use self::copy::Copies;
 pub use self::copy::Recovery;
 use self::data_dir::DataDir;
-pub use self::environment::{Answer, Environment, Network, Scheduler};
 pub use self::data_dir::is_blank;
+pub use self::environment::{Answer, Capacity, Environment, Network, Scheduler};
 use self::local::Local;
 pub use self::primary::{Committed, Maintenance, Refresh};
 pub use self::records::FileStore;
@@ -87,7 +87,8 @@ impl Cluster {
     }
 
     /// As [`open`](Self::open), on a machine that may be simulated.
-    pub async fn open_in(Environment { disk, network, scheduler }: Environment, config: Config) -> Result<Arc<Self>> {
+    pub async fn open_in(environment: Environment, config: Config) -> Result<Arc<Self>> {
+        let Environment { disk, network, scheduler, capacity } = environment;
         let Config { data_dir, name, host, mut http, membership } = config;
         let dir = DataDir::open(Dir::new(disk, data_dir), matches!(membership, Membership::Alone))?;
         let (store, transport) = match membership {
@@ -102,7 +103,7 @@ impl Cluster {
         };
         let tasks = Tasks::new(scheduler);
         let records = Records::open(store, dir.state(), tasks.clone()).await?;
-        let local = Local::new(dir, Profile { name, host, transport, http }, records, network, tasks);
+        let local = Local::new(dir, Profile { name, host, transport, http }, records, network, tasks, capacity);
         let cluster = Self { copies: Copies::new(&local), local };
         cluster.serve_calls();
         Ok(Arc::new(cluster))
@@ -187,6 +188,11 @@ impl Cluster {
 
     pub fn mapping(&self, index: IndexId) -> Result<Arc<Mapping>> {
         Ok(self.local.mapping(index)?.mapping)
+    }
+
+    /// The memory of the documents that this node's primaries have not yet written to segments.
+    pub fn indexing_bytes(&self) -> usize {
+        self.local.indexing_memory.buffering() + self.local.indexing_memory.sealing()
     }
 
     pub fn transport(&self) -> &Transport {

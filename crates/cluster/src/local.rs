@@ -1,6 +1,5 @@
 //! What every part of this node shares.
 
-use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -16,7 +15,7 @@ use crate::mappings::Mappings;
 use crate::membership::Peers;
 use crate::records::Records;
 use crate::tasks::Tasks;
-use crate::{Network, Result, Transport, space};
+use crate::{Capacity, Network, Result, Transport, space};
 
 pub(crate) struct Local {
     pub(crate) id: NodeId,
@@ -30,6 +29,7 @@ pub(crate) struct Local {
     pub(crate) is_full: AtomicBool,
     pub(crate) peers: Mutex<Peers>,
     pub(crate) recovery_throttle: Throttle,
+    pub(crate) capacity: Capacity,
     pub(crate) indexing_memory: Memory,
     /// Turns at analysing and indexing. There are more than cores, since some holders wait for a shard's lock.
     pub(crate) indexing_turns: Arc<Semaphore>,
@@ -44,8 +44,8 @@ impl Local {
         records: Arc<Records>,
         network: Arc<dyn Network>,
         tasks: Tasks,
+        capacity: Capacity,
     ) -> Arc<Self> {
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         Arc::new(Self {
             id: dir.node(),
             transport: Transport::new(dir.node(), records.watch(), network),
@@ -58,9 +58,10 @@ impl Local {
             is_full: AtomicBool::new(false),
             peers: Mutex::default(),
             recovery_throttle: Throttle::default(),
+            capacity,
             indexing_memory: Memory::default(),
-            indexing_turns: Arc::new(Semaphore::new(2 * cores)),
-            merging_turns: Semaphore::new(cores.div_ceil(2)),
+            indexing_turns: Arc::new(Semaphore::new(2 * capacity.cores)),
+            merging_turns: Semaphore::new(capacity.cores.div_ceil(2)),
             mappings: Mappings::default(),
         })
     }

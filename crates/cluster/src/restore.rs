@@ -50,6 +50,15 @@ pub(crate) async fn compare(local: &Local, nodes: impl Iterator<Item = NodeId>) 
     Ok(heard)
 }
 
+/// Takes any newer records from the members that answer their heartbeats.
+///
+/// A copy does so before it takes over: its node may have missed the very change that a restored store lacks.
+pub(crate) async fn consult(local: &Local) -> Result<()> {
+    let (state, suspected) = (local.state(), local.peers.lock().suspected.clone());
+    let others = state.cluster.up().map(|(node, _)| node).filter(|node| *node != local.id && !suspected.contains(node));
+    compare(local, others).await.map(drop)
+}
+
 pub(crate) async fn run(local: Arc<Local>) {
     loop {
         local.records.doubted().await;

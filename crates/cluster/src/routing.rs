@@ -29,6 +29,9 @@ pub(crate) struct Address {
 #[derive(Serialize, Deserialize)]
 struct Apply {
     to: Address,
+    /// No other term takes it. A call that was held up for long could otherwise arrive when its retry has been
+    /// applied, and has left the log.
+    term: Term,
     writes: Arc<[Write]>,
     attempt: Attempt,
     refresh: Refresh,
@@ -51,8 +54,11 @@ call!(Apply -> Committed, Get -> Option<Found>, Maintain -> u32);
 
 pub(crate) fn serve(copies: &Arc<Copies>) {
     let transport = &copies.local.transport;
-    transport.serve_with(copies, |copies, Apply { to, writes, attempt, refresh }| async move {
+    transport.serve_with(copies, |copies, Apply { to, term, writes, attempt, refresh }| async move {
         let primary = copies.primary(to).await?;
+        if primary.term() != term {
+            return Err(unavailable(format_args!("the copy is not the primary of term {term}")));
+        }
         copies.make_room().await;
         primary.write(writes, attempt, refresh).await
     });
@@ -91,12 +97,13 @@ async fn await_leader(local: &Local, shard: ShardId, deadline: Instant) -> Resul
     })
 }
 
-/// Calls a shard's primary, and calls again through failovers until `deadline`. `call` is told if it is a retry.
+/// Calls a shard's primary, and calls again through failovers until `deadline`. `call` is told the term, and if it
+/// is a retry.
 pub(crate) async fn call_primary<C: Call>(
     local: &Local,
     shard: ShardId,
     mut deadline: Instant,
-    call: impl Fn(Address, bool) -> C,
+    call: impl Fn(Address, Term, bool) -> C,
 ) -> Result<C::Reply> {
     let mut is_retry = false;
     loop {
@@ -109,7 +116,7 @@ pub(crate) async fn call_primary<C: Call>(
         };
         let failure = tokio::select! {
             biased;
-            reply = local.transport.call(called.node, call(called.address, is_retry)) => match reply {
+            reply = local.transport.call(called.node, call(called.address, called.term, is_retry)) => match reply {
                 Err(failure) if failure.kind == Kind::Unavailable => failure,
                 settled => return settled,
             },
@@ -146,20 +153,25 @@ impl Cluster {
         deadline: Instant,
     ) -> Result<Committed> {
         let (writes, request) = (Arc::<[Write]>::from(writes), model::random::next());
-        let apply =
-            |to, is_retry| Apply { to, writes: Arc::clone(&writes), attempt: Attempt { request, is_retry }, refresh };
+        let apply = |to, term, is_retry| Apply {
+            to,
+            term,
+            writes: Arc::clone(&writes),
+            attempt: Attempt { request, is_retry },
+            refresh,
+        };
         call_primary(&self.local, shard, deadline, apply).await
     }
 
     /// A document after every acknowledged write or, if not `realtime`, as searches see it.
     pub async fn get(&self, shard: ShardId, id: &str, realtime: bool) -> Result<Option<Found>> {
-        call_primary(&self.local, shard, Instant::now() + PATIENCE, |to, _| Get { to, id: id.to_owned(), realtime })
+        call_primary(&self.local, shard, Instant::now() + PATIENCE, |to, _, _| Get { to, id: id.to_owned(), realtime })
             .await
     }
 
     /// Returns the number of copies that the result holds for.
     pub async fn maintain(&self, shard: ShardId, task: Maintenance) -> Result<u32> {
-        call_primary(&self.local, shard, Instant::now() + PATIENCE, |to, _| Maintain { to, task }).await
+        call_primary(&self.local, shard, Instant::now() + PATIENCE, |to, _, _| Maintain { to, task }).await
     }
 
     /// The nodes that can search a shard, in a random order so that searches use all copies. Any that has

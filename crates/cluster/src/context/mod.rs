@@ -92,7 +92,8 @@ impl Cluster {
         let pinned = if shards.is_empty() {
             local.contexts.pin(&local.state(), pin, None)
         } else {
-            let pin_shard = |&shard| routing::call_primary(local, shard, deadline, |to, _| PinShard(to, pin.clone()));
+            let pin_shard =
+                |&shard| routing::call_primary(local, shard, deadline, |to, _, _| PinShard(to, pin.clone()));
             join_all(shards.iter().map(pin_shard).collect::<Vec<_>>()).await.into_iter().collect()
         };
         match &pinned {

@@ -9,8 +9,8 @@ use tokio::time::{sleep, timeout};
 
 use super::role::{self, Condition, Step};
 use super::{LocalCopy, replica};
-use crate::Result;
 use crate::primary::Primary;
+use crate::{Result, restore};
 
 const TICK: Duration = Duration::from_millis(500);
 
@@ -89,7 +89,12 @@ async fn take(copy: &Arc<LocalCopy>, step: Step, shard: &Shard, spent: &mut Term
             *spent = term;
             lead(copy, shard).await
         }
-        Step::Promote(id) => records.change_shard(copy.shard, |shard| shard.promote(id, term)).await.map(drop),
+        Step::Promote(id) => {
+            if shard.primary != Some(me) {
+                restore::consult(&copy.local).await?;
+            }
+            records.change_shard(copy.shard, |shard| shard.promote(id, term)).await.map(drop)
+        }
         Step::Greet => {
             replica::greet(copy);
             Ok(())

@@ -17,8 +17,6 @@ use crate::routing::{self, Address};
 use crate::transport::call;
 use crate::{Result, unavailable};
 
-/// Past this, the largest buffer of the node is flushed. Writes wait once buffers and seals hold twice as much.
-const INDEXING_BYTES: usize = 96 << 20;
 const CLEAN_INTERVAL: Duration = Duration::from_secs(5);
 
 /// Asks a primary whether its shard does without some copy: all that are assigned are in sync, and it is not one.
@@ -164,12 +162,12 @@ impl Copies {
 
     /// Keeps the node's indexing memory within its budget.
     pub(crate) async fn make_room(&self) {
-        let memory = &self.local.indexing_memory;
+        let (memory, budget) = (&self.local.indexing_memory, self.local.capacity.indexing_bytes);
         loop {
-            if memory.buffering() > INDEXING_BYTES {
+            if memory.buffering() > budget {
                 self.primaries().iter().max_by_key(|primary| primary.buffered_bytes()).inspect(|it| it.request_seal());
             }
-            if memory.buffering() + memory.sealing() <= 2 * INDEXING_BYTES {
+            if memory.buffering() + memory.sealing() <= 2 * budget {
                 return;
             }
             sleep(Duration::from_millis(5)).await;

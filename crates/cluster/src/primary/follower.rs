@@ -113,7 +113,7 @@ impl Follower {
         loop {
             let (appended, round) = primary.read(|progress| (progress.appended, progress.round));
             let batches = if end < appended {
-                primary.copy.on_disk(move |store| store.log().read(end, APPEND_BYTES)).await?
+                primary.read_log(move |store| store.log().read(end, APPEND_BYTES)).await?
             } else {
                 Some(Vec::new())
             };

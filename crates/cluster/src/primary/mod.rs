@@ -83,7 +83,7 @@ impl Primary {
         self.tasks.clone().spawn(async move {
             let serve = async {
                 let (term, memory) = (self.term, self.copy.local.indexing_memory.clone());
-                let writer = self.copy.on_disk(move |store| Writer::open(Arc::clone(store), term, memory)).await?;
+                let writer = self.read_log(move |store| Writer::open(Arc::clone(store), term, memory)).await?;
                 self.writer.get_or_init(|| Arc::new(writer));
                 self.show(self.writer()?.sealed()).await?;
                 self.upkeep().await
@@ -129,6 +129,19 @@ impl Primary {
 
     fn writer(&self) -> Result<Arc<Writer>> {
         self.writer.get().cloned().ok_or_else(|| unavailable("the primary is replaying its log"))
+    }
+
+    /// Does work that reads the log. The next primary may cut that at any time, which must not pass for damage.
+    async fn read_log<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Arc<ShardStore>) -> Result<T, engine::Error> + Send + 'static,
+    ) -> Result<T> {
+        let term = self.term;
+        let read = self.copy.on_disk(move |store| match work(store) {
+            Err(_) if store.term() > term => Ok(None),
+            result => result.map(Some),
+        });
+        read.await?.ok_or_else(deposed)
     }
 
     fn read<T>(&self, read: impl FnOnce(&Progress) -> T) -> T {
@@ -222,7 +235,7 @@ impl Primary {
         if !realtime {
             return self.copy.on_disk(move |store| store.shown().get(&id)).await;
         }
-        let (found, ops) = self.copy.on_disk(move |_| writer.get(&id)).await?;
+        let (found, ops) = self.read_log(move |_| writer.get(&id)).await?;
         self.confirm().await?;
         self.request(|progress| progress.is_committed(ops)).await?;
         Ok(found)
@@ -242,4 +255,8 @@ impl Primary {
         let mut failures = join_all(installs).await.into_iter().flatten().filter_map(Result::err);
         failures.find(|failure| failure.kind == Kind::Rejected).map_or(Ok(()), Err)
     }
+}
+
+fn deposed() -> Failure {
+    unavailable("the copy is no longer the shard's primary")
 }

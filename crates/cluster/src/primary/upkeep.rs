@@ -44,6 +44,8 @@ impl Primary {
     /// Returns the number of copies that the result holds for.
     pub(crate) async fn maintain(self: &Arc<Self>, task: Maintenance) -> Result<u32> {
         self.serving().await?;
+        // A primary that has been replaced would find nothing to do, and report that as success.
+        self.confirm().await?;
         match task {
             Maintenance::Refresh => self.refresh().await?,
             Maintenance::Flush => self.flush().await?,

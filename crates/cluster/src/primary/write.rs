@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
-use super::Primary;
-use crate::{Result, mappings, unavailable};
+use super::{Primary, deposed};
+use crate::{Result, mappings};
 
 /// Small enough for a batch's analysis to stay in a core's cache.
 const BATCH_BYTES: usize = 256 << 10;
@@ -148,8 +148,4 @@ impl Primary {
         }
         if is_shown() { self.await_followers().await } else { self.refresh().await }
     }
-}
-
-fn deposed() -> Failure {
-    unavailable("the copy is no longer the shard's primary")
 }
