@@ -1,7 +1,7 @@
-//! Several nodes in one process, over loopback and a shared store.
+//! Several nodes in one process.
 
-mod contexts;
-mod failover;
-mod recovery;
+mod loopback;
 mod sim;
-mod world;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

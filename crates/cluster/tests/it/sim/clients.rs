@@ -1,120 +1,195 @@
 //! Requests through one node, each checked against the [`History`].
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use model::{Failure, IndexRecord, Kind};
-use ostraca_cluster::{Cluster, Condition, Maintenance, Refresh, Write};
-use parking_lot::Mutex;
+use model::{CopyId, Failure, IndexRecord, Key, Kind, ShardId};
+use ostraca_cluster::{Cluster, Condition, Maintenance, Refresh, Write, Written};
+use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
-use super::executor::{chance, sleep_ms};
-use super::history::{Fact, History, facts_in, value_of};
-use super::store::Contents;
+use super::audit::Auditor;
+use super::executor::{Process, chance, sleep_ms};
+use super::history::{Fact, History, facts_in, marker, value_of};
 
+/// A request that hangs must not keep the next ones from finding out what its node would answer.
+const CONCURRENT_REQUESTS: usize = 6;
+
+pub(super) const MERGE: Maintenance = Maintenance::ForceMerge { max_segments: Some(1), only_expunge_deletes: false };
+
+/// A write, but for its value.
 #[derive(Clone)]
-pub(super) struct Client {
-    pub(super) node: Arc<Cluster>,
-    pub(super) index: Arc<IndexRecord>,
-    pub(super) history: Arc<Mutex<History>>,
-    pub(super) store: Arc<Mutex<Contents>>,
+pub(super) struct Op {
+    id: String,
+    condition: Condition,
+    /// The document's other fields, each after a comma. `None` deletes.
+    fields: Option<String>,
 }
 
-/// Any other failure is a fault.
-pub(super) fn may_pass(failure: &Failure) -> bool {
-    matches!(failure.kind, Kind::Unavailable | Kind::Rejected | Kind::StoreUnavailable)
-}
+impl Op {
+    pub(super) fn put(id: impl ToString) -> Self {
+        Self { id: id.to_string(), condition: Condition::None, fields: Some(String::new()) }
+    }
 
-impl Client {
-    /// Sends random requests until the process ends.
-    pub(super) async fn run(self) {
-        loop {
-            sleep_ms(0..1000).await;
-            let shared = format!("{}-{}", if chance(0.3) { "deletable" } else { "shared" }, fastrand::u8(..2));
-            let outcome = match fastrand::u8(..100) {
-                0..30 => self.create().await,
-                30..60 => self.write(&shared, Condition::None, shared.starts_with("deletable") && chance(0.5)).await,
-                60..70 => self.compare_and_set(&shared).await,
-                70..85 => self.get(&shared).await,
-                85..90 => self.search(true).await,
-                90..96 => self.search(false).await,
-                96..99 => self.maintain(Maintenance::Flush).await,
-                99.. => {
-                    self.maintain(Maintenance::ForceMerge { max_segments: Some(1), only_expunge_deletes: false }).await
-                }
-            };
-            // A node whose disk has failed under a request may say so in any way.
-            if let Err(failure) = outcome {
-                assert!(may_pass(&failure) || failure.reason.contains("input/output error"), "{failure:?}");
-            }
-        }
+    pub(super) fn delete(id: &str) -> Self {
+        Self { fields: None, ..Self::put(id) }
     }
 
     /// Creates a document with an id of its own, which therefore can never conflict.
-    pub(super) async fn create(&self) -> Result<(), Failure> {
+    pub(super) fn unique() -> Self {
         let condition = if chance(0.5) { Condition::Absent } else { Condition::GeneratedId };
-        self.write(&format!("own-{:x}", fastrand::u64(..)), condition, false).await
+        Self::put(format_args!("own-{:x}", fastrand::u64(..))).provided(condition)
+    }
+
+    pub(super) fn provided(self, condition: Condition) -> Self {
+        Self { condition, ..self }
+    }
+
+    pub(super) fn with_text(self, field: &str, text: &str) -> Self {
+        Self { fields: self.fields.map(|fields| format!(r#"{fields},"{field}":"{text}""#)), ..self }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Client {
+    node: Arc<Cluster>,
+    index: Arc<IndexRecord>,
+    auditor: Arc<Auditor>,
+    /// The operations that each of the node's copies has shown to this client.
+    shown: Arc<Mutex<BTreeMap<CopyId, u64>>>,
+}
+
+impl Client {
+    pub(super) fn new(node: Arc<Cluster>, index: Arc<IndexRecord>, auditor: Arc<Auditor>) -> Self {
+        Self { node, index, auditor, shown: Arc::default() }
+    }
+
+    fn history(&self) -> MutexGuard<'_, History> {
+        self.auditor.history.lock()
+    }
+
+    /// Sends random requests until the process ends.
+    pub(super) async fn run(self, process: Arc<Process>) {
+        // Each request is a task, since combinators poll in the order of tokio's wake-ups, which no seed decides.
+        let turns = Arc::new(Semaphore::new(CONCURRENT_REQUESTS));
+        loop {
+            sleep_ms(0..if chance(0.2) { 10 } else { 2000 }).await;
+            let (client, turn) = (self.clone(), Arc::clone(&turns).acquire_owned().await);
+            process.spawn(async move {
+                client.random_request().await;
+                drop(turn);
+            });
+        }
+    }
+
+    pub(super) async fn random_request(&self) {
+        let is_deletable = chance(0.3);
+        let shared = format!("{}-{}", if is_deletable { "deletable" } else { "shared" }, u8::from(chance(0.2)));
+        let outcome = match fastrand::u8(..100) {
+            0..20 => self.apply(Op::unique()).await.map(drop),
+            20 => self.apply(Op::unique().with_text(&format!("field{}", fastrand::u8(..3)), "x")).await.map(drop),
+            21..50 if is_deletable && chance(0.5) => self.apply(Op::delete(&shared)).await.map(drop),
+            21..45 => self.apply(Op::put(shared)).await.map(drop),
+            45..50 => self
+                .bulk(vec![Op::put(&shared); 3])
+                .await
+                .and_then(|all| all.into_iter().try_for_each(|it| it.map(drop))),
+            50..62 => self.compare_and_set(&shared).await,
+            62..82 => self.get(&shared).await.map(drop),
+            82..88 => self.search(true).await,
+            88..95 => self.search(false).await,
+            95..99 => self.maintain(Maintenance::Flush).await,
+            99.. => self.maintain(MERGE).await,
+        };
+        if let Err(failure) = outcome {
+            let may_pass = matches!(failure.kind, Kind::Unavailable | Kind::Rejected | Kind::StoreUnavailable);
+            // A node whose disk has failed under a request may say so in any way.
+            assert!(may_pass || failure.reason.contains("input/output error"), "{failure:?}");
+        }
     }
 
     async fn compare_and_set(&self, id: &str) -> Result<(), Failure> {
-        let Some(Fact { stamp, .. }) = self.history.lock().newest(self.index.route(id), id) else { return Ok(()) };
-        match self.write(id, Condition::SeqNo { seq_no: stamp.seq_no, term: stamp.term }, false).await {
-            Err(failure) if failure.kind == Kind::VersionConflict => Ok(()),
-            outcome => outcome,
+        let Some(known) = self.history().newest(self.index.route(id), id) else { return Ok(()) };
+        let condition = Condition::SeqNo { seq_no: known.stamp.seq_no, term: known.stamp.term };
+        match self.apply(Op::put(id).provided(condition)).await {
+            Err(failure) if failure.kind == Kind::VersionConflict => {
+                self.history().check_conflict(&known, &failure.reason);
+                Ok(())
+            }
+            outcome => outcome.map(drop),
         }
     }
 
-    pub(super) async fn write(&self, id: &str, condition: Condition, deletes: bool) -> Result<(), Failure> {
-        let shard = self.index.route(id);
-        let before = self.history.lock().newest(shard, id);
-        let value = Some(self.history.lock().send(id)).filter(|_| !deletes);
-        let new_field = if chance(0.02) { format!(r#","field{}":1"#, fastrand::u8(..3)) } else { String::new() };
-        let source = value.map(|value| format!(r#"{{"value":{value}{new_field}}}"#).into());
-        let write = Write { id: id.to_owned(), routing: None, source, condition };
-        let deadline = Instant::now() + Duration::from_secs(30);
-        let stamp = self.node.write(shard, vec![write], Refresh::No, deadline).await?.results.remove(0)?.stamp;
-
-        let fact = Fact { id: id.to_owned(), stamp, value };
-        assert!(
-            before.as_ref().is_none_or(|it| it.stamp.version < stamp.version),
-            "a write was lost: {before:?}, {fact:?}"
-        );
-        let mut history = self.history.lock();
-        history.learn(shard, fact);
-        history.acknowledged += 1;
-        Ok(())
+    pub(super) async fn apply(&self, op: Op) -> Result<Written, Failure> {
+        self.bulk(vec![op]).await?.remove(0)
     }
 
-    pub(super) async fn get(&self, id: &str) -> Result<(), Failure> {
+    /// Sends writes that all belong to one shard.
+    pub(super) async fn bulk(&self, ops: Vec<Op>) -> Result<Vec<Result<Written, Failure>>, Failure> {
+        let shard = self.index.route(&ops[0].id);
+        let (mut writes, mut sent) = (Vec::new(), Vec::new());
+        for Op { id, condition, fields } in ops {
+            let before = self.history().newest(shard, &id);
+            let value = self.history().send(&id, condition);
+            let source = fields.map(|fields| format!("{}{fields}}}", marker(value)).into());
+            sent.push((id.clone(), source.is_some().then_some(value), before));
+            writes.push(Write { id, routing: None, source, condition });
+        }
+        let deadline = Instant::now() + Duration::from_secs(30);
+        let results = self.node.write(shard, writes, Refresh::No, deadline).await?.results;
+        assert_eq!(results.len(), sent.len());
+        for (result, (id, value, before)) in results.iter().zip(sent) {
+            let Ok(Written { stamp, .. }) = *result else { continue };
+            let fact = Fact { id, stamp, value };
+            let is_newer = before.as_ref().is_none_or(|before| before.stamp.version < stamp.version);
+            assert!(is_newer, "a write was lost: {before:?} was known, and then {fact:?} was written");
+            let mut history = self.history();
+            history.learn(shard, fact);
+            history.acknowledged += 1;
+        }
+        self.auditor.check();
+        Ok(results)
+    }
+
+    pub(super) async fn get(&self, id: &str) -> Result<Option<Fact>, Failure> {
         let shard = self.index.route(id);
-        let before = self.history.lock().newest(shard, id);
+        let before = self.history().newest(shard, id);
         let found = self.node.get(shard, id, true).await?;
         let found = found.map(|it| Fact { id: id.to_owned(), stamp: it.stamp, value: Some(value_of(&it.source)) });
-        let mut history = self.history.lock();
-        before.inspect(|before| history.check_reading(before, found.as_ref()));
-        found.into_iter().for_each(|fact| history.learn(shard, fact));
-        Ok(())
+        before.inspect(|before| self.history().check_reading(before, found.as_ref()));
+        found.iter().for_each(|fact| self.history().learn(shard, fact.clone()));
+        self.auditor.check();
+        Ok(found)
     }
 
     /// Searches this node's copies. After a refresh, each that has stayed in sync must show all that was known before.
-    pub(super) async fn search(&self, refreshes: bool) -> Result<(), Failure> {
+    async fn search(&self, refreshes: bool) -> Result<(), Failure> {
         for (shard, _) in self.index.shards().filter(|&(shard, _)| self.node.readers(shard).contains(&self.node.node()))
         {
-            let (mut before, placed) = (self.history.lock().all_newest(shard), self.store.lock().state());
+            let (mut before, then) = (self.history().all_newest(shard), self.in_sync_as_of(shard));
             if refreshes {
                 self.node.maintain(shard, Maintenance::Refresh).await?;
             }
-            let found = facts_in(&*self.node.checkpoint(shard).await?);
-            let in_sync_as_of = |state: Option<model::State>| {
-                let state = state?;
-                state.shard(shard)?.copy_on(self.node.node()).filter(|copy| copy.in_sync)?;
-                Some(state.counter(model::Key::Index(shard.index)))
-            };
-            let (then, now) = (in_sync_as_of(placed), in_sync_as_of(self.store.lock().state()));
-            before.retain(|_| refreshes && then.is_some() && then == now);
-            self.history.lock().check_search(shard, &before, found);
+            let own = || Some(self.node.state().shard(shard)?.copy_on(self.node.node())?.id);
+            let (copy, checkpoint) = (own(), self.node.checkpoint(shard).await?);
+            if let Some(copy) = copy.filter(|_| copy == own()) {
+                assert!(self.shown.lock().insert(copy, checkpoint.ops()) <= Some(checkpoint.ops()), "a copy went back");
+            }
+            let must_be_current = refreshes && then.is_some() && then == self.in_sync_as_of(shard);
+            before.retain(|_| must_be_current);
+            self.history().check_search(shard, &before, facts_in(&checkpoint));
+            self.auditor.check();
         }
         Ok(())
+    }
+
+    /// The counter of the index's record in the store, if that has this node's copy in sync.
+    fn in_sync_as_of(&self, shard: ShardId) -> Option<u64> {
+        let state = self.auditor.store.lock().current_state()?;
+        state.shard(shard)?.copy_on(self.node.node()).filter(|copy| copy.in_sync)?;
+        Some(state.counter(Key::Index(shard.index)))
     }
 
     pub(super) async fn maintain(&self, task: Maintenance) -> Result<(), Failure> {

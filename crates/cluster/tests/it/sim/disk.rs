@@ -3,17 +3,35 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use engine::disk::{File, FileSystem, OwnedBytes, Space};
+use memchr::memmem;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::executor::{Process, chance};
 
+const SHARDS: &str = "/data/shards";
 const CAPACITY: u64 = 1 << 30;
 /// The unit in which unsynced bytes reach the disk or do not. Small, so that small writes tear too.
 const SECTOR: usize = 48;
+
+/// What a power loss takes of that which is not synced.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Loss {
+    Random,
+    Total,
+}
+
+/// How far a write has got in a copy's log.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Logged {
+    No,
+    Unsynced,
+    Synced,
+}
 
 #[derive(Default)]
 struct Inode {
@@ -25,9 +43,9 @@ struct Inode {
 }
 
 impl Inode {
-    fn lose_power(&mut self) {
+    fn lose_power(&mut self, loss: Loss) {
         let (old, new) = (&self.durable, &self.cached);
-        if old != new {
+        if loss == Loss::Random && old != new {
             let len = [old.len(), new.len(), fastrand::usize(old.len().min(new.len())..=old.len().max(new.len()))];
             let (dirty_from, keeps) = (self.dirty_from.unwrap_or(usize::MAX), [0.0, 0.7, 1.0][fastrand::usize(..3)]);
             let mut left = old.clone();
@@ -46,22 +64,42 @@ impl Inode {
 /// A file, or `None` for a directory.
 type Entry = Option<Arc<Mutex<Inode>>>;
 
-/// Names of one directory that change together, each to an entry or to nothing.
-type Change = Vec<(PathBuf, Option<Entry>)>;
+/// Entries by path. As text, paths compare several times faster.
+type Names = BTreeMap<String, Entry>;
 
-fn apply(names: &mut BTreeMap<PathBuf, Entry>, change: &Change) {
+/// Names of one directory that change together, each to an entry or to nothing.
+type Change = Vec<(String, Option<Entry>)>;
+
+fn text(path: &Path) -> &str {
+    path.to_str().unwrap()
+}
+
+/// The directory and the last part of a path. The root is empty.
+fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap()
+}
+
+/// The paths of all that is within a directory, at any depth.
+fn within(dir: &str) -> Range<String> {
+    format!("{dir}/")..format!("{dir}0")
+}
+
+fn apply(names: &mut Names, change: &Change) {
     for (path, entry) in change {
         match entry {
             Some(entry) => drop(names.insert(path.clone(), entry.clone())),
-            None => names.retain(|name, _| !name.starts_with(path)),
+            None => {
+                names.remove(path);
+                names.extract_if(within(path), |_, _| true).for_each(drop);
+            }
         }
     }
 }
 
 #[derive(Default)]
 pub(super) struct Disk {
-    names: BTreeMap<PathBuf, Entry>,
-    durable_names: BTreeMap<PathBuf, Entry>,
+    names: Names,
+    durable_names: Names,
     unsynced: Vec<Change>,
     /// The process dies at the start of this many-th change from now.
     pub(super) fuse: Option<u32>,
@@ -69,34 +107,59 @@ pub(super) struct Disk {
     pub(super) fails_sync: bool,
     /// The bytes that may still be written, if another program has filled the disk.
     pub(super) room: Option<u64>,
+    /// Whether a copy on it has ever been given a reason to fail.
+    pub(super) may_fail: bool,
 }
 
 impl Disk {
-    pub(super) fn lose_power(&mut self) {
-        for change in self.unsynced.drain(..).filter(|_| chance(0.5)) {
+    pub(super) fn lose_power(&mut self, loss: Loss) {
+        for change in self.unsynced.drain(..).filter(|_| loss == Loss::Random && chance(0.5)) {
             apply(&mut self.durable_names, &change);
         }
         self.names.clear();
         for (path, entry) in &self.durable_names {
-            if path.parent().is_some_and(|parent| parent == Path::new("/") || self.names.contains_key(parent)) {
-                entry.iter().for_each(|inode| inode.lock().lose_power());
+            if self.exists(split(path).0) {
+                entry.iter().for_each(|inode| inode.lock().lose_power(loss));
                 self.names.insert(path.clone(), entry.clone());
             }
         }
         self.durable_names = self.names.clone();
     }
 
-    /// The paths of the files and directories whose last part `wanted` accepts.
-    pub(super) fn find(&self, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
-        self.names
-            .keys()
-            .filter(|path| path.file_name().and_then(|it| it.to_str()).is_some_and(&wanted))
-            .cloned()
-            .collect()
+    /// The paths that end so.
+    pub(super) fn find(&self, suffix: &str) -> Vec<String> {
+        self.names.keys().filter(|path| path.ends_with(suffix)).cloned().collect()
+    }
+
+    /// The directories of its shard copies.
+    pub(super) fn copies(&self) -> impl Iterator<Item = &str> {
+        self.children(SHARDS)
+    }
+
+    /// Looks for some bytes in the log of the copy in `dir`.
+    pub(super) fn logged(&self, dir: &str, bytes: &[u8]) -> Logged {
+        let (log, finder) = (within(&format!("{dir}/log")), memmem::Finder::new(bytes));
+        let holds = |names: &Names, content: fn(&Inode) -> &[u8]| {
+            let mut files = names.range(log.clone()).filter_map(|(_, entry)| entry.as_ref());
+            files.any(|inode| finder.find(content(&inode.lock())).is_some())
+        };
+        match (holds(&self.names, |inode| &inode.cached), holds(&self.durable_names, |inode| &inode.durable)) {
+            (false, _) => Logged::No,
+            (true, false) => Logged::Unsynced,
+            (true, true) => Logged::Synced,
+        }
+    }
+
+    /// Removes a directory behind its node's back.
+    pub(super) fn erase(&mut self, dir: &str) {
+        let change = vec![(dir.to_owned(), None)];
+        apply(&mut self.names, &change);
+        apply(&mut self.durable_names, &change);
     }
 
     /// Flips one bit of a file.
-    pub(super) fn damage(&mut self, path: &Path) {
+    pub(super) fn damage(&mut self, path: &str) {
+        self.may_fail = true;
         let inode = &mut *self.names[path].as_ref().unwrap().lock();
         let at = fastrand::usize(..inode.cached.len().max(1));
         inode.cached.get_mut(at).into_iter().chain(inode.durable.get_mut(at)).for_each(|byte| *byte ^= 4);
@@ -107,8 +170,16 @@ impl Disk {
         self.unsynced.push(change);
     }
 
+    fn exists(&self, path: &str) -> bool {
+        path.len() <= 1 || self.names.contains_key(path)
+    }
+
+    fn children(&self, dir: &str) -> impl Iterator<Item = &str> {
+        self.names.range(within(dir)).map(|(path, _)| path.as_str()).filter(move |path| split(path).0 == dir)
+    }
+
     fn entry(&self, path: &Path) -> io::Result<Entry> {
-        self.names.get(path).cloned().ok_or(ErrorKind::NotFound.into())
+        self.names.get(text(path)).cloned().ok_or(ErrorKind::NotFound.into())
     }
 
     fn take_room(&mut self, bytes: u64) -> io::Result<()> {
@@ -140,7 +211,7 @@ impl Mount {
 
     fn handle(&self, path: &Path, entry: Entry) -> io::Result<Arc<dyn File>> {
         let inode = entry.ok_or(ErrorKind::IsADirectory)?;
-        Ok(Arc::new(Handle { mount: self.clone(), inode, is_in_shard: path.starts_with("/data/shards") }))
+        Ok(Arc::new(Handle { mount: self.clone(), inode, is_in_shard: text(path).starts_with(SHARDS) }))
     }
 }
 
@@ -150,7 +221,7 @@ impl FileSystem for Mount {
         disk.entry(path.parent().unwrap())?;
         if disk.entry(path).is_err() {
             disk.take_room(1)?;
-            disk.change(vec![(path.to_owned(), Some(Some(Arc::default())))]);
+            disk.change(vec![(text(path).to_owned(), Some(Some(Arc::default())))]);
         }
         let entry = disk.entry(path)?;
         entry.iter().for_each(|inode| inode.lock().cached.clear());
@@ -164,7 +235,7 @@ impl FileSystem for Mount {
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         let mut disk = self.changing()?;
         let entry = disk.entry(from)?;
-        disk.change(vec![(from.to_owned(), None), (to.to_owned(), Some(entry))]);
+        disk.change(vec![(text(from).to_owned(), None), (text(to).to_owned(), Some(entry))]);
         Ok(())
     }
 
@@ -175,38 +246,35 @@ impl FileSystem for Mount {
             inode.reserved + inode.cached.len() as u64
         });
         disk.room = disk.room.map(|room| room + freed);
-        disk.change(vec![(path.to_owned(), None)]);
+        disk.change(vec![(text(path).to_owned(), None)]);
         Ok(())
     }
 
     fn exists(&self, path: &Path) -> io::Result<bool> {
-        Ok(path == Path::new("/") || self.reading()?.names.contains_key(path))
+        Ok(self.reading()?.exists(text(path)))
     }
 
     fn create_dir(&self, path: &Path) -> io::Result<()> {
         let mut disk = self.changing()?;
         disk.take_room(1)?;
-        disk.change(vec![(path.to_owned(), Some(None))]);
+        disk.change(vec![(text(path).to_owned(), Some(None))]);
         Ok(())
     }
 
     fn remove_dir_all(&self, path: &Path) -> io::Result<()> {
-        let within: Vec<_> =
-            self.reading()?.names.keys().rev().filter(|name| name.starts_with(path)).cloned().collect();
-        within.iter().try_for_each(|path| self.remove_file(path))
+        let inner: Vec<_> = self.reading()?.names.range(within(text(path))).map(|(path, _)| path.clone()).collect();
+        inner.iter().rev().map(Path::new).chain([path]).try_for_each(|path| self.remove_file(path))
     }
 
     fn list(&self, dir: &Path) -> io::Result<Vec<String>> {
         let disk = self.reading()?;
         disk.entry(dir)?;
-        let within = disk.names.range(dir.to_owned()..).take_while(|(path, _)| path.starts_with(dir));
-        let children = within.filter(|(path, _)| path.parent() == Some(dir));
-        Ok(children.map(|(path, _)| path.file_name().unwrap().to_string_lossy().into_owned()).collect())
+        Ok(disk.children(text(dir)).map(|path| split(path).1.to_owned()).collect())
     }
 
     fn sync_dir(&self, dir: &Path) -> io::Result<()> {
         let disk = &mut *self.changing()?;
-        for change in disk.unsynced.extract_if(.., |change| change[0].0.parent() == Some(dir)) {
+        for change in disk.unsynced.extract_if(.., |change| split(&change[0].0).0 == text(dir).trim_end_matches('/')) {
             apply(&mut disk.durable_names, &change);
         }
         Ok(())
@@ -265,6 +333,7 @@ impl File for Handle {
         let (mut disk, inode) = (self.mount.changing()?, &mut *self.inode.lock());
         let dirty_from = inode.dirty_from.take().map_or(inode.cached.len(), |from| from.min(inode.cached.len()));
         if self.is_in_shard && std::mem::take(&mut disk.fails_sync) {
+            disk.may_fail = true;
             return Err(io::Error::other("input/output error"));
         }
         inode.durable.resize(inode.cached.len(), 0);

@@ -14,6 +14,7 @@ use futures::future::BoxFuture;
 use futures::task::AtomicWaker;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
+use tracing_subscriber::EnvFilter;
 
 /// Far more steps than any run needs at one instant of simulated time.
 const MAX_STEPS_AT_ONCE: u32 = 1_000_000;
@@ -56,6 +57,11 @@ pub(super) struct Executor {
 impl Executor {
     /// Runs a simulation until `main` returns.
     pub(super) fn run<T>(seed: u64, main: impl AsyncFnOnce(Arc<Self>) -> T) -> T {
+        let logs = std::env::var("RUST_LOG").ok().map(|filter| {
+            let filter = EnvFilter::new(filter).add_directive("tantivy=off".parse().unwrap());
+            tracing_subscriber::fmt().with_env_filter(filter).without_time().with_test_writer().finish()
+        });
+        let _logs = logs.map(tracing::subscriber::set_default);
         fastrand::seed(seed);
         model::random::repeat_from(seed);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();

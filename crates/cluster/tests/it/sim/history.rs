@@ -3,10 +3,16 @@
 //! Whatever a write, a get or a search has once reported is a *fact*: no later answer may contradict or forget it.
 
 use std::collections::BTreeMap;
+use std::mem::{replace, take};
+use std::time::Duration;
 
 use engine::Checkpoint;
 use model::ShardId;
-use ostraca_cluster::Stamp;
+use ostraca_cluster::{Condition, Stamp};
+use tokio::time::Instant;
+
+/// A log may let go of writes that are older than this.
+const RETAINED: Duration = Duration::from_secs(100);
 
 /// A document after one operation. Each write carries a value of its own; a delete has none.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,8 +22,13 @@ pub(super) struct Fact {
     pub(super) value: Option<u64>,
 }
 
+/// How the source of the document with this value starts.
+pub(super) fn marker(value: u64) -> String {
+    format!(r#"{{"value":{value} "#)
+}
+
 pub(super) fn value_of(source: &[u8]) -> u64 {
-    serde_json::from_slice::<serde_json::Value>(source).unwrap()["value"].as_u64().unwrap()
+    str::from_utf8(source).unwrap().split([':', ' ']).nth(1).unwrap().parse().unwrap()
 }
 
 /// The live documents of a checkpoint, in the order of their positions.
@@ -39,20 +50,40 @@ pub(super) struct History {
     by_number: BTreeMap<(ShardId, u64), Fact>,
     by_version: BTreeMap<(String, u64), u64>,
     by_value: BTreeMap<u64, u64>,
+    /// The same values, in the order in which they became known.
+    learned: Vec<(ShardId, u64)>,
     /// The newest fact of each document, by shard.
     newest: BTreeMap<ShardId, BTreeMap<String, Fact>>,
-    /// How many writes were ever sent for each document.
+    /// The highest version that the writes sent so far could have given each document.
     sent: BTreeMap<String, u64>,
-    values: u64,
+    /// When each write was sent, by its value.
+    sent_at: Vec<Instant>,
     pub(super) acknowledged: u64,
 }
 
 impl History {
     /// Notes a write that is about to be sent, and gives it a value.
-    pub(super) fn send(&mut self, id: &str) -> u64 {
-        *self.sent.entry(id.to_owned()).or_default() += 1;
-        self.values += 1;
-        self.values
+    pub(super) fn send(&mut self, id: &str, condition: Condition) -> u64 {
+        let sent = self.sent.entry(id.to_owned()).or_default();
+        *sent = if let Condition::External { version, .. } = condition { version.max(*sent) } else { *sent + 1 };
+        self.sent_at.push(Instant::now());
+        self.last_value()
+    }
+
+    /// The value of the write that was sent last.
+    pub(super) fn last_value(&self) -> u64 {
+        self.sent_at.len() as u64 - 1
+    }
+
+    /// The values of a shard that became known since `seen` was last advanced here, and that logs must still hold.
+    pub(super) fn still_logged(&self, shard: ShardId, seen: &mut usize) -> Vec<u64> {
+        let news = self.learned[replace(seen, self.learned.len())..].iter().filter(|(own, _)| *own == shard);
+        news.map(|&(_, value)| value).filter(|&value| self.sent_at[value as usize].elapsed() < RETAINED).collect()
+    }
+
+    /// Keeps only what was sent.
+    pub(super) fn forget(&mut self) {
+        *self = Self { sent: take(&mut self.sent), sent_at: take(&mut self.sent_at), ..Self::default() };
     }
 
     pub(super) fn newest(&self, shard: ShardId, id: &str) -> Option<Fact> {
@@ -69,6 +100,7 @@ impl History {
         assert_eq!(*known, fact, "two operations have one number, so one was rolled back");
         let known = *self.by_version.entry((fact.id.clone(), version)).or_insert(seq_no);
         assert_eq!(known, seq_no, "a version was granted twice: {fact:?}");
+        self.learned.extend(fact.value.filter(|value| !self.by_value.contains_key(value)).map(|value| (shard, value)));
         let known = fact.value.map_or(seq_no, |value| *self.by_value.entry(value).or_insert(seq_no));
         assert!(known == seq_no && version <= self.sent[&fact.id], "a write was applied twice: {fact:?}");
         let newest = self.newest.entry(shard).or_default().entry(fact.id.clone()).or_insert_with(|| fact.clone());
@@ -85,6 +117,17 @@ impl History {
             None => before.value.is_none() || (may_be_deleted && self.sent[&before.id] > before.stamp.version),
         };
         assert!(is_current, "a write was lost: {before:?} was known, and then {found:?} was read");
+    }
+
+    /// Checks the reason for refusing a write that required the document to be `before`, which was known.
+    pub(super) fn check_conflict(&self, before: &Fact, reason: &str) {
+        let current = reason.split_once("current document has seqNo [").and_then(|(_, rest)| rest.split_once(']'));
+        match current {
+            Some((seq_no, _)) => {
+                assert!(seq_no.parse::<u64>().unwrap() > before.stamp.seq_no, "{before:?} was known, and then {reason}")
+            }
+            None => self.check_reading(before, None),
+        }
     }
 
     /// Checks a search against what was known before its refresh began, and learns from it.

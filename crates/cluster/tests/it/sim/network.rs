@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use model::{ClusterId, NodeId};
 use ostraca_cluster::Answer;
 use parking_lot::Mutex;
 use tokio::time::timeout;
@@ -20,10 +21,24 @@ pub(super) fn address(host: usize) -> SocketAddr {
     ([127, 0, 1, host as u8], 9300).into()
 }
 
+/// Whether a call has this name.
+pub(super) fn is_named(call: &[u8], name: &str) -> bool {
+    postcard::take_from_bytes::<(u32, ClusterId, NodeId, &str)>(call).unwrap().0.3.strip_prefix("cluster/")
+        == Some(name)
+}
+
+fn is_among(calls: &BTreeSet<(usize, &str)>, to: usize, call: &[u8]) -> bool {
+    calls.iter().any(|&(host, name)| host == to && is_named(call, name))
+}
+
 #[derive(Default)]
 pub(super) struct Links {
     /// Nothing passes from the first host of a pair to the second.
     pub(super) cut: BTreeSet<(usize, usize)>,
+    /// Calls of this name to this host stay on their way.
+    pub(super) stalled: BTreeSet<(usize, &'static str)>,
+    /// Calls of this name to this host arrive, but their replies stay on their way.
+    pub(super) unanswered: BTreeSet<(usize, &'static str)>,
     /// Hosts that neither answer nor refuse.
     pub(super) dark: BTreeSet<usize>,
     /// The share of calls that are reset, and the share that arrive a second time, much later.
@@ -118,7 +133,13 @@ impl ostraca_cluster::Network for Port {
         let network = Arc::clone(&self.network);
         let reply = self.network.wire.run(async move {
             network.travel(from, to).await;
-            let reply = network.deliver(to, call).await;
+            while is_among(&network.links.lock().stalled, to, &call) {
+                sleep_ms(50..200).await;
+            }
+            let reply = network.deliver(to, call.clone()).await;
+            while is_among(&network.links.lock().unanswered, to, &call) {
+                sleep_ms(50..200).await;
+            }
             // Nor does a reset come from a host that has lost power, until it is back.
             network.travel(to, if reply.is_ok() { from } else { to }).await;
             reply

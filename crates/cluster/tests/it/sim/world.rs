@@ -3,17 +3,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::StreamExt;
 use model::settings::{IndexSettings, flatten};
 use model::{
-    ClusterId, ClusterRecord, CopyId, Health, IndexDefaults, IndexRecord, Key, Shard, State, Status, placement,
+    ClusterId, ClusterRecord, CopyId, Health, IndexDefaults, IndexRecord, Key, NodeId, Shard, ShardCopy, State, Status,
+    placement,
 };
-use ostraca_cluster::{Cluster, Config, Environment, Maintenance, Membership};
+use ostraca_cluster::{Capacity, Cluster, Config, Environment, Maintenance, Membership};
 use parking_lot::Mutex;
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
-use super::clients::Client;
-use super::disk::{Disk, Mount};
+use super::audit::Auditor;
+use super::clients::{Client, Op};
+use super::disk::{Disk, Loss, Mount};
 use super::executor::{Executor, Process, Scheduler, sleep_ms};
 use super::history::{History, facts_in};
 use super::network::{self, Network, Port};
@@ -21,8 +24,26 @@ use super::store::{self, Contents};
 
 /// The host number of the operator.
 pub(super) const OPERATOR: usize = 99;
+const AUDITOR: usize = 98;
 /// Far longer than healing should take.
 const PATIENCE: Duration = Duration::from_secs(240);
+
+#[derive(Clone, Copy)]
+pub(super) struct Setup {
+    pub(super) hosts: usize,
+    pub(super) shards: u32,
+    pub(super) replicas: u32,
+    pub(super) refresh_interval: &'static str,
+    pub(super) indexing_bytes: usize,
+}
+
+impl Setup {
+    /// Two copies of one shard, and a host without one.
+    pub(super) const SPARE_HOST: Self =
+        Self { hosts: 3, shards: 1, replicas: 1, refresh_interval: "5s", indexing_bytes: 96 << 20 };
+    pub(super) const TWO_COPIES: Self = Self { hosts: 2, ..Self::SPARE_HOST };
+    pub(super) const THREE_COPIES: Self = Self { replicas: 2, ..Self::SPARE_HOST };
+}
 
 pub(super) struct Host {
     pub(super) disk: Arc<Mutex<Disk>>,
@@ -37,11 +58,13 @@ pub(super) struct World {
     pub(super) store: Arc<Mutex<Contents>>,
     pub(super) hosts: Vec<Host>,
     pub(super) history: Arc<Mutex<History>>,
+    pub(super) auditor: Arc<Auditor>,
     /// Pause it to take the operator away.
     pub(super) operator: Arc<Process>,
     pub(super) index: Arc<IndexRecord>,
     /// Whether each node that starts gets a client that sends random requests.
     pub(super) has_clients: bool,
+    capacity: Capacity,
     server: Arc<Process>,
 }
 
@@ -54,19 +77,24 @@ impl Drop for World {
 
 impl World {
     /// A green cluster.
-    pub(super) async fn new(executor: Arc<Executor>, hosts: usize, defaults: IndexDefaults) -> Self {
-        let settings = flatten(&json!({"refresh_interval": "5s", "gc_deletes": "1d"})).unwrap();
+    pub(super) async fn new(executor: Arc<Executor>, setup: Setup) -> Self {
+        let Setup { hosts, shards, replicas, refresh_interval, indexing_bytes } = setup;
+        let defaults = IndexDefaults { shards, replicas };
+        let settings = flatten(&json!({"refresh_interval": refresh_interval, "gc_deletes": "1d"})).unwrap();
         let settings = IndexSettings::new(defaults, &settings).unwrap();
+        let disks = (0..hosts).map(|_| Arc::default()).collect();
+        let auditor = Auditor { store: Arc::default(), history: Arc::default(), disks, verified: Mutex::default() };
+        let host = |disk| Host { disk, process: executor.process(), node: Arc::default() };
         let mut world = Self {
             network: Network::new(executor.process()),
-            store: Arc::default(),
-            hosts: (0..hosts)
-                .map(|_| Host { disk: Arc::default(), process: executor.process(), node: Arc::default() })
-                .collect(),
-            history: Arc::default(),
+            store: Arc::clone(&auditor.store),
+            hosts: auditor.disks.iter().cloned().map(host).collect(),
+            history: Arc::clone(&auditor.history),
+            auditor: Arc::new(auditor),
             operator: executor.process(),
             index: Arc::new(IndexRecord::new(model::IndexId(0), "", settings.clone(), 0)),
             has_clients: false,
+            capacity: Capacity { cores: 2, indexing_bytes },
             server: executor.process(),
             executor,
         };
@@ -83,11 +111,13 @@ impl World {
             world.on(0, |node| async move { node.create_index("jars", settings, mapping.unwrap()).await }).await;
         world.index = Arc::clone(world.state().index(created.unwrap().index).unwrap());
         world.operator.spawn(operate(world.store_of(OPERATOR), Arc::clone(&world.executor)));
+        let auditor = Arc::clone(&world.auditor);
+        world.server.spawn(world.store.lock().changes(AUDITOR).for_each(move |_| std::future::ready(auditor.check())));
         world.await_green().await;
         world
     }
 
-    pub(super) fn store_of(&self, host: usize) -> store::Client {
+    fn store_of(&self, host: usize) -> store::Client {
         store::Client { contents: Arc::clone(&self.store), server: Arc::clone(&self.server), host }
     }
 
@@ -101,6 +131,7 @@ impl World {
             disk: Arc::new(Mount { disk: Arc::clone(&self.hosts[host].disk), process: Arc::clone(&process) }),
             network: Arc::new(Port { network: Arc::clone(&self.network), host, process: Arc::clone(&process) }),
             scheduler: Arc::new(Scheduler(Arc::clone(&process))),
+            capacity: self.capacity,
         };
         let (name, listen) = (host.to_string(), network::address(host));
         let membership = Membership::Joined { store: Arc::new(self.store_of(host)), listen, advertise: None };
@@ -117,7 +148,7 @@ impl World {
                     *slot.lock() = Some(Arc::clone(&node));
                     // A node that starts without the store may never have heard of the index.
                     if has_client && node.state().indices().next().is_some() {
-                        client(node).run().await;
+                        client(node).run(own).await;
                     }
                 }
                 Err(failure) => {
@@ -134,9 +165,9 @@ impl World {
         self.hosts[host].node.lock().take();
     }
 
-    pub(super) fn cut_power(&self, host: usize) {
+    pub(super) fn cut_power(&self, host: usize, loss: Loss) {
         self.kill(host);
-        self.hosts[host].disk.lock().lose_power();
+        self.hosts[host].disk.lock().lose_power(loss);
         self.network.links.lock().dark.insert(host);
     }
 
@@ -145,8 +176,8 @@ impl World {
     }
 
     fn clients(&self) -> impl Fn(Arc<Cluster>) -> Client + use<> {
-        let (index, history, store) = (Arc::clone(&self.index), Arc::clone(&self.history), Arc::clone(&self.store));
-        move |node| Client { node, index: Arc::clone(&index), history: Arc::clone(&history), store: Arc::clone(&store) }
+        let (index, auditor) = (Arc::clone(&self.index), Arc::clone(&self.auditor));
+        move |node| Client::new(node, Arc::clone(&index), Arc::clone(&auditor))
     }
 
     /// A client of a node that has started. Its requests must run [on](Self::on) that host.
@@ -164,13 +195,38 @@ impl World {
     }
 
     /// The state in the store.
-    pub(super) fn state(&self) -> State {
+    pub(super) fn state(&self) -> Arc<State> {
         self.store.lock().state().expect("the store has the cluster's record")
     }
 
     /// The index's first shard, as the store has it.
     pub(super) fn shard(&self) -> Shard {
         self.state().index(self.index.id).unwrap().shards[0].clone()
+    }
+
+    /// Changes the first shard's record at once.
+    pub(super) fn edit_shard(&self, edit: impl FnOnce(&mut Shard)) {
+        self.store.lock().edit(Key::Index(self.index.id), |index: &mut IndexRecord| edit(&mut index.shards[0]));
+    }
+
+    pub(super) fn host_of(&self, node: NodeId) -> usize {
+        self.state().cluster.members[&node].profile.name.parse().unwrap()
+    }
+
+    /// The host of the first shard's primary.
+    pub(super) fn primary(&self) -> usize {
+        self.host_of(self.shard().primary_copy().unwrap().node)
+    }
+
+    /// The first shard's copy on a host.
+    pub(super) fn copy_on(&self, host: usize) -> Option<ShardCopy> {
+        self.shard().copies.into_iter().rfind(|copy| self.host_of(copy.node) == host)
+    }
+
+    /// Cuts every link between a host and the others.
+    pub(super) fn isolate(&self, host: usize) {
+        let others = (0..self.hosts.len()).filter(|&other| other != host);
+        self.network.links.lock().cut.extend(others.flat_map(|other| [(host, other), (other, host)]));
     }
 
     pub(super) async fn until(&self, what: &str, is_reached: impl Fn(&Self) -> bool) {
@@ -188,15 +244,13 @@ impl World {
 
     /// Whether every node runs and has the store's records, and every copy is in sync and where it should be.
     pub(super) fn is_green(&self) -> bool {
-        let records = self.store.lock().list();
-        let has_records = |state: &State| records.iter().all(|record| state.counter(record.key) == record.counter);
-        records.len() == 4 && self.is_agreed(has_records) && {
-            let state = self.state();
-            let health = Health::of(&state.cluster, state.indices().map(Arc::as_ref));
-            (health.status, health.initializing, state.cluster.up().count()) == (Status::Green, 0, self.hosts.len())
-                && self.shard().successor.is_none()
-                && placement::place_all(&state, self.executor.now_ms(), &mut || CopyId(0)).is_empty()
-        }
+        let Some(state) = self.store.lock().state() else { return false };
+        let keys = [Key::Cluster, Key::Catalog, Key::Index(self.index.id), Key::Mapping(self.index.id)];
+        let health = Health::of(&state.cluster, state.indices().map(Arc::as_ref));
+        self.is_agreed(|own| keys.iter().all(|&key| own.counter(key) == state.counter(key)))
+            && (health.status, health.initializing, state.cluster.up().count()) == (Status::Green, 0, self.hosts.len())
+            && self.shard().successor.is_none()
+            && placement::place_all(&state, self.executor.now_ms(), &mut || CopyId(0)).is_empty()
     }
 
     pub(super) async fn await_green(&self) {
@@ -205,27 +259,43 @@ impl World {
 
     /// Ends every fault, and starts every node that does not run.
     pub(super) fn heal(&mut self) {
-        let (mut links, mut store) = (self.network.links.lock(), self.store.lock());
-        links.cut.clear();
-        store.cut.clear();
-        store.frozen.clear();
-        (links.flakiness, store.flakiness, store.held) = (0.0, 0.0, None);
-        drop((links, store));
-        self.operator.pause(false);
+        self.end_faults();
         for host in 0..self.hosts.len() {
-            let Host { disk, process, .. } = &self.hosts[host];
-            let mut disk = disk.lock();
-            (disk.fuse, disk.fails_sync, disk.room, *process.slow.lock()) = (None, false, None, false);
-            drop(disk);
-            process.pause(false);
-            if !process.is_alive() {
+            if !self.hosts[host].process.is_alive() {
                 self.start(host);
             }
         }
     }
 
+    pub(super) fn end_faults(&self) {
+        let (mut links, mut store) = (self.network.links.lock(), self.store.lock());
+        links.cut.clear();
+        links.stalled.clear();
+        links.unanswered.clear();
+        store.cut.clear();
+        store.frozen.clear();
+        store.deaf.clone().into_iter().for_each(|host| store.relist(host));
+        store.release();
+        (links.flakiness, store.flakiness) = (0.0, 0.0);
+        self.operator.pause(false);
+        for Host { disk, process, .. } in &self.hosts {
+            let mut disk = disk.lock();
+            (disk.fuse, disk.fails_sync, disk.room, *process.slow.lock()) = (None, false, None, false);
+            process.pause(false);
+        }
+    }
+
+    /// Checks that the cluster heals with every fact, and does so again from its disks alone.
+    pub(super) async fn assert_survives(&mut self) {
+        self.assert_heals().await;
+        self.has_clients = false;
+        (0..self.hosts.len()).for_each(|host| self.cut_power(host, Loss::Random));
+        self.assert_heals().await;
+    }
+
     /// Heals, and checks that the cluster turns green, takes a write, and shows every fact alike on every copy.
-    pub(super) async fn assert_heals(&mut self) {
+    async fn assert_heals(&mut self) {
+        self.auditor.recheck();
         self.heal();
         for _ in 0..20 {
             self.await_green().await;
@@ -241,7 +311,8 @@ impl World {
     async fn has_converged(&self) -> bool {
         let (records, client) = (self.store.lock().list(), self.client(0));
         let before: Vec<_> = self.index.shards().map(|(shard, _)| self.history.lock().all_newest(shard)).collect();
-        let refresh = |_| async move { client.create().await.and(client.maintain(Maintenance::Refresh).await) };
+        let refresh =
+            |_| async move { client.apply(Op::unique()).await.and(client.maintain(Maintenance::Refresh).await) };
         if self.on(0, refresh).await.is_err() {
             return false;
         }
@@ -267,11 +338,11 @@ impl World {
     }
 }
 
-/// Places copies as the operator does.
+/// Places copies as the operator does, which leaves a store alone while it is behind the nodes' disks.
 async fn operate(store: store::Client, executor: Arc<Executor>) {
     loop {
         sleep_ms(500..1500).await;
-        let Some(state) = store.contents.lock().state() else { continue };
+        let Some(state) = store.contents.lock().current_state() else { continue };
         for changed in placement::place_all(&state, executor.now_ms(), &mut CopyId::random) {
             let place = |index: Option<_>| {
                 Ok(index.and_then(|index| placement::place(&state, &index, executor.now_ms(), &mut CopyId::random)))

@@ -1,0 +1,57 @@
+//! Pins, which follow a shard's copies.
+
+use model::{ContextId, Kind};
+
+use super::*;
+use crate::sim::clients::MERGE;
+
+const KEEP_ALIVE: Duration = Duration::from_secs(600);
+
+async fn open(world: &World, host: usize, shards: Vec<ShardId>) -> Result<ContextId, Failure> {
+    let id = ContextId::random();
+    world.on(host, |node| async move { node.open_context(id, &shards, KEEP_ALIVE, "request".into()).await }).await?;
+    Ok(id)
+}
+
+#[test]
+fn a_pin_is_on_every_copy_and_keeps_its_files_until_it_is_closed() {
+    play(Setup::TWO_COPIES, async |world| {
+        let shard = world.shard_id();
+        let value = world.put(0, "pinned").await;
+        world.maintain(0, Maintenance::Refresh).await;
+        let id = open(world, 0, vec![shard]).await.unwrap();
+        world.put(0, "later").await;
+        world.maintain(0, Maintenance::Refresh).await;
+        world.maintain(0, MERGE).await;
+
+        for host in [0, 1] {
+            world.kill(host);
+            world.until("the other copy goes on alone", |world| !world.is_in_sync(host)).await;
+            world.restart(host).await;
+            let node = world.node(host).unwrap();
+            world.until("the pin is back", |_| node.pinned(id, shard).is_ok()).await;
+            let facts = facts_in(&node.pinned(id, shard).unwrap());
+            assert_eq!(facts.iter().map(|fact| fact.value).collect::<Vec<_>>(), [Some(value)]);
+            assert_eq!(world.on(host, |node| async move { node.context_request(id).await }).await.unwrap(), "request");
+            assert!(node.context_stats().pinned_bytes > 0);
+            world.await_green().await;
+        }
+
+        assert_eq!(world.on(0, |node| async move { node.close_contexts(None).await }).await, [id]);
+        world.until("only the merged segment is left", |world| world.files(0, ".segment").len() == 1).await;
+    });
+}
+
+#[test]
+fn a_refused_context_holds_no_slot_on_any_node() {
+    play(Setup::TWO_COPIES, async |world| {
+        let [primary, replica] = world.roles();
+        let limit = vec![("search.max_open_scroll_context".to_owned(), Some("1".to_owned()))];
+        assert_eq!(world.on(0, |node| async move { node.change_settings(&limit, &Vec::new()).await }).await, Ok(true));
+        open(world, replica, Vec::new()).await.unwrap();
+
+        assert_eq!(open(world, primary, vec![world.shard_id()]).await.unwrap_err().kind, Kind::Rejected);
+        let stats = world.node(primary).unwrap().context_stats();
+        assert_eq!((stats.open, stats.rejected_total), (0, 1));
+    });
+}

@@ -1,0 +1,166 @@
+//! A store that is away, or has lost records.
+
+use model::{CopyId, Key, Kind};
+
+use super::*;
+use crate::sim::disk::Loss;
+
+/// Moves the shard's primary to the replica's host, and its old copy to the spare host.
+async fn move_away(world: &World) {
+    let [former, replica, other] = world.roles();
+    let (dropped, node) = (world.copy_on(former).unwrap().id, world.node(other).unwrap().node());
+    world.promote(replica).await;
+    world.edit_shard(|shard| {
+        shard.unassign(dropped);
+        shard.assign(CopyId::random(), node);
+    });
+    world.until("the old copy is deleted", |world| world.copy_dirs(former).is_empty()).await;
+    world.put(other, "moved").await;
+}
+
+#[test]
+fn a_former_primary_that_restarts_against_a_stale_record_does_not_start_empty() {
+    play(Setup::SPARE_HOST, async |world| {
+        let ([former, ..], backup) = (world.roles::<3>(), world.store.lock().list());
+        move_away(world).await;
+        (0..3).for_each(|host| world.kill(host));
+        world.store.lock().restore(backup);
+
+        world.restart(former).await;
+        assert_eq!(world.apply(former, Op::put("refused")).await.unwrap_err().kind, Kind::Unavailable);
+        assert_eq!(world.primary(), former, "the store is still stale");
+        assert!(world.copy_dirs(former).is_empty());
+    });
+}
+
+#[test]
+fn a_backup_from_before_a_move_deletes_nothing_and_is_overwritten() {
+    play(Setup::SPARE_HOST, async |world| {
+        let backup = world.store.lock().list();
+        move_away(world).await;
+        let (moved, dirs) = (world.shard(), [0, 1, 2].map(|host| world.copy_dirs(host)));
+        world.store.lock().restore(backup);
+        assert_ne!(world.shard(), moved);
+
+        world.put(0, "meanwhile").await;
+        pass_seconds(20).await;
+        assert_eq!((world.shard(), [0, 1, 2].map(|host| world.copy_dirs(host))), (moved, dirs));
+    });
+}
+
+#[test]
+fn a_node_with_an_empty_disk_that_finds_an_empty_store_waits_for_the_others() {
+    play(Setup::SPARE_HOST, async |world| {
+        let ([primary, _, _], id) = (world.roles(), world.state().cluster.id);
+        let value = world.put(primary, "jar").await;
+        (0..3).for_each(|host| world.cut_power(host, Loss::Random));
+        *world.hosts[primary].disk.lock() = Default::default();
+        world.store.lock().restore(Vec::new());
+
+        world.start(primary);
+        pass_seconds(20).await;
+        assert!(world.node(primary).is_none() && world.store.lock().list().is_empty());
+        world.heal();
+        world.await_green().await;
+        assert_eq!((world.state().cluster.id, world.get(primary, "jar").await), (id, Some(value)));
+    });
+}
+
+#[test]
+fn a_stale_node_that_starts_first_hears_the_others_before_it_writes_the_state_back() {
+    play(Setup::TWO_COPIES, async |world| {
+        let [primary, stale] = world.roles();
+        let missed = world.leave_behind(stale).await;
+        world.kill(primary);
+        world.store.lock().restore(Vec::new());
+
+        world.restart(stale).await;
+        pass_seconds(30).await;
+        assert!(world.view_of(stale).copies.iter().all(|copy| copy.in_sync));
+        assert!(world.store.lock().list().iter().all(|record| record.key == Key::Cluster));
+        world.start(primary);
+        assert_eq!(world.get(stale, "missed").await, Some(missed));
+    });
+}
+
+#[test]
+fn a_copy_that_a_backup_has_in_sync_does_not_take_over_while_a_member_knows_better() {
+    play(Setup::SPARE_HOST, async |world| {
+        let ([primary, stale, other], backup) = (world.roles(), world.store.lock().list());
+        world.store.lock().deaf.insert(stale);
+        world.hosts[stale].process.pause(true);
+        world.stall(stale, "Append");
+        world.put(other, "missed").await;
+        pass_seconds(1).await;
+        world.kill(primary);
+        world.store.lock().restore(backup);
+        world.store.lock().relist(stale);
+        assert!(world.is_in_sync(stale) && world.view_of(stale).copies.iter().all(|copy| copy.in_sync));
+
+        world.hosts[stale].process.pause(false);
+        assert_eq!(world.apply(stale, Op::put("refused")).await.unwrap_err().kind, Kind::Unavailable);
+        assert_eq!(world.primary(), primary);
+    });
+}
+
+#[test]
+fn a_copy_with_flushed_writes_that_its_primary_lacks_is_set_aside() {
+    play(Setup::TWO_COPIES, async |world| {
+        let ([diverged, stale], backup) = (world.roles(), world.store.lock().list());
+        let missed = world.leave_behind(stale).await;
+        world.maintain(diverged, Maintenance::Flush).await;
+        world.kill(diverged);
+        // Nothing that runs knows of that write any more.
+        world.store.lock().restore(backup);
+        world.auditor.forget();
+        world.restart(stale).await;
+        world.put(stale, "instead").await;
+
+        let (dir, segments) = (world.copy_dirs(diverged).remove(0), world.files(diverged, ".segment"));
+        world.hosts[diverged].disk.lock().may_fail = true;
+        world.start(diverged);
+        world.await_green().await;
+        pass_seconds(30).await;
+        assert_eq!(world.files(diverged, "set-aside"), [format!("{dir}/set-aside")]);
+        assert!(world.files(diverged, ".segment").contains(&segments[0]));
+        assert_eq!(world.hosts[diverged].disk.lock().logged(&dir, marker(missed).as_bytes()), Logged::Synced);
+    });
+}
+
+#[test]
+fn while_the_store_is_away_a_shard_serves_and_its_replica_restarts() {
+    play(Setup::SPARE_HOST, async |world| {
+        let ([_, replica, other], before) = (world.roles(), world.shard());
+        world.store.lock().cut.extend(0..3);
+        let value = world.put(other, "first").await;
+        let needs_field = Op::put("refused").with_text("new", "clay");
+        assert_eq!(world.apply(other, needs_field).await.unwrap_err().kind, Kind::StoreUnavailable);
+
+        world.cut_power(replica, Loss::Random);
+        let (write, _) = world.send(other, Op::put("second")).await;
+        assert!(write.hangs().await);
+        world.restart(replica).await;
+        write.outcome().await.unwrap();
+        assert_eq!(world.get(replica, "first").await, Some(value));
+        world.maintain(replica, Maintenance::Refresh).await;
+        assert_eq!(world.visible(replica).await, ["first", "second"]);
+        assert_eq!(world.shard(), before);
+    });
+}
+
+#[test]
+fn a_primary_that_restarts_while_the_store_is_away_takes_writes_once_it_is_back() {
+    play(Setup::SPARE_HOST, async |world| {
+        let [primary, replica, other] = world.roles();
+        world.put(other, "first").await;
+        world.maintain(other, Maintenance::Refresh).await;
+        world.store.lock().cut.extend(0..3);
+        world.restart(primary).await;
+        let (write, _) = world.send(other, Op::put("second")).await;
+        assert!(write.hangs().await);
+        assert_eq!(world.visible(replica).await, ["first"]);
+
+        world.store.lock().cut.clear();
+        assert!(write.outcome().await.unwrap().stamp.term > 1);
+    });
+}
