@@ -224,7 +224,7 @@ fn check_queries(node: &Node, contents: &Contents) {
         let (buckets, values) = (buckets.as_array().unwrap(), contents.values().map(|(_, source)| &source[field]));
         let is_in = |bucket: &Value, value: &Value| match value {
             Value::Number(_) => bucket["key"].as_f64() == value.as_f64(),
-            Value::Bool(_) => bucket["key_as_string"] == value.to_string(),
+            Value::Bool(flag) => bucket["key_as_string"] == if *flag { "true" } else { "false" },
             _ => bucket.get("key_as_string").unwrap_or(&bucket["key"]) == value,
         };
         for bucket in buckets {
