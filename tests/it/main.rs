@@ -13,6 +13,7 @@ mod examples;
 mod faults;
 mod formats;
 mod harness;
+mod memory;
 mod metrics;
 mod recovery;
 mod requests;
