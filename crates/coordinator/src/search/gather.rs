@@ -7,9 +7,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
-use cluster::Cluster;
+use cluster::{Call, Cluster};
 use futures::future::join_all;
 use model::{ContextId, Failure, Kind, NodeId};
 use search::{Cursor, Found, Hit, Partial, Window};
@@ -21,6 +22,8 @@ use crate::Result;
 
 /// Merging up to this many hits takes less time than handing the work to another thread.
 const FEW_HITS: usize = 512;
+/// How often a search that waits for a node asks whether that still answers heartbeats.
+const SUSPICION_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Page {
@@ -90,12 +93,40 @@ impl Searches {
     fn assign(&self, job: &Job, ranks: Range<u32>, refusals: &Refusals) -> Result<Assignment> {
         let mut assignment = Assignment::new();
         for rank in ranks {
-            let refused = refusals.of(rank);
-            let mut readers = self.cluster.readers(job.shards[rank as usize]).into_iter();
-            let reader = readers.find(|reader| refused.iter().all(|(node, _)| node != reader));
-            assignment.entry(reader.ok_or_else(|| self.out_of_copies(job, rank, refused))?).or_default().push(rank);
+            let reader = self.reader(job, rank, refusals);
+            let reader = reader.ok_or_else(|| self.out_of_copies(job, rank, refusals.of(rank)))?;
+            assignment.entry(reader).or_default().push(rank);
         }
         Ok(assignment)
+    }
+
+    fn reader(&self, job: &Job, rank: u32, refusals: &Refusals) -> Option<NodeId> {
+        let mut readers = self.cluster.readers(job.shards[rank as usize]).into_iter();
+        readers.find(|reader| refusals.of(rank).iter().all(|(node, _)| node != reader))
+    }
+
+    /// Calls a node, and gives it up once it falls silent while others could serve its shards. Waiting until it is
+    /// marked down would take longer, and for ever while the store is away.
+    async fn ask<C: Call>(
+        &self,
+        job: &Job,
+        node: NodeId,
+        ranks: &[u32],
+        refusals: &Refusals,
+        call: C,
+    ) -> Result<C::Reply> {
+        let has_better =
+            |&rank: &u32| self.reader(job, rank, refusals).is_some_and(|it| !self.cluster.is_suspected(it));
+        let mut reply = std::pin::pin!(self.cluster.transport().call(node, call));
+        loop {
+            match tokio::time::timeout(SUSPICION_INTERVAL, &mut reply).await {
+                Ok(reply) => return reply,
+                Err(_) if self.cluster.is_suspected(node) && ranks.iter().all(has_better) => {
+                    return Err(Kind::Unavailable.because(format_args!("node {node} has fallen silent")));
+                }
+                Err(_) => {}
+            }
+        }
     }
 
     fn out_of_copies(&self, job: &Job, rank: u32, refused: &[(NodeId, Failure)]) -> Failure {
@@ -125,7 +156,7 @@ impl Searches {
         let hold = holds.as_ref().map(|holds| holds.id);
         let answers = assignment.iter().map(|(&node, ranks)| {
             let find = Find { job: job.clone(), window: window.clone(), ranks: ranks.clone(), hold };
-            self.cluster.transport().call(node, find)
+            self.ask(job, node, ranks, refusals, find)
         });
         let mut parts = Vec::new();
         for (answer, (&node, ranks)) in join_all(answers).await.into_iter().zip(assignment) {
@@ -148,7 +179,7 @@ impl Searches {
         }
         let (page, hits) = self.merge(job.clone(), window.clone(), parts).await?;
         match holds {
-            Some(holds) => self.fill(page, hits, holds, assignment, refusals).await,
+            Some(holds) => self.fill(job, page, hits, holds, assignment, refusals).await,
             None => Ok(Some(page)),
         }
     }
@@ -165,6 +196,7 @@ impl Searches {
     /// Fetches each hit from the node that found it. `None` if one refused.
     async fn fill(
         &self,
+        job: &Job,
         mut page: Page,
         hits: Vec<Hit>,
         mut holds: Holds,
@@ -179,7 +211,7 @@ impl Searches {
             shares.entry(finders[&hit.cursor.address.shard()]).or_default().extend([(slot, hit)]);
         }
         let fetches = shares.iter_mut().map(|(&node, (_, hits))| {
-            self.cluster.transport().call(node, Fetch { hold: holds.id, hits: mem::take(hits) })
+            self.ask(job, node, &assignment[&node], refusals, Fetch { hold: holds.id, hits: mem::take(hits) })
         });
         let mut complete = true;
         for (documents, (node, (slots, _))) in join_all(fetches).await.into_iter().zip(shares) {

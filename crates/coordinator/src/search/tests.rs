@@ -18,7 +18,7 @@ const MINUTE: Duration = Duration::from_secs(60);
 /// One index of five shards, whose documents are numbered from 0.
 struct Trio {
     nodes: Vec<Arc<Coordinator>>,
-    _dir: tempfile::TempDir,
+    dir: tempfile::TempDir,
 }
 
 impl Trio {
@@ -39,7 +39,7 @@ impl Trio {
         }
         let mappings = json!({"properties": {"n": {"type": "long"}, "kiln": {"type": "keyword"}}});
         nodes[2].create_index("pots", &Vec::new(), Some(&mappings), ActiveShards::All, MINUTE).await.unwrap();
-        let trio = Self { nodes, _dir: dir };
+        let trio = Self { nodes, dir };
         trio.write(Action::Index, (0..DOCUMENTS).step_by(2)).await;
         trio.write(Action::Index, (1..DOCUMENTS).step_by(2)).await;
         trio
@@ -123,6 +123,22 @@ async fn pages_are_merged_across_nodes_and_leave_nothing_held() {
 
     trio.nodes[0].cluster.halt().await;
     assert_eq!(trio.search(1, json!({})).await.err().unwrap().kind, Kind::Unavailable);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn searches_leave_a_silent_node_although_nobody_can_mark_it_down() {
+    let trio = Trio::start(1).await;
+    let frozen = &trio.nodes[0].cluster;
+    let address = frozen.state().cluster.members[&frozen.node()].profile.transport.unwrap();
+    std::fs::remove_dir_all(trio.dir.path().join("store")).unwrap();
+    frozen.halt().await;
+    let _never_answers = tokio::net::TcpListener::bind(address).await.unwrap();
+
+    let searches = futures::future::join_all((0..20).map(|_| trio.search(1, json!({"size": DOCUMENTS}))));
+    for reply in tokio::time::timeout(MINUTE, searches).await.unwrap() {
+        assert_eq!(sorted(numbers(&reply.unwrap())), Vec::from_iter(0..DOCUMENTS));
+    }
+    assert!(trio.nodes[1].cluster.state().cluster.is_up(frozen.node()));
 }
 
 #[tokio::test(flavor = "multi_thread")]
