@@ -232,6 +232,7 @@ MUTANTS = [
         ),
         redundant=True,
     ),
+    mutant("installs-later-term", false(REPLICA, "manifest.id().term > link.term")),
     mutant(
         "checkpoint-replaces-log",
         Edit(
@@ -331,6 +332,15 @@ MUTANTS = [
         false(PRIMARY, "store.term() > term"),
     ),
     mutant("leads-with-short-log", false(STORE, "newest.ops() > self.log.end()")),
+    mutant("reopened-copy-stays-failed", Edit(ROLE, "|| is_last", "OLD && !BROKEN")),
+    mutant(
+        "durable-segment-removed",
+        before(
+            "engine/src/segment/mod.rs",
+            "self.is_synced.store(true, Ordering::Release);\n        self\n",
+            "return self;",
+        ),
+    ),
     # The state, and deleting
     mutant(
         "writes-back-unheard",

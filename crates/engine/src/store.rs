@@ -59,7 +59,7 @@ impl ShardStore {
         let segments_dir = dir.join("segments");
         let segments = manifest.files().map(|file| {
             let bytes = segments_dir.open(&file.name())?.map()?;
-            Ok((file, Arc::new(Segment::open_verified(&segments_dir, file, bytes)?)))
+            Ok((file, Arc::new(Segment::open_verified(&segments_dir, file, bytes)?.known_synced())))
         });
         let mut segments: BTreeMap<_, _> = segments.collect::<Result<_>>()?;
         let log = Log::open(dir.join("log"), manifest.summary.ops, manifest.summary.terms.clone())?;

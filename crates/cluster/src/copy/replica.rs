@@ -172,6 +172,10 @@ fn recovery_rate(copy: &LocalCopy) -> Option<u64> {
 }
 
 async fn install(copy: &Arc<LocalCopy>, link: Link, manifest: Manifest, purpose: Purpose) -> Result<()> {
+    // A replaced primary may pass on its successor's checkpoint, with which this log is not aligned.
+    if manifest.id().term > link.term {
+        return Err(superseded(manifest.id().term));
+    }
     let store = copy.store()?;
     manifest.files().for_each(|file| copy.replica.recovery.lock().note_needed(file, store.segment(file).is_some()));
     let mut segments = Vec::new();

@@ -37,15 +37,16 @@ pub(super) fn next(me: CopyId, own: Condition<'_>, shard: &Shard, cluster: &Clus
     // A node that is marked down acts against nobody.
     let Some(copy) = shard.copy(me).filter(|copy| cluster.is_up(copy.node)) else { return Step::Wait };
     let is_primary = shard.primary == Some(me);
+    let can_lead = |id: &CopyId| shard.copy(*id).is_some_and(|copy| copy.in_sync && copy.is_available(cluster));
+    let is_last = copy.in_sync && !shard.copies.iter().any(|other| can_lead(&other.id));
     match (own.failure, &copy.failure) {
         (Some(failure), None) => return Step::RecordFailure(Some(failure.to_owned())),
-        // It opened after all, and no other copy has taken over.
-        (None, Some(_)) if is_primary => return Step::RecordFailure(None),
+        // It opened after all, and no other copy has taken over, or can.
+        (None, Some(_)) if is_primary || is_last => return Step::RecordFailure(None),
         (_, Some(_)) if copy.in_sync => return Step::Wait,
         (_, Some(_)) => return Step::Unassign,
         (None, None) => {}
     }
-    let can_lead = |id: &CopyId| shard.copy(*id).is_some_and(|copy| copy.in_sync && copy.is_available(cluster));
     if own.leading.is_some() {
         shard.successor.filter(|successor| *successor != me && can_lead(successor)).map_or(Step::Wait, Step::Promote)
     } else if is_primary {

@@ -146,6 +146,12 @@ impl Segment {
         self.sources.is_damaged()
     }
 
+    /// For a file that a durable checkpoint names, which a failed [`sync`](Self::sync) must never remove.
+    pub(crate) fn known_synced(self) -> Self {
+        self.is_synced.store(true, Ordering::Release);
+        self
+    }
+
     pub(crate) fn sync(&self) -> Result<()> {
         if !self.is_synced.load(Ordering::Acquire) {
             let name = self.file.name();

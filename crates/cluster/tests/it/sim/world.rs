@@ -112,7 +112,7 @@ impl World {
         world.index = Arc::clone(world.state().index(created.unwrap().index).unwrap());
         world.operator.spawn(operate(world.store_of(OPERATOR), Arc::clone(&world.executor)));
         let auditor = Arc::clone(&world.auditor);
-        world.server.spawn(world.store.lock().changes(AUDITOR).for_each(move |_| std::future::ready(auditor.check())));
+        world.server.spawn(world.store.lock().changes(AUDITOR).map(move |_| auditor.check()).collect());
         world.await_green().await;
         world
     }

@@ -43,6 +43,39 @@ fn an_only_copy_whose_fsync_failed_writes_those_pages_again_when_it_restarts() {
 }
 
 #[test]
+fn a_failed_fsync_after_a_restart_spares_the_segments_of_the_durable_checkpoint() {
+    play(Setup { hosts: 1, replicas: 0, ..Setup::SPARE_HOST }, async |world| {
+        world.put(0, "flushed").await;
+        world.maintain(0, Maintenance::Flush).await;
+        let durable = world.files(0, ".segment");
+        world.restart(0).await;
+        world.put(0, "logged").await;
+        world.hosts[0].disk.lock().fails_sync = true;
+        world.begin(0, |client| async move { client.maintain(Maintenance::Flush).await });
+        world.until("the copy has failed", |world| world.has_failed(0)).await;
+        assert_eq!(world.files(0, ".segment"), durable);
+        world.kill(0);
+    });
+}
+
+#[test]
+fn a_failed_replica_that_opens_again_takes_over_if_no_other_copy_can() {
+    play(Setup::TWO_COPIES, async |world| {
+        let [primary, replica] = world.roles();
+        let value = world.put(primary, "jar").await;
+        world.kill(primary);
+        *world.hosts[primary].disk.lock() = Default::default();
+        world.hosts[replica].disk.lock().fails_sync = true;
+        world.restart(replica).await;
+        pass_seconds(5).await;
+        assert!(world.has_failed(replica) && world.is_in_sync(replica) && world.primary() == primary);
+
+        world.restart(replica).await;
+        assert_eq!(world.get(replica, "jar").await, Some(value));
+    });
+}
+
+#[test]
 fn a_full_disk_refuses_writes_and_serves_reads_until_there_is_room() {
     for strikes_primary in [true, false] {
         play(Setup::SPARE_HOST, async |world| {

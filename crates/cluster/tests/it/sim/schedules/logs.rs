@@ -129,6 +129,29 @@ fn an_old_primary_drops_its_own_tail_although_the_new_one_has_trimmed_past_it() 
 }
 
 #[test]
+fn a_copy_takes_no_checkpoint_of_the_new_primary_from_the_old_one() {
+    play(Setup::THREE_COPIES, async |world| {
+        let [old, new, third] = world.roles();
+        world.stall(new, "Append");
+        let (_, tail) = world.send(old, Op::put("tail")).await;
+        world.until("one replica has it", |world| world.logged(third, tail) == Logged::Synced).await;
+        world.kill(third);
+        world.store.lock().cut.extend([old, third]);
+        world.promote(new).await;
+        world.put(new, "instead").await;
+        world.maintain(new, Maintenance::Refresh).await;
+
+        world.network.links.lock().cut.extend([(new, third), (third, new)]);
+        world.network.links.lock().recorded = Some(Vec::new());
+        world.restart(third).await;
+        pass_seconds(10).await;
+        let calls = world.network.links.lock().recorded.take().unwrap();
+        assert!(calls.iter().any(|(to, call)| *to == third && is_named(call, "Install")));
+        assert_eq!((world.logged(third, tail), world.files(third, ".segment")), (Logged::Synced, Vec::new()));
+    });
+}
+
+#[test]
 fn a_cut_log_stays_cut_through_a_power_loss() {
     play(Setup::THREE_COPIES, async |world| {
         let [first, second, third] = world.roles();
