@@ -11,7 +11,6 @@ use serde_json::json;
 
 use crate::answer::{Answer, Rank};
 use crate::data::{DataSet, Fingerprint};
-use crate::engine::Product;
 use crate::http::excerpt;
 use crate::index::Index;
 use crate::options::Options;
@@ -42,7 +41,9 @@ impl Scroll {
             Self::Everything => (json!({"size": PAGE_SIZE, "sort": ["_doc"]}).to_string(), &data.documents),
             Self::SortedFifth => {
                 let (axis, last) = (data.schema.fields.axis, data.quantile(0.2));
-                let body = json!({"size": PAGE_SIZE, "query": {"range": {axis: {"lte": last}}}, "sort": [axis]});
+                let range = json!({"range": {axis: {"lte": last}}});
+                // Without `track_total_hits`, OpenSearch 3.5 ends this scroll after about 10,000 hits.
+                let body = json!({"size": PAGE_SIZE, "query": range, "sort": [axis], "track_total_hits": true});
                 (body.to_string(), &data.documents[..data.documents.partition_point(|(value, _)| *value <= last)])
             }
         }
@@ -52,14 +53,7 @@ impl Scroll {
         let mut found = Vec::new();
         read(index, body, expected.len(), |page| {
             let page = Answer::parse(page, data.schema.ids, index.engine.score_factor())?;
-            // OpenSearch 3.5 stops counting early on a sorted range, even in a scroll. Its hits are checked all the same.
-            let is_estimate = matches!(self, Self::SortedFifth) && index.engine.product == Product::OpenSearch;
-            ensure!(
-                is_estimate || page.total == expected.len() as u64,
-                "a total of {}, not {}",
-                page.total,
-                expected.len()
-            );
+            ensure!(page.total == expected.len() as u64, "a total of {}, not {}", page.total, expected.len());
             for hit in page.hits {
                 if let (Self::SortedFifth, Some((value, _))) = (self, expected.get(found.len())) {
                     let in_place = matches!(&hit.rank, Rank::Sort(values) if values[..] == [*value]);
