@@ -69,13 +69,17 @@ impl ColumnWriter {
         self.values.push(value);
     }
 
-    /// `None` if no document has a value.
-    pub(super) fn finish(self, pack: &mut PackWriter) -> io::Result<Option<ColumnEntry>> {
+    /// `None` if no document has a value. A column that `is_scanned` by queries is only bit-packed, since tantivy's
+    /// other codecs decode one value at a time.
+    pub(super) fn finish(self, pack: &mut PackWriter, is_scanned: bool) -> io::Result<Option<ColumnEntry>> {
         if self.values.is_empty() {
             return Ok(None);
         }
         let index = pack.section(|pack| pack.write_all(&self.index()?))?;
-        let values = pack.section(|pack| write_numbers(&self.values, pack))?;
+        let values = pack.section(|pack| match is_scanned {
+            true => serialize_u64_based_column_values(&self.values.as_slice(), &[CodecType::Bitpacked], pack),
+            false => write_numbers(&self.values, pack),
+        })?;
         Ok(Some(ColumnEntry { index, values, zones: self.zones }))
     }
 

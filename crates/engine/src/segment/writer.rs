@@ -11,7 +11,7 @@ use tantivy::postings::FieldSerializer;
 
 use super::pack::PackWriter;
 use super::postings::{self, PostingsWriter};
-use super::{ColumnWriter, PostingsKind, Segment, SegmentFile, Table, TermStats, ids};
+use super::{ColumnWriter, PostingsKind, Segment, SegmentFile, Table, TermStats, ids, meta};
 use crate::Result;
 use crate::disk::{Dir, Draft};
 
@@ -55,7 +55,8 @@ impl SegmentWriter {
     pub(crate) fn column(&mut self, field: FieldId, fill: impl FnOnce(&mut ColumnWriter)) -> Result<()> {
         let mut column = ColumnWriter::new(self.table.max_doc);
         fill(&mut column);
-        self.table.columns.extend(column.finish(&mut self.pack)?.map(|entry| (field, entry)));
+        let is_scanned = ![FieldId::ID, meta::SEQ_NO].contains(&field);
+        self.table.columns.extend(column.finish(&mut self.pack, is_scanned)?.map(|entry| (field, entry)));
         Ok(())
     }
 
