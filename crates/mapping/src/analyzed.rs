@@ -1,9 +1,10 @@
 //! Analyzed documents, many to a few flat buffers, so that no value or token costs an allocation.
 
+use analysis::standard;
+
 use crate::error::Error;
 use crate::field::FieldId;
 use crate::json::Scratch;
-use crate::standard;
 
 /// The longest term that an index holds, in bytes.
 const MAX_TERM_BYTES: usize = 32_766;

@@ -18,11 +18,11 @@ mod merge;
 mod number;
 mod parameters;
 mod render;
-mod standard;
 mod template;
 mod tree;
 mod values;
 
+pub use analysis::standard::{Token, lowercase, standard_tokens, token_type};
 pub use analyze::Analysis;
 pub use analyzed::{Analyzed, Entry, Tokens};
 pub use date::{DateFormat, NANOS_PER_MS, Round, time_zone};
@@ -31,5 +31,4 @@ pub use field::{Field, FieldId, FieldKind, scalar_text};
 pub use json::check_object;
 pub use number::NumberType;
 pub use parameters::POSITION_INCREMENT_GAP;
-pub use standard::{Token, lowercase, standard_tokens, token_type};
 pub use tree::{Alias, Limits, Mapping, is_metadata};

@@ -53,7 +53,7 @@ pub fn token_type(term: &str) -> &'static str {
     }
 }
 
-pub(crate) struct Word {
+pub struct Word {
     offsets: Range<usize>,
     /// Whether it is known to be ASCII.
     ascii: bool,
@@ -61,7 +61,7 @@ pub(crate) struct Word {
 
 impl Word {
     #[inline]
-    pub(crate) fn lowercase_into(self, text: &str, out: &mut Vec<u8>) {
+    pub fn lowercase_into(self, text: &str, out: &mut Vec<u8>) {
         if self.ascii {
             out.extend(text.as_bytes()[self.offsets].iter().map(u8::to_ascii_lowercase));
         } else {
@@ -79,7 +79,7 @@ pub fn lowercase(character: char) -> char {
 
 /// Calls `emit` for each word of `text`, in order.
 #[inline]
-pub(crate) fn split(text: &str, mut emit: impl FnMut(Word)) {
+pub fn split(text: &str, mut emit: impl FnMut(Word)) {
     let bytes = text.as_bytes();
     let is_space = |byte: &u8| matches!(byte, b' ' | b'\n');
     let mut at = 0;

@@ -1,0 +1,3 @@
+//! How a text becomes tokens.
+
+pub mod standard;
