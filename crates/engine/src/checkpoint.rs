@@ -1,19 +1,19 @@
 //! A shard's state up to one operation.
 
-use std::ops::Deref;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, LazyLock};
 
 use mapping::FieldId;
 use model::Term;
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 use tantivy::schema::Field;
-use tantivy::{DocId, Searcher, SegmentReader};
+use tantivy::{DocId, Searcher};
 
 use crate::log::StoredMapping;
 use crate::segment::{self, IdKey, PostingsKind};
 use crate::write::Last;
-use crate::{Found, Result, Segment, SegmentFile, Terms};
+use crate::{Found, Result, Segment, SegmentFile, SegmentView, Terms};
 
 /// Orders the checkpoints of a shard. One id means the same checkpoint on every copy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -53,7 +53,7 @@ impl Manifest {
 #[derive(Clone, Default)]
 pub(crate) struct Dead {
     words: Vec<u64>,
-    count: u32,
+    pub(crate) count: u32,
 }
 
 impl Dead {
@@ -86,71 +86,49 @@ impl FromIterator<DocId> for Dead {
     }
 }
 
-/// A segment as one checkpoint sees it. Cheap to clone.
-#[derive(Clone)]
-pub struct SegmentView {
-    pub(crate) segment: Arc<Segment>,
-    pub(crate) dead: Arc<Dead>,
-    reader: Arc<SegmentReader>,
-    base: u64,
-}
-
-impl Deref for SegmentView {
-    type Target = Segment;
-
-    fn deref(&self) -> &Segment {
-        &self.segment
-    }
-}
-
-impl SegmentView {
-    /// A document's position in the checkpoint is this plus its number in the segment.
-    pub fn base(&self) -> u64 {
-        self.base
-    }
-
-    pub fn live_docs(&self) -> u32 {
-        self.max_doc() - self.dead.count
-    }
-
-    pub fn has_deletes(&self) -> bool {
-        self.dead.count > 0
-    }
-
-    #[inline]
-    pub fn is_live(&self, doc: DocId) -> bool {
-        !self.dead.contains(doc)
-    }
-
-    /// The postings. The reader knows nothing of deletes, columns or sources.
-    pub fn reader(&self) -> &SegmentReader {
-        &self.reader
-    }
-
-    /// The live document with this id.
-    pub fn find(&self, id: &str) -> Option<DocId> {
-        self.ids().docs(IdKey::new(id.as_bytes())).find(|&doc| self.is_live(doc))
-    }
-}
-
 /// Immutable. Its files stay on disk for as long as it is held.
 pub struct Checkpoint {
     pub(crate) summary: Summary,
     segments: Vec<SegmentView>,
     schema_holder: Searcher,
+    /// By path, for those that have objects.
+    nested: BTreeMap<FieldId, Arc<Checkpoint>>,
 }
 
 impl Checkpoint {
     pub(crate) fn new(summary: Summary, parts: Vec<(Arc<Segment>, Arc<Dead>)>) -> Result<Arc<Self>> {
         let capacity = parts.iter().map(|(segment, _)| segment.capacity()).fold(1, u32::max);
+        let paths: BTreeSet<_> = parts.iter().flat_map(|(segment, _)| segment.paths()).collect();
+        let of = |path| Self::of_space(&summary, &parts, path, capacity);
+        let nested = paths.into_iter().map(|path| Ok((path, Arc::new(of(Some(path))?)))).collect::<Result<_>>()?;
+        Ok(Arc::new(Self { nested, ..of(None)? }))
+    }
+
+    fn of_space(
+        summary: &Summary,
+        parts: &[(Arc<Segment>, Arc<Dead>)],
+        path: Option<FieldId>,
+        capacity: u32,
+    ) -> Result<Self> {
         let mut segments = Vec::with_capacity(parts.len());
         let mut base = 0;
         for (segment, dead) in parts {
-            let next = base + u64::from(segment.max_doc());
-            segments.push(SegmentView { reader: segment.reader(capacity)?, segment, dead, base });
+            let (segment, space) = (Arc::clone(segment), Arc::clone(segment.space(path)));
+            let dead = if path.is_none() { Arc::clone(dead) } else { Arc::default() };
+            let next = base + u64::from(space.max_doc);
+            segments.push(SegmentView { reader: space.reader(capacity)?, segment, path, space, dead, base });
             base = next;
         }
-        Ok(Arc::new(Self { summary, segments, schema_holder: segment::schema_holder(capacity)? }))
+        let schema_holder = segment::schema_holder(capacity)?;
+        Ok(Self { summary: summary.clone(), segments, schema_holder, nested: BTreeMap::new() })
+    }
+
+    /// The objects of a nested path, as if they were the documents of a checkpoint. It has the same segments as this
+    /// one, or none if there is no such object at all.
+    pub fn nested(&self, path: FieldId) -> &Arc<Self> {
+        static EMPTY: LazyLock<Arc<Checkpoint>> =
+            LazyLock::new(|| Checkpoint::new(Summary::default(), Vec::new()).expect("it reads no file"));
+        self.nested.get(&path).unwrap_or(&EMPTY)
     }
 
     pub(crate) fn parts(&self) -> Vec<(Arc<Segment>, Arc<Dead>)> {
@@ -208,7 +186,10 @@ impl Checkpoint {
     }
 
     fn field(&self, field: FieldId, kind: PostingsKind) -> Option<Field> {
-        self.segments.iter().any(|view| view.postings_kind(field) == Some(kind)).then(|| kind.field(field))
+        self.segments
+            .iter()
+            .any(|view| view.space.postings.get(&field).is_some_and(|it| it.kind == kind))
+            .then(|| kind.field(field))
     }
 
     pub fn get(&self, id: &str) -> Result<Option<Found>> {

@@ -18,15 +18,17 @@ mod log;
 mod merge_policy;
 mod segment;
 mod store;
+mod view;
 mod write;
 mod writer;
 
-pub use checkpoint::{Checkpoint, CheckpointId, Manifest, SegmentView};
+pub use checkpoint::{Checkpoint, CheckpointId, Manifest};
 pub use error::Error;
 pub use log::{Batch, Log, Terms};
 pub use merge_policy::MergeGoal;
-pub use segment::{Column, Dictionary, Segment, SegmentFile, Sources, TermStats, ZONE_DOCS, Zone, term};
+pub use segment::{Column, Dictionary, Join, Segment, SegmentFile, Sources, TermStats, ZONE_DOCS, Zone, term};
 pub use store::{Download, ShardStore};
+pub use view::SegmentView;
 pub use write::{Attempt, Condition, Found, Outcome, Stamp, Write, Written};
 pub use writer::{Applied, Memory, Merge, Moment, Prepared, VersionedMapping, Writer};
 

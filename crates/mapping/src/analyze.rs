@@ -2,12 +2,15 @@
 //!
 //! Everything that can refuse a document happens here, so that indexing what comes out cannot fail.
 
+use serde_json::Value;
+
 use crate::analyzed::Analyzed;
 use crate::error::{Error, preview};
 use crate::field::{Field, FieldId, FieldKind};
-use crate::ip;
+use crate::geo::{Point, geohash};
 use crate::json::{Reader, Scalar, Shape};
 use crate::tree::{Alias, Dynamic, Mapping, Node, Object, split_path};
+use crate::{completion, ip};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Analysis {
@@ -54,6 +57,8 @@ impl Mapping {
 pub(crate) enum Target<'m> {
     /// With the `dynamic` that it inherits.
     Object(&'m Object, Dynamic),
+    /// A dotted key has run into a nested object, and so stands for one of those that has only the rest of the key.
+    Within(&'m Object, Dynamic, String),
     Field(&'m Field),
     Ignored,
     Unmapped,
@@ -75,6 +80,9 @@ fn resolve_parts<'m>(object: &'m Object, dynamic: Dynamic, key: &str) -> Result<
     let (name, rest) = split_path(key);
     match (object.children.get(name).zip(rest), dynamic) {
         (Some((Node::Object(inner), _)), _) if inner.disabled => Ok(Target::Ignored),
+        (Some((Node::Object(inner), rest)), _) if inner.nesting.is_some() => {
+            Ok(Target::Within(inner, inner.dynamic.unwrap_or(dynamic), rest.to_owned()))
+        }
         (Some((Node::Object(inner), rest)), _) => resolve(inner, inner.dynamic.unwrap_or(dynamic), rest),
         (Some((Node::Field(field), _)), _) => Err(not_an_object(field)),
         (Some((Node::Alias(alias), _)), _) => Err(not_writable(alias)),
@@ -91,11 +99,11 @@ fn object_value(reader: &mut Reader, object: &Object, inherited: Dynamic, out: &
     let dynamic = object.dynamic.unwrap_or(inherited);
     match reader.shape() {
         _ if object.disabled => Ok(reader.skip()?),
-        Shape::Object => reader.object(|reader, key| match resolve(object, dynamic, reader.key(key))? {
-            Target::Field(field) => field_value(reader, field, out),
-            Target::Object(inner, inherited) => object_value(reader, inner, inherited, out),
-            Target::Unmapped if reader.look_ahead(|_| Ok(()))?.is_some() => Err(Stop::Incomplete),
-            Target::Unmapped | Target::Ignored => Ok(reader.skip()?),
+        Shape::Object => within(object, out, |out| {
+            reader.object(|reader, key| {
+                let target = resolve(object, dynamic, reader.key(key))?;
+                member_value(reader, target, out)
+            })
         }),
         Shape::Array => reader.array(|reader| object_value(reader, object, inherited, out)),
         Shape::Scalar if reader.scalar()? == Scalar::Null => Ok(()),
@@ -106,8 +114,40 @@ fn object_value(reader: &mut Reader, object: &Object, inherited: Dynamic, out: &
     }
 }
 
+/// Has `fill` push the values of one `object`.
+#[inline]
+fn within(
+    object: &Object,
+    out: &mut Analyzed,
+    fill: impl FnOnce(&mut Analyzed) -> Result<(), Stop>,
+) -> Result<(), Stop> {
+    match object.nesting {
+        Some(nesting) => out.add_object(nesting, fill),
+        None => fill(out),
+    }
+}
+
+#[inline]
+fn member_value(reader: &mut Reader, target: Target, out: &mut Analyzed) -> Result<(), Stop> {
+    match target {
+        Target::Field(field) => field_value(reader, field, out),
+        Target::Object(inner, inherited) => object_value(reader, inner, inherited, out),
+        Target::Within(inner, dynamic, key) => dotted_value(reader, inner, resolve(inner, dynamic, &key)?, out),
+        Target::Unmapped if reader.look_ahead(|_| Ok(()))?.is_some() => Err(Stop::Incomplete),
+        Target::Unmapped | Target::Ignored => Ok(reader.skip()?),
+    }
+}
+
+#[cold]
+fn dotted_value(reader: &mut Reader, nested: &Object, target: Target, out: &mut Analyzed) -> Result<(), Stop> {
+    within(nested, out, |out| member_value(reader, target, out))
+}
+
 fn field_value(reader: &mut Reader, field: &Field, out: &mut Analyzed) -> Result<(), Stop> {
     match reader.shape() {
+        _ if field.kind.is_structured() => {
+            Ok(push_structured(field, &reader.value()?, out).map_err(|cause| unfit(field, &cause))?)
+        }
         Shape::Scalar => {
             let value = reader.scalar()?;
             for field in field.with_multi_fields() {
@@ -117,6 +157,30 @@ fn field_value(reader: &mut Reader, field: &Field, out: &mut Analyzed) -> Result
         }
         Shape::Array => reader.array(|reader| field_value(reader, field, out)),
         Shape::Object => Err(not_an_object(field).into()),
+    }
+}
+
+/// Multi-fields get a point as its geohash, and an input as its text.
+fn push_structured(field: &Field, json: &Value, out: &mut Analyzed) -> Result<(), Error> {
+    let share = |text: &str, out: &mut Analyzed| {
+        field.multi_fields.iter().try_for_each(|multi| push(multi, Scalar::String(text), out))
+    };
+    match &field.kind {
+        FieldKind::GeoPoint(rules) => rules.for_each(json, &mut |point| {
+            let Some(steps) = point.or_else(|| field.null_point()).map(Point::steps) else { return Ok(()) };
+            if field.indexed || field.doc_values {
+                out.push_number(field.id, steps.code());
+            }
+            if field.multi_fields.is_empty() {
+                return Ok(());
+            }
+            share(&geohash::name(geohash::cell(steps, geohash::MAX_LETTERS), geohash::MAX_LETTERS), out)
+        }),
+        FieldKind::Completion(completion) => completion::for_each_input(json, &mut |text, weight| {
+            completion.term(text, weight)?.map_or(Ok(()), |term| out.push_keyword(field.id, &term))?;
+            share(text, out)
+        }),
+        _ => Ok(()),
     }
 }
 
@@ -135,6 +199,12 @@ fn push(field: &Field, value: Scalar, out: &mut Analyzed) -> Result<(), Error> {
         FieldKind::Number(number) => out.push_number(field.id, number.code(text, field.coerce)?),
         FieldKind::Date(_) | FieldKind::DateNanos(_) | FieldKind::Boolean => {
             out.push_number(field.id, field.kind.code(text)?)
+        }
+        FieldKind::GeoPoint(rules) => {
+            rules.point(text)?.into_iter().for_each(|point| out.push_number(field.id, point.steps().code()));
+        }
+        FieldKind::Completion(completion) => {
+            completion.term(text, 1)?.map_or(Ok(()), |term| out.push_keyword(field.id, &term))?;
         }
     }
     Ok(())

@@ -1,7 +1,11 @@
 //! Analyzed documents, many to a few flat buffers, so that no value or token costs an allocation.
 
+mod objects;
+
 use analysis::standard;
 
+use self::objects::Objects;
+pub use self::objects::Place;
 use crate::error::Error;
 use crate::field::FieldId;
 use crate::json::Scratch;
@@ -18,6 +22,7 @@ pub struct Analyzed {
     /// For each document, where its slots end.
     ends: Vec<usize>,
     slots: Vec<Slot>,
+    objects: Objects,
     /// Keywords as they are, and tokens each behind its length as a `u16`.
     bytes: Vec<u8>,
     /// By field: where its last value ended, if that is in the document that is being added.
@@ -44,7 +49,7 @@ struct Cursor {
 /// One value of one field.
 #[derive(Clone, Debug)]
 pub enum Entry<'a> {
-    /// A number, date or boolean, as its [`code`](crate::code).
+    /// A number, date, boolean or point, as its [`code`](crate::code).
     Number(FieldId, u64),
     /// A keyword as UTF-8, or an address as 16 bytes.
     Keyword(FieldId, &'a [u8]),
@@ -91,7 +96,11 @@ impl Analyzed {
     /// The values of the `n`th document, in the order of its source.
     pub fn document(&self, n: usize) -> impl Iterator<Item = Entry<'_>> {
         let start = n.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        self.slots[start..self.ends[n]].iter().map(|&slot| match slot {
+        self.entries(&self.slots[start..self.ends[n]])
+    }
+
+    fn entries<'a>(&'a self, slots: &'a [Slot]) -> impl Iterator<Item = Entry<'a>> {
+        slots.iter().map(|&slot| match slot {
             Slot::Number { field, code } => Entry::Number(field, code),
             Slot::Keyword { field, start, len } => Entry::Keyword(field, &self.bytes[start..start + usize::from(len)]),
             Slot::Text { field, norms, start, position, count } => {
@@ -111,6 +120,7 @@ impl Analyzed {
         } else {
             self.slots.truncate(slots);
             self.bytes.truncate(bytes);
+            self.objects.discard(self.ends.len());
         }
         filled
     }

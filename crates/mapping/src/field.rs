@@ -6,10 +6,11 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::completion::Completion;
 use crate::date::DateFormat;
 use crate::error::{Error, preview};
 use crate::number::NumberType;
-use crate::{code, ip};
+use crate::{code, geo, ip};
 
 /// A field's ordinal. Fields are only ever added, so it holds for the life of an index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -59,6 +60,9 @@ pub enum FieldKind {
     DateNanos(DateFormat),
     Boolean,
     Ip,
+    /// Its column holds the codes of [`geo::Steps`].
+    GeoPoint(geo::Rules),
+    Completion(Completion),
 }
 
 impl Field {
@@ -69,6 +73,11 @@ impl Field {
 
     pub(crate) fn with_multi_fields(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(&self.multi_fields)
+    }
+
+    /// The point that stands in for `null`.
+    pub(crate) fn null_point(&self) -> Option<geo::Point> {
+        geo::Point::from_text(self.null_value.as_deref()?).ok()
     }
 
     /// The field's definition, as `GET _mapping` shows it.
@@ -94,11 +103,19 @@ impl FieldKind {
             Self::DateNanos(_) => "date_nanos",
             Self::Boolean => "boolean",
             Self::Ip => "ip",
+            Self::GeoPoint(_) => "geo_point",
+            Self::Completion(_) => "completion",
         }
     }
 
     pub fn is_date(&self) -> bool {
         matches!(self, Self::Date(_) | Self::DateNanos(_))
+    }
+
+    /// Whether its values have parts, so that only the queries and aggregations made for the type can read them.
+    #[inline]
+    pub fn is_structured(&self) -> bool {
+        matches!(self, Self::GeoPoint(_) | Self::Completion(_))
     }
 
     /// The [`code`] that a number, date or boolean field gives to a document's value.
@@ -130,6 +147,10 @@ impl FieldKind {
             Self::Number(number) => number.to_json(code),
             Self::Date(own) => format.unwrap_or(own).print(code::to_i64(code), &TimeZone::UTC).into(),
             Self::DateNanos(own) => format.unwrap_or(own).print_nanos(code::to_i64(code), &TimeZone::UTC).into(),
+            Self::GeoPoint(_) => {
+                let geo::Point { lat, lon } = geo::Point::from_code(code);
+                format!("{lat:?}, {lon:?}").into()
+            }
             _ => (code::to_i64(code) != 0).into(),
         }
     }

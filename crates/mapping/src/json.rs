@@ -5,6 +5,7 @@
 //! nor checks the parts that it skips.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 
@@ -151,6 +152,19 @@ impl<'a> Reader<'a> {
             Shape::Array => self.array(Self::skip),
             Shape::Scalar => self.scalar().map(drop),
         }
+    }
+
+    /// Checks the next value, passes over it, and returns where it is in the source.
+    pub(crate) fn span(&mut self) -> Result<Range<usize>, Error> {
+        self.peek();
+        let start = self.at;
+        self.skip().map(|()| start..self.at)
+    }
+
+    /// The next value as a tree, for the few types whose values have parts.
+    pub(crate) fn value(&mut self) -> Result<serde_json::Value, Error> {
+        let span = self.span()?;
+        serde_json::from_str(&self.text[span.clone()]).map_err(|error| malformed(&error.to_string(), span.start))
     }
 
     /// What the next value is if its arrays are opened and its nulls left out: `look` sees the reader at the first

@@ -74,17 +74,22 @@ pub(crate) fn merge_child(
         (Some(Node::Alias(_)), "alias") => alias(path, definition)?,
         (None, "alias") => growth.new_alias().and_then(|()| alias(path, definition))?,
         (Some(Node::Alias(_)), _) => return Err(type_change(&path, "alias", type_name)),
-        (Some(Node::Field(field)), "object" | "alias") => return Err(type_change(&path, field.kind.name(), type_name)),
-        (Some(Node::Object(mut object)), "object") => {
+        (Some(Node::Field(field)), "object" | "nested" | "alias") => {
+            return Err(type_change(&path, field.kind.name(), type_name));
+        }
+        (Some(Node::Object(mut object)), _) if rest.is_some() || type_name == object.type_name() => {
             merge_object(Arc::make_mut(&mut object), false, rest, definition, growth)?;
             Node::Object(object)
         }
-        (None, "object") => {
+        (None, "object" | "nested") => {
             let mut object = growth.new_object(path)?;
+            if type_name == "nested" {
+                growth.nest(&mut object)?;
+            }
             merge_object(&mut object, true, rest, definition, growth)?;
             Node::Object(Arc::new(object))
         }
-        (Some(Node::Object(_)), _) => return Err(type_change(&path, "object", type_name)),
+        (Some(Node::Object(object)), _) => return Err(type_change(&path, object.type_name(), type_name)),
         (Some(Node::Field(old)), _) => Node::Field(Arc::new(merge_field(Some(&old), &path, definition, growth)?)),
         (None, _) => Node::Field(Arc::new(merge_field(None, &path, definition, growth)?)),
     };
@@ -124,6 +129,20 @@ fn merge_object(
                     return Err(Error::Conflict(format!("cannot update parameter [enabled] of object [{path}]")));
                 }
                 object.disabled = disabled;
+            }
+            "include_in_parent" | "include_in_root" if let Some(nesting) = &mut object.nesting => {
+                let held = if key == "include_in_root" {
+                    &mut nesting.include_in_root
+                } else {
+                    &mut nesting.include_in_parent
+                };
+                let wanted = read_flag(key, value)?;
+                if is_new {
+                    *held = wanted;
+                } else if wanted != *held {
+                    let path = &object.path;
+                    return Err(Error::Conflict(format!("cannot update parameter [{key}] of object [{path}]")));
+                }
             }
             _ => return Err(unsupported(key, &format!("object [{}]", object.path))),
         }

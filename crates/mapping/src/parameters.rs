@@ -1,25 +1,30 @@
 //! The parameters of a field's definition: which type takes which, their defaults, and which may change.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use crate::completion::Completion;
 use crate::date::{self, DateFormat};
 use crate::error::{Error, preview};
 use crate::field::{Field, FieldId, FieldKind, scalar_text};
+use crate::geo::{self, Point};
 use crate::number::NumberType;
 
-const TEXT: u8 = 1;
-const KEYWORD: u8 = 2;
-const NUMBER: u8 = 4;
-const SCALED: u8 = 8;
-const DATE: u8 = 16;
-const BOOLEAN: u8 = 32;
-const IP: u8 = 64;
-const NANOS: u8 = 128;
-const ALL: u8 = u8::MAX;
+const TEXT: u16 = 1;
+const KEYWORD: u16 = 2;
+const NUMBER: u16 = 4;
+const SCALED: u16 = 8;
+const DATE: u16 = 16;
+const BOOLEAN: u16 = 32;
+const IP: u16 = 64;
+const NANOS: u16 = 128;
+const GEO: u16 = 256;
+const COMPLETION: u16 = 512;
+const ALL: u16 = u16::MAX;
 
 /// The positions between two values of a text field, by default.
 pub const POSITION_INCREMENT_GAP: u32 = 100;
 const NO_LENGTH_LIMIT: u32 = i32::MAX as u32;
+const MAX_INPUT_LENGTH: u32 = 50;
 
 /// Which values a parameter takes, with its default.
 #[derive(Clone, Copy)]
@@ -30,6 +35,7 @@ enum Takes {
     Factor,
     /// A value of the field itself.
     FieldValue,
+    Point,
     /// An object of strings.
     Labels,
     /// Only the default is supported.
@@ -45,11 +51,19 @@ enum Change {
 }
 
 /// Name, the types that have it, values, and changes.
-const PARAMETERS: &[(&str, u8, Takes, Change)] = &[
-    ("index", ALL, Takes::Flag(true), Change::Never),
-    ("doc_values", !TEXT, Takes::Flag(true), Change::Never),
+const PARAMETERS: &[(&str, u16, Takes, Change)] = &[
+    ("index", !COMPLETION, Takes::Flag(true), Change::Never),
+    ("doc_values", !(TEXT | COMPLETION), Takes::Flag(true), Change::Never),
     ("doc_values", TEXT, Takes::Only("false"), Change::Never),
-    ("null_value", !TEXT, Takes::FieldValue, Change::Never),
+    ("null_value", !(TEXT | GEO | COMPLETION), Takes::FieldValue, Change::Never),
+    ("null_value", GEO, Takes::Point, Change::Never),
+    ("ignore_malformed", GEO, Takes::Flag(false), Change::Freely),
+    ("ignore_z_value", GEO, Takes::Flag(true), Change::Freely),
+    ("analyzer", COMPLETION, Takes::Only("simple"), Change::Never),
+    ("search_analyzer", COMPLETION, Takes::Only("simple"), Change::Freely),
+    ("preserve_separators", COMPLETION, Takes::Flag(true), Change::Never),
+    ("preserve_position_increments", COMPLETION, Takes::Flag(true), Change::Never),
+    ("max_input_length", COMPLETION, Takes::Count(MAX_INPUT_LENGTH), Change::Freely),
     ("ignore_above", KEYWORD, Takes::Count(NO_LENGTH_LIMIT), Change::Freely),
     ("coerce", NUMBER | SCALED, Takes::Flag(true), Change::Freely),
     ("scaling_factor", SCALED, Takes::Factor, Change::Never),
@@ -104,7 +118,7 @@ pub(crate) fn define(
         id,
         name: name.to_owned(),
         indexed: parameters.is_on("index"),
-        doc_values: family != TEXT && parameters.is_on("doc_values"),
+        doc_values: family & (TEXT | COMPLETION) == 0 && parameters.is_on("doc_values"),
         stored: parameters.values.contains_key("store"),
         coerce: parameters.is_on("coerce"),
         null_value: parameters.null_value(&kind)?,
@@ -146,7 +160,7 @@ pub(crate) fn flag(value: &Value) -> Option<bool> {
     scalar_text(value)?.parse().ok()
 }
 
-fn family(type_name: &str) -> Option<u8> {
+fn family(type_name: &str) -> Option<u16> {
     Some(match type_name {
         "text" => TEXT,
         "keyword" => KEYWORD,
@@ -155,6 +169,8 @@ fn family(type_name: &str) -> Option<u8> {
         "date_nanos" => NANOS,
         "boolean" => BOOLEAN,
         "ip" => IP,
+        "geo_point" => GEO,
+        "completion" => COMPLETION,
         _ => return plain_number(type_name).map(|_| NUMBER),
     })
 }
@@ -189,7 +205,12 @@ impl Takes {
                 let factor = text.and_then(|text| text.parse::<f64>().ok()).filter(|n| n.is_finite() && *n > 0.0);
                 Ok(Some(factor.ok_or("must be a positive number")?.into()))
             }
-            Self::FieldValue if value.is_null() => Ok(None),
+            Self::FieldValue | Self::Point if value.is_null() => Ok(None),
+            Self::Point => {
+                let point = Point::from_json(value).and_then(Point::checked);
+                let Point { lat, lon } = point.map_err(|error| format!("is invalid: {error}"))?;
+                Ok(Some(json!({ "lat": lat, "lon": lon })))
+            }
             Self::FieldValue => Ok(Some(text.ok_or("must be a string, a number or a boolean")?.into())),
             Self::Labels => {
                 let labels = value.as_object().filter(|labels| labels.values().all(Value::is_string));
@@ -215,6 +236,14 @@ impl Parameters<'_> {
             "date_nanos" => FieldKind::DateNanos(format(self.text("format").unwrap_or(date::NANOS_PATTERN))?),
             "boolean" => FieldKind::Boolean,
             "ip" => FieldKind::Ip,
+            "geo_point" => FieldKind::GeoPoint(geo::Rules {
+                ignore_malformed: self.values.contains_key("ignore_malformed"),
+                ignore_z_value: self.is_on("ignore_z_value"),
+            }),
+            "completion" => FieldKind::Completion(Completion {
+                preserve_separators: self.is_on("preserve_separators"),
+                max_input_length: self.count("max_input_length").unwrap_or(MAX_INPUT_LENGTH),
+            }),
             name => {
                 let scaled = || self.values.get("scaling_factor")?.as_f64().map(NumberType::ScaledFloat);
                 let number = plain_number(name).or_else(scaled);
@@ -234,6 +263,9 @@ impl Parameters<'_> {
 
     /// Checks `null_value`, and gives it the JSON type that the field's values have.
     fn null_value(&mut self, kind: &FieldKind) -> Result<Option<String>, Error> {
+        if let Some(point @ Value::Object(_)) = self.values.get("null_value") {
+            return Ok(Some(format!("{},{}", point["lat"], point["lon"])));
+        }
         let Some(text) = self.text("null_value").map(str::to_owned) else { return Ok(None) };
         let shown = match kind {
             FieldKind::Number(number) => number.code(&text, false).map(|code| number.to_json(code)),

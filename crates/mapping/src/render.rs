@@ -1,5 +1,6 @@
 //! A mapping as JSON: the form that users see, and the stored form, which adds the fields' ids to it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -25,9 +26,11 @@ impl Mapping {
         members(self.root.parameters().into_iter().chain(own).chain([self.root.properties()]))
     }
 
-    /// The form for records, logs and checkpoints: the mapping, and its fields' names in the order of their ids.
+    /// The form for records, logs and checkpoints: the mapping, and the names of its fields and nested paths by id.
     pub fn to_stored(&self) -> Value {
-        let names: Vec<_> = self.fields().into_iter().map(|field| &field.name).collect();
+        let fields = self.fields().into_iter().map(|field| (field.id, field.name.as_str()));
+        let by_id: BTreeMap<_, _> = fields.chain(self.nested_paths().iter().map(|it| (it.id, it.path))).collect();
+        let names: Vec<_> = by_id.into_values().collect();
         json!({ "mappings": self.to_json(), "fields": names })
     }
 
@@ -48,8 +51,10 @@ fn members(members: impl Iterator<Item = Member>) -> Value {
 
 impl Object {
     fn to_json(&self) -> Value {
-        let type_name = ("type", self.children.is_empty().then(|| "object".into()));
-        members([type_name].into_iter().chain(self.parameters()).chain([self.properties()]))
+        let type_name = ("type", (self.children.is_empty() || self.nesting.is_some()).then(|| self.type_name().into()));
+        let in_parent = ("include_in_parent", self.nesting.filter(|it| it.include_in_parent).map(|_| true.into()));
+        let in_root = ("include_in_root", self.nesting.filter(|it| it.include_in_root).map(|_| true.into()));
+        members([type_name, in_parent, in_root].into_iter().chain(self.parameters()).chain([self.properties()]))
     }
 
     fn parameters(&self) -> [Member; 2] {
@@ -73,6 +78,9 @@ impl Object {
     }
 
     fn renumber(&mut self, ids: &HashMap<&str, FieldId>) -> Result<(), Error> {
+        if let Some(nesting) = &mut self.nesting {
+            nesting.id = stored_id(ids, &self.path)?;
+        }
         self.children.values_mut().try_for_each(|node| match node {
             Node::Object(object) => Arc::make_mut(object).renumber(ids),
             Node::Field(field) => Arc::make_mut(field).renumber(ids),
@@ -83,8 +91,11 @@ impl Object {
 
 impl Field {
     fn renumber(&mut self, ids: &HashMap<&str, FieldId>) -> Result<(), Error> {
-        let id = ids.get(self.name.as_str());
-        self.id = *id.ok_or_else(|| Error::Definition(format!("the stored field [{}] has no id", self.name)))?;
+        self.id = stored_id(ids, &self.name)?;
         self.multi_fields.iter_mut().try_for_each(|field| field.renumber(ids))
     }
+}
+
+fn stored_id(ids: &HashMap<&str, FieldId>, name: &str) -> Result<FieldId, Error> {
+    ids.get(name).copied().ok_or_else(|| Error::Definition(format!("the stored field [{name}] has no id")))
 }

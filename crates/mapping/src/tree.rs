@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::error::{Error, preview};
 use crate::field::{Field, FieldId, FieldKind};
+use crate::nested::Nesting;
 use crate::template::Template;
 
 /// No setting lifts the depth past this. Each level is two in the mapping's JSON, and many readers stop at 128.
@@ -66,6 +67,7 @@ pub(crate) struct Object {
     /// If unset, the parent's holds.
     pub(crate) dynamic: Option<Dynamic>,
     pub(crate) disabled: bool,
+    pub(crate) nesting: Option<Nesting>,
     pub(crate) children: HashMap<Arc<str>, Node>,
 }
 
@@ -103,13 +105,14 @@ pub(crate) enum Dynamic {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Size {
     fields: u32,
-    /// Objects and aliases, which have no id.
+    nested: u32,
+    /// Plain objects and aliases, which have no id.
     others: u32,
 }
 
 impl Size {
     pub(crate) fn next_id(self) -> FieldId {
-        FieldId(FieldId::FIRST_MAPPED.0 + self.fields)
+        FieldId(FieldId::FIRST_MAPPED.0 + self.fields + self.nested)
     }
 }
 
@@ -119,15 +122,21 @@ pub struct Limits {
     pub total_fields: u32,
     /// The levels of fields, where those of the root are the first.
     pub depth: u32,
+    /// Objects of the type `nested`.
+    pub nested_fields: u32,
 }
 
 impl Limits {
-    pub(crate) const NONE: Self = Self { total_fields: u32::MAX, depth: u32::MAX };
+    pub(crate) const NONE: Self = Self { total_fields: u32::MAX, depth: u32::MAX, nested_fields: u32::MAX };
 }
 
 impl From<&IndexSettings> for Limits {
     fn from(settings: &IndexSettings) -> Self {
-        Self { total_fields: settings.total_fields_limit(), depth: settings.depth_limit() }
+        Self {
+            total_fields: settings.total_fields_limit(),
+            depth: settings.depth_limit(),
+            nested_fields: settings.nested_fields_limit(),
+        }
     }
 }
 
@@ -178,13 +187,15 @@ impl Mapping {
         own.chain(aliased).filter(|(name, _)| wildcard::matches(pattern, name)).collect()
     }
 
-    /// Fails unless each alias leads straight to a field.
+    /// Fails unless each alias leads straight to a field, within the same nested object.
     pub(crate) fn check_aliases(&self) -> Result<(), Error> {
-        let is_alias = |path| matches!(self.root.descend(path), Some((Node::Alias(_), _)));
-        let is_field = |path| !is_alias(path) && !is_metadata(path) && self.field(path).is_some();
-        match self.aliases().into_iter().find(|alias| !is_field(&alias.path)) {
+        let is_alias = |path: &str| matches!(self.root.descend(path), Some((Node::Alias(_), _)));
+        let is_field = |path: &str| !is_alias(path) && !is_metadata(path) && self.field(path).is_some();
+        let around = |name: &str| name.rsplit_once('.').and_then(|(object, _)| self.nesting(object).pop());
+        let fits = |alias: &Alias| is_field(&alias.path) && around(&alias.name) == around(&alias.path);
+        match self.aliases().into_iter().find(|alias| !fits(alias)) {
             Some(Alias { name, path }) => Err(Error::Definition(format!(
-                "the [path] of alias [{name}] must be a field, and [{}] is none",
+                "the [path] of alias [{name}] must be a field in the same nested scope, and [{}] is none",
                 preview(path)
             ))),
             None => Ok(()),
@@ -233,6 +244,11 @@ impl Object {
         });
         fields.sort_unstable_by_key(|field| field.id);
         fields
+    }
+
+    /// The `type` in a mapping.
+    pub(crate) fn type_name(&self) -> &'static str {
+        if self.nesting.is_some() { "nested" } else { "object" }
     }
 
     /// The full name of the child called `name`.
@@ -290,9 +306,21 @@ impl Growth<'_> {
         Ok(Object { path, ..Object::default() })
     }
 
+    /// Makes a new object nested.
+    pub(crate) fn nest(&mut self, object: &mut Object) -> Result<(), Error> {
+        let limit = self.limits.nested_fields;
+        if self.size.nested >= limit {
+            return Err(Error::Limit(format!("Limit of nested fields [{limit}] has been exceeded")));
+        }
+        object.nesting = Some(Nesting { id: self.size.next_id(), include_in_parent: false, include_in_root: false });
+        self.size.others -= 1;
+        self.size.nested += 1;
+        Ok(())
+    }
+
     fn check_room(&self) -> Result<(), Error> {
         let limit = self.limits.total_fields;
-        if self.size.fields + self.size.others >= limit {
+        if self.size.fields + self.size.nested + self.size.others >= limit {
             return Err(Error::Limit(format!("Limit of total fields [{limit}] has been exceeded")));
         }
         Ok(())

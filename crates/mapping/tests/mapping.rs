@@ -5,18 +5,25 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-const LIMITS: Limits = Limits { total_fields: 1000, depth: 20 };
+const LIMITS: Limits = Limits { total_fields: 1000, depth: 20, nested_fields: 50 };
 
 fn mapped(properties: Value) -> Mapping {
     Mapping::default().merge(&json!({ "properties": properties }), LIMITS).unwrap()
 }
 
-/// The last document's entries, as `field=value`, where a text is its tokens with their positions.
+/// The last document's entries, after those of each of its nested objects in braces.
 fn show(mapping: &Mapping, analyzed: &Analyzed) -> String {
+    let last = analyzed.len() - 1;
+    let objects = analyzed.objects(last).map(|(_, entries)| format!("{{{}}} ", show_entries(mapping, entries)));
+    objects.collect::<String>() + &show_entries(mapping, analyzed.document(last))
+}
+
+/// Each as `field=value`, where a text is its tokens with their positions.
+fn show_entries<'a>(mapping: &Mapping, entries: impl Iterator<Item = Entry<'a>>) -> String {
     let mut fields = mapping.fields();
     fields.extend(mapping.field("_routing"));
     let field = |id: FieldId| fields.iter().find(|field| field.id == id).unwrap();
-    let entries = analyzed.document(analyzed.len() - 1).map(|entry| match entry {
+    let entries = entries.map(|entry| match entry {
         Entry::Number(id, code) => format!("{}={}", field(id).name, field(id).kind.to_f64(code)),
         Entry::Keyword(id, term) => format!("{}={}", field(id).name, field(id).kind.print_term(term)),
         Entry::Text { field: id, tokens, .. } => {
@@ -61,6 +68,51 @@ fn values_become_entries_of_their_fields_types() {
     ] {
         assert_eq!(entries(&pots(), source).unwrap(), expected);
     }
+}
+
+fn crates(outer: &str, inner: &str) -> Mapping {
+    let nested = |include: &str, properties| {
+        let mut json = json!({ "type": "nested", "properties": properties });
+        include.split_whitespace().for_each(|level| json[format!("include_in_{level}")] = true.into());
+        json
+    };
+    mapped(json!({ "a": nested(outer, json!({ "o.b": nested(inner, json!({})) })) }))
+}
+
+#[test]
+fn a_nested_objects_values_are_its_own_unless_they_are_included() {
+    let source = r#"{"a":[{"o":{"b":{"y":2}},"x":1},null,{}],"z":3}"#;
+    for (outer, inner, expected) in [
+        ("", "", "{a.o.b.y=2} {a.x=1} {} z=3"),
+        ("", "parent", "{a.o.b.y=2} {a.o.b.y=2 a.x=1} {} z=3"),
+        ("", "root", "{a.o.b.y=2} {a.x=1} {} a.o.b.y=2 z=3"),
+        ("parent root", "", "{a.o.b.y=2} {a.x=1} {} a.x=1 z=3"),
+        ("root", "parent root", "{a.o.b.y=2} {a.o.b.y=2 a.x=1} {} a.o.b.y=2 a.x=1 z=3"),
+    ] {
+        let mapping = crates(outer, inner);
+        assert_eq!(entries(&mapping, source).unwrap(), expected);
+        assert_eq!(Mapping::from_stored(&mapping.to_stored()), Ok(mapping));
+    }
+}
+
+#[test]
+fn a_dotted_key_is_one_object_of_each_nested_path_that_it_passes() {
+    let (mapping, source) = (crates("", ""), r#"{"a.o.b.y":[1, 2],"a":[[{"o.b":[{"y":3},{}]}]]}"#);
+    assert_eq!(entries(&mapping, source).unwrap(), "{a.o.b.y=1 a.o.b.y=2} {} {a.o.b.y=3} {} {} ");
+    let outer = mapping.nested_sources("a", source.as_bytes()).unwrap();
+    let inner = outer.iter().map(|object| mapping.nested_sources("a.o.b", object).unwrap().join(&b' '));
+    assert_eq!(
+        inner.map(|json| String::from_utf8(json).unwrap()).collect::<Vec<_>>(),
+        [r#"{"y":[1, 2]}"#, r#"{"y":3} {}"#]
+    );
+}
+
+#[test]
+fn a_document_that_fails_within_a_nested_object_leaves_no_trace() {
+    let (mapping, mut analyzed) = (crates("root", "").grow(br#"{"a.o.b.y":1}"#, LIMITS).unwrap(), Analyzed::default());
+    assert!(mapping.analyze(br#"{"a":[{"o.b.y":1},{"o.b.y":[2,"x"]}]}"#, None, &mut analyzed).is_err());
+    assert_eq!(mapping.analyze(br#"{"a.o.b.y":3}"#, None, &mut analyzed), Ok(Analysis::Complete));
+    assert_eq!(show(&mapping, &analyzed), "{a.o.b.y=3} {} ");
 }
 
 #[test]
@@ -145,7 +197,8 @@ fn a_refused_mapping_is_told_why() {
         (field("text", json!({ "type": "text", "index": false })), "[index]"),
         (field("at", json!({ "type": "date" })), "[format] from [epoch_second] to [default]"),
         (field("blob", json!({ "enabled": true })), "[enabled]"),
-        (field("x", json!({ "type": "nested" })), "unsupported type [nested]"),
+        (field("x", json!({ "type": "join" })), "unsupported type [join]"),
+        (field("lax", json!({ "type": "nested" })), "from type [object] to [nested]"),
         (field("x", json!({ "type": "text", "analyzer": "english" })), "[english]"),
         (field("x", json!({ "type": "keyword", "copy_to": "y" })), "[copy_to]"),
         (field("x", json!({ "type": "keyword", "norms": true })), "[norms]"),

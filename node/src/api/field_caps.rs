@@ -83,7 +83,9 @@ fn of_mapping(mapping: &Mapping, patterns: &[String]) -> BTreeMap<String, Caps> 
             );
         }
         found.extend(
-            objects.filter(|path| wanted || is_wanted(path)).map(|path| (path.to_owned(), Caps::none("object"))),
+            objects
+                .filter(|path| wanted || is_wanted(path))
+                .map(|path| (path.to_owned(), Caps::none(mapping.nested(path).map_or("object", |_| "nested")))),
         );
     }
     found

@@ -95,11 +95,14 @@ impl Primary {
     async fn prepare(&self, writes: Arc<[Write]>) -> Result<Prepared> {
         let local = Arc::clone(&self.copy.local);
         let mapping = local.mapping(self.copy.shard.index)?;
+        let limit = self.settings(|settings| settings.nested_objects_limit())?;
         // A task of its own, so that it never holds a turn while its request is waiting for something else.
         let (done, prepared) = oneshot::channel();
         self.tasks.spawn(async move {
             let _turn = local.indexing_turns.acquire().await;
-            drop(done.send(local.tasks.blocking(|| Ok(Prepared::new(writes, mapping))).await));
+            drop(
+                done.send(local.tasks.blocking(move || Ok(Prepared::new(writes, mapping).limit_objects(limit))).await),
+            );
         });
         prepared.await.map_err(|_| deposed())?
     }

@@ -6,7 +6,7 @@ use tantivy::fieldnorm::FieldNormReader;
 
 use crate::Result;
 use crate::interner::Interner;
-use crate::segment::{SegmentWriter, TermStats};
+use crate::segment::{SpaceWriter, TermStats};
 
 fn heap_bytes<T>(items: &Vec<T>) -> usize {
     items.capacity() * size_of::<T>()
@@ -29,7 +29,7 @@ impl Numbers {
         heap_bytes(&self.docs) + heap_bytes(&self.values)
     }
 
-    pub(super) fn write(mut self, field: FieldId, out: &mut SegmentWriter) -> Result<()> {
+    pub(super) fn write(mut self, field: FieldId, out: &mut SpaceWriter) -> Result<()> {
         out.column(field, |column| {
             let mut rest = self.values.as_mut_slice();
             for run in self.docs.chunk_by(|a, b| a == b) {
@@ -58,7 +58,7 @@ impl Keywords {
         self.terms.heap_bytes() + heap_bytes(&self.values)
     }
 
-    pub(super) fn write(mut self, field: FieldId, out: &mut SegmentWriter) -> Result<()> {
+    pub(super) fn write(mut self, field: FieldId, out: &mut SpaceWriter) -> Result<()> {
         let terms = self.terms.strings();
         let (sorted, ordinals) = order(&self.terms);
         self.values.iter_mut().for_each(|(_, term)| *term = ordinals[*term as usize]);
@@ -109,7 +109,7 @@ impl Text {
         self.terms.heap_bytes() + heap_bytes(&self.tokens) + heap_bytes(&self.docs)
     }
 
-    pub(super) fn write(self, field: FieldId, out: &mut SegmentWriter) -> Result<()> {
+    pub(super) fn write(self, field: FieldId, out: &mut SpaceWriter) -> Result<()> {
         // A norm of 0 is left to documents without a value, so that `exists` can tell them apart.
         let mut norms = vec![0; out.max_doc() as usize];
         for &(doc, length) in &self.docs {

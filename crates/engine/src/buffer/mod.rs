@@ -5,16 +5,19 @@
 
 mod field;
 
-use mapping::{Entry, FieldId};
+use std::collections::BTreeMap;
+
+use mapping::{Analyzed, Entry, FieldId, Place};
 use tantivy::DocId;
 
 use self::field::{Keywords, Numbers, Text};
 use crate::disk::Dir;
 use crate::interner::Strings;
-use crate::segment::{Segment, SegmentWriter, SourceWriter, meta};
+use crate::segment::{Content, Segment, SegmentWriter, SourceWriter, SpaceWriter, meta};
 use crate::{Result, Stamp};
 
 /// Buffers by field ordinal. Only a field that got a value has one.
+#[derive(Default)]
 struct Fields<T>(Vec<Option<Box<T>>>);
 
 impl<T: Default> Fields<T> {
@@ -36,29 +39,17 @@ impl<T: Default> Fields<T> {
     }
 }
 
-pub(crate) struct Buffer {
-    ids: Strings,
-    sources: SourceWriter<Vec<u8>>,
+/// The values of the documents, or of the nested objects of one path.
+#[derive(Default)]
+struct Values {
     numbers: Fields<Numbers>,
     keywords: Fields<Keywords>,
     texts: Fields<Text>,
 }
 
-impl Default for Buffer {
-    fn default() -> Self {
-        Self {
-            ids: Strings::default(),
-            sources: SourceWriter::new(Vec::new()),
-            numbers: Fields(Vec::new()),
-            keywords: Fields(Vec::new()),
-            texts: Fields(Vec::new()),
-        }
-    }
-}
-
-impl Buffer {
-    pub(crate) fn add<'a>(&mut self, id: &str, stamp: Stamp, source: &[u8], entries: impl Iterator<Item = Entry<'a>>) {
-        let doc = self.start(id, stamp, source);
+impl Values {
+    #[inline]
+    fn add<'a>(&mut self, doc: DocId, entries: impl Iterator<Item = Entry<'a>>) {
         for entry in entries {
             match entry {
                 Entry::Number(field, value) => self.numbers.get(field).push(doc, value),
@@ -68,9 +59,64 @@ impl Buffer {
         }
     }
 
+    fn heap_bytes(&self) -> usize {
+        self.numbers.iter().map(|(_, numbers)| numbers.heap_bytes()).sum::<usize>()
+            + self.keywords.iter().map(|(_, keywords)| keywords.heap_bytes()).sum::<usize>()
+            + self.texts.iter().map(|(_, text)| text.heap_bytes()).sum::<usize>()
+    }
+}
+
+impl Content for Values {
+    fn with_postings(&self) -> impl Iterator<Item = FieldId> {
+        self.keywords.iter().map(|(field, _)| field).chain(self.texts.iter().map(|(field, _)| field))
+    }
+
+    fn write(self, out: &mut SpaceWriter) -> Result<()> {
+        self.numbers.try_for_each(|field, numbers| numbers.write(field, out))?;
+        self.keywords.try_for_each(|field, keywords| keywords.write(field, out))?;
+        self.texts.try_for_each(|field, text| text.write(field, out))
+    }
+}
+
+/// The nested objects of one path.
+struct Objects {
+    place: Place,
+    parents: Vec<DocId>,
+    values: Values,
+}
+
+pub(crate) struct Buffer {
+    ids: Strings,
+    sources: SourceWriter<Vec<u8>>,
+    values: Values,
+    nested: BTreeMap<FieldId, Objects>,
+}
+
+impl Default for Buffer {
+    fn default() -> Self {
+        let sources = SourceWriter::new(Vec::new());
+        Self { ids: Strings::default(), sources, values: Values::default(), nested: BTreeMap::new() }
+    }
+}
+
+impl Buffer {
+    /// Adds the `n`th document of `analyzed`.
+    pub(crate) fn add(&mut self, id: &str, stamp: Stamp, source: &[u8], analyzed: &Analyzed, n: usize) {
+        // An object comes before its parent, which so is the next in its own space.
+        for (place, entries) in analyzed.objects(n) {
+            let parent = self.count(place.parent);
+            let new = || Objects { place, parents: Vec::new(), values: Values::default() };
+            let objects = self.nested.entry(place.path).or_insert_with(new);
+            objects.values.add(objects.parents.len() as DocId, entries);
+            objects.parents.push(parent);
+        }
+        let doc = self.start(id, stamp, source);
+        self.values.add(doc, analyzed.document(n));
+    }
+
     pub(crate) fn add_tombstone(&mut self, id: &str, stamp: Stamp, time_ms: u64) {
         let doc = self.start(id, stamp, b"");
-        self.numbers.get(meta::DELETED_AT).push(doc, time_ms);
+        self.values.numbers.get(meta::DELETED_AT).push(doc, time_ms);
     }
 
     fn start(&mut self, id: &str, stamp: Stamp, source: &[u8]) -> DocId {
@@ -78,30 +124,33 @@ impl Buffer {
         self.ids.push(id.as_bytes());
         self.sources.push(source).expect("writing to memory");
         for (field, value) in [(meta::SEQ_NO, stamp.seq_no), (meta::TERM, stamp.term), (meta::VERSION, stamp.version)] {
-            self.numbers.get(field).push(doc, value);
+            self.values.numbers.get(field).push(doc, value);
         }
         doc
     }
 
+    /// The number of objects of a nested path, or else of documents.
+    fn count(&self, path: Option<FieldId>) -> DocId {
+        path.map_or(self.ids.len(), |path| self.nested.get(&path).map_or(0, |objects| objects.parents.len() as DocId))
+    }
+
     pub(crate) fn heap_bytes(&self) -> usize {
-        self.ids.heap_bytes()
-            + self.sources.out().capacity()
-            + self.numbers.iter().map(|(_, numbers)| numbers.heap_bytes()).sum::<usize>()
-            + self.keywords.iter().map(|(_, keywords)| keywords.heap_bytes()).sum::<usize>()
-            + self.texts.iter().map(|(_, text)| text.heap_bytes()).sum::<usize>()
+        let nested = self.nested.values().map(|it| it.values.heap_bytes() + it.parents.capacity() * size_of::<DocId>());
+        self.ids.heap_bytes() + self.sources.out().capacity() + self.values.heap_bytes() + nested.sum::<usize>()
     }
 
     /// Writes the documents, of which there is at least one, as a segment in `dir`.
     pub(crate) fn seal(self, dir: &Dir) -> Result<Segment> {
-        let Self { ids, sources, numbers, keywords, texts } = self;
-        let with_postings = keywords.iter().map(|(field, _)| field).chain(texts.iter().map(|(field, _)| field));
-        let mut out = SegmentWriter::new(dir, ids.len(), with_postings)?;
+        let parent_counts: Vec<_> = self.nested.values().map(|objects| self.count(objects.place.parent)).collect();
+        let Self { ids, sources, values, nested } = self;
+        let mut out = SegmentWriter::new(dir, ids.len())?;
         out.sources(|out| Ok(out.write_all(&sources.finish()?)?))?;
         out.ids((0..ids.len()).map(|doc| ids.get(doc)), &ids.sorted())?;
         drop(ids);
-        numbers.try_for_each(|field, numbers| numbers.write(field, &mut out))?;
-        keywords.try_for_each(|field, keywords| keywords.write(field, &mut out))?;
-        texts.try_for_each(|field, text| text.write(field, &mut out))?;
+        out.documents(values)?;
+        for (Objects { place, parents, values }, parent_count) in nested.into_values().zip(parent_counts) {
+            out.objects(place, &parents, parent_count, values)?;
+        }
         out.finish()
     }
 }

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use mapping::FieldId;
 use tantivy::termdict::TermDictionary;
 
+use super::Space;
 use super::ids::Ids;
 
 /// The distinct values of a field in one segment, in byte order. An ordinal is a place in that order.
@@ -17,6 +19,12 @@ pub(super) enum Entries<'a> {
 }
 
 const IN_MEMORY: &str = "a mapped term dictionary does no I/O";
+
+impl Space {
+    pub(crate) fn dictionary(&self, field: FieldId) -> Option<Dictionary<'_>> {
+        self.postings.get(&field).map(|postings| Dictionary(Entries::Terms(postings.inverted.terms())))
+    }
+}
 
 impl Dictionary<'_> {
     pub fn len(&self) -> u64 {

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
-use mapping::FieldId;
+use mapping::{FieldId, Place};
 use tantivy::postings::{FieldSerializer, Postings, TermInfo};
 use tantivy::schema::IndexRecordOption;
 use tantivy::termdict::TermMerger;
 use tantivy::{DocId, DocSet, InvertedIndexReader, TERMINATED};
 
-use super::{ColumnWriter, PostingsKind, Segment, SegmentWriter, SourceWriter, TermStats};
+use super::{ColumnWriter, Content, PostingsKind, Segment, SegmentWriter, SourceWriter, Space, SpaceWriter, TermStats};
 use crate::Result;
 use crate::disk::Dir;
 
@@ -19,59 +19,112 @@ const DROPPED: DocId = DocId::MAX;
 /// A segment to merge, and where each of its documents goes.
 pub(crate) struct Input {
     pub(crate) segment: Arc<Segment>,
-    targets: Vec<DocId>,
-    kept: u32,
+    documents: Moves,
 }
 
 impl Input {
     /// The documents that `keep` accepts follow those of the inputs `before`.
     pub(crate) fn new(before: &[Self], segment: Arc<Segment>, keep: impl Fn(DocId) -> bool) -> Self {
-        let first: DocId = before.iter().map(|input| input.kept).sum();
-        let mut free = first..;
-        let targets = (0..segment.max_doc()).map(|doc| keep(doc).then(|| free.next()).flatten().unwrap_or(DROPPED));
-        Self { targets: targets.collect(), kept: free.start - first, segment }
+        let first = before.iter().map(|input| input.documents.kept).sum();
+        Self { documents: Moves::new(segment.space(None), first, keep), segment }
     }
 
     pub(crate) fn target(&self, doc: DocId) -> Option<DocId> {
+        self.documents.target(doc)
+    }
+}
+
+/// One space of an input, and where each of its documents goes.
+struct Moves {
+    space: Arc<Space>,
+    targets: Vec<DocId>,
+    kept: u32,
+}
+
+impl Moves {
+    fn new(space: &Arc<Space>, first: DocId, keep: impl Fn(DocId) -> bool) -> Self {
+        let mut free = first..;
+        let targets = (0..space.max_doc).map(|doc| keep(doc).then(|| free.next()).flatten().unwrap_or(DROPPED));
+        Self { targets: targets.collect(), kept: free.start - first, space: Arc::clone(space) }
+    }
+
+    fn target(&self, doc: DocId) -> Option<DocId> {
         Some(self.targets[doc as usize]).filter(|&target| target != DROPPED)
     }
 
     /// Each kept document, with its number in the merged segment.
-    fn moves(&self) -> impl Iterator<Item = (DocId, DocId)> {
-        (0..self.segment.max_doc()).filter_map(|doc| Some((doc, self.target(doc)?)))
+    fn iter(&self) -> impl Iterator<Item = (DocId, DocId)> {
+        (0..self.space.max_doc).filter_map(|doc| Some((doc, self.target(doc)?)))
     }
 
     fn is_whole(&self) -> bool {
-        self.kept == self.segment.max_doc()
+        self.kept == self.space.max_doc
     }
 }
 
 /// `None` if no document is kept.
 pub(crate) fn merge(dir: &Dir, inputs: &[Input]) -> Result<Option<Segment>> {
-    let max_doc = inputs.iter().map(|input| input.kept).sum();
+    let documents: Vec<_> = inputs.iter().map(|input| &input.documents).collect();
+    let max_doc = documents.iter().map(|moves| moves.kept).sum();
     if max_doc == 0 {
         return Ok(None);
     }
-    let segments = || inputs.iter().map(|input| &input.segment);
     // Damage would otherwise come out with a good checksum.
-    segments().try_for_each(|segment| segment.verify())?;
-    let with_postings: BTreeMap<_, _> =
-        segments().flat_map(|segment| &segment.postings).map(|(&field, postings)| (field, postings.kind)).collect();
-    let with_numbers: BTreeSet<_> = segments()
-        .flat_map(|segment| segment.columns.keys().copied())
-        .filter(|field| *field != FieldId::ID && !with_postings.contains_key(field))
-        .collect();
-
-    let mut out = SegmentWriter::new(dir, max_doc, with_postings.keys().copied())?;
+    inputs.iter().try_for_each(|input| input.segment.verify())?;
+    let mut out = SegmentWriter::new(dir, max_doc)?;
     merge_sources(&mut out, inputs)?;
     merge_ids(&mut out, inputs)?;
-    for field in with_numbers {
-        out.column(field, |column| inputs.iter().for_each(|input| copy_column(column, input, field, |value| value)))?;
-    }
-    for (field, kind) in with_postings {
-        merge_postings(&mut out, inputs, field, kind)?;
-    }
+    out.documents(documents.as_slice())?;
+    merge_objects(&mut out, inputs, None, &documents)?;
     out.finish().map(Some)
+}
+
+/// Merges the nested objects within the space `parent`, which moves as `outer` says for each input. An object is kept
+/// if its parent is.
+fn merge_objects(out: &mut SegmentWriter, inputs: &[Input], parent: Option<FieldId>, outer: &[&Moves]) -> Result<()> {
+    let places = inputs.iter().flat_map(|input| input.segment.nested.values()).map(|objects| objects.place);
+    let paths: BTreeSet<_> = places.filter(|place| place.parent == parent).map(|place| place.path).collect();
+    for path in paths {
+        let (mut inner, mut parents) = (Vec::new(), Vec::new());
+        for (Input { segment, .. }, outer) in inputs.iter().zip(outer) {
+            let objects = segment.nested.get(&path);
+            let new_parent = |object| outer.target(objects?.parent(object));
+            let moves = Moves::new(segment.space(Some(path)), parents.len() as DocId, |it| new_parent(it).is_some());
+            parents.extend(moves.iter().filter_map(|(object, _)| new_parent(object)));
+            inner.push(moves);
+        }
+        if !parents.is_empty() {
+            let inner: Vec<_> = inner.iter().collect();
+            out.objects(
+                Place { path, parent },
+                &parents,
+                outer.iter().map(|moves| moves.kept).sum(),
+                inner.as_slice(),
+            )?;
+            merge_objects(out, inputs, Some(path), &inner)?;
+        }
+    }
+    Ok(())
+}
+
+impl Content for &[&Moves] {
+    fn with_postings(&self) -> impl Iterator<Item = FieldId> {
+        self.iter().flat_map(|input| input.space.postings.keys().copied())
+    }
+
+    fn write(self, out: &mut SpaceWriter) -> Result<()> {
+        let spaces = || self.iter().map(|input| &input.space);
+        let with_postings: BTreeMap<_, _> =
+            spaces().flat_map(|space| &space.postings).map(|(&field, postings)| (field, postings.kind)).collect();
+        let with_numbers: BTreeSet<_> = spaces()
+            .flat_map(|space| space.columns.keys().copied())
+            .filter(|field| *field != FieldId::ID && !with_postings.contains_key(field))
+            .collect();
+        for field in with_numbers {
+            out.column(field, |column| self.iter().for_each(|input| copy_column(column, input, field, |value| value)))?;
+        }
+        with_postings.into_iter().try_for_each(|(field, kind)| merge_postings(out, self, field, kind))
+    }
 }
 
 fn merge_sources(out: &mut SegmentWriter, inputs: &[Input]) -> Result<()> {
@@ -91,12 +144,12 @@ fn merge_ids(out: &mut SegmentWriter, inputs: &[Input]) -> Result<()> {
         (0..ids.len()).map(|rank| ids.doc_at(rank)).filter_map(|doc| Some((ids.of(doc), input.target(doc)?)))
     });
     let by_rank: Vec<_> = sorted.kmerge().map(|(_, target)| target).collect();
-    out.ids(inputs.iter().flat_map(|input| input.moves().map(|(doc, _)| input.segment.ids.of(doc))), &by_rank)
+    out.ids(inputs.iter().flat_map(|input| input.documents.iter().map(|(doc, _)| input.segment.ids.of(doc))), &by_rank)
 }
 
-fn copy_column(out: &mut ColumnWriter, input: &Input, field: FieldId, translate: impl Fn(u64) -> u64) {
-    if let Some(column) = input.segment.column(field) {
-        for (doc, target) in input.moves() {
+fn copy_column(out: &mut ColumnWriter, input: &Moves, field: FieldId, translate: impl Fn(u64) -> u64) {
+    if let Some(column) = input.space.columns.get(&field) {
+        for (doc, target) in input.iter() {
             column.values_for_doc(doc).for_each(|value| out.push(target, translate(value)));
         }
     }
@@ -104,7 +157,7 @@ fn copy_column(out: &mut ColumnWriter, input: &Input, field: FieldId, translate:
 
 /// One input's share of a field's postings.
 struct Share<'a> {
-    input: &'a Input,
+    input: &'a Moves,
     inverted: &'a InvertedIndexReader,
     stats: TermStats,
 }
@@ -169,16 +222,12 @@ impl Share<'_> {
     }
 }
 
-fn merge_postings(out: &mut SegmentWriter, inputs: &[Input], field: FieldId, kind: PostingsKind) -> Result<()> {
-    let share = |input| {
-        let Input { segment, .. }: &Input = input;
-        segment.postings.get(&field).map(|postings| Share {
-            input,
-            inverted: &postings.inverted,
-            stats: postings.stats,
-        })
-    };
-    let shares: Vec<_> = inputs.iter().filter_map(share).collect();
+fn merge_postings(out: &mut SpaceWriter, inputs: &[&Moves], field: FieldId, kind: PostingsKind) -> Result<()> {
+    let shares = inputs.iter().filter_map(|&input| {
+        let postings = input.space.postings.get(&field)?;
+        Some(Share { input, inverted: &postings.inverted, stats: postings.stats })
+    });
+    let shares: Vec<_> = shares.collect();
     let mut stats = TermStats::default();
     for share in &shares {
         let kept = share.kept_stats(out.max_doc())?;
@@ -218,8 +267,8 @@ fn merge_postings(out: &mut SegmentWriter, inputs: &[Input], field: FieldId, kin
 fn merge_norms(shares: &[Share<'_>], field: FieldId, max_doc: DocId) -> Result<Vec<u8>> {
     let mut merged = vec![0; max_doc as usize];
     for Share { input, .. } in shares {
-        let norms = input.segment.reader(0)?.get_fieldnorms_reader(PostingsKind::Text.field(field))?;
-        input.moves().for_each(|(doc, target)| merged[target as usize] = norms.fieldnorm_id(doc));
+        let norms = input.space.reader(0)?.get_fieldnorms_reader(PostingsKind::Text.field(field))?;
+        input.iter().for_each(|(doc, target)| merged[target as usize] = norms.fieldnorm_id(doc));
     }
     Ok(merged)
 }

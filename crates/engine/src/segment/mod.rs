@@ -1,4 +1,4 @@
-//! An immutable file of documents: their sources, ids, columns and postings.
+//! An immutable file of documents: their sources, ids, columns and postings, and those of their nested objects.
 //!
 //! A segment also holds deletes, as *tombstones*: documents that are never live, with an id, a version and the time
 //! of the delete. Which other documents are live is for each checkpoint to say.
@@ -7,21 +7,21 @@ mod column;
 mod dictionary;
 mod ids;
 mod merge;
+mod nested;
 mod pack;
 mod postings;
 mod sources;
+mod space;
 mod writer;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use mapping::FieldId;
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use tantivy::DocId;
 use tantivy::directory::OwnedBytes;
-use tantivy::index::SegmentId;
-use tantivy::{DocId, InvertedIndexReader, SegmentReader};
 
 pub(crate) use self::column::ColumnWriter;
 pub use self::column::{Column, ZONE_DOCS, Zone};
@@ -30,14 +30,18 @@ use self::dictionary::Entries;
 pub(crate) use self::ids::IdKey;
 use self::ids::{IdSections, Ids};
 pub(crate) use self::merge::{Input, merge};
+pub use self::nested::Join;
+use self::nested::{NestedEntry, Objects};
 pub(crate) use self::postings::{PostingsKind, schema_holder};
 pub use self::postings::{TermStats, term};
 use self::sources::SourceStore;
 pub(crate) use self::sources::SourceWriter;
 pub use self::sources::Sources;
-pub(crate) use self::writer::SegmentWriter;
+pub(crate) use self::space::Space;
+use self::space::SpaceEntry;
+pub(crate) use self::writer::{Content, SegmentWriter, SpaceWriter};
 use crate::disk::Dir;
-use crate::{Error, Result, Stamp};
+use crate::{Error, Result};
 
 /// The engine's own columns, on ordinals that the mapping reserves. They hold plain numbers.
 pub(crate) mod meta {
@@ -67,20 +71,13 @@ impl SegmentFile {
     }
 }
 
+/// A [`NestedEntry`] follows it for each path that has objects.
 #[derive(Default, Serialize, Deserialize)]
 struct Table {
     max_doc: DocId,
     sources: pack::Section,
     ids: IdSections,
-    columns: Vec<(FieldId, column::ColumnEntry)>,
-    postings: Vec<(FieldId, PostingsKind, TermStats)>,
-    parts: postings::Parts,
-}
-
-struct FieldPostings {
-    kind: PostingsKind,
-    stats: TermStats,
-    inverted: Arc<InvertedIndexReader>,
+    documents: SpaceEntry,
 }
 
 pub struct Segment {
@@ -90,11 +87,11 @@ pub struct Segment {
     is_synced: AtomicBool,
     sources: SourceStore,
     ids: Ids,
-    columns: BTreeMap<FieldId, Column>,
-    postings: BTreeMap<FieldId, FieldPostings>,
-    parts: postings::Parts,
-    /// The reader with the widest schema that was asked for.
-    reader: Mutex<Arc<SegmentReader>>,
+    documents: Arc<Space>,
+    /// By path. An outer one has the lesser id.
+    nested: BTreeMap<FieldId, Arc<Objects>>,
+    /// Stands in for the paths that have no objects here.
+    no_objects: OnceLock<Arc<Space>>,
 }
 
 impl Segment {
@@ -105,24 +102,18 @@ impl Segment {
     }
 
     fn open(dir: &Dir, file: SegmentFile, bytes: OwnedBytes) -> Result<Self> {
-        let table: Table = pack::table(dir.join(&file.name()), &bytes)?;
-        let capacity = postings::capacity_for(table.postings.iter().map(|&(field, ..)| field));
-        let id = SegmentId::from_uuid_string(&format!("{:032x}", file.id)).expect("a UUID");
-        let reader = postings::open(&bytes, &table.parts, id, table.max_doc, capacity)?;
-        let columns = table.columns.into_iter().map(|(field, entry)| Ok((field, Column::open(&bytes, entry)?)));
-        let postings = table.postings.into_iter().map(|(field, kind, stats)| {
-            Ok((field, FieldPostings { kind, stats, inverted: reader.inverted_index(kind.field(field))? }))
-        });
+        let (table, nested) = pack::table::<Table, NestedEntry>(dir.join(&file.name()), &bytes)?;
+        let nested =
+            nested.into_iter().map(|entry| Objects::open(&bytes, file.id, entry).map(|it| (it.place.path, it.into())));
         Ok(Self {
             file,
             dir: dir.clone(),
             is_synced: AtomicBool::new(false),
             sources: SourceStore::open(bytes.slice(table.sources)),
             ids: Ids::open(&bytes, table.ids)?,
-            columns: columns.collect::<Result<_>>()?,
-            postings: postings.collect::<Result<_>>()?,
-            parts: table.parts,
-            reader: Mutex::new(Arc::new(reader)),
+            documents: Space::open(&bytes, file.id, table.max_doc, table.documents)?,
+            nested: nested.collect::<Result<_>>()?,
+            no_objects: OnceLock::new(),
             bytes,
         })
     }
@@ -164,82 +155,60 @@ impl Segment {
 
     /// The least capacity of a schema that has its fields.
     pub(crate) fn capacity(&self) -> u32 {
-        postings::capacity_for(self.postings.keys().copied())
-    }
-
-    /// A reader that can be asked about any field of a schema with this capacity.
-    pub(crate) fn reader(&self, capacity: u32) -> Result<Arc<SegmentReader>> {
-        let mut reader = self.reader.lock();
-        if reader.schema().num_fields() < 2 * capacity as usize {
-            *reader =
-                Arc::new(postings::open(&self.bytes, &self.parts, reader.segment_id(), self.max_doc(), capacity)?);
-        }
-        Ok(Arc::clone(&reader))
+        let spaces = self.nested.values().map(|objects| &objects.space).chain([&self.documents]);
+        postings::capacity_for(spaces.flat_map(|space| space.postings.keys().copied()))
     }
 
     pub(crate) fn ids(&self) -> &Ids {
         &self.ids
     }
 
-    pub(crate) fn postings_kind(&self, field: FieldId) -> Option<PostingsKind> {
-        self.postings.get(&field).map(|postings| postings.kind)
-    }
-
-    /// The number of documents, live or not.
-    pub fn max_doc(&self) -> DocId {
-        self.ids.len()
-    }
-
-    /// `None` if no document here has a value. A document's values are sorted, and its ordinals are distinct.
-    pub fn column(&self, field: FieldId) -> Option<&Column> {
-        self.columns.get(&field)
-    }
-
-    /// The terms of a keyword or ip field, or of `_id`.
-    pub fn dictionary(&self, field: FieldId) -> Option<Dictionary<'_>> {
-        if field == FieldId::ID {
-            return Some(Dictionary(Entries::Ids(&self.ids)));
-        }
-        self.postings.get(&field).map(|postings| Dictionary(Entries::Terms(postings.inverted.terms())))
-    }
-
-    pub fn term_stats(&self, field: FieldId) -> TermStats {
-        self.postings.get(&field).map(|postings| postings.stats).unwrap_or_default()
-    }
-
-    pub fn id(&self, doc: DocId) -> &str {
-        str::from_utf8(self.ids.of(doc)).expect("ids are written from text")
-    }
-
-    pub fn stamp(&self, doc: DocId) -> Stamp {
-        let [seq_no, term, version] = [meta::SEQ_NO, meta::TERM, meta::VERSION]
-            .map(|field| self.first(field, doc).expect("every document has one"));
-        Stamp { seq_no, term, version }
+    pub(crate) fn id_dictionary(&self) -> Dictionary<'_> {
+        Dictionary(Entries::Ids(&self.ids))
     }
 
     pub fn sources(&self) -> Sources<'_> {
         self.sources.reader()
     }
 
-    pub fn routing(&self, doc: DocId) -> Option<String> {
-        let ord = self.first(FieldId::ROUTING, doc)?;
-        let mut routing = Vec::new();
-        self.dictionary(FieldId::ROUTING)?.term(ord, &mut routing);
-        String::from_utf8(routing).ok()
+    /// The nested paths that have objects here.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = FieldId> {
+        self.nested.keys().copied()
+    }
+
+    /// The space of a nested path, or else of the documents.
+    pub(crate) fn space(&self, path: Option<FieldId>) -> &Arc<Space> {
+        let Some(path) = path else { return &self.documents };
+        let no_objects = || self.no_objects.get_or_init(|| Space::empty(!self.file.id));
+        self.nested.get(&path).map_or_else(no_objects, |objects| &objects.space)
+    }
+
+    /// The way between the objects of the path `inner` and those of `outer`, or else the documents. `None` if there are
+    /// no such objects here, or `outer` does not hold them.
+    pub fn join(&self, outer: Option<FieldId>, mut inner: Option<FieldId>) -> Option<Join> {
+        let mut steps = Vec::new();
+        while inner != outer {
+            let objects = self.nested.get(&inner?)?;
+            inner = objects.place.parent;
+            steps.push(Arc::clone(objects));
+        }
+        Some(Join(steps))
+    }
+
+    /// The document that an object of `path` is within.
+    #[inline]
+    pub(crate) fn document_of(&self, path: Option<FieldId>, doc: DocId) -> DocId {
+        path.map(|path| &self.nested[&path]).map_or(doc, |it| self.document_of(it.place.parent, it.parent(doc)))
     }
 
     /// Whether a document is the tombstone of a delete at or after `since_ms`.
     pub(crate) fn is_tombstone_since(&self, doc: DocId, since_ms: u64) -> bool {
-        self.first(meta::DELETED_AT, doc).is_some_and(|at| at >= since_ms)
+        self.documents.first(meta::DELETED_AT, doc).is_some_and(|at| at >= since_ms)
     }
 
     /// At least as many as there are tombstones from `since_ms` on, and none if there is none.
     pub(crate) fn tombstones_since(&self, since_ms: u64) -> u32 {
-        let zones = self.column(meta::DELETED_AT).map_or(&[][..], Column::zones);
+        let zones = self.documents.columns.get(&meta::DELETED_AT).map_or(&[][..], Column::zones);
         zones.iter().filter(|zone| zone.max >= since_ms).map(|zone| zone.docs).sum()
-    }
-
-    fn first(&self, field: FieldId, doc: DocId) -> Option<u64> {
-        self.column(field)?.first(doc)
     }
 }

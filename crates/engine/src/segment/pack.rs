@@ -60,9 +60,10 @@ impl PackWriter {
         Ok(start..self.len)
     }
 
-    /// Ends the file. Nothing is fsynced.
-    pub(super) fn finish(mut self, table: &impl Serialize) -> Result<Draft> {
-        let table = postcard::to_stdvec(table)?;
+    /// Ends the file with `table`, and then with as many `extras` as there are. Nothing is fsynced.
+    pub(super) fn finish(mut self, table: &impl Serialize, extras: &[impl Serialize]) -> Result<Draft> {
+        let table =
+            extras.iter().try_fold(postcard::to_stdvec(table)?, |bytes, extra| postcard::to_extend(extra, bytes))?;
         self.write_all(&table)?;
         self.write_all([table.len() as u32, disk::FORMAT].map(u32::to_le_bytes).as_flattened())?;
         let Summing { mut file, checksum } = self.out.into_inner().map_err(io::IntoInnerError::into_error)?;
@@ -78,11 +79,18 @@ pub(super) fn verify(name: impl Display, bytes: &[u8]) -> Result<()> {
     }
 }
 
-pub(super) fn table<T: DeserializeOwned>(name: impl Display, bytes: &[u8]) -> Result<T> {
+pub(super) fn table<T: DeserializeOwned, E: DeserializeOwned>(name: impl Display, bytes: &[u8]) -> Result<(T, Vec<E>)> {
     let short = || Error::damaged(format_args!("{name} is too short"));
     let (body, trailer) = bytes.split_last_chunk::<12>().ok_or_else(short)?;
     let (words, _) = trailer.as_chunks();
     disk::check_format(&name, u32::from_le_bytes(words[1]))?;
     let start = body.len().checked_sub(u32::from_le_bytes(words[0]) as usize).ok_or_else(short)?;
-    Ok(postcard::from_bytes(&body[start..])?)
+    let (table, mut rest) = postcard::take_from_bytes(&body[start..])?;
+    let mut extras = Vec::new();
+    while !rest.is_empty() {
+        let (extra, after) = postcard::take_from_bytes(rest)?;
+        extras.push(extra);
+        rest = after;
+    }
+    Ok((table, extras))
 }

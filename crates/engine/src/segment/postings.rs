@@ -23,7 +23,7 @@ use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextO
 use tantivy::{Directory, DocId, Index, IndexSettings, ReloadPolicy, Searcher, SegmentReader, Term, columnar};
 use tempfile::SpooledTempFile;
 
-use super::pack::{PackWriter, Section};
+use super::pack::Section;
 use crate::Result;
 
 /// A part of the postings that outgrows this while it is written moves from memory to a file.
@@ -33,6 +33,15 @@ static NO_COLUMNS: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let mut bytes = Vec::new();
     columnar::ColumnarWriter::default().serialize(0, None, &mut bytes).expect("writing to memory");
     bytes
+});
+
+/// The postings of no documents.
+pub(super) static NONE: LazyLock<(OwnedBytes, Parts)> = LazyLock::new(|| {
+    let mut bytes = Vec::new();
+    let store = |part: &mut dyn io::Read| part.read_to_end(&mut bytes).map(|len| bytes.len() - len..bytes.len());
+    let parts =
+        PostingsWriter::new(Path::new(""), 0, capacity_for(None.into_iter())).and_then(|none| none.finish(store));
+    (OwnedBytes::new(bytes), parts.expect("writing to memory"))
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -143,13 +152,14 @@ impl PostingsWriter {
         Ok(self.inverted.new_field(field, terms, norms.transpose()?)?)
     }
 
-    pub(super) fn finish(self, pack: &mut PackWriter) -> Result<Parts> {
+    /// `store` copies a part to its place in the file.
+    pub(super) fn finish(self, mut store: impl FnMut(&mut dyn io::Read) -> io::Result<Section>) -> Result<Parts> {
         self.inverted.close()?;
         self.norms.close()?;
         let mut parts = Parts::new();
         for (name, mut spool) in self.written.lock().drain(..) {
             spool.rewind()?;
-            parts.insert(name, pack.section(|pack| io::copy(&mut spool, pack))?);
+            parts.insert(name, store(&mut spool)?);
         }
         Ok(parts)
     }

@@ -5,12 +5,14 @@
 
 use std::io;
 
-use mapping::FieldId;
+use mapping::{FieldId, Place};
 use tantivy::DocId;
 use tantivy::postings::FieldSerializer;
 
+use super::nested::NestedEntry;
 use super::pack::PackWriter;
 use super::postings::{self, PostingsWriter};
+use super::space::SpaceEntry;
 use super::{ColumnWriter, PostingsKind, Segment, SegmentFile, Table, TermStats, ids, meta};
 use crate::Result;
 use crate::disk::{Dir, Draft};
@@ -19,23 +21,23 @@ use crate::disk::{Dir, Draft};
 pub(crate) struct SegmentWriter {
     dir: Dir,
     pack: PackWriter,
-    postings: PostingsWriter,
     table: Table,
+    nested: Vec<NestedEntry>,
+}
+
+/// What can write the columns and postings of one space.
+pub(crate) trait Content {
+    /// The fields that have postings.
+    fn with_postings(&self) -> impl Iterator<Item = FieldId>;
+
+    fn write(self, out: &mut SpaceWriter) -> Result<()>;
 }
 
 impl SegmentWriter {
-    /// For a segment of at least one document, whose fields are among `fields`.
-    pub(crate) fn new(dir: &Dir, max_doc: DocId, fields: impl Iterator<Item = FieldId>) -> Result<Self> {
-        Ok(Self {
-            dir: dir.clone(),
-            pack: PackWriter::new(Draft::new(dir)?),
-            postings: PostingsWriter::new(dir.path(), max_doc, postings::capacity_for(fields))?,
-            table: Table { max_doc, ..Table::default() },
-        })
-    }
-
-    pub(crate) fn max_doc(&self) -> DocId {
-        self.table.max_doc
+    /// For a segment of at least one document.
+    pub(crate) fn new(dir: &Dir, max_doc: DocId) -> Result<Self> {
+        let table = Table { max_doc, ..Table::default() };
+        Ok(Self { dir: dir.clone(), pack: PackWriter::new(Draft::new(dir)?), table, nested: Vec::new() })
     }
 
     /// `write` gives the output of a [`SourceWriter`](super::SourceWriter).
@@ -49,14 +51,65 @@ impl SegmentWriter {
         self.table.ids = ids::write(&mut self.pack, ids, by_rank)?;
         let mut ranks = vec![0u32; by_rank.len()];
         (0..).zip(by_rank).for_each(|(rank, &doc)| ranks[doc as usize] = rank);
-        self.column(FieldId::ID, |column| (0..).zip(ranks).for_each(|(doc, rank)| column.push(doc, rank.into())))
+        let mut column = ColumnWriter::new(self.table.max_doc);
+        (0..).zip(ranks).for_each(|(doc, rank)| column.push(doc, rank.into()));
+        self.table.documents.columns.extend(column.finish(&mut self.pack, false)?.map(|entry| (FieldId::ID, entry)));
+        Ok(())
+    }
+
+    pub(crate) fn documents(&mut self, content: impl Content) -> Result<()> {
+        let begun = std::mem::take(&mut self.table.documents);
+        self.table.documents = self.space(self.table.max_doc, begun, content)?;
+        Ok(())
+    }
+
+    /// Writes the objects of one path, of which there is at least one. `parents` has that of each, out of `parent_count`.
+    pub(crate) fn objects(
+        &mut self,
+        place: Place,
+        parents: &[DocId],
+        parent_count: DocId,
+        content: impl Content,
+    ) -> Result<()> {
+        let space = self.space(parents.len() as DocId, SpaceEntry::default(), content)?;
+        self.nested.push(NestedEntry::write(&mut self.pack, place, parents, parent_count, space)?);
+        Ok(())
+    }
+
+    fn space(&mut self, max_doc: DocId, entry: SpaceEntry, content: impl Content) -> Result<SpaceEntry> {
+        let postings = PostingsWriter::new(self.dir.path(), max_doc, postings::capacity_for(content.with_postings()))?;
+        let mut out = SpaceWriter { pack: &mut self.pack, postings, max_doc, entry };
+        content.write(&mut out)?;
+        let SpaceWriter { pack, postings, entry, .. } = out;
+        Ok(SpaceEntry { parts: postings.finish(|part| pack.section(|pack| io::copy(part, pack)))?, ..entry })
+    }
+
+    pub(crate) fn finish(self) -> Result<Segment> {
+        let draft = self.pack.finish(&self.table, &self.nested)?;
+        let bytes = draft.file().map()?;
+        let file = SegmentFile { id: model::random::next(), bytes: bytes.len() as u64 };
+        let segment = Segment::open(&self.dir, file, bytes)?;
+        draft.name(&file.name())?;
+        Ok(segment)
+    }
+}
+
+pub(crate) struct SpaceWriter<'a> {
+    pack: &'a mut PackWriter,
+    postings: PostingsWriter,
+    max_doc: DocId,
+    entry: SpaceEntry,
+}
+
+impl SpaceWriter<'_> {
+    pub(crate) fn max_doc(&self) -> DocId {
+        self.max_doc
     }
 
     pub(crate) fn column(&mut self, field: FieldId, fill: impl FnOnce(&mut ColumnWriter)) -> Result<()> {
-        let mut column = ColumnWriter::new(self.table.max_doc);
+        let mut column = ColumnWriter::new(self.max_doc);
         fill(&mut column);
-        let is_scanned = ![FieldId::ID, meta::SEQ_NO].contains(&field);
-        self.table.columns.extend(column.finish(&mut self.pack, is_scanned)?.map(|entry| (field, entry)));
+        self.entry.columns.extend(column.finish(self.pack, field != meta::SEQ_NO)?.map(|entry| (field, entry)));
         Ok(())
     }
 
@@ -72,17 +125,7 @@ impl SegmentWriter {
         let mut serializer = self.postings.field(kind.field(field), stats.terms, norms)?;
         fill(&mut serializer)?;
         serializer.close()?;
-        self.table.postings.push((field, kind, stats));
+        self.entry.postings.push((field, kind, stats));
         Ok(())
-    }
-
-    pub(crate) fn finish(mut self) -> Result<Segment> {
-        self.table.parts = self.postings.finish(&mut self.pack)?;
-        let draft = self.pack.finish(&self.table)?;
-        let bytes = draft.file().map()?;
-        let file = SegmentFile { id: model::random::next(), bytes: bytes.len() as u64 };
-        let segment = Segment::open(&self.dir, file, bytes)?;
-        draft.name(&file.name())?;
-        Ok(segment)
     }
 }

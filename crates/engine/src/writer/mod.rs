@@ -148,7 +148,7 @@ impl Writer {
             for (numbered, document) in operations.iter().zip(documents) {
                 let id = numbered.operation.id;
                 match numbered.operation.source.zip(document) {
-                    Some((source, n)) => buffer.add(id, numbered.stamp, source, analyzed.document(n)),
+                    Some((source, n)) => buffer.add(id, numbered.stamp, source, &analyzed, n),
                     None => buffer.add_tombstone(id, numbered.stamp, preface.time_ms),
                 }
             }

@@ -62,6 +62,18 @@ impl Prepared {
         self.writes.iter().enumerate().filter(|&(item, _)| matches!(self.verdicts[item], Verdict::NeedsFields))
     }
 
+    /// Refuses the documents that have more than `limit` nested objects.
+    pub fn limit_objects(mut self, limit: u32) -> Self {
+        for verdict in &mut self.verdicts {
+            if matches!(*verdict, Verdict::Accepted(Some(n)) if self.analyzed.objects(n).len() > limit as usize) {
+                *verdict = Verdict::Refused(Kind::MapperParsing.because(format_args!(
+                    "the document has more nested objects than [index.mapping.nested_objects.limit] allows: [{limit}]"
+                )));
+            }
+        }
+        self
+    }
+
     pub fn into_writes(self) -> Arc<[Write]> {
         self.writes
     }

@@ -10,11 +10,11 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use tantivy::postings::Postings;
 use tantivy::schema::IndexRecordOption;
-use tantivy::{DocSet, TERMINATED};
+use tantivy::{DocId, DocSet, TERMINATED};
 
 use super::*;
 use crate::disk::Dir;
-use crate::{Attempt, Condition, MergeGoal, Outcome, Write, Written};
+use crate::{Attempt, Condition, MergeGoal, Outcome, SegmentView, Write, Written};
 
 const NOW: Moment = Moment { time_ms: 10, deletes_since_ms: 0 };
 
@@ -30,12 +30,9 @@ impl Shard {
         let dir = tempfile::tempdir().unwrap();
         ShardStore::create(&Dir::native(dir.path())).unwrap();
         let writer = Self::lead(dir.path(), 1);
-        Self {
-            dir,
-            writer,
-            mapping: VersionedMapping { version: 1, mapping: Arc::new(Mapping::default()) },
-            requests: 0,
-        }
+        let nested = json!({"properties": {"o": {"type": "nested", "properties": {"p": {"type": "nested"}}}}});
+        let mapping = Mapping::default().merge(&nested, Limits::from(&IndexSettings::default())).unwrap();
+        Self { dir, writer, mapping: VersionedMapping { version: 1, mapping: Arc::new(mapping) }, requests: 0 }
     }
 
     fn lead(dir: &std::path::Path, term: Term) -> Writer {
@@ -68,29 +65,38 @@ impl Shard {
         self.writer.store.sweep().unwrap();
     }
 
-    /// Each live document, put together again from the postings and columns of `field` alone.
+    /// Each live document, or each object within one, put together again from the postings and columns of `field` alone.
     fn indexed(&self, checkpoint: &Checkpoint, field: &str) -> BTreeMap<String, Vec<String>> {
         let mut found = BTreeMap::<String, Vec<String>>::new();
         let Some(id) = self.mapping.mapping.field(field).map(|field| field.id) else { return found };
-        for view in checkpoint.segments() {
-            let mut note = |doc, value| found.entry(view.id(doc).to_owned()).or_default().push(value);
+        let paths: Vec<_> = self.mapping.mapping.nesting(field).iter().map(|nested| nested.id).collect();
+        let (documents, checkpoint) =
+            (checkpoint, paths.last().map_or(checkpoint, |&path| checkpoint.nested(path).as_ref()));
+        for (view, documents) in checkpoint.segments().iter().zip(documents.segments()) {
+            let mut note = |doc, value| found.entry(place(view, &paths, doc)).or_default().push(value);
+            let is_live = |doc| documents.is_live(view.document(doc));
             if let Some(text) = checkpoint.text_field(id) {
                 let inverted = view.reader().inverted_index(text).unwrap();
-                let mut terms = inverted.terms().stream().unwrap();
+                let (mut terms, mut tokens) = (inverted.terms().stream().unwrap(), BTreeMap::new());
                 while let Some((term, info)) = terms.next() {
                     let record = IndexRecordOption::WithFreqsAndPositions;
                     let mut postings = inverted.read_postings_from_terminfo(info, record).unwrap();
                     while postings.doc() != TERMINATED {
                         let mut positions = Vec::new();
                         postings.positions(&mut positions);
-                        for at in positions.iter().filter(|_| view.is_live(postings.doc())) {
-                            note(postings.doc(), format!("{at}{}", str::from_utf8(term).unwrap()));
+                        for at in positions.iter().filter(|_| is_live(postings.doc())) {
+                            tokens.insert((postings.doc(), *at), str::from_utf8(term).unwrap().to_owned());
                         }
                         postings.advance();
                     }
                 }
+                for (&(doc, at), term) in &tokens {
+                    // Positions go on rising from one object of a document to the next.
+                    let first = if paths.is_empty() { 0 } else { tokens.range((doc, 0)..).next().unwrap().0.1 };
+                    note(doc, format!("{}{term}", at - first));
+                }
             }
-            for doc in (0..view.max_doc()).filter(|&doc| view.is_live(doc)) {
+            for doc in (0..view.max_doc()).filter(|&doc| is_live(doc)) {
                 for value in view.column(id).into_iter().flat_map(|column| column.values_for_doc(doc)) {
                     let mut term = mapping::code::to_i64(value).to_string().into_bytes();
                     view.dictionary(id).inspect(|dictionary| dictionary.term(value, &mut term));
@@ -101,6 +107,19 @@ impl Shard {
         found.values_mut().for_each(|values| values.sort());
         found
     }
+}
+
+/// A document's id, followed for an object within it by its offset at each of `paths`.
+fn place(view: &SegmentView, paths: &[FieldId], doc: DocId) -> String {
+    let mut place = view.id(doc).to_owned();
+    for (outer, &inner) in [None].into_iter().chain(paths.iter().copied().map(Some)).zip(paths) {
+        let object = view.join(Some(inner), view.path()).unwrap().outer(doc);
+        let parent = view.join(outer, view.path()).unwrap().outer(doc);
+        let siblings = view.join(outer, Some(inner)).unwrap().inner(parent..parent + 1);
+        assert!(siblings.contains(&object));
+        place += &format!("/{}of{}", object - siblings.start, siblings.len());
+    }
+    place
 }
 
 fn write(id: &str, source: Option<&Value>, condition: Condition) -> Write {
@@ -117,10 +136,22 @@ enum Step {
     Crash,
 }
 
-fn any_step() -> impl Strategy<Value = Step> {
+fn any_object() -> impl Strategy<Value = Value> {
     let words = prop::collection::vec(prop::sample::select(&["ash", "tin", "salt"][..]), 1..5);
-    let source = (0..3u8, words, prop::collection::vec(-3..3i64, 0..3))
-        .prop_map(|(field, words, numbers)| json!({format!("t{field}"): words.join(" "), "n": numbers}));
+    (0..3u8, words, prop::collection::vec(-3..3i64, 0..3))
+        .prop_map(|(field, words, numbers)| json!({format!("t{field}"): words.join(" "), "n": numbers}))
+}
+
+/// An object with some of `inner` under `key`.
+fn holding(key: &'static str, inner: impl Strategy<Value = Value>) -> impl Strategy<Value = Value> {
+    (any_object(), prop::option::of(prop::collection::vec(inner, 0..3))).prop_map(move |(mut object, inner)| {
+        object[key] = inner.into();
+        object
+    })
+}
+
+fn any_step() -> impl Strategy<Value = Step> {
+    let source = holding("o", holding("p", any_object()));
     let write = ((0..12u8).prop_map(|id| id.to_string()), prop::option::weighted(0.7, source));
     prop_oneof![
         6 => prop::collection::vec(write, 1..8).prop_map(Step::Write),
@@ -134,14 +165,23 @@ fn any_step() -> impl Strategy<Value = Step> {
 
 /// What [`Shard::indexed`] should find.
 fn expected(model: &BTreeMap<String, (u64, Option<Value>)>, field: &str) -> BTreeMap<String, Vec<String>> {
+    let mut keys: Vec<_> = field.trim_end_matches(".keyword").split('.').collect();
+    let leaf = keys.pop().unwrap();
     let values = |source: &Value| -> Vec<String> {
-        match &source[field.trim_end_matches(".keyword")] {
+        match &source[leaf] {
             Value::String(text) if field.ends_with(".keyword") => vec![text.clone()],
             Value::String(text) => text.split(' ').enumerate().map(|(at, word)| format!("{at}{word}")).collect(),
             numbers => numbers.as_array().into_iter().flatten().map(Value::to_string).collect(),
         }
     };
-    let live = model.iter().filter_map(|(id, (_, source))| Some((id.clone(), values(source.as_ref()?))));
+    let mut live: Vec<_> = model.iter().filter_map(|(id, (_, source))| Some((id.clone(), source.as_ref()?))).collect();
+    for key in keys {
+        for (place, parent) in std::mem::take(&mut live) {
+            let objects = parent[key].as_array().map_or(&[][..], Vec::as_slice);
+            live.extend(objects.iter().enumerate().map(|(n, it)| (format!("{place}/{n}of{}", objects.len()), it)));
+        }
+    }
+    let live = live.into_iter().map(|(place, object)| (place, values(object)));
     let mut live: BTreeMap<_, _> = live.filter(|(_, values)| !values.is_empty()).collect();
     live.values_mut().for_each(|values| values.sort());
     live
@@ -182,7 +222,7 @@ proptest! {
         }
         let sealed = shard.writer.sealed();
         prop_assert_eq!(sealed.live_docs(), model.values().filter(|(_, source)| source.is_some()).count() as u64);
-        for field in ["t0", "t1", "t2.keyword", "n"] {
+        for field in ["t0", "t1", "t2.keyword", "n", "o.t0", "o.t1.keyword", "o.n", "o.p.t0", "o.p.t2.keyword", "o.p.n"] {
             prop_assert_eq!(shard.indexed(&sealed, field), expected(&model, field));
         }
         for view in sealed.segments() {

@@ -21,6 +21,10 @@ const GC_DELETES: Setting = Setting { name: "index.gc_deletes", default: "60s", 
 const TOTAL_FIELDS: Setting =
     Setting { name: "index.mapping.total_fields.limit", default: "1000", domain: Domain::at_least(0) };
 const DEPTH: Setting = Setting { name: "index.mapping.depth.limit", default: "20", domain: Domain::at_least(1) };
+const NESTED_FIELDS: Setting =
+    Setting { name: "index.mapping.nested_fields.limit", default: "50", domain: Domain::at_least(0) };
+const NESTED_OBJECTS: Setting =
+    Setting { name: "index.mapping.nested_objects.limit", default: "10000", domain: Domain::at_least(0) };
 const NODE_LEFT_DELAY: Setting =
     Setting { name: "index.unassigned.node_left.delayed_timeout", default: "5m", domain: Domain::Time };
 
@@ -33,6 +37,8 @@ const KNOWN: &[&Setting] = &[
     &GC_DELETES,
     &TOTAL_FIELDS,
     &DEPTH,
+    &NESTED_FIELDS,
+    &NESTED_OBJECTS,
     &NODE_LEFT_DELAY,
 ];
 
@@ -115,6 +121,15 @@ impl IndexSettings {
 
     pub fn depth_limit(&self) -> u32 {
         self.count(&DEPTH)
+    }
+
+    pub fn nested_fields_limit(&self) -> u32 {
+        self.count(&NESTED_FIELDS)
+    }
+
+    /// The most nested objects in one document.
+    pub fn nested_objects_limit(&self) -> u32 {
+        self.count(&NESTED_OBJECTS)
     }
 
     fn count(&self, setting: &Setting) -> u32 {

@@ -143,6 +143,7 @@ impl FieldOptions {
         let refusal = |problem: &str| self.refusal(&format!("of type [{}] {problem}", kind.name()));
         let values = match kind {
             FieldKind::Text { .. } => return Err(refusal("cannot be aggregated; use a keyword field instead")),
+            FieldKind::GeoPoint(_) | FieldKind::Completion(_) => return Err(refusal("does not suit this aggregation")),
             _ if !doc_values => return Err(refusal("cannot be aggregated, because its [doc_values] are off")),
             FieldKind::Date(format) | FieldKind::DateNanos(format) => return self.date_type(format),
             FieldKind::Keyword { .. } => ValueType::Text,

@@ -83,7 +83,9 @@ impl Range {
                 return Ok(ColumnValues::terms(field.id, vec![terms(field, bounds)?]));
             }
             FieldKind::Number(number) => number.between(bounds.0, bounds.1)?,
-            FieldKind::Boolean => codes(bounds, |text, _| field.kind.code(text).map(i128::from))?,
+            FieldKind::Boolean | FieldKind::GeoPoint(_) | FieldKind::Completion(_) => {
+                codes(bounds, |text, _| field.kind.code(text).map(i128::from))?
+            }
             FieldKind::Date(format) | FieldKind::DateNanos(format) => {
                 dates(&field.kind, bounds, self.format.as_ref().unwrap_or(format), &self.zone()?, binder.shard.now_ms)?
             }

@@ -58,7 +58,7 @@ pub(super) fn any_value(binder: &mut Binder, name: &str, values: &[String]) -> R
         Target::Field(field) => match field.kind {
             FieldKind::Text { .. } | FieldKind::Keyword { .. } => any_term(binder, field, values),
             FieldKind::Ip => any_network(binder, field, values),
-            FieldKind::Number(_) | FieldKind::Date(_) | FieldKind::DateNanos(_) | FieldKind::Boolean => {
+            _ => {
                 let codes = values.iter().filter_map(|value| codes(field, value, binder.shard.now_ms).transpose());
                 Ok(ColumnValues::codes(field.id, codes.collect::<Result<_, _>>().map_err(unfit(field))?))
             }

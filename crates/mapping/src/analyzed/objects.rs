@@ -1,0 +1,91 @@
+//! The values of nested objects, each kept apart from those of what holds it.
+
+use std::ops::Range;
+
+use super::{Analyzed, Entry, Slot};
+use crate::field::FieldId;
+use crate::nested::Nesting;
+
+#[derive(Debug, Default)]
+pub(super) struct Objects {
+    /// Each comes after those within it.
+    closed: Vec<Closed>,
+    slots: Vec<Slot>,
+    /// The objects that are being read, the outermost first, each with whether the document gets its values.
+    open: Vec<(FieldId, bool)>,
+    /// By depth, where the document is at 0: the slots of what is open. Those that values go to are in
+    /// [`Analyzed::slots`] meanwhile.
+    waiting: Vec<Vec<Slot>>,
+}
+
+#[derive(Debug)]
+struct Closed {
+    document: usize,
+    place: Place,
+    slots: Range<usize>,
+}
+
+/// Where a nested object is in its mapping.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub path: FieldId,
+    /// The nearest nested path around it.
+    pub parent: Option<FieldId>,
+}
+
+impl Objects {
+    /// Forgets those of a document that was given up.
+    pub(super) fn discard(&mut self, document: usize) {
+        self.closed.truncate(self.first_of(document));
+        self.slots.truncate(self.closed.last().map_or(0, |last| last.slots.end));
+    }
+
+    fn first_of(&self, document: usize) -> usize {
+        self.closed.partition_point(|object| object.document < document)
+    }
+}
+
+impl Analyzed {
+    /// The nested objects of the `n`th document, with their values. Each comes after those within it.
+    pub fn objects(&self, n: usize) -> impl ExactSizeIterator<Item = (Place, impl Iterator<Item = Entry<'_>>)> {
+        let objects = &self.objects;
+        let closed = objects.closed[objects.first_of(n)..objects.first_of(n + 1)].iter();
+        closed.map(move |object| (object.place, self.entries(&objects.slots[object.slots.clone()])))
+    }
+
+    /// Adds the nested object whose values `fill` pushes.
+    pub(crate) fn add_object<E>(
+        &mut self,
+        nesting: Nesting,
+        fill: impl FnOnce(&mut Self) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (outer, parent) = (self.objects.open.len(), self.objects.open.last().copied());
+        let Nesting { include_in_parent: in_parent, include_in_root: in_root, .. } = nesting;
+        let through_parent = in_parent && parent.is_none_or(|(_, reaches_root)| reaches_root);
+        self.objects.waiting.resize_with(self.objects.waiting.len().max(outer + 2), Vec::new);
+        self.objects.open.push((nesting.id, in_root || through_parent));
+        self.switch(outer, outer + 1);
+        let filled = fill(self);
+
+        let Objects { closed, slots, open, waiting } = &mut self.objects;
+        if in_parent {
+            waiting[outer].extend_from_slice(&self.slots);
+        }
+        if in_root && !through_parent {
+            waiting[0].extend_from_slice(&self.slots);
+        }
+        let (start, place) = (slots.len(), Place { path: nesting.id, parent: parent.map(|(id, _)| id) });
+        slots.append(&mut self.slots);
+        closed.push(Closed { document: self.ends.len(), place, slots: start..slots.len() });
+        open.pop();
+        self.switch(outer + 1, outer);
+        filled
+    }
+
+    /// Has values go to what is open at another depth.
+    fn switch(&mut self, from: usize, to: usize) {
+        for depth in [from, to] {
+            std::mem::swap(&mut self.slots, &mut self.objects.waiting[depth]);
+        }
+    }
+}
