@@ -8,8 +8,8 @@ use std::time::Duration;
 use mapping::Mapping;
 use model::settings::{Changes, IndexSettings, Scope};
 use model::{
-    Catalog, ClusterRecord, CopyId, Failure, Health, IndexId, IndexRecord, Key, Kind, MappingRecord, NodeId, Record,
-    ShardId, State, placement,
+    Aliases, Catalog, ClusterRecord, CopyId, Failure, Health, IndexId, IndexRecord, Key, Kind, MappingRecord, NodeId,
+    Record, ShardId, State, placement,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -59,9 +59,20 @@ pub(crate) async fn edit_catalog(local: &Local, edit: impl Fn(&mut Catalog) -> R
 impl Cluster {
     /// Creates an index and places its copies, and waits for those to start.
     pub async fn create_index(&self, name: &str, settings: IndexSettings, mapping: Mapping) -> Result<Created> {
+        self.create_aliased_index(name, settings, mapping, &Aliases::new()).await
+    }
+
+    /// The same, and the swap that names the index gives it `aliases` too.
+    pub async fn create_aliased_index(
+        &self,
+        name: &str,
+        settings: IndexSettings,
+        mapping: Mapping,
+        aliases: &Aliases,
+    ) -> Result<Created> {
         let (local, index) = (&self.local, IndexId::random());
         let state = local.state();
-        Catalog::clone(&state.catalog).add(name, index)?;
+        Catalog::clone(&state.catalog).add_aliased(name, index, aliases)?;
         let unplaced = IndexRecord::new(index, name, settings, self.local.tasks.now_ms());
         let record =
             placement::place(&state, &unplaced, self.local.tasks.now_ms(), &mut CopyId::random).unwrap_or(unplaced);
@@ -70,8 +81,9 @@ impl Cluster {
             local.records.update(Key::Mapping(index), |written| Ok(written.is_none().then(|| mapping.clone()))),
             local.records.update(Key::Index(index), |written| Ok(written.is_none().then(|| record.clone()))),
         )?;
-        if let Err(failure) = edit_catalog(local, |catalog| catalog.add(name, index)).await {
-            if failure.kind == Kind::AlreadyExists {
+        if let Err(failure) = edit_catalog(local, |catalog| catalog.add_aliased(name, index, aliases)).await {
+            // Only a refusal shows that the swap has not landed, and never will.
+            if failure.kind.class().0 == 400 {
                 tokio::try_join!(local.records.delete(Key::Index(index)), local.records.delete(Key::Mapping(index)))?;
             }
             return Err(failure);
@@ -92,6 +104,22 @@ impl Cluster {
             Ok(())
         };
         edit_catalog(&self.local, remove).await?;
+        Ok(announce(&self.local, vec![Key::Catalog]).await)
+    }
+
+    /// Replaces the catalog by what `change` makes of it, in one swap.
+    pub async fn change_catalog(&self, change: impl Fn(&Catalog) -> Result<Catalog> + Sync) -> Result<bool> {
+        let mut made: Option<Catalog> = None;
+        let decide = |catalog: Option<Catalog>| {
+            let catalog = catalog.unwrap_or_default();
+            // An earlier swap may have landed without a reply.
+            if made.as_ref().is_some_and(|made| made.indices == catalog.indices && made.aliases == catalog.aliases) {
+                return Ok(None);
+            }
+            made = Some(change(&catalog)?).filter(|next| *next != catalog);
+            Ok(made.clone())
+        };
+        self.local.records.update(Key::Catalog, decide).await?;
         Ok(announce(&self.local, vec![Key::Catalog]).await)
     }
 

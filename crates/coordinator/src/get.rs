@@ -26,32 +26,46 @@ pub struct Lookup {
 }
 
 impl Coordinator {
-    pub async fn get(&self, lookup: &Lookup) -> Result<Option<Found>> {
-        let state = self.state_with(std::slice::from_ref(lookup)).await?;
+    /// Like [`Self::get_many`], it replaces an alias in the lookup by the index and the routing that it stands for.
+    pub async fn get(&self, lookup: &mut Lookup) -> Result<Option<Found>> {
+        let state = self.unalias(std::slice::from_mut(lookup)).await?;
         self.look_up(&state, lookup).await
     }
 
-    /// Reads documents, and yields them in order. Each may fail alone.
-    pub async fn get_many(&self, lookups: &[Lookup]) -> Result<impl Stream<Item = Result<Option<Found>>> + Send> {
-        let state = self.state_with(lookups).await?;
+    /// Reads documents, and yields them in order, each with its lookup. Each may fail alone.
+    pub async fn get_many<'a>(
+        &'a self,
+        lookups: &'a mut [Lookup],
+    ) -> Result<impl Stream<Item = (&'a Lookup, Result<Option<Found>>)> + Send> {
+        let state = self.unalias(lookups).await?;
+        let lookups = &*lookups;
         let lookups = stream::iter(0..lookups.len()).map(move |at| {
             let state = state.clone();
-            async move { self.look_up(&state, &lookups[at]).await }
+            async move { (&lookups[at], self.look_up(&state, &lookups[at]).await) }
         });
         Ok(lookups.buffered(CONCURRENT_LOOKUPS))
     }
 
-    /// A state that has each index of the lookups, if it exists.
-    async fn state_with(&self, lookups: &[Lookup]) -> Result<Arc<State>> {
-        let state = self.cluster.state();
-        let known = lookups.iter().all(|lookup| state.index_named(&lookup.index).is_some());
-        if known { Ok(state) } else { self.cluster.fresh_state().await }
+    /// Replaces the aliases that can be followed, and returns a state that has each index of the lookups, if it exists.
+    async fn unalias(&self, lookups: &mut [Lookup]) -> Result<Arc<State>> {
+        let mut state = self.cluster.state();
+        if !lookups.iter().all(|lookup| state.catalog.has(&lookup.index)) {
+            state = self.cluster.fresh_state().await?;
+        }
+        for lookup in lookups.iter_mut().filter(|lookup| state.catalog.aliases.contains_key(&*lookup.index)) {
+            if let Ok(Some(named)) = state.single_index(&lookup.index)
+                && let Ok(routing) = named.routing(lookup.routing.as_deref().filter(|routing| !routing.is_empty()))
+            {
+                (lookup.routing, lookup.index) = (routing.map(Arc::from), named.index.name.as_str().into());
+            }
+        }
+        Ok(state)
     }
 
     async fn look_up(&self, state: &State, lookup: &Lookup) -> Result<Option<Found>> {
-        let index = state.index_named(&lookup.index).ok_or_else(|| Failure::no_such_index(&lookup.index))?;
+        let named = state.single_index(&lookup.index)?.ok_or_else(|| Failure::no_such_index(&lookup.index))?;
         let routing = lookup.routing.as_deref().filter(|routing| !routing.is_empty());
-        let shard = self.destination(index.clone())?.route(&lookup.id, routing)?;
+        let shard = self.destination(named)?.route(&lookup.id, routing)?;
         if lookup.refresh {
             self.cluster.maintain(shard, Maintenance::Refresh).await?;
         }

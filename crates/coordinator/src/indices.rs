@@ -1,17 +1,16 @@
 //! Creates, changes, maintains and deletes indices.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use cluster::{Created, Maintenance};
 use futures::{StreamExt, stream};
 use mapping::{Limits, Mapping};
 use model::settings::{Changes, IndexSettings};
-use model::{Failure, IndexRecord, Kind, State};
+use model::{Aliases, Failure, IndexId, IndexRecord, Kind, Named, State};
 use serde_json::Value;
 use tokio::time::Instant;
 
-use crate::{ActiveShards, Coordinator, Result, ShardSummary, Target, name};
+use crate::{ActiveShards, Coordinator, Result, ShardSummary, Target, aliases, name};
 
 /// How many shards one request maintains at a time.
 const CONCURRENT_SHARDS: usize = 16;
@@ -23,6 +22,7 @@ impl Coordinator {
         name: &str,
         settings: &Changes,
         mappings: Option<&Value>,
+        aliases: &Aliases,
         active_shards: ActiveShards,
         timeout: Duration,
     ) -> Result<Created> {
@@ -34,7 +34,11 @@ impl Coordinator {
             Some(mappings) => Mapping::default().merge(mappings, Limits::from(&settings))?,
             None => Mapping::default(),
         };
-        let mut created = self.create(name, settings, mapping).await?;
+        for (alias_name, alias) in aliases {
+            aliases::check(alias_name, alias)?;
+            aliases::check_filter(alias, &IndexRecord::new(IndexId(0), name, settings.clone(), 0), &mapping)?;
+        }
+        let mut created = self.create(name, settings, mapping, aliases).await?;
         if let Some(index) = self.cluster.state().index(created.index) {
             let shards: Vec<_> = index.shards().map(|(shard, _)| shard).collect();
             created.shards_acknowledged &=
@@ -43,31 +47,40 @@ impl Coordinator {
         Ok(created)
     }
 
-    /// The index of this name, whether this call creates it or loses the race to another.
-    pub(crate) async fn create_on_first_write(&self, name: &str) -> Result<Arc<IndexRecord>> {
+    /// Where writes to `name` go, whether this call creates the index or loses the race to an index or an alias.
+    pub(crate) async fn create_on_first_write(&self, name: &str) -> Result<Named> {
         name::check(name)?;
         let settings = IndexSettings::new(self.cluster.state().cluster.index_defaults, &Changes::new())?;
-        if let Err(failure) = self.create(name, settings, Mapping::default()).await
-            && failure.kind != Kind::AlreadyExists
+        if let Err(failure) = self.create(name, settings, Mapping::default(), &Aliases::new()).await
+            && !matches!(failure.kind, Kind::AlreadyExists | Kind::InvalidIndexName)
         {
             return Err(failure);
         }
-        self.resolve(&Target::new(name)).await?.pop().ok_or_else(|| Failure::no_such_index(name))
+        self.with_paths(&Target::new(name), |state, _| {
+            state.write_index(name)?.ok_or_else(|| Failure::no_such_index(name))
+        })
+        .await
     }
 
-    async fn create(&self, name: &str, settings: IndexSettings, mapping: Mapping) -> Result<Created> {
+    async fn create(
+        &self,
+        name: &str,
+        settings: IndexSettings,
+        mapping: Mapping,
+        aliases: &Aliases,
+    ) -> Result<Created> {
         let _alone = self.creating.lock().await;
         let state = self.cluster.state();
         if let Some(index) = state.index_named(name) {
             return Err(Kind::AlreadyExists.because(format_args!("index [{name}/{}] already exists", index.id)));
         }
         check_room(&state, copies(&settings))?;
-        self.cluster.create_index(name, settings, mapping).await
+        self.cluster.create_aliased_index(name, settings, mapping, aliases).await
     }
 
     /// Like the changes below, returns whether every member that is up has applied it.
     pub async fn delete_indices(&self, target: &Target) -> Result<bool> {
-        let indices = self.resolve(target).await?;
+        let indices = self.resolve(&target.clone().without_aliases()).await?;
         if indices.is_empty() {
             return Ok(true);
         }

@@ -2,6 +2,7 @@
 //!
 //! Any node coordinates any request. Nothing here knows of HTTP.
 
+mod aliases;
 pub mod bulk;
 mod get;
 mod health;
@@ -9,6 +10,7 @@ mod id;
 mod indices;
 mod name;
 mod operation;
+mod reach;
 mod search;
 mod target;
 mod write;
@@ -20,11 +22,12 @@ use model::{Failure, State};
 use serde::Serialize;
 use tokio::time::Instant;
 
+pub use aliases::{AliasAction, AliasNames};
 pub use get::Lookup;
 pub use health::{ActiveShards, HealthGoal, HealthReport, NodeCount, ShardCounts};
 pub use operation::{Action, Operation, VersionType, Versioning};
 pub use search::{DeleteByQuery, Deletion, Reply, Scope, ScrollId, Total};
-pub use target::{Expand, Target, TargetOptions};
+pub use target::{AliasUse, Expand, Target, TargetOptions};
 pub use write::{Applied, Item, WriteOptions};
 
 pub(crate) type Result<T> = std::result::Result<T, Failure>;

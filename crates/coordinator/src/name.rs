@@ -1,4 +1,4 @@
-//! Which names an index may have.
+//! Which names an index or an alias may have.
 
 use model::{Failure, Kind};
 
@@ -11,18 +11,28 @@ const FORBIDDEN: [char; 12] = ['\\', '/', '*', '?', '"', '<', '>', '|', ' ', ','
 pub(crate) fn check(name: &str) -> Result<()> {
     check_length(name)?;
     check_not_date_math(name)?;
-    let fault = if let Some(found) = name.chars().find(|c| FORBIDDEN.contains(c) || c.is_control()) {
-        format!("must not contain {found:?}")
+    let fault = fault(name).or_else(|| (name.to_lowercase() != name).then(|| "must be lowercase".to_owned()));
+    fault.map_or(Ok(()), |fault| Err(invalid(name, &fault)))
+}
+
+/// An alias may have capitals.
+pub(crate) fn check_alias(name: &str) -> Result<()> {
+    check_not_date_math(name)?;
+    let fault = if name.len() > MAX_BYTES { Some(format!("must not pass {MAX_BYTES} bytes")) } else { fault(name) };
+    let shown = &name[..name.floor_char_boundary(MAX_BYTES)];
+    fault.map_or(Ok(()), |fault| {
+        Err(Kind::InvalidAliasName.because(format_args!("Invalid alias name [{shown}], {fault}")))
+    })
+}
+
+fn fault(name: &str) -> Option<String> {
+    if let Some(found) = name.chars().find(|c| FORBIDDEN.contains(c) || c.is_control()) {
+        Some(format!("must not contain {found:?}"))
     } else if name.starts_with(['_', '-', '+']) {
-        "must not start with '_', '-', or '+'".to_owned()
-    } else if matches!(name, "" | "." | "..") {
-        "must not be empty, '.' or '..'".to_owned()
-    } else if name.to_lowercase() != name {
-        "must be lowercase".to_owned()
+        Some("must not start with '_', '-', or '+'".to_owned())
     } else {
-        return Ok(());
-    };
-    Err(invalid(name, &fault))
+        matches!(name, "" | "." | "..").then(|| "must not be empty, '.' or '..'".to_owned())
+    }
 }
 
 pub(crate) fn check_length(name: &str) -> Result<()> {

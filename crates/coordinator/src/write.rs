@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 
 use cluster::{Committed, Refresh, Write, Written};
 use futures::future::join_all;
-use model::{Failure, IndexRecord, Kind, ShardId, units};
+use model::{Failure, Kind, Named, ShardId, units};
 use tokio::time::Instant;
 
 use crate::{Action, ActiveShards, Coordinator, Operation, Result, ShardSummary};
@@ -46,7 +46,9 @@ pub struct Applied {
 
 /// An index that documents are routed into.
 pub(crate) struct Destination {
-    pub(crate) index: Arc<IndexRecord>,
+    pub(crate) named: Named,
+    /// That of the index, which items show even if they came through an alias.
+    name: Arc<str>,
     routing_required: bool,
 }
 
@@ -55,11 +57,12 @@ impl Destination {
         if id.is_empty() {
             return Err(Kind::IllegalArgument.because("if _id is specified it must not be empty"));
         }
+        let routing = self.named.routing(routing)?;
         if self.routing_required && routing.is_none() {
-            let reason = format!("routing is required for [{}]/[{id}]", self.index.name);
+            let reason = format!("routing is required for [{}]/[{id}]", self.name);
             return Err(Kind::RoutingMissing.because(reason));
         }
-        Ok(self.index.route(routing.unwrap_or(id)))
+        Ok(self.named.index.route(routing.unwrap_or(id)))
     }
 }
 
@@ -102,8 +105,9 @@ impl Coordinator {
         Ok(items)
     }
 
-    pub(crate) fn destination(&self, index: Arc<IndexRecord>) -> Result<Destination> {
-        Ok(Destination { routing_required: self.cluster.mapping(index.id)?.routing_required(), index })
+    pub(crate) fn destination(&self, named: Named) -> Result<Destination> {
+        let routing_required = self.cluster.mapping(named.index.id)?.routing_required();
+        Ok(Destination { name: named.index.name.as_str().into(), routing_required, named })
     }
 
     /// Finds or creates each index that the operations name. One that only deletes name is not created.
@@ -113,13 +117,13 @@ impl Coordinator {
             *creates.entry(&run[0].index).or_default() |= run.iter().any(|operation| operation.source.is_some());
         }
         let mut state = self.cluster.state();
-        if creates.keys().any(|name| state.index_named(name).is_none()) {
+        if creates.keys().any(|name| !state.catalog.has(name)) {
             state = self.cluster.fresh_state().await?;
         }
         let mut destinations = Destinations::with_capacity(creates.len());
         for (name, create) in creates {
-            let index = match state.index_named(name) {
-                Some(index) => Ok(index.clone()),
+            let index = match state.write_index(name).transpose() {
+                Some(named) => named,
                 None if create => self.create_on_first_write(name).await,
                 None => Err(Failure::no_such_index(name)),
             };
@@ -152,14 +156,16 @@ fn group(
         let (_, destination) = latest.expect("every index has an entry");
         let queued = destination.as_ref().map_err(Failure::clone).and_then(|destination| {
             let batch = batches.entry(destination.route(&id, routing.as_deref())?).or_insert_with(|| Batch {
-                wanted_copies: 1 + destination.index.settings.number_of_replicas(),
+                wanted_copies: 1 + destination.named.index.settings.number_of_replicas(),
                 ..Batch::default()
             });
+            let routing = routing.or_else(|| Some(destination.named.routing(None).ok()??.to_owned()));
             batch.positions.push(items.len());
             batch.writes.push(Write { id: id.clone(), routing, source, condition });
             Ok(())
         });
         let unsettled = Failure { kind: Kind::Internal, reason: String::new() };
+        let index = destination.as_ref().map_or(index, |destination| destination.name.clone());
         items.push(Item { action, index, id, result: queued.and(Err(unsettled)) });
     }
     (items, batches)

@@ -131,6 +131,11 @@ impl Checkpoint {
         self.nested.get(&path).unwrap_or(&EMPTY)
     }
 
+    /// A checkpoint without documents, to check a query against.
+    pub fn empty() -> Result<Arc<Self>> {
+        Self::new(Summary::default(), Vec::new())
+    }
+
     pub(crate) fn parts(&self) -> Vec<(Arc<Segment>, Arc<Dead>)> {
         self.segments.iter().map(|view| (Arc::clone(&view.segment), Arc::clone(&view.dead))).collect()
     }

@@ -42,6 +42,8 @@ pub enum Kind {
     Internal,
     /// A search ran past its `timeout`.
     Timeout,
+    InvalidAliasName,
+    AliasesNotFound,
 }
 
 impl Kind {
@@ -55,9 +57,11 @@ impl Kind {
             Self::MapperParsing => (400, "mapper_parsing_exception"),
             Self::StrictDynamicMapping => (400, "strict_dynamic_mapping_exception"),
             Self::InvalidIndexName => (400, "invalid_index_name_exception"),
+            Self::InvalidAliasName => (400, "invalid_alias_name_exception"),
             Self::AlreadyExists => (400, "resource_already_exists_exception"),
             Self::RoutingMissing => (400, "routing_missing_exception"),
             Self::IndexNotFound => (404, "index_not_found_exception"),
+            Self::AliasesNotFound => (404, "aliases_not_found_exception"),
             Self::NotFound => (404, "resource_not_found_exception"),
             Self::ContextMissing => (404, "search_context_missing_exception"),
             Self::MethodNotAllowed => (405, "method_not_allowed_exception"),

@@ -3,6 +3,7 @@
 //! Nothing here does I/O. The state lives in a [`Store`] as [`Record`]s, each the JSON form of one [`Document`];
 //! [`State`] is all of them, decoded.
 
+mod alias;
 mod catalog;
 mod edition;
 mod failure;
@@ -18,6 +19,7 @@ mod store;
 pub mod units;
 pub mod wildcard;
 
+pub use alias::{Alias, Aliased, Aliases, Named};
 pub use catalog::Catalog;
 pub use edition::{DiskReport, Edition};
 pub use failure::{Failure, Kind};

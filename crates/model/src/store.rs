@@ -183,9 +183,9 @@ mod tests {
 
     #[test]
     fn rewriting_a_record_keeps_what_a_newer_release_put_in_it() {
-        let body = r#"{"indices":{},"tombstones":[],"aliases":{"a":1}}"#.to_owned();
+        let body = r#"{"indices":{},"tombstones":[],"omens":{"a":1}}"#.to_owned();
         let catalog: Catalog = Record { key: Key::Catalog, format: FORMAT, counter: 1, body }.decode().unwrap();
-        assert!(Record::encode(Key::Catalog, 2, &catalog).unwrap().body.contains(r#""aliases":{"a":1}"#));
+        assert!(Record::encode(Key::Catalog, 2, &catalog).unwrap().body.contains(r#""omens":{"a":1}"#));
     }
 
     #[test]

@@ -6,6 +6,8 @@ use engine::Checkpoint;
 use mapping::Mapping;
 use model::IndexRecord;
 
+use crate::Query;
+
 /// One shard as one search sees it.
 #[derive(Clone, Copy)]
 pub struct Shard<'a> {
@@ -14,4 +16,6 @@ pub struct Shard<'a> {
     pub checkpoint: &'a Arc<Checkpoint>,
     /// What `now` means in date math: the same on every shard, and on every page of a scroll.
     pub now_ms: i64,
+    /// The filter of the aliases that the search came through. No query matches a document outside it.
+    pub filter: Option<&'a Query>,
 }

@@ -1,14 +1,16 @@
 //! Creates, describes and deletes indices.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::extract::State;
 use coordinator::ActiveShards;
-use model::Kind;
 use model::settings::flatten;
+use model::{Aliases, Failure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::aliases::Definition;
 use super::settings::SettingsView;
 use super::{Acknowledged, Admin, Names, acknowledged};
 use crate::Node;
@@ -24,7 +26,7 @@ pub(super) struct CreateParams {
 pub(super) struct CreateRequest {
     settings: Option<Value>,
     mappings: Option<Value>,
-    aliases: Option<Map<String, Value>>,
+    aliases: Option<BTreeMap<String, Definition>>,
 }
 
 #[derive(Serialize)]
@@ -40,13 +42,13 @@ pub(super) async fn create(
     Params((params, admin)): Params<(CreateParams, Admin)>,
     Body(request): Body<CreateRequest>,
 ) -> Result<Json<CreateReply>, Error> {
-    if request.aliases.is_some_and(|aliases| !aliases.is_empty()) {
-        return Err(Kind::IllegalArgument.because("Ostraca does not implement [aliases]").into());
-    }
+    let aliases = request.aliases.into_iter().flatten().map(|(name, alias)| Ok((name, alias.meaning()?)));
+    let aliases = aliases.collect::<Result<Aliases, Failure>>()?;
     let settings = request.settings.as_ref().map(flatten).transpose()?.unwrap_or_default();
     let active_shards = params.wait_for_active_shards.unwrap_or(ActiveShards::Count(1));
     let mappings = request.mappings.as_ref();
-    let created = node.coordinator.create_index(&index, &settings, mappings, active_shards, admin.timeout()).await?;
+    let created =
+        node.coordinator.create_index(&index, &settings, mappings, &aliases, active_shards, admin.timeout()).await?;
     Ok(Json(CreateReply {
         acknowledged: created.acknowledged,
         shards_acknowledged: created.shards_acknowledged,
@@ -58,10 +60,11 @@ pub(super) async fn get(
     State(node): State<Arc<Node>>,
     Indices(target, (view, _)): Indices<(SettingsView, Admin)>,
 ) -> Result<Json<Map<String, Value>>, Error> {
-    let mut reply = Map::new();
+    let (mut reply, mut aliases) = (Map::new(), node.coordinator.aliases(&target).await?);
     for index in node.coordinator.resolve(&target).await? {
         let mappings = node.coordinator.cluster().mapping(index.id)?.to_json();
-        let mut description = Map::from_iter([("aliases".into(), json!({})), ("mappings".into(), mappings)]);
+        let aliases = json!(aliases.remove(&index.name).unwrap_or_default());
+        let mut description = Map::from_iter([("aliases".into(), aliases), ("mappings".into(), mappings)]);
         description.extend(view.of_index(&index, &Names { names: None }));
         reply.insert(index.name.clone(), description.into());
     }

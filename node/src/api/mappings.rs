@@ -42,20 +42,21 @@ pub(super) async fn fields(
     Ok(Json(reply))
 }
 
-/// Without aliases, every index that is named is its own write index.
 #[derive(Deserialize)]
 pub(super) struct PutParams {
-    #[serde(rename = "write_index_only")]
-    _write_index_only: Option<bool>,
+    write_index_only: Option<bool>,
 }
 
 pub(super) async fn put(
     State(node): State<Arc<Node>>,
-    Indices(target, _): Indices<(PutParams, Admin)>,
+    Indices(mut target, (params, _)): Indices<(PutParams, Admin)>,
     Body(update): Body<Map<String, Value>>,
 ) -> Result<Json<Acknowledged>, Error> {
     if update.is_empty() {
         return Err(Kind::Validation.because("the request needs a body: the mapping to add").into());
+    }
+    if params.write_index_only == Some(true) {
+        target.options.aliases = coordinator::AliasUse::WriteIndex;
     }
     Ok(acknowledged(node.coordinator.change_mappings(&target.required(), &update.into()).await?))
 }

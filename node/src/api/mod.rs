@@ -1,5 +1,6 @@
 //! The endpoints. Each module reads typed requests, calls the coordinator, and writes typed replies.
 
+mod aliases;
 mod analyze;
 mod bulk;
 mod by_query;
@@ -57,6 +58,15 @@ fn routes() -> Vec<Route> {
         Route::new("PUT", &["/{index}"], indices::create).with_body().uncancellable(),
         Route::new("GET", &["/{index}"], indices::get),
         Route::new("DELETE", &["/{index}"], indices::delete).uncancellable(),
+        Route::new("POST", &["/_aliases"], aliases::change).with_body().uncancellable(),
+        Route::new("GET", &["/_alias", "/_aliases", "/_alias/{names}"], aliases::get),
+        Route::new("GET", &["/{index}/_alias", "/{index}/_alias/{names}"], aliases::get),
+        Route::new("PUT POST", &["/{index}/_alias/{names}", "/{index}/_aliases/{names}"], aliases::put)
+            .with_body().uncancellable(),
+        Route::new("PUT POST", &["/_alias", "/_alias/{names}", "/{index}/_alias"], aliases::put)
+            .with_body().uncancellable(),
+        Route::new("DELETE", &["/{index}/_alias/{names}", "/{index}/_aliases/{names}"], aliases::delete)
+            .uncancellable(),
         Route::new("GET", &["/_settings", "/_settings/{names}"], settings::of_indices),
         Route::new("GET", &["/{index}/_settings", "/{index}/_settings/{names}"], settings::of_indices),
         Route::new("PUT", &["/_settings", "/{index}/_settings"], settings::change_indices).with_body().uncancellable(),
@@ -75,6 +85,7 @@ fn routes() -> Vec<Route> {
         Route::new("GET POST", &["/_cluster/allocation/explain"], explain::explain).with_body(),
         Route::new("POST", &["/_cluster/reroute"], reroute::reroute).with_body().uncancellable(),
         Route::new("GET", &["/_cat"], cat::list),
+        Route::new("GET", &["/_cat/aliases", "/_cat/aliases/{names}"], cat::aliases),
         Route::new("GET", &["/_cat/count", "/_cat/count/{index}"], cat::count),
         Route::new("GET", &["/_cat/health"], cat::health),
         Route::new("GET", &["/_cat/indices", "/_cat/indices/{index}"], cat::indices),

@@ -89,8 +89,8 @@ pub(super) async fn document(
     Params((read, version, source, stored)): Params<(ReadParams, VersionParams, SourceParams, StoredParams)>,
 ) -> Result<(StatusCode, JsonBytes), Error> {
     let view = View::new(&source, stored)?;
-    let lookup = read.lookup(index.into(), id, version.version);
-    let found = node.coordinator.get(&lookup).await?;
+    let mut lookup = read.lookup(index.into(), id, version.version);
+    let found = node.coordinator.get(&mut lookup).await?;
     let mut out = Vec::new();
     open_document(&mut out, &lookup);
     write_found(&mut out, found.as_ref(), &view.source)?;
@@ -108,9 +108,10 @@ pub(super) async fn source(
     if !filter.is_enabled() {
         return Err(Kind::Validation.because("[_source] cannot be false when only the source is asked for").into());
     }
-    let lookup = read.lookup(index.into(), id, version.version);
+    let mut lookup = read.lookup(index.into(), id, version.version);
+    let found = node.coordinator.get(&mut lookup).await?;
     let missing = || Kind::NotFound.because(format_args!("Document not found [{}]/[{}]", lookup.index, lookup.id));
-    let found = node.coordinator.get(&lookup).await?.ok_or_else(missing)?;
+    let found = found.ok_or_else(missing)?;
     let mut out = Vec::new();
     filter.write(&found.source, &mut out)?;
     Ok(JsonBytes(out))
@@ -211,15 +212,15 @@ pub(super) async fn many(
     Body(request): Body<ManyRequest>,
 ) -> Result<JsonBytes, Error> {
     let view = View::new(&source, stored)?;
-    let (lookups, filters): (Vec<_>, Vec<_>) = request.read(index, &params)?.into_iter().unzip();
-    let mut outcomes = std::pin::pin!(node.coordinator.get_many(&lookups).await?.enumerate());
+    let (mut lookups, filters): (Vec<_>, Vec<_>) = request.read(index, &params)?.into_iter().unzip();
+    let mut outcomes = std::pin::pin!(node.coordinator.get_many(&mut lookups).await?.enumerate());
     let mut out = Vec::from(r#"{"docs":["#);
-    while let Some((position, outcome)) = outcomes.next().await {
-        open_document(out.raw(if position == 0 { "" } else { "," }), &lookups[position]);
+    while let Some((position, (lookup, outcome))) = outcomes.next().await {
+        open_document(out.raw(if position == 0 { "" } else { "," }), lookup);
         match outcome {
             Ok(found) => {
                 write_found(&mut out, found.as_ref(), filters[position].as_ref().unwrap_or(&view.source))?;
-                let index = &lookups[position].index;
+                let index = &lookup.index;
                 found.iter().try_for_each(|found| view.write_stored(&node, index, &found.source, &mut out))?;
             }
             Err(failure) => _ = Error(failure).write_member(out.raw(",")),

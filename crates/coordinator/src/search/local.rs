@@ -3,6 +3,7 @@
 //! A node merges its own shards before it answers. If it has all of them it fetches the page too. Otherwise it holds
 //! their checkpoints until it is told which hits made the page, so that no refresh or merge can move a position.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,9 +11,9 @@ use cluster::Call;
 use engine::Checkpoint;
 use futures::future::join_all;
 use mapping::Mapping;
-use model::{ContextId, Failure, IndexRecord, Kind, ShardId};
+use model::{ContextId, Failure, IndexId, IndexRecord, Kind, ShardId};
 use rayon::prelude::*;
-use search::{AggregationLimits, Documents, Found, Hit, Plan, Shard, Window};
+use search::{AggregationLimits, Documents, Found, Hit, Plan, Query, Shard, Window};
 use serde::{Deserialize, Serialize};
 
 use super::{Page, Searches};
@@ -27,6 +28,8 @@ pub(super) struct Job {
     pub(super) plan: Plan,
     /// By index name, then number. A shard's place in this list is its *rank*.
     pub(super) shards: Vec<ShardId>,
+    /// Those of the aliases that the search came through.
+    pub(super) filters: BTreeMap<IndexId, Query>,
     pub(super) now_ms: i64,
     /// Whose pins to search. `None` for the newest checkpoints.
     pub(super) context: Option<ContextId>,
@@ -129,8 +132,9 @@ impl Searches {
 }
 
 impl Copies {
-    fn shard<'a>(&self, copy: &'a OpenCopy) -> Shard<'a> {
-        Shard { index: &copy.index, mapping: &copy.mapping, checkpoint: &copy.checkpoint, now_ms: self.job.now_ms }
+    fn shard<'a>(&'a self, copy: &'a OpenCopy) -> Shard<'a> {
+        let (now_ms, filter) = (self.job.now_ms, self.job.filters.get(&copy.index.id));
+        Shard { index: &copy.index, mapping: &copy.mapping, checkpoint: &copy.checkpoint, now_ms, filter }
     }
 
     fn search(&self, window: &Window, limits: AggregationLimits) -> Result<Found> {

@@ -14,13 +14,12 @@ mod scroll_id;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use bytes::Bytes;
 use cluster::{Call, Cluster};
-use model::{ContextId, IndexRecord, Kind, NodeId, ShardId, units};
+use model::{ContextId, IndexRecord, Kind, NodeId, units};
 use search::{AggregationLimits, Cursor, Plan, Query, Request, Tracking, Window};
 use serde_json::Value;
 
@@ -31,6 +30,7 @@ use local::Job;
 use pool::Pool;
 pub use scroll_id::ScrollId;
 
+use crate::reach::Reach;
 use crate::{Coordinator, Result, ShardSummary, Target};
 
 /// What a request says about a search outside its body.
@@ -88,14 +88,13 @@ impl Coordinator {
     }
 
     async fn plan(&self, scope: &Scope, request: Request, context: Option<ContextId>) -> Result<(Arc<Job>, Window)> {
-        let indices = self.resolve(&scope.target).await?;
+        let Reach { indices, shards, filters } = self.reach(&scope.target, &scope.routing).await?;
         indices.iter().try_for_each(|index| check_window(index, &request, context.is_some()))?;
         let mappings = indices.iter().map(|index| self.cluster.mapping(index.id)).collect::<Result<Vec<_>>>()?;
         let named = indices.iter().zip(&mappings).map(|(index, mapping)| (index.name.as_str(), &**mapping));
         let (plan, window) = Plan::new(request, &named.collect::<Vec<_>>())?;
-        let shards = indices.iter().flat_map(|index| shards_of(index, &scope.routing)).collect();
         let now_ms = units::epoch_ms(SystemTime::now()) as i64;
-        Ok((Arc::new(Job { plan, shards, now_ms, context }), window))
+        Ok((Arc::new(Job { plan, shards, filters, now_ms, context }), window))
     }
 }
 
@@ -162,13 +161,6 @@ impl Total {
 
 fn all_of(shards: u32) -> ShardSummary {
     ShardSummary { total: shards, successful: shards, failed: 0 }
-}
-
-fn shards_of(index: &IndexRecord, routing: &[String]) -> BTreeSet<ShardId> {
-    match routing {
-        [] => index.shards().map(|(shard, _)| shard).collect(),
-        keys => keys.iter().map(|key| index.route(key)).collect(),
-    }
 }
 
 fn check_window(index: &IndexRecord, request: &Request, scroll: bool) -> Result<()> {

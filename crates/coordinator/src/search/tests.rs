@@ -38,7 +38,10 @@ impl Trio {
             nodes.push(node);
         }
         let mappings = json!({"properties": {"n": {"type": "long"}, "kiln": {"type": "keyword"}}});
-        nodes[2].create_index("pots", &Vec::new(), Some(&mappings), ActiveShards::All, MINUTE).await.unwrap();
+        nodes[2]
+            .create_index("pots", &Vec::new(), Some(&mappings), &Default::default(), ActiveShards::All, MINUTE)
+            .await
+            .unwrap();
         let trio = Self { nodes, dir };
         trio.write(Action::Index, (0..DOCUMENTS).step_by(2)).await;
         trio.write(Action::Index, (1..DOCUMENTS).step_by(2)).await;

@@ -76,7 +76,7 @@ impl TestShard {
     }
 
     fn view(&self) -> Shard<'_> {
-        Shard { index: &self.index, mapping: &self.mapping, checkpoint: &self.checkpoint, now_ms: 0 }
+        Shard { index: &self.index, mapping: &self.mapping, checkpoint: &self.checkpoint, now_ms: 0, filter: None }
     }
 }
 

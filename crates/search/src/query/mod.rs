@@ -73,6 +73,10 @@ impl Query {
     /// Binds the query to a shard. Unless `scored`, every match scores 0.
     pub fn prepare(&self, shard: &Shard, scored: bool) -> Result<Prepared, Error> {
         let root = self.bind(&mut Binder::new(shard), if scored { Boost::ONE } else { Boost::UNSCORED })?;
+        let root = match shard.filter {
+            Some(filter) => Node::all_of(vec![root, filter.bind(&mut Binder::new(shard), Boost::UNSCORED)?]),
+            None => root,
+        };
         Ok(Prepared::new(root, shard.checkpoint))
     }
 

@@ -1,5 +1,6 @@
 //! The `_cat` tables, for people at a terminal. Each gathers its rows and declares its columns.
 
+mod aliases;
 mod cluster;
 mod indices;
 mod recovery;
@@ -12,6 +13,7 @@ use std::net::IpAddr;
 use ::cluster::CopyStats;
 use model::{CopyId, Profile};
 
+pub(super) use self::aliases::aliases;
 pub(super) use self::cluster::{count, health, nodes};
 pub(super) use self::indices::indices;
 pub(super) use self::recovery::recovery;
@@ -20,7 +22,7 @@ use crate::Node;
 use crate::http::Params;
 
 pub(super) async fn list(_: Params<()>) -> &'static str {
-    "/_cat/count\n/_cat/health\n/_cat/indices\n/_cat/nodes\n/_cat/recovery\n/_cat/shards\n"
+    "/_cat/aliases\n/_cat/count\n/_cat/health\n/_cat/indices\n/_cat/nodes\n/_cat/recovery\n/_cat/shards\n"
 }
 
 /// The statistics of the copies on the members that answer.

@@ -43,7 +43,13 @@ impl Index {
     /// The query travels as it does between nodes.
     fn prepare(&self, query: &Value, scored: bool) -> Result<Prepared, Error> {
         let query: Query = postcard::from_bytes(&postcard::to_stdvec(&Query::parse(query)?).unwrap()).unwrap();
-        let shard = Shard { index: &self.record, mapping: &self.mapping, checkpoint: &self.checkpoint, now_ms: NOW_MS };
+        let shard = Shard {
+            index: &self.record,
+            mapping: &self.mapping,
+            checkpoint: &self.checkpoint,
+            now_ms: NOW_MS,
+            filter: None,
+        };
         query.prepare(&shard, scored)
     }
 

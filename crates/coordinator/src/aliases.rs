@@ -1,0 +1,161 @@
+//! Changes and lists aliases.
+//!
+//! The actions of a request are resolved and applied inside one swap of the catalog. So they happen all or not at all,
+//! and two requests that each move an alias away from `*` never leave it on both of their indices.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
+
+use engine::Checkpoint;
+use mapping::Mapping;
+use model::{Alias, Aliases, Catalog, Failure, IndexRecord, Kind, units, wildcard};
+use search::{Query, Shard};
+
+use crate::{Coordinator, Result, Target, name};
+
+/// One step of a change. Its `indices` are an expression that must match an index, and cannot name an alias.
+#[derive(Clone, Debug)]
+pub enum AliasAction {
+    Add {
+        indices: String,
+        names: Vec<String>,
+        alias: Alias,
+    },
+    /// With `must_exist` unset, a missing alias is an error only if the whole request finds nothing to do.
+    Remove {
+        indices: String,
+        names: AliasNames,
+        must_exist: Option<bool>,
+    },
+    RemoveIndex {
+        indices: String,
+    },
+}
+
+/// Names and patterns of aliases. After a pattern, one that starts with `-` excludes.
+#[derive(Clone, Debug)]
+pub struct AliasNames(pub Vec<String>);
+
+impl AliasNames {
+    pub fn admit(&self, name: &str) -> bool {
+        let last = self.parts().filter(|(pattern, _)| wildcard::matches(pattern, name)).last();
+        last.is_some_and(|(_, includes)| includes)
+    }
+
+    /// Those that are written out, and not excluded later.
+    pub fn explicit(&self) -> impl Iterator<Item = &str> {
+        self.parts().filter(|&(name, includes)| includes && !name.contains('*') && self.admit(name)).map(|part| part.0)
+    }
+
+    /// Each pattern, and whether it includes.
+    fn parts(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.0.iter().scan(false, |after_pattern, part| {
+            let part = if part == "_all" { "*" } else { part.as_str() };
+            let excluded = part.strip_prefix('-').filter(|_| *after_pattern);
+            *after_pattern |= part.contains('*');
+            Some((excluded.unwrap_or(part), excluded.is_none()))
+        })
+    }
+}
+
+impl Coordinator {
+    /// Returns whether every member that is up has applied the change.
+    pub async fn change_aliases(&self, actions: &[AliasAction]) -> Result<bool> {
+        let state = self.cluster.fresh_state().await?;
+        for action in actions {
+            let AliasAction::Add { indices, names, alias } = action else { continue };
+            names.iter().try_for_each(|name| check(name, alias))?;
+            for index in concrete(indices).select(&state)?.indices {
+                check_filter(alias, &index, &*self.cluster.mapping(index.id)?)?;
+            }
+        }
+        self.cluster.change_catalog(|catalog| changed(catalog, actions)).await
+    }
+
+    /// The indices of a target by name, each with all of its aliases.
+    pub async fn aliases(&self, target: &Target) -> Result<BTreeMap<String, Aliases>> {
+        let indices = self.resolve(target).await?;
+        let mut found: BTreeMap<_, _> = indices.iter().map(|index| (index.name.clone(), Aliases::new())).collect();
+        for (name, index, alias) in self.cluster.state().catalog.alias_pairs() {
+            if let Some(aliases) = found.get_mut(index) {
+                aliases.insert(name.to_owned(), alias.clone());
+            }
+        }
+        Ok(found)
+    }
+}
+
+pub(crate) fn check(name: &str, alias: &Alias) -> Result<()> {
+    name::check_alias(name)?;
+    if alias.index_routing.as_ref().is_some_and(|routing| routing.contains(',')) {
+        return Err(Kind::IllegalArgument.because(format_args!("alias [{name}] has several index routing values")));
+    }
+    Ok(())
+}
+
+/// Refuses a filter that would fail every search of the index.
+pub(crate) fn check_filter(alias: &Alias, index: &IndexRecord, mapping: &Mapping) -> Result<()> {
+    let Some(filter) = &alias.filter else { return Ok(()) };
+    let (checkpoint, now_ms) = (&Checkpoint::empty()?, units::epoch_ms(SystemTime::now()) as i64);
+    let shard = Shard { index, mapping, checkpoint, now_ms, filter: None };
+    Query::parse(filter).and_then(|query| query.prepare(&shard, false)).map(drop).map_err(|error| {
+        let (index, why) = (&index.name, Failure::from(error));
+        Kind::IllegalArgument.because(format_args!("the filter of the alias is no query for [{index}]: {why}"))
+    })
+}
+
+fn concrete(indices: &str) -> Target {
+    Target::new(indices).required().without_aliases()
+}
+
+/// The catalog after `actions`. Their patterns match what was there before, and indices are removed first, so that an
+/// alias can take the name of one.
+fn changed(before: &Catalog, actions: &[AliasAction]) -> Result<Catalog> {
+    let named =
+        |indices: &str| -> Result<BTreeSet<&str>> { Ok(concrete(indices).paths(before)?.0.into_keys().collect()) };
+    let mut after = before.clone();
+    let (mut is_idle, mut missing) = (true, Vec::new());
+    for action in actions {
+        if let AliasAction::RemoveIndex { indices } = action {
+            named(indices)?.into_iter().for_each(|index| after.remove(before.indices[index]));
+        }
+    }
+    for action in actions {
+        match action {
+            AliasAction::Add { indices, names, alias } => {
+                for index in named(indices)? {
+                    names.iter().try_for_each(|name| after.set_alias(name, index, alias.clone()))?;
+                }
+            }
+            AliasAction::Remove { indices, names, must_exist } => {
+                let indices = named(indices)?;
+                let mut found = BTreeSet::new();
+                for (name, index, _) in before.alias_pairs() {
+                    if indices.contains(index) && names.admit(name) {
+                        after.remove_alias(name, index);
+                        found.insert(name);
+                    }
+                }
+                let is_whole = !found.is_empty() && names.explicit().all(|name| found.contains(name));
+                if *must_exist == Some(true) && !is_whole {
+                    return Err(not_found(&names.0));
+                }
+                if found.is_empty() && must_exist.is_none() {
+                    missing.extend_from_slice(&names.0);
+                    continue;
+                }
+            }
+            AliasAction::RemoveIndex { .. } => {}
+        }
+        is_idle = false;
+    }
+    if is_idle {
+        return Err(not_found(&missing));
+    }
+    after.check_aliases()?;
+    Ok(after)
+}
+
+fn not_found(names: &[String]) -> Failure {
+    Kind::AliasesNotFound.because(format_args!("aliases [{}] missing", names.join(", ")))
+}
