@@ -29,7 +29,7 @@ impl Address {
 }
 
 /// What a document has for one sort key. Values of one key compare, in ascending order, across all shards.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum SortValue {
     /// No term, sorted below every term.
     Least,
@@ -52,4 +52,6 @@ pub struct Hit {
     pub cursor: Cursor,
     /// Means nothing unless the search is scored.
     pub(crate) score: f32,
+    /// Its value of the field that the search collapses on.
+    pub(crate) group: Option<Box<SortValue>>,
 }

@@ -5,11 +5,13 @@
 //! are fetched. Nothing here knows of nodes or HTTP, and every call runs to its end on the calling thread.
 
 mod aggs;
+mod collapse;
 mod collect;
 mod error;
 mod fetch;
 mod fields;
 mod hit;
+mod listing;
 mod options;
 mod plan;
 mod query;
@@ -18,16 +20,23 @@ mod request;
 mod shard;
 mod sort;
 mod source;
+mod statistics;
+mod top_hits;
+mod window;
 
 pub use aggs::{Aggregations, Limits as AggregationLimits, Partial};
+pub use collapse::{Collapse, Members};
+pub use collect::ReadAhead;
 pub use error::Error;
 pub use fetch::Documents;
 use fetch::Fields;
 pub use fields::{Selection, Wanted};
 pub use hit::{Address, Cursor, Hit};
-pub use plan::{Found, Plan, Window};
+pub use plan::{Found, Plan};
 pub use query::{Prepared, Query};
-pub use request::{Request, Slice, Tracking};
+pub use request::{PointInTime, Request, Slice, Tracking};
 pub use shard::Shard;
 pub use sort::SortKey;
 pub use source::SourceFilter;
+pub use statistics::{Census, Statistics};
+pub use window::Window;

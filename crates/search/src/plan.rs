@@ -2,37 +2,33 @@
 
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
+use foldhash::HashSet;
 use mapping::Mapping;
 use serde::{Deserialize, Serialize};
 
+use crate::collapse::Grouping;
+use crate::listing::Listing;
 use crate::sort::Order;
 use crate::{
-    AggregationLimits, Aggregations, Cursor, Documents, Error, Fields, Hit, Partial, Query, Request, Selection, Shard,
-    Slice, Tracking,
+    AggregationLimits, Cursor, Documents, Error, Hit, Members, Partial, Prepared, Query, ReadAhead, Request, Shard,
+    Slice, Window,
 };
+
+/// Up to this offset, holding every hit before a page costs less than a survey.
+const SHALLOW: u32 = 10_000;
 
 /// What stays the same from page to page.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
     query: Query,
     slice: Option<Slice>,
-    pub(crate) order: Order,
-    pub(crate) fields: Fields,
-    /// Whether hits show their score.
-    pub(crate) scored: bool,
-    pub(crate) shows_max_score: bool,
+    pub(crate) listing: Listing,
+    pub(crate) collapse: Option<Grouping>,
     /// How long one page may take.
     pub timeout: Option<Duration>,
-}
-
-/// The hits that make one page, and what else to work out with them.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Window {
-    pub after: Option<Cursor>,
-    pub from: u32,
-    pub size: u32,
-    pub tracking: Tracking,
-    pub aggregations: Aggregations,
+    /// A page ends once its hits take this many bytes.
+    pub max_result_size: Option<u64>,
 }
 
 /// What one shard found, or several together.
@@ -44,93 +40,116 @@ pub struct Found {
     pub total: u64,
     pub max_score: Option<f32>,
     pub aggregations: Vec<Partial>,
+    /// How many the shards have.
+    pub(crate) segments: u32,
 }
 
 impl Plan {
     /// Plans `request` and its first page for the indices with these names and mappings.
-    pub fn new(request: Request, mappings: &[(&str, &Mapping)]) -> Result<(Self, Window), Error> {
-        let order = Order::new(&request.sort, mappings)?;
+    pub fn new(mut request: Request, mappings: &[(&str, &Mapping)]) -> Result<(Self, Window), Error> {
+        request.check()?;
+        request.break_ties();
+        let collapse = request.collapse.as_ref().map(|collapse| collapse.plan(mappings)).transpose()?;
+        let listing = Listing::new(&request, mappings)?;
         let after = match &request.search_after {
-            None => None,
-            Some(_) if order.is_by_relevance() => {
+            Some(_) if listing.order.is_by_relevance() => {
                 return Err(Error::IllegalArgument("[search_after] needs a [sort] with at least one field".into()));
             }
-            Some(_) if request.from > 0 => {
-                return Err(Error::Validation("[from] must be 0 when [search_after] is used".into()));
-            }
-            Some(values) => Some(order.cursor_after(values)?),
+            Some(values) => Some(listing.order.cursor_after(values)?),
+            None => None,
         };
-        let fields = request.fields()?;
-        // A field that cannot be shown is refused whether or not there is a hit.
-        mappings.iter().try_for_each(|(_, mapping)| Selection::new(&fields.values, mapping).map(drop))?;
-        let plan = Self {
-            fields,
-            query: request.query,
-            slice: request.slice,
-            timeout: request.timeout,
-            scored: request.track_scores || order.uses_score(),
-            shows_max_score: request.track_scores || order.starts_with_best_score(),
-            order,
-        };
-        let Request { from, size, track_total_hits, aggregations, .. } = request;
-        Ok((plan, Window { after, from, size, tracking: track_total_hits.unwrap_or_default(), aggregations }))
+        let Request { query, slice, timeout, max_result_size, from, size, aggregations, .. } = request;
+        let tracking = request.track_total_hits.unwrap_or_default();
+        let plan = Self { query, slice, listing, collapse, timeout, max_result_size };
+        Ok((plan, Window { after, from, tracking, aggregations, ..Window::first(size) }))
     }
 
     /// Whether hits come shard after shard, so that a page needs only the shards that it reaches.
     pub fn is_by_address(&self) -> bool {
-        self.order.is_by_address()
+        self.listing.order.is_by_address()
     }
 
     /// Whether a cursor that a client sent could be one of this plan. Others must not be searched after.
     pub fn admits(&self, cursor: &Cursor) -> bool {
-        self.order.admits(cursor)
+        self.listing.order.admits(cursor)
+    }
+
+    /// What to search so many shards for first, if `window` is so deep that [skipping](Window::skipping) pays.
+    pub fn survey(&self, window: &Window, shards: u32) -> Option<Window> {
+        (window.from > SHALLOW && window.size > 0 && self.collapse.is_none()).then(|| window.survey(shards))
     }
 
     /// Searches the shard that has the place `rank` among those of the search.
-    pub fn search(&self, shard: &Shard, rank: u32, window: &Window, limits: AggregationLimits) -> Result<Found, Error> {
-        let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let mut query = self.query.prepare(shard, self.scored && window.depth() > 0)?.until(deadline);
-        if let Some(slice) = self.slice {
-            query = query.sliced(slice);
-        }
-        let mut found = crate::collect::collect(self, shard, rank, &query, window)?;
+    ///
+    /// `ahead` is for the pages of a pinned checkpoint to share. After an error it must be dropped.
+    pub fn search(
+        &self,
+        shard: &Shard,
+        rank: u32,
+        window: &Window,
+        limits: AggregationLimits,
+        ahead: Option<&mut ReadAhead>,
+    ) -> Result<Found, Error> {
+        let query = self.matches(shard, self.listing.scored && window.depth() > 0)?;
+        let mut found = crate::collect::collect(self, shard, rank, &query, window, ahead)?;
         if !window.aggregations.is_empty() {
             found.aggregations.push(window.aggregations.collect(shard, &query, limits)?);
         }
-        match self.timeout {
-            Some(timeout) if query.is_late() => Err(Error::Timeout(timeout)),
-            _ => Ok(found),
-        }
+        self.check_time(&query).map(|()| found)
+    }
+
+    fn matches(&self, shard: &Shard, scored: bool) -> Result<Prepared, Error> {
+        let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let query = self.query.prepare(shard, scored)?.until(deadline);
+        Ok(self.slice.into_iter().fold(query, Prepared::sliced))
+    }
+
+    fn check_time(&self, query: &Prepared) -> Result<(), Error> {
+        self.timeout.filter(|_| query.is_late()).map_or(Ok(()), |timeout| Err(Error::Timeout(timeout)))
     }
 
     /// Joins what was found in different shards. It can be done in steps, and in any grouping.
     pub fn merge(&self, mut a: Found, b: Found, window: &Window) -> Found {
-        a.add_hits(b.hits, &self.order, window.depth());
+        a.add_hits(b.hits, &self.listing.order, window.depth());
         a.total += b.total;
         a.max_score = a.max_score.into_iter().chain(b.max_score).reduce(f32::max);
         a.aggregations.extend(b.aggregations);
+        a.segments += b.segments;
         a
     }
 
-    /// Renders `hits`. `shards` ascend by rank, hold all of the hits, and have the checkpoints that found them.
-    pub fn fetch(&self, shards: &[(u32, Shard)], hits: &[Hit]) -> Result<Documents, Error> {
-        crate::fetch::fetch(self, shards, hits)
-    }
-}
-
-impl Window {
-    /// The hits that follow `cursor`, and nothing else.
-    pub fn after(cursor: Cursor, size: u32) -> Self {
-        Self { after: Some(cursor), from: 0, size, tracking: Tracking::Off, aggregations: Aggregations::default() }
+    /// Renders the first of `hits` that fit in `budget` bytes: at least one, and all if they all fit.
+    ///
+    /// `shards` ascend by rank, hold all of the hits, and have the checkpoints that found them.
+    pub fn fetch(&self, shards: &[(u32, Shard)], hits: &[Hit], budget: usize) -> Result<Documents, Error> {
+        crate::fetch::fetch(&self.listing, &self.query, shards, hits, budget)
     }
 
-    /// How many hits a shard may have to contribute.
-    pub(crate) fn depth(&self) -> usize {
-        if self.size == 0 { 0 } else { self.from as usize + self.size as usize }
+    /// A bound on the inner hits that one shard has for a hit that stands for a group. 0 if hits have none.
+    pub fn members_per_hit(&self) -> usize {
+        self.collapse.as_ref().map_or(0, Grouping::members_per_group)
+    }
+
+    /// The inner hits that one shard has in the groups that `heads` stand for.
+    pub fn members(&self, shard: &Shard, rank: u32, heads: &[Hit]) -> Result<Members, Error> {
+        let Some(grouping) = &self.collapse else { return Ok(Members::default()) };
+        let matches = self.matches(shard, grouping.is_scored())?;
+        let members = grouping.members(&self.query, &matches, (rank, *shard), heads)?;
+        self.check_time(&matches).map(|()| members)
+    }
+
+    pub fn merge_members(&self, a: Members, b: Members) -> Members {
+        self.collapse.as_ref().map(|grouping| grouping.merge(a, b)).unwrap_or_default()
+    }
+
+    /// Adds the inner hits from all shards to the rendered `heads`.
+    pub fn attach(&self, members: &Members, heads: &mut [Bytes]) -> Result<(), Error> {
+        self.collapse.as_ref().map_or(Ok(()), |grouping| grouping.attach(members, heads))
     }
 }
 
 impl Found {
+    /// `hits` are in order, and at most one of them is of each group.
     pub(crate) fn add_hits(&mut self, hits: Vec<Hit>, order: &Order, depth: usize) {
         if self.hits.is_empty() {
             self.hits = hits;
@@ -138,6 +157,10 @@ impl Found {
             self.hits.extend(hits);
             // The stable sort finds the two runs, and merges them in linear time.
             self.hits.sort_by(|a, b| order.compare(&a.cursor, &b.cursor));
+            if self.hits[0].group.is_some() {
+                let mut seen = HashSet::default();
+                self.hits.retain(|hit| seen.insert(hit.group.clone()));
+            }
             self.hits.truncate(depth);
         }
     }

@@ -7,9 +7,11 @@ use serde_json::Value;
 
 use crate::fields::Origin;
 use crate::options::{self, Options, number, one_or_many};
-use crate::{Aggregations, Error, Fields, Query, SortKey, SourceFilter, Wanted};
+use crate::{Aggregations, Collapse, Error, Fields, Query, SortKey, SourceFilter, Wanted};
 
 const MAX_SLICES: u32 = 1024;
+/// The sort key that makes the order of a point in time total.
+const TIEBREAKER: &str = "_shard_doc";
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -31,6 +33,26 @@ pub struct Request {
     pub seq_no_primary_term: bool,
     pub aggregations: Aggregations,
     pub timeout: Option<Duration>,
+    pub collapse: Option<Collapse>,
+    pub pit: Option<PointInTime>,
+    /// In bytes.
+    pub max_result_size: Option<u64>,
+}
+
+/// The point in time that a request searches.
+#[derive(Clone, Debug)]
+pub struct PointInTime {
+    pub id: String,
+    pub keep_alive: Option<Duration>,
+}
+
+impl PointInTime {
+    fn parse(json: &Value) -> Result<Self, Error> {
+        let mut options = Options::new("[pit]".into(), json)?;
+        let id = options.required_text("id")?;
+        let keep_alive = options.take("keep_alive").map(|value| time("keep_alive", value)).transpose()?.flatten();
+        options.finish().map(|()| Self { id, keep_alive })
+    }
 }
 
 /// One of `max` disjoint shares of the matches.
@@ -87,6 +109,9 @@ impl Default for Request {
             seq_no_primary_term: false,
             aggregations: Aggregations::default(),
             timeout: None,
+            collapse: None,
+            pit: None,
+            max_result_size: None,
         }
     }
 }
@@ -122,13 +147,48 @@ impl Request {
             "version" => self.version = flag(name, value)?,
             "seq_no_primary_term" => self.seq_no_primary_term = flag(name, value)?,
             "aggs" | "aggregations" => self.aggregations = Aggregations::parse(value)?,
-            "timeout" => self.timeout = timeout(name, value)?,
+            "timeout" => self.timeout = time(name, value)?,
+            "collapse" => self.collapse = Some(Collapse::parse(value)?),
+            "pit" => self.pit = Some(PointInTime::parse(value)?),
+            "max_result_size" => self.max_result_size = Some(bytes(name, value)?),
             "explain" | "profile" if !flag(name, value)? => {}
             "terminate_after" if count(name, value)? == 0 => {}
             "script_fields" | "runtime_mappings" if is_empty(value) => {}
             _ => return Err(Error::Parsing(format!("a search request does not support [{name}]"))),
         }
         Ok(())
+    }
+
+    /// Every query that the request holds, for what must be looked up before any shard runs them.
+    pub fn queries_mut(&mut self) -> impl Iterator<Item = &mut Query> {
+        std::iter::once(&mut self.query)
+    }
+
+    /// Refuses options that do not go together.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let sorts_by_group = |collapse: &Collapse| matches!(&self.sort[..], [key] if key.field() == collapse.field);
+        let fault = if self.search_after.is_some() && self.from > 0 {
+            "[from] must be 0 when [search_after] is used"
+        } else if self.search_after.is_some() && !self.collapse.as_ref().is_none_or(sorts_by_group) {
+            "[collapse] can only be used with [search_after] if the search is sorted on its field alone"
+        } else if self.pit.is_none() && self.sort.iter().any(|key| key.field() == TIEBREAKER) {
+            "[_shard_doc] can only be sorted on in a point in time"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Validation(fault.into()))
+    }
+
+    /// Ends the sort of a point in time with a key that no two hits share, so that `search_after` skips none. If that
+    /// has no value for the key, it goes past all hits with its other values.
+    pub(crate) fn break_ties(&mut self) {
+        let has_ties = !self.sort.is_empty() && self.sort.iter().all(|key| key.field() != TIEBREAKER);
+        if self.pit.is_some() && self.collapse.is_none() && has_ties {
+            if let Some(after) = self.search_after.as_mut().filter(|after| after.len() == self.sort.len()) {
+                after.push(i64::MAX.into());
+            }
+            self.sort.push(SortKey::by(TIEBREAKER));
+        }
     }
 
     /// Refuses what makes no sense in a scroll.
@@ -139,6 +199,10 @@ impl Request {
             "[size] cannot be [0] in a scroll context"
         } else if self.search_after.is_some() {
             "[search_after] cannot be used in a scroll context"
+        } else if self.collapse.is_some() {
+            "[collapse] cannot be used in a scroll context"
+        } else if self.pit.is_some() {
+            "using a point in time is not allowed in a scroll context"
         } else if self.track_total_hits.is_some_and(|tracking| tracking != Tracking::Exact) {
             "disabling [track_total_hits] is not allowed in a scroll context"
         } else {
@@ -159,7 +223,11 @@ impl Request {
         if !id && (source.is_enabled() || self.stored_fields.as_ref().is_some_and(|names| names.len() > 1)) {
             return Err(Error::Validation("[stored_fields] cannot combine [_none_] with [_source] or a field".into()));
         }
-        let values = [Wanted::stored(self.stored_fields.as_deref().unwrap_or_default())?, self.fields.clone()].concat();
+        let mut values = Wanted::stored(self.stored_fields.as_deref().unwrap_or_default())?;
+        if let Some(collapse) = &self.collapse {
+            values.extend(Wanted::parse("collapse", Origin::DocValues, &collapse.field.as_str().into())?);
+        }
+        values.extend_from_slice(&self.fields);
         Ok(Fields { id, source, values, version: self.version, seq_no_primary_term: self.seq_no_primary_term })
     }
 }
@@ -191,10 +259,20 @@ fn tracking(name: &str, value: &Value) -> Result<Tracking, Error> {
 }
 
 /// `-1` and `0` set no limit.
-fn timeout(name: &str, value: &Value) -> Result<Option<Duration>, Error> {
+fn time(name: &str, value: &Value) -> Result<Option<Duration>, Error> {
     let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let time = model::units::parse_time(name, &text).map_err(|failure| Error::IllegalArgument(failure.reason))?;
     Ok(time.filter(|time| !time.is_zero()))
+}
+
+/// A size such as `5mb`, or a number of bytes.
+fn bytes(name: &str, value: &Value) -> Result<u64, Error> {
+    let text = options::text(value).unwrap_or_else(|| value.to_string());
+    let size = options::count(value).map_or_else(|| model::units::parse_bytes(name, &text), Ok);
+    match size.map_err(|failure| Error::IllegalArgument(failure.reason))? {
+        0 => Err(Error::IllegalArgument(format!("[{name}] must be more than 0 bytes"))),
+        size => Ok(size),
+    }
 }
 
 fn scalars(name: &str, value: &Value) -> Result<Vec<Value>, Error> {

@@ -6,7 +6,7 @@ use engine::Checkpoint;
 use mapping::Mapping;
 use model::IndexRecord;
 
-use crate::Query;
+use crate::{Census, Query};
 
 /// One shard as one search sees it.
 #[derive(Clone, Copy)]
@@ -18,4 +18,6 @@ pub struct Shard<'a> {
     pub now_ms: i64,
     /// The filter of the aliases that the search came through. No query matches a document outside it.
     pub filter: Option<&'a Query>,
+    /// `None` scores by the shard's own statistics.
+    pub statistics: Option<Census<'a>>,
 }

@@ -39,7 +39,7 @@ pub(super) struct Page {
 impl Page {
     /// The page without its documents, and the hits to fetch them for. `found` covers every shard.
     pub(super) fn outline(found: Found, window: &Window) -> (Self, Vec<Hit>) {
-        let Found { mut hits, total, max_score, aggregations } = found;
+        let Found { mut hits, total, max_score, aggregations, .. } = found;
         hits.drain(..hits.len().min(window.from as usize));
         let last = hits.last().map(|hit| hit.cursor.clone());
         (Self { hits: Vec::with_capacity(hits.len()), last, total, max_score, aggregations }, hits)

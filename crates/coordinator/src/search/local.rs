@@ -134,18 +134,25 @@ impl Searches {
 impl Copies {
     fn shard<'a>(&'a self, copy: &'a OpenCopy) -> Shard<'a> {
         let (now_ms, filter) = (self.job.now_ms, self.job.filters.get(&copy.index.id));
-        Shard { index: &copy.index, mapping: &copy.mapping, checkpoint: &copy.checkpoint, now_ms, filter }
+        Shard {
+            index: &copy.index,
+            mapping: &copy.mapping,
+            checkpoint: &copy.checkpoint,
+            now_ms,
+            filter,
+            statistics: None,
+        }
     }
 
     fn search(&self, window: &Window, limits: AggregationLimits) -> Result<Found> {
         let plan = &self.job.plan;
-        let found = self.copies.par_iter().map(|copy| plan.search(&self.shard(copy), copy.rank, window, limits));
+        let found = self.copies.par_iter().map(|copy| plan.search(&self.shard(copy), copy.rank, window, limits, None));
         Ok(found.try_reduce(Found::default, |a, b| Ok(plan.merge(a, b, window)))?)
     }
 
     fn fetch(&self, hits: &[Hit]) -> Result<Documents> {
         let shards: Vec<_> = self.copies.iter().map(|copy| (copy.rank, self.shard(copy))).collect();
-        Ok(self.job.plan.fetch(&shards, hits)?)
+        Ok(self.job.plan.fetch(&shards, hits, usize::MAX)?)
     }
 
     fn page(&self, window: &Window, limits: AggregationLimits) -> Result<Page> {

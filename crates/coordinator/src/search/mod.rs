@@ -73,6 +73,9 @@ pub(crate) struct Searches {
 
 impl Coordinator {
     pub async fn search(&self, scope: &Scope, request: Request) -> Result<Reply> {
+        if request.pit.is_some() || request.max_result_size.is_some() {
+            return Err(Kind::Parsing.because("a search request does not support [pit] or [max_result_size]"));
+        }
         if request.slice.is_some() {
             return Err(Kind::Validation.because("[slice] can only be used in a scroll"));
         }

@@ -15,6 +15,8 @@ const REFRESH_INTERVAL: Setting =
     Setting { name: "index.refresh_interval", default: "1s", domain: Domain::TimeOrNever };
 const MAX_RESULT_WINDOW: Setting =
     Setting { name: "index.max_result_window", default: "10000", domain: Domain::at_least(1) };
+const MAX_INNER_RESULT_WINDOW: Setting =
+    Setting { name: "index.max_inner_result_window", default: "100", domain: Domain::at_least(1) };
 const MAX_TERMS_COUNT: Setting =
     Setting { name: "index.max_terms_count", default: "65536", domain: Domain::at_least(1) };
 const GC_DELETES: Setting = Setting { name: "index.gc_deletes", default: "60s", domain: Domain::Time };
@@ -33,6 +35,7 @@ const KNOWN: &[&Setting] = &[
     &REPLICAS,
     &REFRESH_INTERVAL,
     &MAX_RESULT_WINDOW,
+    &MAX_INNER_RESULT_WINDOW,
     &MAX_TERMS_COUNT,
     &GC_DELETES,
     &TOTAL_FIELDS,
@@ -99,6 +102,10 @@ impl IndexSettings {
 
     pub fn max_result_window(&self) -> u32 {
         self.count(&MAX_RESULT_WINDOW)
+    }
+
+    pub fn max_inner_result_window(&self) -> u32 {
+        self.count(&MAX_INNER_RESULT_WINDOW)
     }
 
     pub fn max_terms_count(&self) -> u32 {

@@ -3,52 +3,63 @@
 //! Segments are taken one at a time, the most promising first. The last of the best hits so far is a bar that the
 //! next segment's documents must pass, so most segments, and most zones of the others, are never read.
 
+mod ahead;
 mod matches;
+mod ranker;
 #[cfg(test)]
 mod tests;
 mod top;
 mod walk;
 
+pub use ahead::ReadAhead;
 use matches::{Count, Matches};
+pub(crate) use ranker::Ranker;
 use top::Top;
 use walk::Scoring;
 
-use crate::sort::Cells;
-use crate::{Error, Found, Plan, Prepared, Shard, Tracking, Window};
+use crate::collapse::Groups;
+use crate::listing::Listing;
+use crate::sort::{Cells, Match};
+use crate::{Cursor, Error, Found, Hit, Plan, Prepared, Shard, Tracking, Window};
 
-/// `rank` is the shard's place in the search.
+/// `rank` is the shard's place in the search. `ahead` must come from other pages of this plan on this checkpoint.
 pub(crate) fn collect(
     plan: &Plan,
     shard: &Shard,
     rank: u32,
     query: &Prepared,
     window: &Window,
+    ahead: Option<&mut ReadAhead>,
 ) -> Result<Found, Error> {
+    let Listing { order, scored, shows_max_score, .. } = &plan.listing;
     let segments = shard.checkpoint.segments();
-    let wanted = window.depth();
+    let (wanted, stride) = (window.depth(), window.stride as usize);
+    let mut ahead = ahead.filter(|_| window.after.is_some() && plan.collapse.is_none());
     let constant_score = query.constant_score();
     let known = Count::known(segments, query);
-    let mut scoring = (plan.scored && constant_score.is_none() && wanted > 0).then(|| Scoring {
+    let may_count = known.is_none() && ahead.is_none();
+    let mut scoring = (*scored && constant_score.is_none() && wanted > 0).then(|| Scoring {
         visited: 0,
         count_to: match window.tracking {
-            Tracking::UpTo(limit) if known.is_none() => Some(limit.into()),
+            Tracking::UpTo(limit) if may_count => Some(limit.into()),
             _ => None,
         },
-        max_score: None,
-        prunes: plan.order.starts_with_best_score(),
+        max_score: ahead.as_ref().and_then(|ahead| ahead.max_score),
+        prunes: order.starts_with_best_score(),
     });
-    let counts_itself = scoring.as_ref().is_some_and(|scoring| !scoring.prunes || scoring.count_to.is_some());
+    let counts_itself = may_count && scoring.as_ref().is_some_and(|it| !it.prunes || it.count_to.is_some());
     let count = match known {
         Some(count) => count,
         None if counts_itself => Count::default(),
         None => Count::take(segments, query, window.tracking)?,
     };
-    let mut found = Found { total: count.total, ..Found::default() };
+    let mut found = Found { total: count.total, segments: segments.len() as u32, ..Found::default() };
     if wanted == 0 {
         return Ok(found);
     }
 
-    let cells = segments.iter().map(|segment| Cells::new(&plan.order, shard, rank, segment, constant_score));
+    let starts = starts(shard, rank, window);
+    let cells = segments.iter().map(|segment| Cells::new(order, shard, rank, segment, constant_score));
     let mut cells: Vec<_> = cells.map(|cells| (cells.best_lead(), cells)).enumerate().collect();
     cells.sort_by(|(_, (a, cells)), (_, (b, _))| cells.compare_leads(a, b));
     for (number, (best_lead, cells)) in &cells {
@@ -56,14 +67,20 @@ pub(crate) fn collect(
         if scoring.is_none() && bar.is_some_and(|bar| cells.compare_leads(best_lead, &bar.values[0]).is_gt()) {
             break;
         }
-        let mut top = Top::new(cells, wanted, window.after.as_ref(), bar);
+        let groups = plan.collapse.as_ref().map(|grouping| grouping.groups(shard, cells.segment)).transpose()?;
         let matches = Matches { segment: cells.segment, query, listed: count.listed.get(number).map(Vec::as_slice) };
-        match &mut scoring {
-            Some(scoring) => scoring.walk(&mut top, &matches)?,
-            None if cells.follow_docs() => walk::in_doc_order(&mut top, &matches, constant_score.unwrap_or(0.0))?,
-            None => walk::by_zones(&mut top, &matches, constant_score.unwrap_or(0.0))?,
-        }
-        found.add_hits(top.into_hits(), &plan.order, wanted);
+        let score = constant_score.unwrap_or(0.0);
+        let mut pass = |top: &mut Top| match &mut scoring {
+            Some(scoring) => scoring.walk(top, &matches),
+            None if cells.follow_docs() && groups.is_none() => walk::in_doc_order(top, &matches, score),
+            None => walk::by_zones(top, &matches, score),
+        };
+        let mut top = Top::new(cells, wanted * stride, starts[*number], bar).collapsing(groups);
+        let first = match ahead.as_deref_mut().zip(starts[*number]) {
+            Some((ahead, after)) => ahead.fill(*number, top, order, after, pass)?,
+            None => pass(&mut top).map(|()| top.into_matches())?,
+        };
+        found.add_hits(hits(cells, groups, &first, stride)?, order, wanted);
     }
 
     match scoring {
@@ -73,6 +90,32 @@ pub(crate) fn collect(
         }
         None => found.max_score = constant_score.filter(|_| count.total > 0 || !found.hits.is_empty()),
     }
-    found.max_score = found.max_score.filter(|_| plan.shows_max_score);
+    if let Some(ahead) = ahead {
+        ahead.max_score = found.max_score;
+    }
+    found.max_score = found.max_score.filter(|_| *shows_max_score);
     Ok(found)
+}
+
+/// For each segment, the place that its hits must come after.
+fn starts<'a>(shard: &Shard, rank: u32, window: &'a Window) -> Vec<Option<&'a Cursor>> {
+    let mut starts = vec![window.after.as_ref(); shard.checkpoint.segments().len()];
+    for mark in window.marks.iter().filter(|mark| mark.address.shard() == rank) {
+        if let Some((segment, _)) = shard.checkpoint.locate(mark.address.position()) {
+            starts[segment] = Some(mark);
+        }
+    }
+    starts
+}
+
+/// Every `stride`-th of `matches`, in a form that other segments' hits compare with.
+fn hits(cells: &Cells, groups: Option<Groups>, matches: &[Match], stride: usize) -> Result<Vec<Hit>, Error> {
+    let matches = matches.iter().copied().skip(stride - 1).step_by(stride);
+    let mut hits = cells.hits(matches.clone());
+    if let Some(groups) = groups {
+        for (hit, found) in hits.iter_mut().zip(matches) {
+            hit.group = Some(groups.value(found.doc)?.into());
+        }
+    }
+    Ok(hits)
 }

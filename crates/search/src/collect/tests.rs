@@ -76,7 +76,14 @@ impl TestShard {
     }
 
     fn view(&self) -> Shard<'_> {
-        Shard { index: &self.index, mapping: &self.mapping, checkpoint: &self.checkpoint, now_ms: 0, filter: None }
+        Shard {
+            index: &self.index,
+            mapping: &self.mapping,
+            checkpoint: &self.checkpoint,
+            now_ms: 0,
+            filter: None,
+            statistics: None,
+        }
     }
 }
 
@@ -220,11 +227,11 @@ fn page(shards: &[TestShard], body: &Value, cursor: Option<Cursor>) -> Result<Pa
     let shards: Vec<_> = (0..).zip(shards.iter().map(TestShard::view)).collect();
     let mut found = Found::default();
     for (rank, shard) in shards.iter().rev() {
-        let part = plan.search(shard, *rank, &window, AggregationLimits { max_buckets: 0, shards: 1 })?;
+        let part = plan.search(shard, *rank, &window, AggregationLimits { max_buckets: 0, shards: 1 }, None)?;
         found = plan.merge(found, part, &window);
     }
     let hits = found.hits.get(window.from as usize..).unwrap_or_default();
-    let documents = plan.fetch(&shards, hits)?;
+    let documents = plan.fetch(&shards, hits, usize::MAX)?;
     let last = hits.last().map(|hit| hit.cursor.clone());
     Ok(Page {
         hits: documents.iter().map(|hit| serde_json::from_slice(&hit).unwrap()).collect(),

@@ -3,8 +3,14 @@
 use std::cmp::Ordering;
 use std::iter;
 
+use foldhash::HashMap;
+
+use crate::Cursor;
+use crate::collapse::{GroupCode, Groups};
 use crate::sort::{Cells, Match};
-use crate::{Cursor, Hit};
+
+/// Beyond this many spare candidates, memory counts for more than time.
+const AMPLE_SLACK: usize = 1 << 16;
 
 /// Gathers up to twice as many candidates as it wants, then keeps the better half, which costs less than a heap.
 pub(super) struct Top<'a> {
@@ -19,12 +25,19 @@ pub(super) struct Top<'a> {
     candidates: Vec<Candidate>,
     /// Whether the bar is one of the candidates.
     full: bool,
+    /// How many candidates have come since the bar was set, and how many there may be before it must be set again.
+    fresh: usize,
+    capacity: usize,
+    /// If only the first of each group counts: the groups, and where each has its candidate.
+    heads: Option<(Groups<'a>, HashMap<GroupCode, usize>)>,
+    /// How many matches it has been shown.
+    pub(super) offered: usize,
 }
 
 #[derive(Clone, Copy)]
-struct Candidate {
-    lead: u64,
-    found: Match,
+pub(super) struct Candidate {
+    pub(super) lead: u64,
+    pub(super) found: Match,
 }
 
 impl<'a> Top<'a> {
@@ -32,29 +45,46 @@ impl<'a> Top<'a> {
     pub(super) fn new(cells: &'a Cells<'a>, wanted: usize, after: Option<&Cursor>, bar: Option<&Cursor>) -> Self {
         let (after, bar) = (after.map(|after| cells.row(after)), bar.map(|bar| cells.row(bar)));
         let leads = (after.as_ref().map_or(0, |row| row[0]), bar.as_ref().map_or(u64::MAX, |row| row[0]));
-        Self { cells, wanted, after, bar, leads, candidates: Vec::new(), full: false }
+        let (candidates, capacity) = (Vec::new(), wanted + wanted.min(AMPLE_SLACK.max(wanted / 4)));
+        Self { cells, wanted, after, bar, leads, candidates, full: false, fresh: 0, capacity, heads: None, offered: 0 }
+    }
+
+    /// Keeps only the first hit of each group, if there are `groups`.
+    pub(super) fn collapsing(self, groups: Option<Groups<'a>>) -> Self {
+        Self { heads: groups.map(|groups| (groups, HashMap::default())), ..self }
     }
 
     #[inline]
     pub(super) fn offer(&mut self, lead: u64, found: Match) {
+        self.offered += 1;
         if (self.leads.0..=self.leads.1).contains(&lead) {
             self.consider(Candidate { lead, found });
         }
     }
 
     fn consider(&mut self, candidate: Candidate) {
-        if self.is_after_cursor(self.row(candidate)) && self.is_before_bar(self.row(candidate)) {
-            self.candidates.push(candidate);
-            if self.candidates.len() >= 2 * self.wanted {
-                self.cut();
-            }
+        if !(self.is_after_cursor(self.row(candidate)) && self.is_before_bar(self.row(candidate))) {
+            return;
+        }
+        let end = self.candidates.len();
+        let place = match &mut self.heads {
+            Some((groups, places)) => *places.entry(groups.code(candidate.found.doc)).or_insert(end),
+            None => end,
+        };
+        match self.candidates.get_mut(place) {
+            Some(head) if compare(self.cells, head, &candidate).is_lt() => return,
+            Some(head) => *head = candidate,
+            None => self.candidates.push(candidate),
+        }
+        self.fresh += 1;
+        if self.candidates.len() >= self.capacity {
+            self.cut();
         }
     }
 
     /// Brings the bar up to date, unless too little has changed for that to be worth its cost.
     pub(super) fn tighten(&mut self) {
-        let slack = if self.full { 1 + self.wanted / 4 } else { 0 };
-        if self.candidates.len() >= self.wanted + slack {
+        if self.candidates.len() >= self.wanted && (!self.full || self.fresh > self.wanted / 4) {
             self.cut();
         }
     }
@@ -65,7 +95,15 @@ impl<'a> Top<'a> {
         self.candidates.truncate(self.wanted);
         self.bar = Some(self.row(last).collect());
         self.leads.1 = last.lead;
-        self.full = true;
+        (self.full, self.fresh) = (true, 0);
+        if let Some((groups, places)) = &mut self.heads {
+            places.clear();
+            places.extend(self.candidates.iter().map(|candidate| groups.code(candidate.found.doc)).zip(0..));
+        }
+    }
+
+    pub(super) fn row_of(&self, found: Match) -> impl Iterator<Item = u64> + use<'a> {
+        self.row(Candidate { lead: self.cells.lead(found), found })
     }
 
     fn row(&self, candidate: Candidate) -> impl Iterator<Item = u64> + use<'a> {
@@ -91,16 +129,17 @@ impl<'a> Top<'a> {
         self.bar.as_ref().map_or(f32::NEG_INFINITY, |bar| self.cells.score_to_beat(bar))
     }
 
-    pub(super) fn into_hits(mut self) -> Vec<Hit> {
+    /// In order.
+    pub(super) fn into_matches(mut self) -> Vec<Match> {
         if self.candidates.len() > self.wanted {
             self.cut();
         }
         self.candidates.sort_unstable_by(|a, b| compare(self.cells, a, b));
-        self.cells.hits(self.candidates.iter().map(|candidate| candidate.found))
+        self.candidates.iter().map(|candidate| candidate.found).collect()
     }
 }
 
 #[inline]
-fn compare(cells: &Cells, a: &Candidate, b: &Candidate) -> Ordering {
+pub(super) fn compare(cells: &Cells, a: &Candidate, b: &Candidate) -> Ordering {
     a.lead.cmp(&b.lead).then_with(|| cells.rest(a.found).cmp(cells.rest(b.found)))
 }

@@ -1,7 +1,5 @@
 //! Three ways through a segment, each of which skips what cannot be among the first hits.
 
-use std::iter;
-
 use engine::ZONE_DOCS;
 use tantivy::DocId;
 
@@ -13,7 +11,7 @@ use crate::sort::Match;
 /// For an order that follows the documents: seeks to the cursor, and stops at the last hit that is wanted.
 pub(super) fn in_doc_order(top: &mut Top, matches: &Matches, score: f32) -> Result<(), Error> {
     let cells = top.cells;
-    let row = |doc| iter::once(cells.lead(Match { doc, score })).chain(cells.rest(Match { doc, score }));
+    let row = |doc| top.row_of(Match { doc, score });
     let end = partition_point(cells.segment.max_doc(), |doc| top.is_before_bar(row(doc)));
     let start = partition_point(end, |doc| !top.is_after_cursor(row(doc)));
     if start < end {

@@ -170,7 +170,7 @@ impl<'a> Cells<'a> {
                 _ => source.value(source.code(found)),
             });
             let address = Address(self.base.0 + u64::from(found.doc));
-            Hit { cursor: Cursor { values: values.collect(), address }, score: found.score }
+            Hit { cursor: Cursor { values: values.collect(), address }, score: found.score, group: None }
         };
         matches.map(hit).collect()
     }

@@ -48,6 +48,10 @@ impl SortKey {
         }
     }
 
+    pub(crate) fn field(&self) -> &str {
+        &self.field
+    }
+
     /// Reads `field` or `field:order`, as in a URL.
     pub fn from_url(text: &str) -> Result<Self, Error> {
         match text.rsplit_once(':') {

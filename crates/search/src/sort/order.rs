@@ -107,7 +107,7 @@ impl Key {
         let SortKey { field, descending, .. } = written;
         let (subject, mut kind) = match field.as_str() {
             "_score" => (Subject::Score, Kind::Float),
-            "_doc" => (Subject::Doc, Kind::Long),
+            "_doc" | "_shard_doc" => (Subject::Doc, Kind::Long),
             "_index" => (Subject::Index, Kind::Keyword),
             _ => (Subject::Field(field.clone()), common_kind(written, mappings)?),
         };

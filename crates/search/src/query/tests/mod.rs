@@ -49,6 +49,7 @@ impl Index {
             checkpoint: &self.checkpoint,
             now_ms: NOW_MS,
             filter: None,
+            statistics: None,
         };
         query.prepare(&shard, scored)
     }

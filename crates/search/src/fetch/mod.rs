@@ -1,0 +1,109 @@
+//! Renders hits as the JSON that the reply holds, with each source spliced in unparsed.
+
+mod render;
+mod step;
+
+use std::io;
+use std::ops::Range;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use tantivy::DocId;
+
+pub(crate) use self::render::Renderer;
+pub(crate) use self::step::{Fetched, Step};
+use crate::listing::Listing;
+use crate::{Error, Hit, Query, Shard, SourceFilter, Wanted};
+
+/// What a hit shows besides its index, score and sort values.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Fields {
+    /// And the routing.
+    pub(crate) id: bool,
+    pub(crate) source: SourceFilter,
+    pub(crate) values: Vec<Wanted>,
+    pub(crate) version: bool,
+    pub(crate) seq_no_primary_term: bool,
+}
+
+/// Rendered hits, in one buffer.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Documents {
+    json: Bytes,
+    spans: Vec<Range<usize>>,
+}
+
+impl Documents {
+    /// The JSON object of each hit, in the order in which they were asked for.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Bytes> {
+        self.spans.iter().map(|span| self.json.slice(span.clone()))
+    }
+}
+
+/// Renders the first of `hits` that fit in `budget` bytes: at least one, and all if they all fit.
+pub(crate) fn fetch(
+    listing: &Listing,
+    query: &Query,
+    shards: &[(u32, Shard)],
+    hits: &[Hit],
+    budget: usize,
+) -> Result<Documents, Error> {
+    // Sources are compressed in blocks, so they are read in the order of the documents.
+    let mut places =
+        hits.iter().enumerate().map(|(n, hit)| Ok((locate(shards, hit)?, n))).collect::<io::Result<Vec<_>>>()?;
+    places.sort_unstable();
+
+    let mut json = Vec::with_capacity(budget.min(256 * hits.len()));
+    let mut spans = vec![0..0; hits.len()];
+    for places in places.chunk_by(|(a, _), (b, _)| a.shard == b.shard) {
+        let mut renderer = Renderer::new(listing, query, &shards[places[0].0.shard].1)?;
+        for &(Place { segment, doc, .. }, n) in places {
+            let Some(span) = spans.get_mut(n) else { continue };
+            let start = json.len();
+            renderer.render(segment, doc, &hits[n], &mut json)?;
+            *span = start..json.len();
+            while json.len() > budget && spans.len() > 1 {
+                json = keep_first_half(&json, &mut spans);
+            }
+        }
+    }
+    Ok(Documents { json: json.into(), spans })
+}
+
+/// Gives up the second half of the hits, rendered or not, and returns the text of the others.
+fn keep_first_half(json: &[u8], spans: &mut Vec<Range<usize>>) -> Vec<u8> {
+    spans.truncate(spans.len() / 2);
+    let mut kept = Vec::with_capacity(spans.iter().map(Range::len).sum());
+    for span in spans {
+        let start = kept.len();
+        kept.extend_from_slice(&json[span.clone()]);
+        *span = start..kept.len();
+    }
+    kept
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    shard: usize,
+    segment: usize,
+    doc: DocId,
+}
+
+fn locate(shards: &[(u32, Shard)], hit: &Hit) -> io::Result<Place> {
+    let address = hit.cursor.address;
+    let place = shards.binary_search_by_key(&address.shard(), |(rank, _)| *rank).ok().and_then(|shard| {
+        let (segment, doc) = shards[shard].1.checkpoint.locate(address.position())?;
+        Some(Place { shard, segment, doc })
+    });
+    place.ok_or_else(|| io::Error::other("a hit is not in the checkpoint that it is fetched from"))
+}
+
+pub(crate) fn write_json(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) -> Result<(), Error> {
+    Ok(serde_json::to_writer(out, value).map_err(io::Error::from)?)
+}
+
+/// Appends `key`, which is JSON syntax already, and then `value`.
+pub(crate) fn write_member(out: &mut Vec<u8>, key: &str, value: &(impl Serialize + ?Sized)) -> Result<(), Error> {
+    out.extend_from_slice(key.as_bytes());
+    write_json(out, value)
+}

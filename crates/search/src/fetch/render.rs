@@ -1,0 +1,69 @@
+//! The JSON object of one hit.
+
+use engine::{SegmentView, Sources};
+use tantivy::DocId;
+
+use super::step::steps;
+use super::{Fetched, Step, write_member};
+use crate::listing::Listing;
+use crate::{Error, Hit, Query, Shard};
+
+/// Renders the hits of one shard, which must come by ascending segment and document.
+pub(crate) struct Renderer<'a> {
+    listing: &'a Listing,
+    segments: &'a [SegmentView],
+    /// Of the segment of the last hit, with its number.
+    sources: Option<(usize, Sources<'a>)>,
+    steps: Vec<Box<dyn Step + 'a>>,
+    /// What every hit of the index starts with.
+    opening: Vec<u8>,
+}
+
+impl<'a> Renderer<'a> {
+    pub(crate) fn new(listing: &'a Listing, query: &'a Query, shard: &Shard<'a>) -> Result<Self, Error> {
+        let mut opening = Vec::new();
+        write_member(&mut opening, r#"{"_index":"#, &shard.index.name)?;
+        let steps = steps(&listing.fields, query, shard)?;
+        Ok(Self { listing, segments: shard.checkpoint.segments(), sources: None, steps, opening })
+    }
+
+    /// `number` is that of the document's segment.
+    pub(crate) fn render(&mut self, number: usize, doc: DocId, hit: &Hit, out: &mut Vec<u8>) -> Result<(), Error> {
+        let Listing { fields, order, scored, .. } = self.listing;
+        let segment = &self.segments[number];
+        self.sources.take_if(|(last, _)| *last != number);
+        let (_, sources) = self.sources.get_or_insert_with(|| (number, segment.sources()));
+
+        out.extend_from_slice(&self.opening);
+        if fields.id {
+            write_member(out, r#","_id":"#, segment.id(doc))?;
+        }
+        if fields.version {
+            write_member(out, r#","_version":"#, &segment.stamp(doc).version)?;
+        }
+        if fields.seq_no_primary_term {
+            let stamp = segment.stamp(doc);
+            write_member(out, r#","_seq_no":"#, &stamp.seq_no)?;
+            write_member(out, r#","_primary_term":"#, &stamp.term)?;
+        }
+
+        write_member(out, r#","_score":"#, &scored.then_some(hit.score))?;
+        if fields.id
+            && let Some(routing) = segment.routing(doc)
+        {
+            write_member(out, r#","_routing":"#, &routing)?;
+        }
+        if fields.source.is_enabled() {
+            out.extend_from_slice(br#","_source":"#);
+            fields.source.write(sources.get(doc)?, out)?;
+        }
+        let mut fetched = Fetched { segment, number, doc, sources };
+        self.steps.iter_mut().try_for_each(|step| step.write(&mut fetched, out))?;
+        if !order.is_by_relevance() {
+            out.extend_from_slice(br#","sort":"#);
+            order.write(&hit.cursor, out)?;
+        }
+        out.push(b'}');
+        Ok(())
+    }
+}

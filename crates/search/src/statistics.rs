@@ -1,0 +1,78 @@
+//! The statistics behind scores, taken over all shards of a search and not in each (`dfs_query_then_fetch`).
+//!
+//! Queries pass every number that they read from their shard through it. To take the statistics, each shard prepares
+//! the queries once and notes those numbers. Their sums then stand in for them.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use engine::TermStats;
+use mapping::Field;
+use serde::{Deserialize, Serialize};
+
+use crate::Shard;
+
+/// By the name of their field.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Statistics(BTreeMap<String, OfField>);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct OfField {
+    stats: TermStats,
+    /// How many documents have each term.
+    doc_freqs: BTreeMap<Vec<u8>, u64>,
+}
+
+/// Which statistics a shard scores by.
+#[derive(Clone, Copy)]
+pub enum Census<'a> {
+    /// Its own, which it notes here.
+    Taking(&'a Mutex<Statistics>),
+    Taken(&'a Statistics),
+}
+
+impl Statistics {
+    /// Joins those of different shards.
+    pub fn merge(mut self, other: Self) -> Self {
+        for (name, OfField { stats, doc_freqs }) in other.0 {
+            let sum = self.0.entry(name).or_default();
+            sum.stats = TermStats { docs: sum.stats.docs + stats.docs, terms: sum.stats.terms + stats.terms };
+            doc_freqs.into_iter().for_each(|(term, docs)| *sum.doc_freqs.entry(term).or_default() += docs);
+        }
+        self
+    }
+}
+
+/// A shard may have grown since the statistics were taken, so it never goes below its own.
+impl Shard<'_> {
+    /// What to score by, given the shard's `own` statistics for a field. Ask even if it lacks the field.
+    pub(crate) fn field_stats(&self, field: &Field, own: TermStats) -> TermStats {
+        match self.statistics {
+            Some(Census::Taking(notes)) => lock(notes).0.entry(field.name.clone()).or_default().stats = own,
+            Some(Census::Taken(all)) => {
+                return all.0.get(&field.name).map(|all| all.stats).filter(|all| all.docs >= own.docs).unwrap_or(own);
+            }
+            None => {}
+        }
+        own
+    }
+
+    /// The same for the number of documents that have a term.
+    pub(crate) fn doc_freq(&self, field: &Field, term: &[u8], own: u64) -> u64 {
+        match self.statistics {
+            Some(Census::Taking(notes)) => {
+                lock(notes).0.entry(field.name.clone()).or_default().doc_freqs.insert(term.to_vec(), own);
+                own
+            }
+            Some(Census::Taken(all)) => {
+                let docs = all.0.get(&field.name).and_then(|all| Some(all.stats.docs.min(*all.doc_freqs.get(term)?)));
+                own.max(docs.unwrap_or(0))
+            }
+            None => own,
+        }
+    }
+}
+
+fn lock(notes: &Mutex<Statistics>) -> MutexGuard<'_, Statistics> {
+    notes.lock().unwrap_or_else(PoisonError::into_inner)
+}
