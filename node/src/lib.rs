@@ -21,4 +21,6 @@ struct Node {
     metrics: Arc<metrics::Metrics>,
     /// The memory that request bodies may hold.
     bodies: http::Budget,
+    /// The memory that the actions of bulks may hold.
+    actions: http::Budget,
 }

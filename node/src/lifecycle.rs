@@ -68,7 +68,8 @@ async fn live(flags: Flags) -> Result<()> {
         name: flags.node_name,
         coordinator: Coordinator::new(cluster.clone()),
         metrics: probes.metrics(),
-        bodies: http::Budget::default(),
+        bodies: http::Budget::for_bodies(),
+        actions: http::Budget::for_actions(),
     });
     probes.observe(node.clone());
     tokio::select! {

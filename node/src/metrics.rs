@@ -97,7 +97,7 @@ impl Metrics {
             read_health(&now, node.coordinator.cluster());
             now.gauge("request_body_bytes", "Memory that is reserved for request bodies.", node.bodies.used());
             now.counter("request_bodies_rejected_total", "Requests refused for lack of memory for their body.")
-                .inc_by(node.bodies.rejected());
+                .inc_by(node.bodies.rejected() + node.actions.rejected());
         }
         let families = [self.family.0.gather(), now.0.gather()].concat();
         let text = TextEncoder::new().encode_to_string(&families).expect("gathered metrics are well-formed");

@@ -3,6 +3,8 @@
 mod aggregations;
 mod api_server;
 mod bulk;
+#[cfg(target_os = "linux")]
+mod burst;
 mod cat;
 mod conformance;
 #[cfg(target_os = "linux")]
@@ -13,9 +15,11 @@ mod examples;
 mod faults;
 mod formats;
 mod harness;
+mod jobs;
 mod memory;
 mod metrics;
 mod recovery;
 mod requests;
 mod scroll;
 mod startup;
+mod updates;

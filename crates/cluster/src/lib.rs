@@ -30,7 +30,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use engine::disk::Dir;
-pub use engine::{Condition, Found, Outcome, Stamp, Write, Written};
+pub use engine::{Condition, Found, Outcome, Stamp, Update, Write, Written};
 use mapping::Mapping;
 use model::{ClusterId, ClusterRecord, Failure, IndexDefaults, IndexId, Key, Kind, NodeId, Profile, State, Store};
 use tokio::sync::watch;

@@ -101,7 +101,7 @@ MUTANTS = [
     mutant("refresh-skips-term", skip(UPKEEP, "self.confirm().await?;")),
     mutant(
         "retry-unrecognised",
-        instead(NUMBER, "self.results_of(attempt.request)?", "HashMap::default()"),
+        skip(NUMBER, "others.catch_up(log, attempt.request)?;"),
     ),
     mutant(
         "write-ignores-term",

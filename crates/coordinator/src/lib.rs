@@ -8,11 +8,14 @@ mod get;
 mod health;
 mod id;
 mod indices;
+pub mod job;
 mod name;
 mod operation;
 mod reach;
 mod search;
 mod target;
+pub mod task;
+mod update;
 mod write;
 
 use std::sync::Arc;
@@ -26,8 +29,9 @@ pub use aliases::{AliasAction, AliasNames};
 pub use get::Lookup;
 pub use health::{ActiveShards, HealthGoal, HealthReport, NodeCount, ShardCounts};
 pub use operation::{Action, Operation, VersionType, Versioning};
-pub use search::{DeleteByQuery, Deletion, Reply, Scope, ScrollId, Total};
+pub use search::{Reply, Scope, ScrollId, Total};
 pub use target::{AliasUse, Expand, Target, TargetOptions};
+pub use update::UpdateOptions;
 pub use write::{Applied, Item, WriteOptions};
 
 pub(crate) type Result<T> = std::result::Result<T, Failure>;
@@ -37,6 +41,7 @@ pub struct Coordinator {
     pub(crate) cluster: Arc<Cluster>,
     ids: id::Generator,
     searches: Arc<search::Searches>,
+    tasks: Arc<task::Registry>,
     /// Held while this node creates an index, so that racing first writes create it once.
     creating: tokio::sync::Mutex<()>,
 }
@@ -53,7 +58,8 @@ impl Coordinator {
     /// Call it before the cluster starts: it registers the calls that other nodes' coordinators make.
     pub fn new(cluster: Arc<Cluster>) -> Arc<Self> {
         let searches = search::Searches::new(&cluster);
-        Arc::new(Self { cluster, searches, ids: id::Generator::new(), creating: tokio::sync::Mutex::new(()) })
+        let tasks = task::Registry::new(&cluster);
+        Arc::new(Self { cluster, searches, tasks, ids: id::Generator::new(), creating: tokio::sync::Mutex::new(()) })
     }
 
     pub fn cluster(&self) -> &Arc<Cluster> {

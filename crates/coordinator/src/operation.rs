@@ -8,6 +8,7 @@ use model::Kind;
 use serde::Deserialize;
 
 use crate::Result;
+use crate::update::Update;
 
 /// The longest id or routing value.
 const MAX_KEY_BYTES: usize = 512;
@@ -18,6 +19,7 @@ pub enum Action {
     Index,
     Create,
     Delete,
+    Update,
 }
 
 impl Action {
@@ -26,6 +28,7 @@ impl Action {
             Self::Index => "index",
             Self::Create => "create",
             Self::Delete => "delete",
+            Self::Update => "update",
         }
     }
 }
@@ -37,9 +40,12 @@ pub struct Operation {
     /// `None` asks for a new id.
     pub id: Option<String>,
     pub routing: Option<String>,
-    /// `None` for a delete.
+    /// `None` for a delete. For an update, the part to merge.
     pub source: Option<Bytes>,
     pub condition: Condition,
+    pub update: Option<Box<Update>>,
+    /// Whether `index` must be an alias.
+    pub require_alias: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -77,7 +83,8 @@ impl Operation {
             }
         }
         let condition = versioning.condition(action, id.is_some()).map_err(|why| Kind::Validation.because(why))?;
-        Ok(Self { action, index, id, routing: routing.filter(|routing| !routing.is_empty()), source, condition })
+        let routing = routing.filter(|routing| !routing.is_empty());
+        Ok(Self { action, index, id, routing, source, condition, update: None, require_alias: false })
     }
 }
 
@@ -85,11 +92,15 @@ impl Versioning {
     fn condition(self, action: Action, has_id: bool) -> std::result::Result<Condition, &'static str> {
         match (action, has_id, self.demand()?) {
             (Action::Delete, false, _) => Err("a delete needs an id"),
+            (Action::Update, false, _) => Err("an update needs an id"),
+            (Action::Update, _, Some(Condition::External { .. })) => {
+                Err("an update takes no [version]: use [if_seq_no]")
+            }
             (_, false, None) => Ok(Condition::GeneratedId),
             (_, false, Some(_)) => Err("[version] and [if_seq_no] need an id"),
             (Action::Create, true, None) => Ok(Condition::Absent),
             (Action::Create, true, Some(_)) => Err("a create takes no [version] or [if_seq_no]: use index instead"),
-            (Action::Index | Action::Delete, true, demand) => Ok(demand.unwrap_or(Condition::None)),
+            (Action::Index | Action::Delete | Action::Update, true, demand) => Ok(demand.unwrap_or(Condition::None)),
         }
     }
 

@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 use cluster::{Committed, Refresh, Write, Written};
 use futures::future::join_all;
 use model::{Failure, Kind, Named, ShardId, units};
+use search::SourceFilter;
 use tokio::time::Instant;
 
 use crate::{Action, ActiveShards, Coordinator, Operation, Result, ShardSummary};
@@ -42,6 +43,8 @@ pub struct Applied {
     pub written: Written,
     /// The copies of the shard that should hold the write, and those that do.
     pub shards: ShardSummary,
+    /// What an update asked to see of its document.
+    pub source: Option<Box<[u8]>>,
 }
 
 /// An index that documents are routed into.
@@ -74,6 +77,8 @@ struct Batch {
     writes: Vec<Write>,
     /// Where in the request each one stands.
     positions: Vec<usize>,
+    /// What to show of the documents that updates return, by their place in the batch.
+    shown: HashMap<u32, Arc<SourceFilter>>,
     wanted_copies: u32,
 }
 
@@ -110,11 +115,11 @@ impl Coordinator {
         Ok(Destination { name: named.index.name.as_str().into(), routing_required, named })
     }
 
-    /// Finds or creates each index that the operations name. One that only deletes name is not created.
+    /// Finds or creates each index that the operations name. Only a document for it creates one.
     async fn destinations(&self, operations: &[Operation]) -> Result<Destinations> {
         let mut creates = BTreeMap::<_, bool>::new();
         for run in operations.chunk_by(|a, b| a.index == b.index) {
-            *creates.entry(&run[0].index).or_default() |= run.iter().any(|operation| operation.source.is_some());
+            *creates.entry(&run[0].index).or_default() |= run.iter().any(|it| it.source.is_some() && !it.require_alias);
         }
         let mut state = self.cluster.state();
         if creates.keys().any(|name| !state.catalog.has(name)) {
@@ -150,18 +155,25 @@ fn group(
     let mut items = Vec::with_capacity(operations.len());
     let mut batches = BTreeMap::<_, Batch>::new();
     let mut latest: Option<(&Arc<str>, _)> = None;
-    for Operation { action, index, id, routing, source, condition } in operations {
+    for Operation { action, index, id, routing, source, condition, update, require_alias } in operations {
         let id = id.or_else(|| new_ids.next()).expect("an id was reserved for each operation without one");
         latest = latest.filter(|(name, _)| **name == index).or_else(|| destinations.get_key_value(&index));
         let (_, destination) = latest.expect("every index has an entry");
-        let queued = destination.as_ref().map_err(Failure::clone).and_then(|destination| {
+        let update = update.map(|update| Ok((Box::new(update.change?), update.shown))).transpose();
+        let queued = update.map(Option::unzip).and_then(|(update, shown)| {
+            let destination = destination.as_ref().map_err(Failure::clone)?;
+            if require_alias && !destination.named.is_alias {
+                let reason = format!("no such index [{index}]: [require_alias] is true, and it is not an alias");
+                return Err(Kind::IndexNotFound.because(reason));
+            }
             let batch = batches.entry(destination.route(&id, routing.as_deref())?).or_insert_with(|| Batch {
                 wanted_copies: 1 + destination.named.index.settings.number_of_replicas(),
                 ..Batch::default()
             });
             let routing = routing.or_else(|| Some(destination.named.routing(None).ok()??.to_owned()));
             batch.positions.push(items.len());
-            batch.writes.push(Write { id: id.clone(), routing, source, condition });
+            batch.shown.extend(shown.flatten().map(|shown| (batch.writes.len() as u32, shown)));
+            batch.writes.push(Write { id: id.clone(), routing, source, condition, update });
             Ok(())
         });
         let unsettled = Failure { kind: Kind::Internal, reason: String::new() };
@@ -174,10 +186,18 @@ fn group(
 impl Batch {
     fn settle(self, outcome: Result<Committed>, items: &mut [Item]) {
         match outcome {
-            Ok(Committed { results, copies }) => {
+            Ok(Committed { results, sources, copies }) => {
                 let shards = ShardSummary { total: self.wanted_copies.max(copies), successful: copies, failed: 0 };
-                for (position, result) in self.positions.into_iter().zip(results) {
-                    items[position].result = result.map(|written| Applied { written, shards });
+                for (position, result) in self.positions.iter().zip(results) {
+                    items[*position].result = result.map(|written| Applied { written, shards, source: None });
+                }
+                for (place, source) in sources {
+                    let mut shown = Vec::new();
+                    if let Ok(applied) = &mut items[self.positions[place as usize]].result
+                        && self.shown[&place].write(&source, &mut shown).is_ok()
+                    {
+                        applied.source = Some(shown.into());
+                    }
                 }
             }
             Err(failure) => self.positions.into_iter().for_each(|at| items[at].result = Err(failure.clone())),

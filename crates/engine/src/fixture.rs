@@ -68,10 +68,16 @@ impl Fixture {
     }
 
     fn write(&mut self, id: &str, source: Option<bytes::Bytes>) {
-        let write = Write { id: id.to_owned(), routing: None, source, condition: Condition::None };
+        let write = Write { id: id.to_owned(), routing: None, source, condition: Condition::None, update: None };
         self.requests += 1;
         let attempt = Attempt { request: self.requests, is_retry: false };
         let prepared = Prepared::new([write].into(), self.mapping.clone());
-        self.writer.write(prepared, attempt, NOW).unwrap().unwrap().results.remove(0).unwrap();
+        self.writer
+            .write(prepared, 0.., &crate::Request::new(attempt), NOW)
+            .unwrap()
+            .unwrap()
+            .results
+            .remove(0)
+            .unwrap();
     }
 }

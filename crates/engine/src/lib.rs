@@ -18,6 +18,7 @@ mod log;
 mod merge_policy;
 mod segment;
 mod store;
+mod update;
 mod view;
 mod write;
 mod writer;
@@ -28,8 +29,9 @@ pub use log::{Batch, Log, Terms};
 pub use merge_policy::MergeGoal;
 pub use segment::{Column, Dictionary, Join, Segment, SegmentFile, Sources, TermStats, ZONE_DOCS, Zone, term};
 pub use store::{Download, ShardStore};
+pub use update::{Resolved, Update};
 pub use view::SegmentView;
 pub use write::{Attempt, Condition, Found, Outcome, Stamp, Write, Written};
-pub use writer::{Applied, Memory, Merge, Moment, Prepared, VersionedMapping, Writer};
+pub use writer::{Applied, Earlier, Memory, Merge, Moment, Prepared, Request, VersionedMapping, Writer};
 
 type Result<T, E = Error> = std::result::Result<T, E>;

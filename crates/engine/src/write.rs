@@ -4,6 +4,8 @@ use bytes::Bytes;
 use model::{Failure, Kind, Term};
 use serde::{Deserialize, Serialize};
 
+use crate::Update;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Write {
     pub id: String,
@@ -11,6 +13,8 @@ pub struct Write {
     /// The document as the client sent it. `None` deletes.
     pub source: Option<Bytes>,
     pub condition: Condition,
+    /// Makes `source` a part to merge into the document. Such a write is [resolved](Self::resolve), never logged.
+    pub update: Option<Box<Update>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,6 +58,8 @@ pub enum Outcome {
     Deleted,
     /// A delete that found nothing. It is an operation all the same, and its version is remembered.
     NotFound,
+    /// An update that changed nothing. It is no operation, and its stamp is that of the document.
+    Noop,
 }
 
 impl Outcome {
@@ -88,6 +94,12 @@ pub(crate) struct Last {
 }
 
 impl Write {
+    /// About how much of the log it takes.
+    pub fn bytes(&self) -> usize {
+        let upsert = self.update.as_ref().and_then(|update| update.upsert.as_ref());
+        self.id.len() + self.source.iter().chain(upsert).map(Bytes::len).sum::<usize>()
+    }
+
     /// The version that this write gives its document, or the conflict that stops it.
     pub(crate) fn next_version(&self, last: Option<Last>) -> Result<u64, Failure> {
         let current = last.map(|last| last.stamp.version);

@@ -44,6 +44,10 @@ pub enum Kind {
     Timeout,
     InvalidAliasName,
     AliasesNotFound,
+    /// An update found no document, and has none to put in its place.
+    DocumentMissing,
+    /// A task has not ended within the time that a request would wait for it.
+    StillRunning,
 }
 
 impl Kind {
@@ -63,9 +67,11 @@ impl Kind {
             Self::IndexNotFound => (404, "index_not_found_exception"),
             Self::AliasesNotFound => (404, "aliases_not_found_exception"),
             Self::NotFound => (404, "resource_not_found_exception"),
+            Self::DocumentMissing => (404, "document_missing_exception"),
             Self::ContextMissing => (404, "search_context_missing_exception"),
             Self::MethodNotAllowed => (405, "method_not_allowed_exception"),
             Self::NotAcceptable => (406, "media_type_header_exception"),
+            Self::StillRunning => (408, "timeout_exception"),
             Self::VersionConflict => (409, "version_conflict_engine_exception"),
             Self::TooLarge => (413, "content_too_long_exception"),
             Self::TooManyBuckets => (503, "too_many_buckets_exception"),

@@ -9,6 +9,7 @@ use coordinator::Item;
 use coordinator::bulk::{self, Defaults};
 use serde::Deserialize;
 
+use super::source::SourceParams;
 use super::write::{WriteParams, open_item, status, write_outcome};
 use crate::Node;
 use crate::http::{Cause, Error, JsonBytes, JsonWriter, Params, Path, Payload, compute};
@@ -24,13 +25,20 @@ pub(super) struct DefaultIndex {
 pub(super) async fn bulk(
     State(node): State<Arc<Node>>,
     Path(DefaultIndex { index }): Path<DefaultIndex>,
-    Params(params): Params<WriteParams>,
+    Params((params, shown)): Params<(WriteParams, SourceParams)>,
     payload: Payload,
 ) -> Result<JsonBytes, Error> {
     let started = Instant::now();
     let options = params.options()?;
-    let defaults = Defaults { index: index.as_deref(), routing: params.routing.as_deref() };
+    let shown = shown.filter()?.map(Arc::new);
+    let defaults = Defaults {
+        index: index.as_deref(),
+        routing: params.routing.as_deref(),
+        require_alias: params.require_alias,
+        source: shown.as_ref(),
+    };
     let length = payload.bytes.len();
+    let _working = node.actions.reserve(bulk::working_bytes(&payload.bytes)).await?;
     let items = match compute(length, || bulk::parse(&payload.bytes, defaults)) {
         Ok(operations) => node.coordinator.write(operations, &options).await,
         Err(failure) => Err(failure),

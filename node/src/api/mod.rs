@@ -20,6 +20,7 @@ mod scroll;
 mod search;
 mod settings;
 mod source;
+mod tasks;
 mod write;
 
 use std::sync::Arc;
@@ -42,6 +43,7 @@ fn routes() -> Vec<Route> {
         Route::new("POST", &["/{index}/_doc"], write::index).with_body().uncancellable(),
         Route::new("PUT POST", &["/{index}/_doc/{id}"], write::index).with_body().uncancellable(),
         Route::new("PUT POST", &["/{index}/_create/{id}"], write::create).with_body().uncancellable(),
+        Route::new("POST", &["/{index}/_update/{id}"], write::update).with_body().uncancellable(),
         Route::new("DELETE", &["/{index}/_doc/{id}"], write::delete).uncancellable(),
         Route::new("GET", &["/{index}/_doc/{id}"], read::document),
         Route::new("GET", &["/{index}/_source/{id}"], read::source),
@@ -54,6 +56,14 @@ fn routes() -> Vec<Route> {
         Route::new("DELETE", &["/_search/scroll", "/_search/scroll/{scroll_id}"], scroll::clear)
             .with_body().uncancellable(),
         Route::new("POST", &["/{index}/_delete_by_query"], by_query::delete).with_body().uncancellable(),
+        Route::new("POST", &["/{index}/_update_by_query"], by_query::update).with_body().uncancellable(),
+        Route::new("POST", &["/_reindex"], by_query::reindex).with_body().uncancellable(),
+        Route::new("GET", &["/_tasks"], tasks::list),
+        Route::new("GET", &["/_tasks/{task}"], tasks::get),
+        Route::new("POST", &["/_tasks/_cancel", "/_tasks/{task}/_cancel"], tasks::cancel).uncancellable(),
+        Route::new("POST", &["/_reindex/{task}/_rethrottle"], tasks::rethrottle),
+        Route::new("POST", &["/_update_by_query/{task}/_rethrottle"], tasks::rethrottle),
+        Route::new("POST", &["/_delete_by_query/{task}/_rethrottle"], tasks::rethrottle),
 
         Route::new("PUT", &["/{index}"], indices::create).with_body().uncancellable(),
         Route::new("GET", &["/{index}"], indices::get),
@@ -92,6 +102,7 @@ fn routes() -> Vec<Route> {
         Route::new("GET", &["/_cat/nodes"], cat::nodes),
         Route::new("GET", &["/_cat/recovery", "/_cat/recovery/{index}"], cat::recovery),
         Route::new("GET", &["/_cat/shards", "/_cat/shards/{index}"], cat::shards),
+        Route::new("GET", &["/_cat/tasks"], cat::tasks),
     ]
 }
 

@@ -6,12 +6,15 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use bytes::Bytes;
 use cluster::{Outcome, Refresh, Written};
-use coordinator::{Action, ActiveShards, Applied, Item, Operation, Versioning, WriteOptions};
-use model::Kind;
+use coordinator::{
+    Action, ActiveShards, Applied, Item, Operation, ShardSummary, UpdateOptions, Versioning, WriteOptions,
+};
+use model::{Failure, Kind};
 use serde::Deserialize;
 
+use super::source::SourceParams;
 use crate::Node;
-use crate::http::{Error, JsonBytes, JsonWriter, Params, Path, Payload, Time};
+use crate::http::{Error, JsonBytes, JsonWriter, Params, Path, Payload, Time, compute};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -21,7 +24,7 @@ pub(super) struct WriteParams {
     timeout: Option<Time>,
     wait_for_active_shards: Option<ActiveShards>,
     pipeline: Option<String>,
-    require_alias: bool,
+    pub(super) require_alias: bool,
     require_data_stream: bool,
 }
 
@@ -37,15 +40,8 @@ pub(super) enum RefreshParam {
 
 impl WriteParams {
     pub(super) fn options(&self) -> Result<WriteOptions, Error> {
-        let pipeline = self.pipeline.as_deref().is_some_and(|name| !matches!(name, "" | "_none"));
-        let asked = [
-            ("pipeline", pipeline),
-            ("require_alias", self.require_alias),
-            ("require_data_stream", self.require_data_stream),
-        ];
-        if let Some((name, _)) = asked.into_iter().find(|(_, asked)| *asked) {
-            return Err(Kind::IllegalArgument.because(format_args!("Ostraca does not implement [{name}]")).into());
-        }
+        refuse_pipeline(self.pipeline.as_deref())?;
+        unimplemented("require_data_stream", self.require_data_stream)?;
         let defaults = WriteOptions::default();
         Ok(WriteOptions {
             refresh: match self.refresh {
@@ -57,6 +53,15 @@ impl WriteParams {
             active_shards: self.wait_for_active_shards.unwrap_or(defaults.active_shards),
         })
     }
+}
+
+/// Refuses an option, if it is `asked` for.
+pub(super) fn unimplemented(name: &str, asked: bool) -> Result<(), Failure> {
+    if asked { Err(Kind::IllegalArgument.because(format_args!("Ostraca does not implement [{name}]"))) } else { Ok(()) }
+}
+
+pub(super) fn refuse_pipeline(name: Option<&str>) -> Result<(), Failure> {
+    unimplemented("pipeline", name.is_some_and(|name| !matches!(name, "" | "_none")))
 }
 
 #[derive(Deserialize)]
@@ -110,6 +115,24 @@ pub(super) async fn delete(
     write(&node, Action::Delete, address, params, None).await
 }
 
+#[derive(Deserialize)]
+pub(super) struct Retries {
+    #[serde(default)]
+    retry_on_conflict: u64,
+}
+
+pub(super) async fn update(
+    State(node): State<Arc<Node>>,
+    Path(Address { index, id }): Path<Address>,
+    Params((params, versioning, shown, retries)): Params<(WriteParams, Versioning, SourceParams, Retries)>,
+    payload: Payload,
+) -> Reply {
+    let (body, shown) = (source(&payload)?, shown.filter()?.map(Arc::new));
+    let options = UpdateOptions { versioning, retry_on_conflict: retries.retry_on_conflict, shown };
+    let operation = compute(body.len(), || Operation::update(index.into(), id, params.routing.clone(), &body, options));
+    apply(&node, operation?, &params).await
+}
+
 fn source(payload: &Payload) -> Result<Bytes, Error> {
     match payload.bytes.trim_ascii() {
         [] => Err(Kind::Validation.because("the request needs a body: the document").into()),
@@ -124,9 +147,19 @@ async fn write(
     (params, versioning): (WriteParams, Versioning),
     source: Option<Bytes>,
 ) -> Reply {
-    let options = params.options()?;
-    let operation = Operation::new(action, index.into(), id, params.routing, source, versioning)?;
-    let items = node.coordinator.write(vec![operation], &options).await?;
+    apply(node, Operation::new(action, index.into(), id, params.routing.clone(), source, versioning)?, &params).await
+}
+
+async fn apply(node: &Node, operation: Operation, params: &WriteParams) -> Reply {
+    let mut options = params.options()?;
+    let operation = Operation { require_alias: params.require_alias, ..operation };
+    let mut items = node.coordinator.write(vec![operation], &options).await?;
+    // Elasticsearch says of a no-op that it concerned no shard, though not in a bulk.
+    if let Ok(applied) = &mut items[0].result
+        && applied.written.outcome == Outcome::Noop
+    {
+        (applied.shards, options.refresh) = (ShardSummary::default(), Refresh::No);
+    }
     let item = &items[0];
     let applied = item.result.as_ref().map_err(Clone::clone)?;
 
@@ -140,7 +173,7 @@ async fn write(
 pub(super) fn status(applied: &Applied) -> StatusCode {
     match applied.written.outcome {
         Outcome::Created => StatusCode::CREATED,
-        Outcome::Updated | Outcome::Deleted => StatusCode::OK,
+        Outcome::Updated | Outcome::Deleted | Outcome::Noop => StatusCode::OK,
         Outcome::NotFound => StatusCode::NOT_FOUND,
     }
 }
@@ -151,17 +184,23 @@ pub(super) fn open_item(out: &mut Vec<u8>, item: &Item) {
 }
 
 pub(super) fn write_outcome(out: &mut Vec<u8>, applied: &Applied, refresh: Refresh) {
-    let Applied { written: Written { outcome, stamp }, shards } = applied;
+    let Applied { written: Written { outcome, stamp }, shards, source } = applied;
     out.raw(r#","_version":"#).value(&stamp.version).raw(match outcome {
         Outcome::Created => r#","result":"created""#,
         Outcome::Updated => r#","result":"updated""#,
         Outcome::Deleted => r#","result":"deleted""#,
         Outcome::NotFound => r#","result":"not_found""#,
+        Outcome::Noop => r#","result":"noop""#,
     });
-    if matches!(refresh, Refresh::Now) {
+    if refresh == Refresh::Now {
         out.raw(r#","forced_refresh":true"#);
     }
     out.raw(r#","_shards":{"total":"#).value(&shards.total).raw(r#","successful":"#).value(&shards.successful);
     out.raw(r#","failed":"#).value(&shards.failed);
     out.raw(r#"},"_seq_no":"#).value(&stamp.seq_no).raw(r#","_primary_term":"#).value(&stamp.term);
+    if let Some(source) = source {
+        out.raw(r#","get":{"_seq_no":"#).value(&stamp.seq_no).raw(r#","_primary_term":"#).value(&stamp.term);
+        out.raw(r#","found":true,"_source":"#).extend_from_slice(source);
+        out.raw("}");
+    }
 }

@@ -283,7 +283,7 @@ mod tests {
 
     async fn read(headers: &[(&str, &str)], body: &[u8]) -> Result<Bytes, Kind> {
         let request = headers.iter().fold(Request::builder(), |request, (name, value)| request.header(*name, *value));
-        let payload = Payload::read(request.body(body.to_vec().into()).unwrap(), &Budget::default(), 1000).await;
+        let payload = Payload::read(request.body(body.to_vec().into()).unwrap(), &Budget::for_bodies(), 1000).await;
         payload.map(|payload| payload.bytes).map_err(|failure| failure.kind)
     }
 
@@ -305,7 +305,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_chunked_body_waits_for_room_only_once_it_is_large() {
-        let budget = Budget::default();
+        let budget = Budget::for_bodies();
         let everything = budget.reserve(usize::MAX).await.unwrap();
         let read = |chunks| {
             let chunks = futures::stream::iter(vec![Ok::<_, Failure>(vec![b' '; FREE_BYTES]); chunks]);

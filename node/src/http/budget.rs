@@ -1,8 +1,9 @@
-//! Admits request bodies by their bytes.
+//! Admits requests by the memory that they will take: first for a body, and then for the actions of a bulk.
 //!
-//! A request waits its turn for the bytes that it announces, which slows its sender down, and past a deadline all of
-//! it is refused. It never waits while it holds bytes, so requests cannot block each other. One that needs more than
-//! the whole budget takes all of it, and so runs alone.
+//! A request waits its turn for the bytes that it announces, which slows its sender down. While the queue moves that
+//! is better than a refusal, after which the body would be sent again. It never waits for a budget of which it holds
+//! bytes, nor for an earlier one, so requests cannot block each other. One that needs more than the whole budget takes
+//! all of it, and so runs alone.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,17 +12,22 @@ use std::time::Duration;
 use model::{Failure, Kind};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-const CAPACITY: usize = 128 << 20;
+const BODY_BYTES: usize = 128 << 20;
+const ACTION_BYTES: usize = 64 << 20;
+/// A request is refused once its queue has stood still for this long, or it has waited so many times as long.
 const PATIENCE: Duration = Duration::from_secs(10);
+const MAX_WAITS: u32 = 30;
 
 /// So much of each body is not charged, so that searches do not queue behind bulks. A connection's own buffers are
 /// as large.
 pub(super) const FREE_BYTES: usize = 32 << 10;
 
 pub(crate) struct Budget {
+    purpose: &'static str,
     capacity: usize,
     patience: Duration,
     room: Arc<Semaphore>,
+    admitted: AtomicU64,
     rejected: AtomicU64,
 }
 
@@ -35,15 +41,20 @@ impl Reservation {
     }
 }
 
-impl Default for Budget {
-    fn default() -> Self {
-        Self::new(CAPACITY, PATIENCE)
-    }
-}
-
 impl Budget {
-    fn new(capacity: usize, patience: Duration) -> Self {
-        Self { capacity, patience, room: Arc::new(Semaphore::new(capacity)), rejected: AtomicU64::new(0) }
+    pub(crate) fn for_bodies() -> Self {
+        Self::new("request bodies", BODY_BYTES, PATIENCE)
+    }
+
+    /// A bulk of short documents takes many times the memory of its body. One of them may keep this budget for long,
+    /// and those that wait for it have been read already, so they are more patient.
+    pub(crate) fn for_actions() -> Self {
+        Self::new("the actions of bulks", ACTION_BYTES, 6 * PATIENCE)
+    }
+
+    fn new(purpose: &'static str, capacity: usize, patience: Duration) -> Self {
+        let room = Arc::new(Semaphore::new(capacity));
+        Self { purpose, capacity, patience, room, admitted: AtomicU64::new(0), rejected: AtomicU64::new(0) }
     }
 
     pub(crate) fn used(&self) -> u64 {
@@ -54,15 +65,23 @@ impl Budget {
         self.rejected.load(Ordering::Relaxed)
     }
 
-    pub(super) async fn reserve(&self, bytes: usize) -> Result<Reservation, Failure> {
+    pub(crate) async fn reserve(&self, bytes: usize) -> Result<Reservation, Failure> {
         let charge = self.charge(bytes);
         if charge == 0 {
             return Ok(Reservation::default());
         }
-        match tokio::time::timeout(self.patience, self.room.clone().acquire_many_owned(charge as u32)).await {
-            Ok(Ok(permit)) => Ok(Reservation(Some(permit))),
-            _ => Err(self.reject()),
+        let mut turn = std::pin::pin!(self.room.clone().acquire_many_owned(charge as u32));
+        for _ in 0..MAX_WAITS {
+            let admitted = self.admitted.load(Ordering::Relaxed);
+            if let Ok(Ok(permit)) = tokio::time::timeout(self.patience, &mut turn).await {
+                self.admitted.fetch_add(1, Ordering::Relaxed);
+                return Ok(Reservation(Some(permit)));
+            }
+            if self.admitted.load(Ordering::Relaxed) == admitted {
+                break;
+            }
         }
+        Err(self.reject())
     }
 
     /// Makes a reservation cover `bytes`, if there is room now.
@@ -93,9 +112,9 @@ impl Budget {
     fn reject(&self) -> Failure {
         self.rejected.fetch_add(1, Ordering::Relaxed);
         Kind::Rejected.because(format_args!(
-            "other requests hold the {} MB that this node has for request bodies; nothing was done, so send the \
-             request again",
-            self.capacity >> 20
+            "other requests hold the {} MB that this node has for {}; nothing was done, so send the request again",
+            self.capacity >> 20,
+            self.purpose
         ))
     }
 }
@@ -108,7 +127,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_request_waits_for_room_and_a_small_one_passes_it() {
-        let budget = Budget::new(MB, Duration::from_secs(3600));
+        let budget = Budget::new("tests", MB, Duration::from_secs(3600));
         let alone = budget.reserve(100 * MB).await.unwrap();
         let mut waiting = std::pin::pin!(budget.reserve(MB));
         assert!(futures::poll!(&mut waiting).is_pending());
@@ -118,9 +137,21 @@ mod tests {
         assert_eq!((budget.used(), budget.rejected()), (0, 0));
     }
 
+    #[tokio::test(start_paused = true)]
+    async fn a_request_waits_past_its_patience_while_the_queue_moves() {
+        let budget = Budget::new("tests", MB, PATIENCE);
+        let hold = async |time| {
+            let _reservation = budget.reserve(2 * MB).await?;
+            tokio::time::sleep(time).await;
+            Ok::<_, Failure>(())
+        };
+        assert!(futures::future::try_join_all([PATIENCE * 3 / 4; 20].map(hold)).await.is_ok());
+        assert!(futures::future::try_join_all([PATIENCE * 3; 2].map(hold)).await.is_err());
+    }
+
     #[tokio::test]
     async fn without_room_a_request_is_refused_at_the_deadline_and_growth_at_once() {
-        let budget = Budget::new(4 * MB, Duration::ZERO);
+        let budget = Budget::new("tests", 4 * MB, Duration::ZERO);
         let mut first = budget.reserve(3 * MB).await.unwrap();
         assert_eq!(budget.reserve(2 * MB).await.err().unwrap().kind, Kind::Rejected);
         let mut second = budget.reserve(0).await.unwrap();

@@ -58,6 +58,10 @@ impl Node {
         self.client.clone()
     }
 
+    pub(crate) fn pid(&self) -> u32 {
+        self.process.child.id()
+    }
+
     pub(crate) fn stdout(&self) -> String {
         self.process.printed("stdout")
     }

@@ -7,6 +7,7 @@
 mod follower;
 mod progress;
 mod retention;
+mod update;
 mod upkeep;
 mod write;
 
@@ -55,6 +56,8 @@ pub(crate) struct Primary {
     seal_wanted: Notify,
     persist_wanted: Notify,
     merging: tokio::sync::Mutex<()>,
+    /// Updates that have lost a race for their document take turns.
+    racing: tokio::sync::Mutex<()>,
 }
 
 impl Primary {
@@ -76,6 +79,7 @@ impl Primary {
             seal_wanted: Notify::new(),
             persist_wanted: Notify::new(),
             merging: tokio::sync::Mutex::default(),
+            racing: tokio::sync::Mutex::default(),
         }))
     }
 

@@ -3,10 +3,12 @@
 //! They are cut into batches. The next ones are analysed while one is numbered and logged and the one before is
 //! indexed, so that even a single client keeps several cores busy.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use engine::{Applied, Attempt, Prepared, Write, Writer, Written};
+use bytes::Bytes;
+use engine::{Applied, Attempt, Prepared, Request, Write, Writer, Written};
 use futures::StreamExt;
 use model::{Failure, Kind};
 use serde::{Deserialize, Serialize};
@@ -17,7 +19,7 @@ use super::{Primary, deposed};
 use crate::{Result, mappings};
 
 /// Small enough for a batch's analysis to stay in a core's cache.
-const BATCH_BYTES: usize = 256 << 10;
+pub(super) const BATCH_BYTES: usize = 256 << 10;
 const BATCHES_AHEAD: usize = 2;
 /// A write that waits for a refresh causes one if none comes within its index's interval, or this.
 const MAX_REFRESH_WAIT: Duration = Duration::from_secs(10);
@@ -35,21 +37,39 @@ pub enum Refresh {
 pub struct Committed {
     /// One for each write, in order.
     pub results: Vec<Result<Written, Failure>>,
+    /// The documents that updates asked to have back, by their place among the writes.
+    pub sources: Vec<(u32, Bytes)>,
     /// How many copies hold them.
     pub copies: u32,
 }
 
-/// Cuts writes into batches. A retry must cut them at the same places.
-fn batches(writes: Arc<[Write]>) -> Vec<Arc<[Write]>> {
-    let mut bytes = 0;
+/// A request, and what has become of its writes so far.
+pub(super) struct Passage {
+    pub(super) writer: Arc<Writer>,
+    pub(super) request: Arc<Request>,
+    pub(super) writes: Arc<[Write]>,
+    pub(super) results: Vec<Option<Result<Written>>>,
+    pub(super) sources: Vec<(u32, Bytes)>,
+    pub(super) source_bytes: usize,
+    /// As in the last batch's [`Applied`].
+    ops: u64,
+    appended: bool,
+}
+
+/// The places of each batch's writes.
+fn batches(writes: &[Write]) -> Vec<Range<usize>> {
+    let (mut bytes, mut end) = (0, 0);
     let has_room = |write: &Write, _: &Write| {
-        bytes += write.source.as_ref().map_or(0, |source| source.len()) + write.id.len();
+        bytes += write.bytes();
         let has_room = bytes < BATCH_BYTES;
         bytes *= usize::from(has_room);
         has_room
     };
-    let batches: Vec<_> = writes.chunk_by(has_room).collect();
-    if batches.len() == 1 { vec![writes] } else { batches.into_iter().map(Arc::from).collect() }
+    let places = |batch: &[Write]| {
+        end += batch.len();
+        end - batch.len()..end
+    };
+    writes.chunk_by(has_room).map(places).collect()
 }
 
 impl Primary {
@@ -63,36 +83,60 @@ impl Primary {
         if !attempt.is_retry {
             self.check_space()?;
         }
-        let writer = self.serving().await?;
-        let count = writes.len();
-        let (mut results, mut ops, mut appended) = (Vec::with_capacity(count), 0, false);
-        let mut prepared =
-            futures::stream::iter(batches(writes)).map(|batch| self.prepare(batch)).buffered(BATCHES_AHEAD);
-        let mut attempt = attempt;
-        while let Some(batch) = prepared.next().await {
-            match async { self.number(&writer, self.with_fields(batch?).await?, attempt).await }.await {
-                Ok(applied) => {
-                    results.extend(applied.results);
-                    (ops, appended) = (applied.ops, applied.appended);
-                }
-                Err(failure) if results.is_empty() || failure.kind == Kind::Unavailable => return Err(failure),
-                // The earlier batches have happened, so they must be reported.
-                Err(failure) => {
-                    results.resize(count, Err(failure));
-                    break;
-                }
+        let mut passage = Passage {
+            writer: self.serving().await?,
+            request: Arc::new(Request::new(attempt)),
+            results: vec![None; writes.len()],
+            writes,
+            sources: Vec::new(),
+            source_bytes: 0,
+            ops: 0,
+            appended: false,
+        };
+        let outcome = self.pass(&mut passage).await;
+        let Passage { results, sources, ops, appended, .. } = passage;
+        // Otherwise some writes have happened, so they must be reported.
+        let stopped_by = match outcome {
+            Err(failure) if failure.kind == Kind::Unavailable || results.iter().all(Option::is_none) => {
+                return Err(failure);
             }
-            attempt.request = attempt.request.wrapping_add(1);
-        }
+            outcome => outcome.err(),
+        };
+        let or_stopped = |result: Option<_>| result.or_else(|| stopped_by.clone().map(Err));
+        let results = results.into_iter().map(|it| or_stopped(it).expect("each write was decided")).collect();
         if !appended {
             self.confirm().await?;
         }
         self.request(|progress| progress.is_committed(ops)).await?;
         self.make_visible(ops, refresh).await?;
-        Ok(Committed { results, copies: self.read(|progress| progress.copies()) })
+        Ok(Committed { results, sources, copies: self.read(|progress| progress.copies()) })
     }
 
-    async fn prepare(&self, writes: Arc<[Write]>) -> Result<Prepared> {
+    async fn pass(self: &Arc<Self>, passage: &mut Passage) -> Result<()> {
+        let writes = &Arc::clone(&passage.writes);
+        let ahead = futures::stream::iter(batches(writes)).map(|items: Range<usize>| async move {
+            let batch = &writes[items.clone()];
+            // An update cannot be analysed before the writes ahead of it are numbered.
+            if batch.iter().any(|write| write.update.is_some()) {
+                return (items, None);
+            }
+            let batch = if batch.len() == writes.len() { Arc::clone(writes) } else { batch.into() };
+            (items, Some(self.prepare(batch).await))
+        });
+        let mut ahead = ahead.buffered(BATCHES_AHEAD);
+        while let Some((items, prepared)) = ahead.next().await {
+            let places = items.start as u32..items.end as u32;
+            let Some(prepared) = prepared else {
+                self.pass_updates(passage, places).await?;
+                continue;
+            };
+            let results = self.number(passage, prepared?, places).await?;
+            passage.results[items].iter_mut().zip(results).for_each(|(slot, result)| *slot = Some(result));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn prepare(&self, writes: Arc<[Write]>) -> Result<Prepared> {
         let local = Arc::clone(&self.copy.local);
         let mapping = local.mapping(self.copy.shard.index)?;
         let limit = self.settings(|settings| settings.nested_objects_limit())?;
@@ -119,12 +163,19 @@ impl Primary {
     }
 
     /// Returns once the batch is logged. Its indexing goes on.
-    async fn number(self: &Arc<Self>, writer: &Arc<Writer>, prepared: Prepared, attempt: Attempt) -> Result<Applied> {
+    pub(super) async fn number(
+        self: &Arc<Self>,
+        passage: &mut Passage,
+        prepared: Prepared,
+        items: impl IntoIterator<Item = u32> + Send + 'static,
+    ) -> Result<Vec<Result<Written>>> {
+        let prepared = self.with_fields(prepared).await?;
         let turn = Arc::clone(&self.copy.local.indexing_turns).acquire_owned().await;
-        let (primary, writer, now) = (Arc::clone(self), Arc::clone(writer), self.moment()?);
+        let (primary, now) = (Arc::clone(self), self.moment()?);
+        let (writer, request) = (Arc::clone(&passage.writer), Arc::clone(&passage.request));
         let (logged, applied) = oneshot::channel();
         let work = self.copy.on_disk(move |_| {
-            let applied = writer.write(prepared, attempt, now)?;
+            let applied = writer.write(prepared, items, &request, now)?;
             if let Some(applied) = &applied {
                 primary.update(|progress| progress.appended = progress.appended.max(applied.ops));
             }
@@ -133,10 +184,12 @@ impl Primary {
             drop(turn);
             Ok(())
         });
-        match applied.await {
-            Ok(applied) => applied.ok_or_else(deposed),
-            Err(_) => work.await.and(Err(deposed())),
-        }
+        let Applied { results, ops, appended } = match applied.await {
+            Ok(applied) => applied.ok_or_else(deposed)?,
+            Err(_) => return work.await.and(Err(deposed())),
+        };
+        (passage.ops, passage.appended) = (ops, appended);
+        Ok(results)
     }
 
     async fn make_visible(&self, ops: u64, refresh: Refresh) -> Result<()> {

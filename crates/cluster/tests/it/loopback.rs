@@ -34,6 +34,7 @@ async fn load(node: Arc<Cluster>, shard: ShardId, is_stopped: Arc<AtomicBool>) -
         routing: None,
         source: Some(format!(r#"{{"n":{n}}}"#).into()),
         condition: Condition::Absent,
+        update: None,
     };
     let mut count = 0;
     while count == 0 || !is_stopped.load(Ordering::SeqCst) {

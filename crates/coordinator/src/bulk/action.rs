@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::Deserialize;
 use serde::de::{self, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::{Action, VersionType, Versioning};
@@ -13,7 +14,8 @@ pub(super) const SEVERAL_LINES: &str =
     "the JSON does not end on this line; each action and each document must be on one line, not pretty-printed";
 const ARRAY: &str = "the body is a JSON array, but a bulk is newline-delimited JSON: an action such as \
                      {\"index\":{}} on one line, and its document on the next";
-const NO_OBJECT: &str = "expected an action such as {\"index\":{}}, but the line is not a JSON object";
+const NO_OBJECT: &str = "expected an action such as {\"index\":{}}, but the line is not a JSON object; \
+                         each action and each document must be on one line, not pretty-printed";
 const RUNS_ON: &str = "text follows the action on its line; each action and each document needs a line of its own \
                        (curl keeps newlines only with --data-binary)";
 
@@ -23,6 +25,10 @@ pub(super) struct ActionLine<'a> {
     pub(super) id: Option<Cow<'a, str>>,
     pub(super) routing: Option<Cow<'a, str>>,
     pub(super) versioning: Versioning,
+    pub(super) require_alias: Option<bool>,
+    pub(super) retry_on_conflict: u64,
+    /// What an update returns of its document.
+    pub(super) source: Option<Box<Value>>,
 }
 
 impl<'a> ActionLine<'a> {
@@ -65,11 +71,11 @@ impl<'de> Visitor<'de> for LineVisitor {
             "index" => Action::Index,
             "create" => Action::Create,
             "delete" => Action::Delete,
-            "update" => return Err(de::Error::custom("Ostraca does not implement the action [update]")),
+            "update" => Action::Update,
             other => {
                 return Err(de::Error::custom(format_args!(
                     "[{other}] is no action; a line such as {{\"index\":{{}}}} must come before each document, and \
-                     the actions are index, create and delete"
+                     the actions are index, create, update and delete"
                 )));
             }
         };
@@ -113,18 +119,15 @@ struct Metadata<'a> {
     if_primary_term: Option<Scalar<'a>>,
     pipeline: Option<Scalar<'a>>,
     require_alias: Option<bool>,
-    /// Concerns only updates.
-    #[serde(rename = "retry_on_conflict")]
-    _retry_on_conflict: Option<IgnoredAny>,
+    /// These two concern only updates.
+    retry_on_conflict: Option<Scalar<'a>>,
+    _source: Option<Box<Value>>,
 }
 
 impl<'a> Metadata<'a> {
     fn into_line(self, action: Action) -> Result<ActionLine<'a>, String> {
         if self.pipeline.is_some_and(|Scalar(name)| !matches!(&*name, "" | "_none")) {
             return Err("Ostraca does not implement [pipeline]".to_owned());
-        }
-        if self.require_alias == Some(true) {
-            return Err("Ostraca does not implement [require_alias]".to_owned());
         }
         let number = |name: &str, value: Option<Scalar>| {
             let parsed = value.map(|Scalar(text)| text.parse()).transpose();
@@ -137,6 +140,8 @@ impl<'a> Metadata<'a> {
             if_primary_term: number("if_primary_term", self.if_primary_term)?,
         };
         let [index, id, routing] = [self._index, self._id, self.routing].map(|value| value.map(|Scalar(text)| text));
-        Ok(ActionLine { action, index, id, routing, versioning })
+        let retry_on_conflict = number("retry_on_conflict", self.retry_on_conflict)?.unwrap_or(0);
+        let (require_alias, source) = (self.require_alias, self._source);
+        Ok(ActionLine { action, index, id, routing, versioning, require_alias, retry_on_conflict, source })
     }
 }

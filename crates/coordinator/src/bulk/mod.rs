@@ -10,19 +10,31 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use model::{Failure, Kind};
+use search::SourceFilter;
 use serde::de::IgnoredAny;
 
 use self::action::ActionLine;
-use crate::{Action, Operation, Result, name};
+use crate::{Action, Operation, Result, UpdateOptions, name};
 
 /// The most actions in one bulk. Each costs a few hundred bytes of memory, however short its lines are.
 const MAX_ACTIONS: usize = 1_000_000;
+/// Half of what an action and its document cost.
+const LINE_BYTES: usize = 300;
+const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// What an action has if its line does not say.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Defaults<'a> {
     pub index: Option<&'a str>,
     pub routing: Option<&'a str>,
+    pub require_alias: bool,
+    /// What an update returns of its document.
+    pub source: Option<&'a Arc<SourceFilter>>,
+}
+
+/// About how much memory a bulk takes beside its body, from being parsed until its reply is made.
+pub fn working_bytes(body: &[u8]) -> usize {
+    LINE_BYTES * memchr::memchr_iter(b'\n', body).count()
 }
 
 /// The operations of a bulk, in order.
@@ -37,7 +49,7 @@ pub fn parse(body: &Bytes, defaults: Defaults) -> Result<Vec<Operation>> {
         let action = ActionLine::parse(line.text).map_err(|fault| line.malformed(&fault))?;
         let source = match action.action {
             Action::Delete => None,
-            Action::Index | Action::Create => Some(body.slice_ref(lines.document_after(&line)?)),
+            Action::Index | Action::Create | Action::Update => Some(body.slice_ref(lines.document_after(&line)?)),
         };
         let operation = operation(action, source, defaults, operations.last());
         operations.push(operation.map_err(|Failure { kind, reason }| line.fails(kind, &reason))?);
@@ -60,7 +72,18 @@ fn operation(
         (Some(name), _) => Arc::from(name),
     };
     let routing = line.routing.as_deref().or(defaults.routing).map(str::to_owned);
-    Operation::new(line.action, index, line.id.map(Into::into), routing, source, line.versioning)
+    let ActionLine { action, versioning, retry_on_conflict, .. } = line;
+    let id = line.id.map(Into::into);
+    let mut operation = if action == Action::Update {
+        let shown = line.source.as_deref().map(SourceFilter::parse).transpose()?.map(Arc::new);
+        let options =
+            UpdateOptions { versioning, retry_on_conflict, shown: shown.or_else(|| defaults.source.cloned()) };
+        Operation::update(index, id, routing, &source.unwrap_or_default(), options)?
+    } else {
+        Operation::new(action, index, id, routing, source, versioning)?
+    };
+    operation.require_alias = action != Action::Delete && line.require_alias.unwrap_or(defaults.require_alias);
+    Ok(operation)
 }
 
 struct Line<'a> {
@@ -99,6 +122,8 @@ impl<'a> Iterator for Lines<'a> {
         let (text, rest) = self.rest.split_at(newline.map_or(self.rest.len(), |at| at + 1));
         self.rest = rest;
         self.number += 1;
+        // Files that were joined keep theirs.
+        let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
         Some(Line { text: text.trim_ascii(), number: self.number, ended: newline.is_some() })
     }
 }
@@ -137,7 +162,7 @@ mod tests {
             let parts = [Some(action.name().to_owned()), Some(index.to_string()), id, routing, source];
             parts.map(|part| part.unwrap_or("-".into())).join(" ")
         };
-        let operations = parse(&body.into(), Defaults { index: Some("logs"), routing: None })?;
+        let operations = parse(&body.into(), Defaults { index: Some("logs"), ..Defaults::default() })?;
         Ok(operations.into_iter().map(describe).collect())
     }
 
@@ -178,7 +203,10 @@ mod tests {
             ("{\"index\":{}}\n\n", 1, "no document"),
             ("{\"index\":{}}{\"v\":1}{\"index\":{}}{\"v\":2}", 1, "--data-binary"),
             ("{\"v\":1}\n{\"v\":2}\n", 1, "[v] is no action"),
-            ("{\"update\":{\"_id\":\"1\"}}\n{}\n", 1, "[update]"),
+            ("{\"update\":{\"_id\":\"1\"}}\n{}\n", 1, "either [doc] or [script]"),
+            ("{\"update\":{}}\n{\"doc\":{}}\n", 1, "needs an id"),
+            ("{\"update\":{\"_id\":1}}\n{\"doc\":{\"v\":1,\"v\":2}}\n", 1, "duplicate"),
+            ("{\"index\":{}}\n{\"a\": 1,\n \"b\": 2}\n", 3, "one line"),
             ("{\"index\":{\"pipeline\":\"p\"}}\n{}\n", 1, "[pipeline]"),
             ("{\"index\":{\"_routing\":\"r\"}}\n{}\n", 1, "_routing"),
             ("{\"index\":{\"_id\":[1]}}\n{}\n", 1, "a string or a number"),
@@ -196,7 +224,7 @@ mod tests {
 
         #[test]
         fn white_space_between_lines_changes_nothing(
-            gaps in prop::collection::vec("[ \t\r\n]{0,3}\n[ \t\r\n]{0,3}", LINES.len()),
+            gaps in prop::collection::vec("[ \t\r\n]{0,3}\n\u{feff}?[ \t\r\n]{0,3}", LINES.len()),
             end in "[ \r\n]{0,2}",
         ) {
             let body: String = gaps.iter().zip(LINES).flat_map(|(gap, line)| [gap, line]).collect();

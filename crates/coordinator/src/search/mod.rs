@@ -3,7 +3,6 @@
 //! A request is resolved once into a [`Job`]. Every page of it, by offset, `search_after` or scroll, is then a
 //! [`Window`] that [`gather`] cuts from the shards. Hits travel as the JSON that the client gets.
 
-mod by_query;
 mod expiring;
 mod gather;
 mod home;
@@ -23,7 +22,6 @@ use model::{ContextId, IndexRecord, Kind, NodeId, units};
 use search::{AggregationLimits, Cursor, Plan, Query, Request, Tracking, Window};
 use serde_json::Value;
 
-pub use by_query::{DeleteByQuery, Deletion};
 use expiring::Expiring;
 use gather::Page;
 use local::Job;

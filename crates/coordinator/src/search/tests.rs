@@ -50,6 +50,8 @@ impl Trio {
 
     async fn write(&self, action: Action, numbers: impl Iterator<Item = u64>) {
         let operations = numbers.map(|n| Operation {
+            update: None,
+            require_alias: false,
             action,
             index: "pots".into(),
             id: Some(n.to_string()),

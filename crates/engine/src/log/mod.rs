@@ -218,13 +218,13 @@ impl Log {
         Ok(bytes)
     }
 
-    /// The batches that earlier attempts of a request have left in the log.
-    pub(crate) fn batches_of(&self, request: u128) -> Result<Vec<Batch>> {
+    /// The batches that earlier attempts of a request have left in the log, from `seq_no` on.
+    pub(crate) fn batches_of(&self, request: u128, seq_no: u64) -> Result<Vec<Batch>> {
         let files = self.files()?;
         if !files.requests.contains(&request) {
             return Ok(Vec::new());
         }
-        let frames = files.frames_from(0).filter(|(_, frame)| frame.head.request == request);
+        let frames = files.frames_from(seq_no).filter(|(_, frame)| frame.head.request == request);
         frames.map(|(file, frame)| frame.read(&*file.handle)).collect()
     }
 

@@ -14,6 +14,7 @@ mod merge;
 mod number;
 mod prepare;
 mod recent;
+mod request;
 
 use std::collections::VecDeque;
 use std::mem;
@@ -30,6 +31,7 @@ pub use self::merge::Merge;
 pub use self::number::Applied;
 pub use self::prepare::{Prepared, VersionedMapping};
 use self::recent::Recent;
+pub use self::request::{Earlier, Request};
 use crate::buffer::Buffer;
 use crate::checkpoint::Summary;
 use crate::log::{Batch, StoredMapping};

@@ -4,10 +4,10 @@ use foldhash::HashMap;
 use model::Failure;
 
 use super::recent::{Entry, Recent};
-use super::{Moment, Numbering, Prepared, Unindexed, Writer};
+use super::{Earlier, Moment, Numbering, Prepared, Request, Unindexed, Writer};
 use crate::log::{Batch, Extent, Head, Numbered, Operation, Preface};
 use crate::write::Last;
-use crate::{Attempt, Condition, Error, Found, Outcome, Result, Stamp, Written};
+use crate::{Condition, Error, Found, Outcome, Result, Stamp, Written};
 
 /// What became of some writes.
 pub struct Applied {
@@ -31,36 +31,47 @@ impl Numbering {
 impl Writer {
     /// Numbers and logs the writes whose conditions hold. Nothing is fsynced. After an error none has happened.
     ///
-    /// The caller follows it with [`index`](Self::index), for which no reply needs to wait. `None` means that the
-    /// copy has moved on to a later term.
-    pub fn write(&self, prepared: Prepared, attempt: Attempt, now: Moment) -> Result<Option<Applied>> {
+    /// `items` are the places of the writes in their request. The caller follows it with [`index`](Self::index), for
+    /// which no reply needs to wait. `None` means that the copy has moved on to a later term.
+    pub fn write(
+        &self,
+        prepared: Prepared,
+        items: impl IntoIterator<Item = u32>,
+        request: &Request,
+        now: Moment,
+    ) -> Result<Option<Applied>> {
+        let attempt = request.attempt;
         let mut numbering = self.numbering.lock();
         let Some(_term) = self.store.in_term(self.term) else { return Ok(None) };
         let log = self.store.log();
         let first = numbering.ops;
         let is_logged = numbering.mapping.as_ref().is_some_and(|logged| logged.version == prepared.mapping.version);
         let preface = Preface { time_ms: now.time_ms, mapping: (!is_logged).then(|| prepared.mapping.to_stored()) };
-        let size =
-            prepared.writes.iter().map(|write| write.source.as_ref().map_or(0, |it| it.len()) + write.id.len() + 16);
+        let size = prepared.writes.iter().map(|write| write.bytes() + 16);
         let mut body = postcard::to_extend(&preface, Vec::with_capacity(size.sum()))?;
 
-        let earlier = self.results_of(attempt.request)?;
+        let mut others = request.others.lock();
+        others.catch_up(log, attempt.request)?;
         // The batch's own operations, which become `recent` only once they are in the log.
         let mut own: HashMap<&str, Last> = HashMap::default();
         let (mut numbered, mut documents) = (Vec::new(), Vec::new());
         let mut results = Vec::with_capacity(prepared.writes.len());
-        for (item, write) in (0..).zip(prepared.writes.iter()) {
+        for (at, (item, write)) in items.into_iter().zip(prepared.writes.iter()).enumerate() {
+            assert!(write.update.is_none(), "an update is resolved before it is numbered");
             let is_new = write.condition == Condition::GeneratedId;
             let last = (!is_new || attempt.is_retry)
                 .then(|| own.get(write.id.as_str()).copied().or_else(|| numbering.last(&write.id, now)))
                 .flatten();
             let created = last.filter(|_| is_new).map(|last| Written { outcome: Outcome::Created, stamp: last.stamp });
-            if let Some(written) = earlier.get(&item).copied().or(created) {
+            let earlier = others.of(&write.id, item);
+            if let Some(written) = earlier.as_ref().and_then(Earlier::applied).or(created) {
                 results.push(Ok(written));
                 continue;
             }
-            let decided =
-                prepared.document(item as usize).and_then(|document| Ok((document, write.next_version(last)?)));
+            let decided = prepared.document(at).and_then(|document| match (write.next_version(last)?, earlier) {
+                (version, None) => Ok((document, version)),
+                (_, Some(_)) => Err(Earlier::conflict(&write.id)),
+            });
             let (document, version) = match decided {
                 Ok(decided) => decided,
                 Err(failure) => {
@@ -96,19 +107,11 @@ impl Writer {
         if !log.append(&batch)? {
             return Err(Error::damaged("the log has changed under its writer"));
         }
+        others.skip_to(head.end());
         numbering.record(&preface, &numbered);
         drop((numbered, own));
         self.unindexed.lock().push_back(Unindexed { batch, analyzed: prepared.analyzed, documents });
         Ok(Some(Applied { results, ops: head.end(), appended: true }))
-    }
-
-    /// What earlier attempts of a request did, by item.
-    fn results_of(&self, request: u128) -> Result<HashMap<u32, Written>> {
-        let mut results = HashMap::default();
-        for batch in self.store.log().batches_of(request)? {
-            results.extend(batch.decode()?.1.iter().map(|numbered| (numbered.operation.item, numbered.written())));
-        }
-        Ok(results)
     }
 
     /// The document after every numbered operation, and the number of those. It may be reported once they are committed.

@@ -52,7 +52,8 @@ impl Shard {
                 self.mapping = VersionedMapping { version: self.mapping.version + 1, mapping: Arc::new(grown) };
             }
         }
-        self.writer.write(Prepared::new(writes.into(), self.mapping.clone()), attempt, NOW).unwrap().unwrap().results
+        let prepared = Prepared::new(writes.into(), self.mapping.clone());
+        self.writer.write(prepared, 0.., &crate::Request::new(attempt), NOW).unwrap().unwrap().results
     }
 
     fn write(&mut self, writes: Vec<Write>) -> Vec<Result<Written, model::Failure>> {
@@ -123,7 +124,7 @@ fn place(view: &SegmentView, paths: &[FieldId], doc: DocId) -> String {
 }
 
 fn write(id: &str, source: Option<&Value>, condition: Condition) -> Write {
-    Write { id: id.to_owned(), routing: None, source: source.map(|it| it.to_string().into()), condition }
+    Write { id: id.to_owned(), routing: None, source: source.map(|it| it.to_string().into()), condition, update: None }
 }
 
 #[derive(Clone, Debug)]

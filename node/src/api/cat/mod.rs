@@ -6,6 +6,7 @@ mod indices;
 mod recovery;
 mod shards;
 mod table;
+mod tasks;
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -18,11 +19,12 @@ pub(super) use self::cluster::{count, health, nodes};
 pub(super) use self::indices::indices;
 pub(super) use self::recovery::recovery;
 pub(super) use self::shards::shards;
+pub(super) use self::tasks::tasks;
 use crate::Node;
 use crate::http::Params;
 
 pub(super) async fn list(_: Params<()>) -> &'static str {
-    "/_cat/aliases\n/_cat/count\n/_cat/health\n/_cat/indices\n/_cat/nodes\n/_cat/recovery\n/_cat/shards\n"
+    "/_cat/aliases\n/_cat/count\n/_cat/health\n/_cat/indices\n/_cat/nodes\n/_cat/recovery\n/_cat/shards\n/_cat/tasks\n"
 }
 
 /// The statistics of the copies on the members that answer.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use model::{CopyId, Failure, IndexRecord, Key, Kind, ShardId};
-use ostraca_cluster::{Cluster, Condition, Maintenance, Refresh, Write, Written};
+use ostraca_cluster::{Cluster, Condition, Maintenance, Refresh, Update, Write, Written};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
@@ -26,11 +26,17 @@ pub(super) struct Op {
     condition: Condition,
     /// The document's other fields, each after a comma. `None` deletes.
     fields: Option<String>,
+    update: Option<Box<Update>>,
 }
 
 impl Op {
     pub(super) fn put(id: impl ToString) -> Self {
-        Self { id: id.to_string(), condition: Condition::None, fields: Some(String::new()) }
+        Self { id: id.to_string(), condition: Condition::None, fields: Some(String::new()), update: None }
+    }
+
+    /// Changes the value of a document, or creates it.
+    pub(super) fn upsert(id: impl ToString) -> Self {
+        Self { update: Some(Box::default()), ..Self::put(id) }
     }
 
     pub(super) fn delete(id: &str) -> Self {
@@ -91,9 +97,14 @@ impl Client {
             0..20 => self.apply(Op::unique()).await.map(drop),
             20 => self.apply(Op::unique().with_text(&format!("field{}", fastrand::u8(..3)), "x")).await.map(drop),
             21..50 if is_deletable && chance(0.5) => self.apply(Op::delete(&shared)).await.map(drop),
-            21..45 => self.apply(Op::put(shared)).await.map(drop),
+            21..33 => self.apply(Op::upsert(shared)).await.map(drop),
+            33..45 => self.apply(Op::put(shared)).await.map(drop),
             45..50 => self
-                .bulk(vec![Op::put(&shared); 3])
+                .bulk(vec![
+                    Op::put(&shared),
+                    if chance(0.5) { Op::upsert(&shared) } else { Op::put(&shared) },
+                    Op::put(&shared),
+                ])
                 .await
                 .and_then(|all| all.into_iter().try_for_each(|it| it.map(drop))),
             50..62 => self.compare_and_set(&shared).await,
@@ -130,12 +141,13 @@ impl Client {
     pub(super) async fn bulk(&self, ops: Vec<Op>) -> Result<Vec<Result<Written, Failure>>, Failure> {
         let shard = self.index.route(&ops[0].id);
         let (mut writes, mut sent) = (Vec::new(), Vec::new());
-        for Op { id, condition, fields } in ops {
+        for Op { id, condition, fields, mut update } in ops {
             let before = self.history().newest(shard, &id);
             let value = self.history().send(&id, condition);
             let source = fields.map(|fields| format!("{}{fields}}}", marker(value)).into());
             sent.push((id.clone(), source.is_some().then_some(value), before));
-            writes.push(Write { id, routing: None, source, condition });
+            update.iter_mut().for_each(|update| update.upsert.clone_from(&source));
+            writes.push(Write { id, routing: None, source, condition, update });
         }
         let deadline = Instant::now() + Duration::from_secs(30);
         let results = self.node.write(shard, writes, Refresh::No, deadline).await?.results;

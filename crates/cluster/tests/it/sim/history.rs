@@ -24,11 +24,11 @@ pub(super) struct Fact {
 
 /// How the source of the document with this value starts.
 pub(super) fn marker(value: u64) -> String {
-    format!(r#"{{"value":{value} "#)
+    format!(r#"{{"value":[{value}]"#)
 }
 
 pub(super) fn value_of(source: &[u8]) -> u64 {
-    str::from_utf8(source).unwrap().split([':', ' ']).nth(1).unwrap().parse().unwrap()
+    str::from_utf8(source).unwrap().split(['[', ']']).nth(1).unwrap().parse().unwrap()
 }
 
 /// The live documents of a checkpoint, in the order of their positions.

@@ -8,6 +8,7 @@ mod logs;
 mod memory;
 mod requests;
 mod state;
+mod updates;
 
 use std::time::Duration;
 

@@ -1,0 +1,100 @@
+//! Reads the body of an update, alone or in a bulk. The primary of its shard carries it out.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use cluster::Condition;
+use model::Kind;
+use search::SourceFilter;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::{Action, Operation, Result, Versioning};
+
+/// What the URL or the action line says about an update.
+#[derive(Clone, Debug, Default)]
+pub struct UpdateOptions {
+    pub versioning: Versioning,
+    /// The primary reads and writes again by itself, so this only rules out what makes no sense with it.
+    pub retry_on_conflict: u64,
+    /// What the reply shows of the document. It wins over the body's `_source`.
+    pub shown: Option<Arc<SourceFilter>>,
+}
+
+#[derive(Debug)]
+pub struct Update {
+    /// An error fails this item alone.
+    pub(crate) change: Result<cluster::Update>,
+    pub(crate) shown: Option<Arc<SourceFilter>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Body<'a> {
+    #[serde(borrow)]
+    doc: Option<&'a RawValue>,
+    #[serde(borrow)]
+    upsert: Option<&'a RawValue>,
+    doc_as_upsert: Option<Value>,
+    detect_noop: Option<Value>,
+    _source: Option<Value>,
+    if_seq_no: Option<u64>,
+    if_primary_term: Option<u64>,
+    script: Option<IgnoredAny>,
+    /// Means nothing without a script.
+    #[serde(rename = "scripted_upsert")]
+    _scripted_upsert: Option<IgnoredAny>,
+}
+
+impl Operation {
+    pub fn update(
+        index: Arc<str>,
+        id: Option<String>,
+        routing: Option<String>,
+        json: &Bytes,
+        options: UpdateOptions,
+    ) -> Result<Self> {
+        let unreadable = |why: &dyn std::fmt::Display| Kind::Parsing.because(format_args!("malformed update: {why}"));
+        mapping::check_object(json).map_err(|error| unreadable(&error))?;
+        let body: Body = serde_json::from_slice(json).map_err(|error| unreadable(&error))?;
+        let doc = object("doc", body.doc, json)?;
+        let upsert = object("upsert", body.upsert, json)?;
+        let upsert = if flag("doc_as_upsert", body.doc_as_upsert)? == Some(true) { doc.clone() } else { upsert };
+        let rewrites = flag("detect_noop", body.detect_noop)? == Some(false);
+        let shown = body._source.as_ref().map(SourceFilter::parse).transpose()?.map(Arc::new);
+        let shown = options.shown.or(shown).filter(|filter| filter.is_enabled());
+
+        let versioning = Versioning {
+            if_seq_no: body.if_seq_no.or(options.versioning.if_seq_no),
+            if_primary_term: body.if_primary_term.or(options.versioning.if_primary_term),
+            ..options.versioning
+        };
+        let operation = Self::new(Action::Update, index, id, routing, doc, versioning)?;
+        if operation.source.is_some() == body.script.is_some() {
+            return Err(Kind::Validation.because("an update needs either [doc] or [script]"));
+        }
+        if operation.condition != Condition::None && (upsert.is_some() || options.retry_on_conflict > 0) {
+            return Err(Kind::Validation.because("[if_seq_no] cannot go with an upsert or with [retry_on_conflict]"));
+        }
+        let change = match body.script {
+            Some(_) => Err(Kind::IllegalArgument.because("Ostraca does not implement [script] in an update")),
+            None => Ok(cluster::Update { upsert, rewrites, returns_source: shown.is_some() }),
+        };
+        Ok(Self { update: Some(Box::new(Update { change, shown })), ..operation })
+    }
+}
+
+fn object(name: &str, value: Option<&RawValue>, body: &Bytes) -> Result<Option<Bytes>> {
+    match value.map(RawValue::get) {
+        Some(json) if !json.starts_with('{') => Err(Kind::Parsing.because(format_args!("[{name}] must be an object"))),
+        json => Ok(json.map(|json| body.slice_ref(json.as_bytes()))),
+    }
+}
+
+fn flag(name: &str, value: Option<Value>) -> Result<Option<bool>> {
+    let read = |value: Value| value.as_bool().or_else(|| value.as_str()?.parse().ok());
+    let refused = || Kind::Parsing.because(format_args!("[{name}] must be true or false"));
+    value.map(|value| read(value).ok_or_else(refused)).transpose()
+}

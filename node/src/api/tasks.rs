@@ -1,0 +1,191 @@
+//! `_tasks`: lists, awaits, cancels and rethrottles what runs on any node.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::State;
+use coordinator::job::Rate;
+use coordinator::task::{Inquiry, Order, Task, TaskId};
+use model::{Failure, Kind, NodeId, wildcard};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::Node;
+use crate::http::{Cause, Error, Json, Params, Path, Time};
+
+const WAIT: Duration = Duration::from_secs(30);
+
+type Reply = Result<Json<Value>, Error>;
+type ByNode = Vec<(NodeId, Result<Vec<Task>, Failure>)>;
+
+#[derive(Deserialize)]
+pub(super) struct Address {
+    task: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Waiting {
+    wait_for_completion: bool,
+    timeout: Option<Time>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Selection {
+    actions: Vec<String>,
+    /// Ids, and patterns for names.
+    nodes: Vec<String>,
+    parent_task_id: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Form {
+    detailed: bool,
+    group_by: Grouping,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Grouping {
+    #[default]
+    Nodes,
+    Parents,
+    None,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Throttle {
+    requests_per_second: Option<Rate>,
+}
+
+impl Waiting {
+    fn inquiry(&self, order: Option<Order>) -> Inquiry {
+        let wait = self.wait_for_completion.then(|| self.timeout.map_or(WAIT, |Time(time)| time));
+        Inquiry { actions: Vec::new(), order, wait }
+    }
+}
+
+impl Selection {
+    pub(super) async fn inquire(self, node: &Node, inquiry: Inquiry) -> ByNode {
+        let cluster = node.coordinator.cluster();
+        let names = |pattern: &String, id: NodeId, name: &str| match pattern.as_str() {
+            "_all" => true,
+            "_local" => id == cluster.node(),
+            pattern => pattern == id.to_string() || wildcard::matches(pattern, name),
+        };
+        let state = cluster.state();
+        // No task has a parent: the slices of a job are one task.
+        let up = state.cluster.up().filter(|_| self.parent_task_id.is_none());
+        let chosen = up.filter(|(id, member)| {
+            self.nodes.is_empty() || self.nodes.iter().any(|pattern| names(pattern, *id, &member.profile.name))
+        });
+        let chosen: Vec<_> = chosen.map(|(id, _)| id).collect();
+        node.coordinator.tasks(&chosen, &Inquiry { actions: self.actions, ..inquiry }).await
+    }
+}
+
+pub(super) async fn list(
+    State(node): State<Arc<Node>>,
+    Params((selection, waiting, form)): Params<(Selection, Waiting, Form)>,
+) -> Reply {
+    Ok(render(&node, selection.inquire(&node, waiting.inquiry(None)).await, &form))
+}
+
+pub(super) async fn get(
+    State(node): State<Arc<Node>>,
+    Path(Address { task }): Path<Address>,
+    Params(waiting): Params<Waiting>,
+) -> Reply {
+    let task = node.coordinator.task(TaskId::parse(&task.unwrap_or_default())?, waiting.inquiry(None)).await?;
+    let mut reply = json!({"completed": task.has_ended, "task": describe(&task, true)});
+    match &task.result {
+        Some(Ok(response)) => reply["response"] = embed(response),
+        Some(Err(failure)) => reply["error"] = json!(Cause(failure)),
+        None => {}
+    }
+    Ok(Json(reply))
+}
+
+pub(super) async fn cancel(
+    State(node): State<Arc<Node>>,
+    Path(Address { task }): Path<Address>,
+    Params((selection, waiting, form)): Params<(Selection, Waiting, Form)>,
+) -> Reply {
+    let inquiry = waiting.inquiry(Some(Order::Cancel));
+    let cancelled = match task {
+        Some(id) => order(&node, &id, Inquiry { actions: selection.actions, ..inquiry }).await?,
+        None => selection.inquire(&node, inquiry).await,
+    };
+    Ok(render(&node, cancelled, &form))
+}
+
+pub(super) async fn rethrottle(
+    State(node): State<Arc<Node>>,
+    Path(Address { task }): Path<Address>,
+    Params((throttle, form)): Params<(Throttle, Form)>,
+) -> Reply {
+    let rate = throttle.requests_per_second;
+    let rate = rate.ok_or_else(|| Kind::IllegalArgument.because("[requests_per_second] is required"))?;
+    let inquiry = Inquiry { order: Some(Order::Rethrottle(rate)), ..Inquiry::default() };
+    Ok(render(&node, order(&node, &task.unwrap_or_default(), inquiry).await?, &Form { detailed: true, ..form }))
+}
+
+/// Sends an order for one task. As in Elasticsearch, one that is not there is a failure of its node.
+async fn order(node: &Node, id: &str, inquiry: Inquiry) -> Result<ByNode, Failure> {
+    let id = TaskId::parse(id)?;
+    Ok(vec![(id.node, node.coordinator.task(id, inquiry).await.map(|task| vec![task]))])
+}
+
+fn render(node: &Node, answers: ByNode, &Form { detailed, group_by }: &Form) -> Json<Value> {
+    let state = node.coordinator.cluster().state();
+    let (mut failures, mut nodes, mut all) = (Vec::new(), Map::new(), Map::new());
+    for (id, answer) in answers {
+        let tasks = answer.unwrap_or_else(|failure| {
+            let (reason, cause) = (format!("Failed node [{id}]"), Cause(&failure));
+            failures
+                .push(json!({"type": "failed_node_exception", "reason": reason, "node_id": id, "caused_by": cause}));
+            Vec::new()
+        });
+        let tasks: Map<_, _> = tasks.iter().map(|task| (task.id.to_string(), describe(task, detailed))).collect();
+        if let Some(member) = state.cluster.members.get(&id).filter(|_| !tasks.is_empty()) {
+            let (name, address) = (&member.profile.name, member.profile.transport.unwrap_or(member.profile.http));
+            let entry = json!({
+                "name": name, "transport_address": address, "host": address.ip(), "ip": address, "tasks": tasks,
+            });
+            nodes.insert(id.to_string(), entry);
+        }
+        all.extend(tasks);
+    }
+    let mut reply = if failures.is_empty() { json!({}) } else { json!({"node_failures": failures}) };
+    match group_by {
+        Grouping::Nodes => reply["nodes"] = nodes.into(),
+        Grouping::Parents => reply["tasks"] = all.into(),
+        Grouping::None => reply["tasks"] = all.into_values().collect(),
+    }
+    Json(reply)
+}
+
+fn describe(task: &Task, detailed: bool) -> Value {
+    let mut json = json!({
+        "node": task.id.node,
+        "id": task.id.number,
+        "type": "transport",
+        "action": task.action,
+        "start_time_in_millis": task.started_ms,
+        "running_time_in_nanos": task.running.as_nanos() as u64,
+        "cancellable": true,
+        "cancelled": task.is_cancelled,
+        "headers": {},
+    });
+    if detailed {
+        task.status.iter().for_each(|status| json["status"] = embed(status));
+        json["description"] = task.description.as_str().into();
+    }
+    json
+}
+
+fn embed(json: &str) -> Value {
+    json.parse().expect("a task describes itself in JSON")
+}
