@@ -97,7 +97,7 @@ pub(crate) fn check(name: &str, alias: &Alias) -> Result<()> {
 pub(crate) fn check_filter(alias: &Alias, index: &IndexRecord, mapping: &Mapping) -> Result<()> {
     let Some(filter) = &alias.filter else { return Ok(()) };
     let (checkpoint, now_ms) = (&Checkpoint::empty()?, units::epoch_ms(SystemTime::now()) as i64);
-    let shard = Shard { index, mapping, checkpoint, now_ms, filter: None, statistics: None };
+    let shard = Shard { index, mapping, checkpoint, now_ms, filter: None, statistics: None, nested: None };
     Query::parse(filter).and_then(|query| query.prepare(&shard, false)).map(drop).map_err(|error| {
         let (index, why) = (&index.name, Failure::from(error));
         Kind::IllegalArgument.because(format_args!("the filter of the alias is no query for [{index}]: {why}"))

@@ -126,8 +126,7 @@ impl Checkpoint {
     /// The objects of a nested path, as if they were the documents of a checkpoint. It has the same segments as this
     /// one, or none if there is no such object at all.
     pub fn nested(&self, path: FieldId) -> &Arc<Self> {
-        static EMPTY: LazyLock<Arc<Checkpoint>> =
-            LazyLock::new(|| Checkpoint::new(Summary::default(), Vec::new()).expect("it reads no file"));
+        static EMPTY: LazyLock<Arc<Checkpoint>> = LazyLock::new(|| Checkpoint::empty().expect("it reads no file"));
         self.nested.get(&path).unwrap_or(&EMPTY)
     }
 

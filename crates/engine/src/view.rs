@@ -72,6 +72,11 @@ impl SegmentView {
         self.space.columns.get(&field)
     }
 
+    /// Each document's sequence number, as it is.
+    pub fn seq_nos(&self) -> Option<&Column> {
+        self.column(meta::SEQ_NO)
+    }
+
     /// The terms of a field that has postings, or of `_id`.
     pub fn dictionary(&self, field: FieldId) -> Option<Dictionary<'_>> {
         if field == FieldId::ID && self.path.is_none() {

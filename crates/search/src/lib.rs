@@ -10,6 +10,7 @@ mod collect;
 mod error;
 mod fetch;
 mod fields;
+mod geo;
 mod hit;
 mod listing;
 mod options;

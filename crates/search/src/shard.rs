@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use engine::Checkpoint;
-use mapping::Mapping;
+use mapping::{FieldId, Mapping, Nested};
 use model::IndexRecord;
 
 use crate::{Census, Query};
@@ -20,4 +20,21 @@ pub struct Shard<'a> {
     pub filter: Option<&'a Query>,
     /// `None` scores by the shard's own statistics.
     pub statistics: Option<Census<'a>>,
+    /// Set where `checkpoint` holds nested objects: their path, and the checkpoint of the documents.
+    pub nested: Option<(Nested<'a>, &'a Arc<Checkpoint>)>,
+}
+
+impl<'a> Shard<'a> {
+    /// The shard as if its documents were the objects of a nested path, or else the real documents again. It has no
+    /// filter, so the caller must come to them from documents that passed it.
+    pub(crate) fn within(&self, path: Option<Nested<'a>>) -> Self {
+        let documents = self.nested.map_or(self.checkpoint, |(_, documents)| documents);
+        let checkpoint = path.map_or(documents, |path| documents.nested(path.id));
+        Self { checkpoint, filter: None, nested: path.map(|path| (path, documents)), ..*self }
+    }
+
+    /// The nested path that it is [within](Self::within).
+    pub(crate) fn path(&self) -> Option<FieldId> {
+        self.nested.map(|(path, _)| path.id)
+    }
 }

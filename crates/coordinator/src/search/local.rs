@@ -141,6 +141,7 @@ impl Copies {
             now_ms,
             filter,
             statistics: None,
+            nested: None,
         }
     }
 

@@ -60,6 +60,7 @@ pub(crate) fn collect(
 
     let starts = starts(shard, rank, window);
     let cells = segments.iter().map(|segment| Cells::new(order, shard, rank, segment, constant_score));
+    let cells = cells.collect::<Result<Vec<_>, _>>()?.into_iter();
     let mut cells: Vec<_> = cells.map(|cells| (cells.best_lead(), cells)).enumerate().collect();
     cells.sort_by(|(_, (a, cells)), (_, (b, _))| cells.compare_leads(a, b));
     for (number, (best_lead, cells)) in &cells {

@@ -39,7 +39,8 @@ impl<'a> Ranker<'a> {
             )));
         }
         let segments = shard.checkpoint.segments().iter();
-        let cells = segments.map(|segment| Cells::new(&shortlist.listing.order, shard, rank, segment, None)).collect();
+        let cells = segments.map(|segment| Cells::new(&shortlist.listing.order, shard, rank, segment, None));
+        let cells = cells.collect::<Result<_, _>>()?;
         Ok(Self { shortlist, cells, segment: 0, unsettled: Vec::new(), sets: Vec::new() })
     }
 

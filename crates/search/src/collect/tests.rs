@@ -83,6 +83,7 @@ impl TestShard {
             now_ms: 0,
             filter: None,
             statistics: None,
+            nested: None,
         }
     }
 }

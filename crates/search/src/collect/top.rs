@@ -21,7 +21,7 @@ pub(super) struct Top<'a> {
     /// The row that a candidate must come before. It only ever moves forward in the order.
     bar: Option<Vec<u64>>,
     /// The first cells of those two rows, which settle most documents.
-    leads: (u64, u64),
+    pub(super) leads: (u64, u64),
     candidates: Vec<Candidate>,
     /// Whether the bar is one of the candidates.
     full: bool,

@@ -139,7 +139,7 @@ impl ZoneReader {
                 continue;
             }
             pass.read(top.cells.docs_of(zone), usize::MAX, &mut self.docs);
-            top.cells.leads(&self.docs, &mut self.leads);
+            top.cells.leads(&self.docs, top.leads.1, &mut self.leads);
             let offer = |(&doc, &lead)| top.offer(lead, Match { doc, score: self.score });
             // Starting at the better end sets a bar that turns most of a sorted zone away.
             let candidates = self.docs.iter().zip(&self.leads);

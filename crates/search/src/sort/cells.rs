@@ -6,19 +6,21 @@
 
 use std::cmp::Ordering;
 use std::ops::Range;
-use std::sync::Arc;
 
-use engine::{Column, Dictionary, SegmentView, ZONE_DOCS};
+use engine::{SegmentView, ZONE_DOCS};
 use foldhash::HashMap;
-use mapping::{FieldId, code};
+use mapping::{FieldId, FieldKind, code};
 use tantivy::DocId;
-use tantivy::columnar::Cardinality;
 
-use super::key::Mode;
+use super::distance::Distances;
 use super::kind::Kind;
+use super::nested::Objects;
+use super::numbers::{Numbers, Several};
 use super::order::{Key, Order, Subject};
+use super::terms::Terms;
+use super::values::Values;
 use crate::hit::SortValue;
-use crate::{Address, Cursor, Hit, Shard};
+use crate::{Address, Cursor, Error, Hit, Shard};
 
 /// A document that the query matches.
 #[derive(Clone, Copy)]
@@ -48,32 +50,39 @@ enum Source<'a> {
     Address { first: u64 },
     Numbers(Numbers<'a>),
     Terms(Terms<'a>),
+    Distances(Distances<'a>),
 }
 
 impl<'a> Cells<'a> {
     /// `rank` is the shard's place in the search, and `score` that of every match if they all have the same.
     pub(crate) fn new(
         order: &'a Order,
-        shard: &Shard,
+        shard: &Shard<'a>,
         rank: u32,
         segment: &'a SegmentView,
         score: Option<f32>,
-    ) -> Self {
+    ) -> Result<Self, Error> {
         let base = Address::new(rank, segment.base());
         let address = || Source::Address { first: code::from_i64(base.0 as i64) };
         let keys = order.keys.iter().map(|key| {
+            let missing = || Source::Constant(key.missing.clone());
             let source = match (&key.subject, score) {
                 (Subject::Score, Some(score)) => Source::Constant(SortValue::Number(score_code(score))),
                 (Subject::Score, None) => Source::Score,
                 (Subject::Doc, _) => address(),
                 (Subject::Index, _) => Source::Constant(SortValue::Term(shard.index.name.as_bytes().into())),
-                (Subject::Field(name), _) => {
-                    Source::field(key, name, shard, segment).unwrap_or_else(|| Source::Constant(key.missing.clone()))
-                }
+                (Subject::SeqNo, _) => Source::seq_no(key, segment).unwrap_or_else(missing),
+                (Subject::Field(name), _) => match &key.nested {
+                    None => Source::field(key, name, shard, segment, None).unwrap_or_else(missing),
+                    Some(nested) => (nested.open(shard, segment)?)
+                        .and_then(|(view, objects)| Source::field(key, name, shard, view, Some(objects)))
+                        .unwrap_or_else(missing),
+                },
             };
-            Reader { source, flip: if key.descending { u64::MAX } else { 0 } }
+            Ok(Reader { source, flip: if key.descending { u64::MAX } else { 0 } })
         });
-        Self { order, segment, base, readers: keys.chain([Reader { source: address(), flip: 0 }]).collect() }
+        let readers = keys.chain([Ok(Reader { source: address(), flip: 0 })]).collect::<Result<_, Error>>()?;
+        Ok(Self { order, segment, base, readers })
     }
 
     /// Whether the documents of the segment are in order as they stand.
@@ -87,22 +96,18 @@ impl<'a> Cells<'a> {
         self.readers[0].cell(found)
     }
 
-    /// Replaces `out` with the first cell of each of `docs`, which ascend. The first key must not be the score.
-    pub(crate) fn leads(&self, docs: &[DocId], out: &mut Vec<u64>) {
+    /// Replaces `out` with the first cell of each of `docs`, which ascend. The first key must not be the score. A
+    /// cell that is greater than `bar` may come out greater still.
+    pub(crate) fn leads(&self, docs: &[DocId], bar: u64, out: &mut Vec<u64>) {
         let reader = &self.readers[0];
         out.clear();
-        let (column, scale, offset) = match &reader.source {
-            Source::Numbers(numbers) if numbers.is_plain() => (numbers.column, 1, 0),
-            Source::Terms(terms) if is_full(terms.column) => (terms.column, Terms::SPACING, Terms::SPACING),
+        let (values, scale, offset) = match &reader.source {
+            Source::Numbers(numbers) if numbers.is_plain() => (&numbers.values, 1, 0),
+            Source::Terms(terms) if terms.values.is_full() => (&terms.values, Terms::SPACING, Terms::SPACING),
+            Source::Distances(distances) if reader.flip == 0 => return distances.codes_up_to(bar, docs, out),
             _ => return out.extend(docs.iter().map(|&doc| reader.cell(Match { doc, score: 0.0 }))),
         };
-        out.resize(docs.len(), 0);
-        match *docs {
-            [first, .., last] if (last - first) as usize == docs.len() - 1 => {
-                column.values.get_range(first.into(), out)
-            }
-            _ => column.values.get_vals(docs, out),
-        }
+        values.read(docs, out);
         for cell in out {
             *cell = (*cell * scale + offset) ^ reader.flip;
         }
@@ -190,27 +195,29 @@ impl<'a> Source<'a> {
 
     /// `None` if the segment has no value. A field that was mapped after the order was resolved counts as having none
     /// if its kind does not fit.
-    fn field(key: &'a Key, name: &str, shard: &Shard, segment: &'a SegmentView) -> Option<Self> {
+    fn field(
+        key: &'a Key,
+        name: &str,
+        shard: &Shard,
+        segment: &'a SegmentView,
+        objects: Option<Objects>,
+    ) -> Option<Self> {
         let field = shard.mapping.field(name)?;
-        let (own, column) = (Kind::of(field)?, segment.column(field.id)?);
-        if !key.kind.holds(&own) {
-            return None;
+        let values = Values { column: segment.column(field.id)?, objects };
+        if let Some(distance) = &key.distance {
+            let distances = Distances { key, distance, values, several: Several::default() };
+            return matches!(field.kind, FieldKind::GeoPoint(_)).then_some(Self::Distances(distances));
         }
-        Some(match key.missing {
-            SortValue::Number(missing) => Self::Numbers(Numbers { key, column, missing, real: own.is_real() }),
-            _ => {
-                let mut terms = Terms {
-                    key,
-                    column,
-                    segment,
-                    field: field.id,
-                    dictionary: segment.dictionary(field.id)?,
-                    missing: 0,
-                };
-                terms.missing = terms.place(&key.missing);
-                Self::Terms(terms)
-            }
-        })
+        let own = Kind::of(field).filter(|own| key.kind.holds(own) || key.casts && own.is_numeric())?;
+        match key.missing {
+            SortValue::Number(missing) => Some(Self::Numbers(Numbers::new(key, values, &own, missing))),
+            _ => Terms::new(key, field.id, segment, values).map(Self::Terms),
+        }
+    }
+
+    fn seq_no(key: &'a Key, segment: &'a SegmentView) -> Option<Self> {
+        let values = Values { column: segment.seq_nos()?, objects: None };
+        Some(Self::Numbers(Numbers::new(key, values, &key.kind, 0)))
     }
 
     #[inline]
@@ -220,28 +227,29 @@ impl<'a> Source<'a> {
             Self::Score => score_code(found.score),
             Self::Address { first } => first + u64::from(found.doc),
             Self::Numbers(numbers) => numbers.pick(found.doc).unwrap_or(numbers.missing),
-            Self::Terms(terms) => end(terms.column, found.doc, terms.key.mode).map_or(terms.missing, Terms::code),
+            Self::Terms(terms) => terms.pick(found.doc),
+            Self::Distances(distances) => distances.code(found.doc),
         }
     }
 
     fn span(&self, zone: usize, docs: Range<DocId>) -> (u64, u64) {
-        let (zone, (low, high), missing) = match self {
+        let (ends, is_complete, missing) = match self {
             Self::Constant(_) => return (Self::CONSTANT, Self::CONSTANT),
-            Self::Score => return (0, u64::MAX),
+            Self::Score | Self::Distances(_) => return (0, u64::MAX),
             Self::Address { first } => return (first + u64::from(docs.start), first + u64::from(docs.end - 1)),
             Self::Numbers(numbers) => {
-                let zone = &numbers.column.zones()[zone];
-                (zone, numbers.span(zone.min, zone.max), numbers.missing)
+                let (ends, is_complete) = numbers.values.span(zone, docs);
+                (ends.map(|ends| numbers.span(ends)), is_complete, numbers.missing)
             }
             Self::Terms(terms) => {
-                let zone = &terms.column.zones()[zone];
-                (zone, (Terms::code(zone.min), Terms::code(zone.max)), terms.missing)
+                let (ends, is_complete) = terms.values.span(zone, docs);
+                (ends.map(|(min, max)| (Terms::code(min), Terms::code(max))), is_complete, terms.missing)
             }
         };
-        match zone.docs {
-            0 => (missing, missing),
-            present if present < docs.end - docs.start => (low.min(missing), high.max(missing)),
-            _ => (low, high),
+        match ends {
+            None => (missing, missing),
+            Some(ends) if is_complete => ends,
+            Some((low, high)) => (low.min(missing), high.max(missing)),
         }
     }
 
@@ -264,120 +272,6 @@ impl<'a> Source<'a> {
             _ => SortValue::Number(code),
         }
     }
-}
-
-struct Numbers<'a> {
-    key: &'a Key,
-    column: &'a Column,
-    missing: u64,
-    /// Whether the column holds real numbers. The key may, although the column does not.
-    real: bool,
-}
-
-impl Numbers<'_> {
-    /// Whether each document's code is the one value that the column has for it.
-    fn is_plain(&self) -> bool {
-        is_full(self.column) && self.real == self.key.kind.is_real()
-    }
-
-    #[inline]
-    fn pick(&self, doc: DocId) -> Option<u64> {
-        let mut rows = match self.key.mode {
-            mode @ (Mode::Min | Mode::Max) => return end(self.column, doc, mode).map(|code| self.convert(code)),
-            _ => self.column.index.value_row_ids(doc),
-        };
-        if rows.len() <= 1 {
-            return rows.next().map(|row| self.convert(self.column.values.get_val(row)));
-        }
-        if self.key.mode == Mode::Median {
-            let outer = (rows.end - rows.start - 1) / 2;
-            rows = rows.start + outer..rows.end - outer;
-        }
-        let divisor = if self.key.mode == Mode::Sum { 1 } else { rows.end - rows.start };
-        Some(self.quotient(rows.map(|row| self.convert(self.column.values.get_val(row))), divisor))
-    }
-
-    /// The sum of `codes` over `divisor`, rounded to the key's kind so that its printed value leads back to it.
-    fn quotient(&self, codes: impl Iterator<Item = u64>, divisor: u32) -> u64 {
-        if self.key.kind.is_real() {
-            return self.key.kind.real_code(codes.map(code::to_f64).sum::<f64>() / f64::from(divisor));
-        }
-        let zero = i128::from(if matches!(self.key.kind, Kind::Unsigned) { 0 } else { code::from_i64(0) });
-        let (sum, divisor) = (codes.map(|code| i128::from(code) - zero).sum::<i128>(), i128::from(divisor));
-        let rounded = (2 * sum + divisor).div_euclid(2 * divisor);
-        (rounded + zero).clamp(0, u64::MAX.into()) as u64
-    }
-
-    #[inline]
-    fn convert(&self, code: u64) -> u64 {
-        if self.key.kind.is_real() && !self.real { code::from_f64(code::to_i64(code) as f64) } else { code }
-    }
-
-    fn span(&self, min: u64, max: u64) -> (u64, u64) {
-        let bounded = match self.key.mode {
-            Mode::Min | Mode::Max => true,
-            // Rounding can carry a mean of real numbers past the greatest of them.
-            Mode::Avg | Mode::Median => !self.key.kind.is_real(),
-            Mode::Sum => false,
-        };
-        let several = self.column.get_cardinality() == Cardinality::Multivalued;
-        if bounded || !several { (self.convert(min), self.convert(max)) } else { (0, u64::MAX) }
-    }
-}
-
-struct Terms<'a> {
-    key: &'a Key,
-    field: FieldId,
-    segment: &'a SegmentView,
-    column: &'a Column,
-    dictionary: Dictionary<'a>,
-    missing: u64,
-}
-
-impl Terms<'_> {
-    /// Leaves three codes between two terms of the dictionary: for a substitute for missing values, and for other
-    /// terms below and above it.
-    const SPACING: u64 = 4;
-
-    fn code(ordinal: u64) -> u64 {
-        ordinal.wrapping_add(1).wrapping_mul(Self::SPACING)
-    }
-
-    fn place(&self, value: &SortValue) -> u64 {
-        let term = match value {
-            SortValue::Term(term) => term,
-            SortValue::Greatest => return u64::MAX,
-            SortValue::Least | SortValue::Number(_) => return 0,
-        };
-        let ordinals = self.dictionary.ords(term);
-        if ordinals.is_empty() {
-            return (Self::code(ordinals.start) - 2).wrapping_add_signed(value.cmp(&self.key.missing) as i64);
-        }
-        // An id has an ordinal for each version of its document, and only that of the live one is ever compared.
-        let live = || self.column.first(self.segment.find(str::from_utf8(term).ok()?)?);
-        Self::code((ordinals.end - ordinals.start > 1).then(live).flatten().unwrap_or(ordinals.start))
-    }
-
-    fn value(&self, code: u64) -> SortValue {
-        if code == self.missing {
-            return self.key.missing.clone();
-        }
-        let mut term = Vec::new();
-        self.dictionary.term(code / Self::SPACING - 1, &mut term);
-        SortValue::Term(Arc::from(term))
-    }
-}
-
-fn is_full(column: &Column) -> bool {
-    column.get_cardinality() == Cardinality::Full
-}
-
-/// The least or the greatest of a document's values, which a column keeps sorted.
-#[inline]
-fn end(column: &Column, doc: DocId, mode: Mode) -> Option<u64> {
-    let mut rows = column.index.value_row_ids(doc);
-    let row = if mode == Mode::Max { rows.next_back() } else { rows.next() };
-    row.map(|row| column.values.get_val(row))
 }
 
 fn score_code(score: f32) -> u64 {

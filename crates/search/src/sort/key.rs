@@ -1,13 +1,15 @@
 //! The `sort` of a request.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::distance::{self, Distance};
+use super::nested::NestedSort;
 use crate::Error;
-use crate::options::one_or_many;
+use crate::options::{Options, one_or_many};
 
 /// One key of a sort, as written.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct SortKey {
     pub(super) field: String,
     pub(super) descending: bool,
@@ -15,6 +17,10 @@ pub struct SortKey {
     pub(super) mode: Option<Mode>,
     pub(super) unmapped_type: Option<String>,
     pub(super) format: Option<String>,
+    pub(super) numeric_type: Option<String>,
+    pub(super) nested: Option<NestedSort>,
+    /// Set for `_geo_distance`, where `field` has the points.
+    pub(super) distance: Option<Distance>,
 }
 
 /// Where a document without a value goes.
@@ -45,6 +51,9 @@ impl SortKey {
             mode: None,
             unmapped_type: None,
             format: None,
+            numeric_type: None,
+            nested: None,
+            distance: None,
         }
     }
 
@@ -78,15 +87,39 @@ impl SortKey {
     }
 
     fn parse(field: &str, options: &Value) -> Result<Self, Error> {
-        if matches!(field, "_script" | "_geo_distance") {
-            return Err(Error::Parsing(format!("[sort] does not support [{field}]")));
-        }
         let mut key = Self::by(field);
-        match options {
-            Value::Object(options) => options.iter().try_for_each(|(option, value)| key.set(option, value))?,
-            order => key.set("order", order)?,
+        match (field, options) {
+            ("_script", _) => return Err(Error::Parsing("[sort] does not support [_script]".into())),
+            ("_geo_distance", _) => return Self::parse_distance(options),
+            (_, Value::Object(_)) => key.set_all(options, |_| true)?,
+            (_, order) => key.set("order", order)?,
         }
         Ok(key)
+    }
+
+    fn parse_distance(json: &Value) -> Result<Self, Error> {
+        let (field, distance) = Distance::parse(&mut Options::new("the sort on [_geo_distance]".into(), json)?)?;
+        let mut key = Self { distance: Some(distance), ..Self::by(&field) };
+        key.set_all(json, |option| distance::SHARED.contains(&option))?;
+        if key.mode == Some(Mode::Sum) {
+            return Err(Error::IllegalArgument("the sort on [_geo_distance] does not support the [mode] sum".into()));
+        }
+        Ok(key)
+    }
+
+    /// Sets the options in the object `json` that are `wanted`.
+    fn set_all(&mut self, json: &Value, wanted: impl Fn(&str) -> bool) -> Result<(), Error> {
+        for (option, value) in json.as_object().into_iter().flatten().filter(|(option, _)| wanted(option)) {
+            match option.as_str() {
+                // The older way to write `nested`.
+                "nested_path" if json.get("nested").is_none() => {
+                    self.set("nested", &json!({ "path": value, "filter": json["nested_filter"] }))?;
+                }
+                "nested_filter" if json.get("nested_path").is_some() => {}
+                _ => self.set(option, value)?,
+            }
+        }
+        Ok(())
     }
 
     fn set(&mut self, option: &str, value: &Value) -> Result<(), Error> {
@@ -125,6 +158,13 @@ impl SortKey {
                 })
             }
             "unmapped_type" => self.unmapped_type = Some(text()?.to_owned()),
+            "numeric_type" => match text()?.to_ascii_lowercase() {
+                name if ["long", "double", "date", "date_nanos"].contains(&name.as_str()) => {
+                    self.numeric_type = Some(name)
+                }
+                _ => return Err(expected("long, double, date or date_nanos")),
+            },
+            "nested" => self.nested = Some(NestedSort::parse(value)?),
             "format" => self.format = Some(text()?.to_owned()),
             _ => return Err(unsupported()),
         }

@@ -1,7 +1,7 @@
 //! The kinds of sort value, and their JSON form. What a hit shows reads back as the same value.
 
 use jiff::tz::TimeZone;
-use mapping::{DateFormat, Field, FieldKind, NumberType, code, ip, scalar_text};
+use mapping::{DateFormat, Field, FieldKind, NANOS_PER_MS, NumberType, code, ip, scalar_text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -98,6 +98,37 @@ impl Kind {
             (Self::Int | Self::Long | Self::Date { .. }, Self::Int | Self::Long | Self::Date { .. }) => true,
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         }
+    }
+
+    /// This kind as the `numeric_type` called `name` sees it, if it can.
+    pub(super) fn cast(self, name: &str) -> Option<Self> {
+        match (self, Self::named(name)?) {
+            (Self::Date { formats, printed, .. }, Self::Date { nanos, .. }) => {
+                Some(Self::Date { formats, printed, nanos })
+            }
+            (Self::Keyword | Self::Ip, _) | (_, Self::Date { nanos: true, .. }) => None,
+            (_, cast) => Some(cast),
+        }
+    }
+
+    /// Turns codes of this kind into those of `other`, unless they are the same. It keeps their order.
+    pub(super) fn conversion_to(&self, other: &Self) -> Option<fn(u64) -> u64> {
+        const MS: i64 = NANOS_PER_MS as i64;
+        Some(match (self, other) {
+            (Self::Float | Self::Double, Self::Float | Self::Double) | (Self::Unsigned, Self::Unsigned) => return None,
+            (Self::Float | Self::Double, _) => |it| code::from_i64(code::to_f64(it) as i64),
+            (Self::Unsigned, Self::Double) => |it| code::from_f64(it as f64),
+            (Self::Unsigned, _) => |it| code::from_i64(it.try_into().unwrap_or(i64::MAX)),
+            (Self::Date { nanos: true, .. }, Self::Double) => |it| code::from_f64((code::to_i64(it) / MS) as f64),
+            (Self::Date { nanos: true, .. }, Self::Date { nanos: false, .. }) => {
+                |it| code::from_i64(code::to_i64(it) / MS)
+            }
+            (Self::Date { nanos: false, .. }, Self::Date { nanos: true, .. }) => {
+                |it| code::from_i64(code::to_i64(it).saturating_mul(MS))
+            }
+            (_, Self::Double) => |it| code::from_f64(code::to_i64(it) as f64),
+            _ => return None,
+        })
     }
 
     /// What stands for a missing value that sorts above, or below, all others.

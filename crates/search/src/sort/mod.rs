@@ -5,9 +5,14 @@
 //! but `u64`s, the least first.
 
 mod cells;
+mod distance;
 mod key;
 mod kind;
+mod nested;
+mod numbers;
 mod order;
+mod terms;
+mod values;
 
 pub(crate) use cells::{Cells, Match};
 pub use key::SortKey;

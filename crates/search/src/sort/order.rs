@@ -6,10 +6,12 @@ use mapping::{DateFormat, FieldKind, Mapping};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::distance::Distance;
 use super::key::{Missing, Mode, SortKey};
 use super::kind::Kind;
+use super::nested::NestedSort;
 use crate::hit::SortValue;
-use crate::{Address, Cursor, Error};
+use crate::{Address, Cursor, Error, geo};
 
 const MAX_KEYS: usize = 64;
 
@@ -27,6 +29,10 @@ pub(super) struct Key {
     pub(super) mode: Mode,
     /// The value of a document that has none.
     pub(super) missing: SortValue,
+    /// Whether numbers of any kind are turned into the key's.
+    pub(super) casts: bool,
+    pub(super) nested: Option<NestedSort>,
+    pub(super) distance: Option<Distance>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +41,7 @@ pub(super) enum Subject {
     Doc,
     Index,
     Field(String),
+    SeqNo,
 }
 
 impl Order {
@@ -106,6 +113,13 @@ impl Key {
     fn new(written: &SortKey, mappings: &[(&str, &Mapping)]) -> Result<Self, Error> {
         let SortKey { field, descending, .. } = written;
         let (subject, mut kind) = match field.as_str() {
+            _ if let Some(distance) = &written.distance => {
+                mappings
+                    .iter()
+                    .try_for_each(|(_, mapping)| geo::field(mapping, field, distance.ignore_unmapped).map(drop))?;
+                (Subject::Field(field.clone()), Kind::Double)
+            }
+            "_seq_no" => (Subject::SeqNo, Kind::Unsigned),
             "_score" => (Subject::Score, Kind::Float),
             "_doc" | "_shard_doc" => (Subject::Doc, Kind::Long),
             "_index" => (Subject::Index, Kind::Keyword),
@@ -129,8 +143,13 @@ impl Key {
                 return Err(Error::IllegalArgument(format!("the sort on [{field}] has a [format], but is no date")));
             }
         }
-        let mut key = Self { subject, descending: *descending, kind, mode, missing: SortValue::Least };
+        check_paths(written, mappings)?;
+        let (casts, nested, distance) =
+            (written.numeric_type.is_some(), written.nested.clone(), written.distance.clone());
+        let mut key =
+            Self { subject, descending: *descending, kind, mode, missing: SortValue::Least, casts, nested, distance };
         key.missing = match &written.missing {
+            _ if key.distance.is_some() => key.kind.extreme(true),
             Missing::As(value) => key.kind.read(value).ok_or_else(|| key.unreadable("missing", value))?,
             end => key.kind.extreme((*end == Missing::Last) != key.descending),
         };
@@ -146,6 +165,7 @@ impl Key {
             Subject::Score => "_score",
             Subject::Doc => "_doc",
             Subject::Index => "_index",
+            Subject::SeqNo => "_seq_no",
             Subject::Field(name) => name,
         };
         let kind = self.kind.description();
@@ -167,9 +187,11 @@ fn common_kind(key: &SortKey, mappings: &[(&str, &Mapping)]) -> Result<Kind, Err
         let kind = Kind::of(field).ok_or_else(|| {
             Error::IllegalArgument(match field.kind {
                 FieldKind::Text { .. } => format!("the text field [{name}] cannot be sorted on: use a keyword field"),
+                FieldKind::GeoPoint(_) => format!("the geo_point field [{name}] is sorted on with [_geo_distance]"),
                 _ => format!("the field [{name}] cannot be sorted on, since it has no doc values"),
             })
         })?;
+        let kind = cast(key, kind)?;
         common = Some(match common {
             None => (index, kind),
             Some((first, so_far)) => {
@@ -180,9 +202,31 @@ fn common_kind(key: &SortKey, mappings: &[(&str, &Mapping)]) -> Result<Kind, Err
     }
     match (common, &key.unmapped_type) {
         (Some((_, kind)), _) => Ok(kind),
-        (None, Some(unmapped)) if !mappings.is_empty() => Kind::named(unmapped).ok_or_else(|| {
-            Error::IllegalArgument(format!("the sort on [{name}] does not support the [unmapped_type] [{unmapped}]"))
-        }),
+        (None, Some(unmapped)) if !mappings.is_empty() => cast(
+            key,
+            Kind::named(unmapped).ok_or_else(|| {
+                Error::IllegalArgument(format!(
+                    "the sort on [{name}] does not support the [unmapped_type] [{unmapped}]"
+                ))
+            })?,
+        ),
         (None, _) => Ok(Kind::Unknown),
     }
+}
+
+/// `kind` as the key's `numeric_type` sees it.
+fn cast(key: &SortKey, kind: Kind) -> Result<Kind, Error> {
+    let Some(name) = &key.numeric_type else { return Ok(kind) };
+    let reason = || format!("the field [{}] cannot be sorted with the [numeric_type] [{name}]", key.field);
+    kind.cast(name).ok_or_else(|| Error::QueryShard(reason()))
+}
+
+/// Fails unless each index that maps the key's field has its nested paths.
+fn check_paths(key: &SortKey, mappings: &[(&str, &Mapping)]) -> Result<(), Error> {
+    for (index, mapping) in mappings.iter().filter(|(_, mapping)| mapping.field(&key.field).is_some()) {
+        if let Some(path) = key.nested.iter().flat_map(NestedSort::paths).find(|path| mapping.nested(path).is_none()) {
+            return Err(Error::QueryShard(format!("failed to find nested object under path [{path}] in [{index}]")));
+        }
+    }
+    Ok(())
 }

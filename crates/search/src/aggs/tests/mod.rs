@@ -41,7 +41,7 @@ fn search(shards: &[TestShard], query: &Value, aggs: &Value, max_buckets: u32, t
     let aggregations = sent(&Aggregations::parse(aggs)?);
     let limits = Limits { max_buckets, shards: shards.len() as u32 };
     let partials = shards.iter().map(|TestShard { index, mapping, checkpoint }| {
-        let shard = Shard { index, mapping, checkpoint, now_ms: NOW_MS, filter: None, statistics: None };
+        let shard = Shard { index, mapping, checkpoint, now_ms: NOW_MS, filter: None, statistics: None, nested: None };
         Ok(sent(&aggregations.collect(&shard, &Query::parse(query)?.prepare(&shard, false)?, limits)?))
     });
     aggregations.finish(partials.collect::<Result<_>>()?, limits, typed_keys)

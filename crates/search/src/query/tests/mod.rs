@@ -50,6 +50,7 @@ impl Index {
             now_ms: NOW_MS,
             filter: None,
             statistics: None,
+            nested: None,
         };
         query.prepare(&shard, scored)
     }
