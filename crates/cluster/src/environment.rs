@@ -27,12 +27,14 @@ pub struct Capacity {
     pub cores: usize,
     /// Past this, the largest buffer of the node is flushed. Writes wait once buffers and seals hold twice as much.
     pub indexing_bytes: usize,
+    /// The most log that a shard keeps to recognise requests that are sent again.
+    pub retained_log_bytes: u64,
 }
 
 impl Environment {
     pub fn native() -> Self {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let capacity = Capacity { cores, indexing_bytes: 96 << 20 };
+        let capacity = Capacity { cores, indexing_bytes: 96 << 20, retained_log_bytes: 256 << 20 };
         Self { disk: Arc::new(Native), network: Arc::new(Tcp::default()), scheduler: Arc::new(Tokio), capacity }
     }
 }

@@ -134,6 +134,7 @@ impl Cluster {
             local.tasks.spawn(membership::watch_peers(Arc::clone(local)));
         }
         copies.start();
+        local.tasks.spawn(copy::keep_scrubbing(Arc::clone(copies)));
         local.tasks.spawn(janitor::run(Arc::clone(local)));
         local.tasks.spawn(context::expire(Arc::clone(local)));
         Ok(())

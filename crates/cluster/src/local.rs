@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use engine::{Memory, VersionedMapping};
 use model::{IndexId, NodeId, Profile, State};
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
+use tokio::sync::{Notify, Semaphore};
 
 use crate::context::Contexts;
 use crate::copy::Throttle;
@@ -28,6 +28,8 @@ pub(crate) struct Local {
     pub(crate) is_leaving: AtomicBool,
     pub(crate) is_full: AtomicBool,
     pub(crate) peers: Mutex<Peers>,
+    /// Brings the next round of heartbeats forward.
+    pub(crate) call_failed: Notify,
     pub(crate) recovery_throttle: Throttle,
     pub(crate) capacity: Capacity,
     pub(crate) indexing_memory: Memory,
@@ -57,6 +59,7 @@ impl Local {
             is_leaving: AtomicBool::new(false),
             is_full: AtomicBool::new(false),
             peers: Mutex::default(),
+            call_failed: Notify::new(),
             recovery_throttle: Throttle::default(),
             capacity,
             indexing_memory: Memory::default(),

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use model::{ClusterRecord, Key, Kind, NodeId, State};
 use serde::{Deserialize, Serialize};
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
 use crate::local::Local;
 use crate::records::START_PATIENCE;
@@ -19,6 +19,8 @@ use crate::transport::call;
 use crate::{Result, admin};
 
 const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(250);
+/// The interval after a call has failed, and after the first heartbeat that a member fails.
+const HURRIED_INTERVAL: Duration = Duration::from_millis(25);
 /// A member is silent once it has failed two heartbeats in a row: each by refusal, or after this long.
 const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(1);
 const STORE_PATIENCE: Duration = Duration::from_secs(5);
@@ -162,7 +164,10 @@ pub(crate) async fn watch_peers(local: Arc<Local>) {
             tracing::warn!("cannot change the membership: {failure}");
         }
         // After a time-out the next heartbeat is due already.
-        sleep_until(started + HEARTBEAT_INTERVAL).await;
+        sleep_until(started + HURRIED_INTERVAL).await;
+        if !hearing.failed.values().any(|&failed| failed == 1) {
+            drop(timeout_at(started + HEARTBEAT_INTERVAL, local.call_failed.notified()).await);
+        }
     }
 }
 

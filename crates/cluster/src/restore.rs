@@ -3,13 +3,16 @@
 //! A store that was emptied, or restored from a backup, may name copies as in sync that no longer are. So a node
 //! that finds it behind its own records swaps nothing until it has heard the other members' records, and has written
 //! the newest of each back. Shards that need no swap go on meanwhile.
+//!
+//! Only an in-sync copy's node changes who is in sync, and it has the change on disk before it acts. So an index's
+//! records are the newest once the nodes of all its in-sync copies are heard, and they wait for that without limit.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::join_all;
-use model::{Key, Liveness, NodeId, Record};
+use model::{IndexId, Key, Liveness, NodeId, Record, State};
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
 
@@ -17,7 +20,7 @@ use crate::Result;
 use crate::local::Local;
 use crate::transport::call;
 
-/// How long a member that is not gone may take to be heard. After that the state goes on without its records.
+/// How long the catalog, and with it every swap, waits for a member that is not gone.
 const HEARING: Duration = Duration::from_secs(60);
 const PATIENCE: Duration = Duration::from_secs(1);
 
@@ -25,13 +28,20 @@ const PATIENCE: Duration = Duration::from_secs(1);
 #[derive(Serialize, Deserialize)]
 struct Compare(BTreeMap<Key, u64>);
 
-call!(Compare -> Vec<Record>);
+/// Asks for one record, if its counter is higher than this.
+#[derive(Serialize, Deserialize)]
+struct CompareOne(Key, u64);
+
+call!(Compare -> Vec<Record>, CompareOne -> Vec<Record>);
 
 pub(crate) fn serve(local: &Arc<Local>) {
     local.transport.serve_with(local, |local, Compare(counters)| async move {
         let mut records = local.records.in_use().await?;
         records.retain(|record| counters.get(&record.key).is_none_or(|&counter| record.counter > counter));
         Ok(records)
+    });
+    local.transport.serve_with(local, |local, CompareOne(key, counter)| async move {
+        if local.state().counter(key) > counter { local.records.known(vec![key]).await } else { Ok(Vec::new()) }
     });
 }
 
@@ -50,13 +60,15 @@ pub(crate) async fn compare(local: &Local, nodes: impl Iterator<Item = NodeId>) 
     Ok(heard)
 }
 
-/// Takes any newer records from the members that answer their heartbeats.
+/// Takes any newer record of an index from the members that answer their heartbeats.
 ///
 /// A copy does so before it takes over: its node may have missed the very change that a restored store lacks.
-pub(crate) async fn consult(local: &Local) -> Result<()> {
-    let (state, suspected) = (local.state(), local.peers.lock().suspected.clone());
+pub(crate) async fn consult(local: &Local, index: IndexId) -> Result<()> {
+    let (state, suspected, key) = (local.state(), local.peers.lock().suspected.clone(), Key::Index(index));
     let others = state.cluster.up().map(|(node, _)| node).filter(|node| *node != local.id && !suspected.contains(node));
-    compare(local, others).await.map(drop)
+    let ask = |node| local.transport.call_within(node, CompareOne(key, state.counter(key)), PATIENCE);
+    let replies = join_all(others.map(ask).collect::<Vec<_>>()).await;
+    local.records.accept(replies.into_iter().flatten().flatten().collect()).await
 }
 
 pub(crate) async fn run(local: Arc<Local>) {
@@ -75,27 +87,49 @@ async fn restore(local: &Local) -> Result<()> {
     if !records.lost().await?.is_empty() {
         tracing::warn!("the store has lost changes to the state; writing them back from the nodes' disks");
         records.hold_swaps(true);
-        let (mut heard, deadline) = (vec![local.id], Instant::now() + HEARING);
+        let (mut heard, deadline, mut has_warned) = (vec![local.id], Instant::now() + HEARING, false);
         loop {
             // First and each time, since members must be able to join with new addresses to be heard.
             records.write_back(Key::Cluster).await?;
-            let state = local.state();
-            let members = state.cluster.members.iter().filter(|(_, member)| member.liveness != Liveness::Gone);
-            let unheard: Vec<_> = members.map(|(&node, _)| node).filter(|node| !heard.contains(node)).collect();
+            let answered = compare(local, unheard(&local.state(), &heard).into_iter()).await?;
+            heard.extend(answered);
+            let lost = records.lost().await?;
             // Another node may have heard them all already.
-            if unheard.is_empty() || Instant::now() > deadline || records.lost().await?.is_empty() && heard.len() > 1 {
+            if lost.is_empty() {
                 break;
             }
-            let answered = compare(local, unheard.iter().copied()).await?;
-            if answered.len() < unheard.len() {
-                sleep(PATIENCE).await;
+            let state = local.state();
+            let unheard = unheard(&state, &heard);
+            if unheard.is_empty() || Instant::now() > deadline {
+                let (waiting, settled): (Vec<_>, Vec<_>) = lost.iter().partition(|&&key| waits(&state, key, &unheard));
+                for key in settled {
+                    records.write_back(key).await?;
+                }
+                if waiting.is_empty() {
+                    break;
+                }
+                // No swap is made on a record that the store has lost.
+                records.hold_swaps(false);
+                if !std::mem::replace(&mut has_warned, true) {
+                    let names: Vec<_> = unheard.iter().map(|node| &state.cluster.members[node].profile.name).collect();
+                    tracing::warn!(?names, "some indices' records wait until these nodes return or lose their volumes");
+                }
             }
-            heard.extend(answered);
-        }
-        for key in records.lost().await? {
-            records.write_back(key).await?;
+            sleep(PATIENCE).await;
         }
     }
     records.hold_swaps(false);
     Ok(())
+}
+
+/// The members that are not gone, and have not been heard.
+fn unheard(state: &State, heard: &[NodeId]) -> Vec<NodeId> {
+    let members = state.cluster.members.iter().filter(|(_, member)| member.liveness != Liveness::Gone);
+    members.map(|(&node, _)| node).filter(|node| !heard.contains(node)).collect()
+}
+
+/// Whether a record belongs to an index with an in-sync copy on one of these nodes.
+fn waits(state: &State, key: Key, unheard: &[NodeId]) -> bool {
+    let shards = key.index().and_then(|index| state.index(index)).into_iter().flat_map(|index| &index.shards);
+    shards.flat_map(|shard| &shard.copies).any(|copy| copy.in_sync && unheard.contains(&copy.node))
 }

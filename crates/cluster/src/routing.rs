@@ -1,9 +1,9 @@
 //! Takes a request for a shard to the copy that must serve it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use engine::{Attempt, Checkpoint, Found, Write};
+use engine::{Attempt, Checkpoint, Condition, Found, Write};
 use model::{CopyId, Failure, Kind, NodeId, ShardId, State, Term};
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, timeout, timeout_at};
@@ -34,6 +34,8 @@ struct Apply {
     term: Term,
     writes: Arc<[Write]>,
     attempt: Attempt,
+    /// How long ago the first attempt was sent.
+    age: Duration,
     refresh: Refresh,
 }
 
@@ -54,10 +56,15 @@ call!(Apply -> Committed, Get -> Option<Found>, Maintain -> u32);
 
 pub(crate) fn serve(copies: &Arc<Copies>) {
     let transport = &copies.local.transport;
-    transport.serve_with(copies, |copies, Apply { to, term, writes, attempt, refresh }| async move {
+    transport.serve_with(copies, |copies, Apply { to, term, writes, attempt, age, refresh }| async move {
         let primary = copies.primary(to).await?;
         if primary.term() != term {
             return Err(unavailable(format_args!("the copy is not the primary of term {term}")));
+        }
+        // A generated id is recognised without the log.
+        if attempt.is_retry && !primary.recalls(age) && writes.iter().any(|it| it.condition != Condition::GeneratedId) {
+            let unknown = unavailable("the write may have happened: its reply was lost, and has left the shard's log");
+            return Ok(Committed { results: vec![Err(unknown); writes.len()], copies: 0 });
         }
         copies.make_room().await;
         primary.write(writes, attempt, refresh).await
@@ -126,6 +133,7 @@ pub(crate) async fn call_primary<C: Call>(
             return Err(failure);
         }
         tracing::debug!(%shard, "calling the primary again: {failure}");
+        local.call_failed.notify_waiters();
         is_retry = true;
         drop(timeout(RETRY_PAUSE, replaced()).await);
     }
@@ -153,11 +161,13 @@ impl Cluster {
         deadline: Instant,
     ) -> Result<Committed> {
         let (writes, request) = (Arc::<[Write]>::from(writes), model::random::next());
+        let first_sent = OnceLock::new();
         let apply = |to, term, is_retry| Apply {
             to,
             term,
             writes: Arc::clone(&writes),
             attempt: Attempt { request, is_retry },
+            age: first_sent.get_or_init(Instant::now).elapsed(),
             refresh,
         };
         call_primary(&self.local, shard, deadline, apply).await

@@ -76,6 +76,7 @@ WRITE = "cluster/src/primary/write.rs"
 NEXT_MOVE = "match (belongs, recorded) {"
 PROMOTES_ANY = true(INDEX, "copy.in_sync && copy.failure.is_none()")
 SKIPS_ALIGNED = true(REPLICA, "copy.replica.aligned() == link.term")
+SKIPS_AHEAD = false(REGISTRY, "engine::set_aside_if_ahead(&dir, &terms)?")
 UNSYNCED_CUT = "self.frames.truncate(self.frames.len() - self.frames_from(end).len());"
 
 MUTANTS = [
@@ -106,6 +107,10 @@ MUTANTS = [
     mutant(
         "write-ignores-term",
         false("cluster/src/routing.rs", "primary.term() != term"),
+    ),
+    mutant(
+        "forgotten-retry-applied",
+        false("cluster/src/routing.rs", "!primary.recalls(age)"),
     ),
     # Checkpoints
     mutant(
@@ -244,7 +249,7 @@ MUTANTS = [
             STORE,
             "    pub fn log(&self)",
             "pub fn cut_to_durable(&self) -> Result<()> { let it = self.durable(); "
-            "let mut terms = it.summary.terms.clone(); terms.extend(0, it.ops()); "
+            "let mut terms = it.summary.terms.clone(); terms.extend(Reign::default(), it.ops()); "
             "self.log.align(&terms, 0).map(drop) }\nOLD",
         ),
     ),
@@ -328,6 +333,10 @@ MUTANTS = [
     ),
     mutant("missing-copy-starts-empty", false(LIFE, "!may_be_empty")),
     mutant(
+        "restart-trusts-own-record",
+        Edit(LIFE, "!(is_inherited ||", "!((is_inherited && !BROKEN) ||"),
+    ),
+    mutant(
         "cut-log-is-damage",
         false(PRIMARY, "store.term() > term"),
     ),
@@ -348,13 +357,21 @@ MUTANTS = [
     ),
     mutant(
         "takes-over-unconsulted",
-        skip(LIFE, "restore::consult(&copy.local).await?;"),
+        skip(LIFE, "restore::consult(&copy.local, copy.shard.index).await?;"),
     ),
     mutant(
         "deletes-unreleased",
-        true(REGISTRY, "self.is_released(&state, Address { shard, copy }).await"),
+        true(REGISTRY, "self.is_released(&state, Address { shard, copy }).await?"),
     ),
-    mutant("deletes-set-aside", true(REGISTRY, "!ShardStore::is_set_aside(&dir)?")),
+    mutant("deletes-set-aside", true(REGISTRY, "!engine::is_set_aside(&dir)?"), SKIPS_AHEAD),
+    mutant("deletes-copy-ahead", SKIPS_AHEAD),
+    mutant(
+        "writes-back-without-holder",
+        false("cluster/src/restore.rs", "waits(&state, key, &unheard)"),
+    ),
+    mutant("commit-unmarked", skip(STORE, "Mark { ops, terms: self.log.terms_up_to(ops) }.save(&self.dir)?;")),
+    mutant("terms-untagged", instead(STORE, "self.tag", "0")),
+    mutant("lost-term-kept", false(ROLE, "seen > shard.term")),
 ]
 
 

@@ -13,9 +13,11 @@ pub mod disk;
 mod error;
 #[cfg(feature = "fixture")]
 pub mod fixture;
+mod fork;
 mod interner;
 mod log;
 mod merge_policy;
+mod scrub;
 mod segment;
 mod store;
 mod update;
@@ -25,8 +27,10 @@ mod writer;
 
 pub use checkpoint::{Checkpoint, CheckpointId, Manifest};
 pub use error::Error;
+pub use fork::{is_set_aside, set_aside_if_ahead};
 pub use log::{Batch, Log, Terms};
 pub use merge_policy::MergeGoal;
+pub use scrub::Scrub;
 pub use segment::{Column, Dictionary, Join, Segment, SegmentFile, Sources, TermStats, ZONE_DOCS, Zone, term};
 pub use store::{Download, ShardStore};
 pub use update::{Resolved, Update};

@@ -5,17 +5,21 @@
 //! | `term` | the highest term that the copy has seen; written last when the copy is created |
 //! | `checkpoint` | the [`Manifest`] of the durable checkpoint |
 //! | `log/` | the operations since, and some before |
-//! | `set-aside` | nothing; it marks a copy that must never be deleted |
+//! | `committed` | a [`Mark`], if the copy has gone on without another |
+//! | `set-aside` | nothing; it marks a copy that [must be kept](crate::fork) |
 //! | `segments/` | the segments of every checkpoint that is held |
 
 use std::collections::BTreeMap;
 use std::io::Write;
+use std::ops::Bound;
 use std::sync::Arc;
 
 use model::Term;
 use parking_lot::{Mutex, MutexGuard, RwLock};
 
 use crate::disk::{Dir, Draft};
+use crate::fork::{self, Mark};
+use crate::log::Reign;
 use crate::{Batch, Checkpoint, Error, Log, Manifest, Result, Segment, SegmentFile, Terms};
 
 pub struct ShardStore {
@@ -23,6 +27,10 @@ pub struct ShardStore {
     log: Log,
     /// Held while the log changes, so that no change of an old term follows the first one of a new term.
     term: Mutex<Term>,
+    /// Tells the terms that this process leads from those of any other.
+    tag: u32,
+    /// The operations that the [`Mark`] on disk covers.
+    marked: Mutex<u64>,
     segments: Mutex<BTreeMap<SegmentFile, Arc<Segment>>>,
     /// Those that an earlier process left, but that no durable checkpoint names. The first to be shown may.
     spare: Mutex<Vec<Arc<Segment>>>,
@@ -35,11 +43,6 @@ impl ShardStore {
     /// Whether `dir` holds a copy whose creation was finished.
     pub fn exists(dir: &Dir) -> Result<bool> {
         Ok(dir.has("term")?)
-    }
-
-    /// Whether `dir` holds a copy that must be kept, because it has committed operations that its primary lacks.
-    pub fn is_set_aside(dir: &Dir) -> Result<bool> {
-        Ok(dir.has("set-aside")?)
     }
 
     /// Makes an empty copy.
@@ -80,6 +83,8 @@ impl ShardStore {
             dir: dir.clone(),
             log,
             term: Mutex::new(term),
+            tag: model::random::next() as u32,
+            marked: Mutex::new(Mark::load(dir)?.ops),
             segments: Mutex::new(segments),
             spare: Mutex::new(spare),
             shown: RwLock::new(Arc::clone(&checkpoint)),
@@ -126,6 +131,25 @@ impl ShardStore {
         Ok(is_new)
     }
 
+    pub(crate) fn reign(&self, term: Term) -> Reign {
+        Reign::new(term, self.tag)
+    }
+
+    /// The table of terms with which this copy leads `term`.
+    pub fn terms_leading(&self, term: Term) -> Terms {
+        self.log.terms_leading(self.reign(term))
+    }
+
+    /// Notes durably that the first `ops` operations are committed, so that they are never cut.
+    pub fn mark_committed(&self, ops: u64) -> Result<()> {
+        let mut marked = self.marked.lock();
+        if ops > *marked {
+            Mark { ops, terms: self.log.terms_up_to(ops) }.save(&self.dir)?;
+            *marked = ops;
+        }
+        Ok(())
+    }
+
     /// Makes the log a prefix of the log of the primary of `term`, and returns its end. `None` refuses an old term.
     pub fn align(&self, term: Term, primary: &Terms) -> Result<Option<u64>> {
         let mut seen = self.term.lock();
@@ -133,9 +157,9 @@ impl ShardStore {
         if *seen != term {
             return Ok(None);
         }
-        let end = self.log.align(primary, self.newest().ops())?;
+        let end = self.log.align(primary, self.newest().ops().max(*self.marked.lock()))?;
         if end.is_none() {
-            self.dir.save("set-aside", &term)?;
+            fork::set_aside(&self.dir)?;
             return Err(Error::damaged("it holds committed operations that its primary lacks, and is set aside"));
         }
         Ok(end)
@@ -192,6 +216,11 @@ impl ShardStore {
     /// A segment that this copy has. Its file stays for as long as the result is held.
     pub fn segment(&self, file: SegmentFile) -> Option<Arc<Segment>> {
         self.segments.lock().get(&file).cloned()
+    }
+
+    /// The first segment from a bound on, in the order of their names.
+    pub(crate) fn segment_from(&self, from: Bound<SegmentFile>) -> Option<Arc<Segment>> {
+        self.segments.lock().range((from, Bound::Unbounded)).next().map(|(_, segment)| Arc::clone(segment))
     }
 
     pub(crate) fn adopt(&self, segment: Segment) -> Arc<Segment> {

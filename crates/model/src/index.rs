@@ -156,6 +156,14 @@ impl Shard {
         true
     }
 
+    /// Gives a copy that is not in sync a new id, so that nothing that was known of it counts any more.
+    pub fn renew(&mut self, id: CopyId, new_id: CopyId) -> bool {
+        let Some(copy) = self.copies.iter_mut().find(|copy| copy.id == id && !copy.in_sync) else { return false };
+        (copy.id, copy.failure) = (new_id, None);
+        self.successor = self.successor.map(|successor| if successor == id { new_id } else { successor });
+        true
+    }
+
     /// Makes an in-sync copy the primary of the term after `term`: a start, a failover or a hand-over.
     pub fn promote(&mut self, id: CopyId, term: Term) -> bool {
         let allowed = self.term == term && self.copy(id).is_some_and(|copy| copy.in_sync && copy.failure.is_none());

@@ -1,6 +1,7 @@
-//! A byte that flips while its node is stopped.
+//! A byte that flips on the disk.
 
 use std::fs;
+use std::os::unix::fs::FileExt;
 
 use serde_json::json;
 
@@ -12,10 +13,9 @@ use crate::harness::{Client, Node, wait_until};
 fn damage(node: &Node, directory: &str) {
     let files = node.files().into_iter().filter(|file| file.parent().unwrap().ends_with(directory));
     let file = files.max_by_key(|file| file.metadata().unwrap().len()).unwrap();
-    let mut bytes = fs::read(&file).unwrap();
+    let bytes = fs::read(&file).unwrap();
     let at = bytes.len() - 500;
-    bytes[at] ^= 4;
-    fs::write(file, bytes).unwrap();
+    fs::File::options().write(true).open(file).unwrap().write_all_at(&[bytes[at] ^ 4], at as u64).unwrap();
 }
 
 /// Leaves 100 pots in a segment, and 100 more only in the log.
@@ -46,6 +46,22 @@ fn a_damaged_only_copy_is_never_served_and_is_kept_until_the_loss_is_accepted() 
         node.load("pots", pots(0..3));
         assert_pots(&node, 3);
     }
+}
+
+#[test]
+fn a_running_node_finds_damage_that_nothing_has_read() {
+    let (sound, damaged) = (Node::start(), Node::start());
+    for node in [&sound, &damaged] {
+        // So slow that a segment takes several steps.
+        node.put("/_cluster/settings", json!({"persistent": {"indices.scrub.max_bytes_per_sec": "4kb"}})).ok();
+        create_pots(node, 0);
+        fill(node);
+    }
+    damage(&damaged, "segments");
+    wait_until("the shard is red", || damaged.get("/_cluster/health").body["status"] == "red");
+    damaged.get("/pots/_search").refused(503);
+    assert!(explain(&damaged)["allocate_explanation"].as_str().unwrap().contains("fails its checksum"));
+    assert_pots(&sound, 200);
 }
 
 #[test]

@@ -4,25 +4,31 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use engine::ShardStore;
-use model::{Kind, Shard, Term};
+use model::{CopyId, Kind, Shard, Term};
 use tokio::time::{sleep, timeout};
 
 use super::role::{self, Condition, Step};
 use super::{LocalCopy, replica};
 use crate::primary::Primary;
-use crate::{Result, restore};
+use crate::records::START_PATIENCE;
+use crate::{Result, restore, unavailable};
 
 const TICK: Duration = Duration::from_millis(500);
 
-pub(super) async fn run(copy: Arc<LocalCopy>) {
-    while let Err(failure) = open(&copy).await {
-        if failure.kind != Kind::Rejected {
-            copy.fail(&failure.reason);
-            break;
+pub(super) async fn run(copy: Arc<LocalCopy>, is_inherited: bool) {
+    let opened_in = loop {
+        match open(&copy, is_inherited).await {
+            Ok(term) => break term,
+            Err(failure) if matches!(failure.kind, Kind::Rejected | Kind::StoreUnavailable) => {
+                tracing::warn!(shard = %copy.shard, "cannot open the copy yet: {failure}");
+                sleep(10 * TICK).await;
+            }
+            Err(failure) => {
+                copy.fail(&failure.reason);
+                break 0;
+            }
         }
-        tracing::warn!(shard = %copy.shard, "cannot open the copy yet: {failure}");
-        sleep(10 * TICK).await;
-    }
+    };
     let mut states = copy.local.records.watch();
     let mut spent = 0;
     loop {
@@ -37,6 +43,7 @@ pub(super) async fn run(copy: Arc<LocalCopy>) {
             failure: copy.failure.get().map(String::as_str),
             leading: copy.primary().map(|primary| primary.term()),
             spent,
+            opened_in,
             aligned: copy.replica.aligned(),
         };
         let step = role::next(copy.id, own, shard, &state.cluster);
@@ -55,30 +62,40 @@ pub(super) async fn run(copy: Arc<LocalCopy>) {
     }
 }
 
-async fn open(copy: &LocalCopy) -> Result<()> {
+/// Returns the highest term that the copy has seen.
+async fn open(copy: &LocalCopy, is_inherited: bool) -> Result<Term> {
     let dir = copy.local.dir.copy(copy.shard, copy.id);
+    let state = copy.local.state();
     // Starting empty must not pass for having every acknowledged write.
-    let may_be_empty = copy
-        .local
-        .state()
+    let may_be_empty = state
         .shard(copy.shard)
-        .is_some_and(|shard| shard.term == shard.blank_term || !shard.is_in_sync(copy.id));
+        .is_some_and(|shard| shard.term == shard.blank_term || !(is_inherited || shard.is_in_sync(copy.id)));
+    let missing = unavailable(format_args!("{dir} is missing"));
     let open = move || {
         if !ShardStore::exists(&dir)? {
             if !may_be_empty {
-                return Err(Kind::Unavailable.because(format_args!("{dir} is missing")));
+                return Ok(None);
             }
             ShardStore::create(&dir)?;
         }
-        Ok(Arc::new(ShardStore::open(&dir)?))
+        Ok(Some(Arc::new(ShardStore::open(&dir)?)))
     };
-    let store = copy.tasks.blocking(open).await?;
+    let Some(store) = copy.tasks.blocking(open).await? else {
+        // Its primary may count on what it once confirmed. Under a new id it starts afresh, and this task is stopped.
+        let new_id = CopyId::random();
+        if copy.local.records.change_shard(copy.shard, |shard| shard.renew(copy.id, new_id)).await? {
+            std::future::pending::<()>().await;
+        }
+        return Err(missing);
+    };
+    let term = store.term();
     copy.status.send_modify(|status| status.store = Some(store));
-    Ok(())
+    Ok(term)
 }
 
 async fn take(copy: &Arc<LocalCopy>, step: Step, shard: &Shard, spent: &mut Term) -> Result<()> {
     let (me, term, records) = (copy.id, shard.term, &copy.local.records);
+    let give_up = |shard: &mut Shard| !shard.is_in_sync(me) && shard.unassign(me);
     match step {
         Step::Wait => Ok(()),
         Step::Resign => {
@@ -87,11 +104,21 @@ async fn take(copy: &Arc<LocalCopy>, step: Step, shard: &Shard, spent: &mut Term
         }
         Step::Lead => {
             *spent = term;
-            lead(copy, shard).await
+            let is_new = copy.on_disk(move |store| store.lead(term)).await?;
+            if is_new { lead(copy, shard) } else { Ok(()) }
+        }
+        Step::Resume => {
+            let promoted = timeout(START_PATIENCE, records.change_shard(copy.shard, |shard| shard.promote(me, term)));
+            // A new term fences off what an earlier process sent to other copies, and there are none.
+            match promoted.await {
+                Ok(Ok(_)) => Ok(()),
+                _ if copy.on_disk(|store| Ok(store.term())).await? == term => lead(copy, shard),
+                _ => Err(unavailable("the store does not grant a new term")),
+            }
         }
         Step::Promote(id) => {
             if shard.primary != Some(me) {
-                restore::consult(&copy.local).await?;
+                restore::consult(&copy.local, copy.shard.index).await?;
             }
             records.change_shard(copy.shard, |shard| shard.promote(id, term)).await.map(drop)
         }
@@ -105,18 +132,18 @@ async fn take(copy: &Arc<LocalCopy>, step: Step, shard: &Shard, spent: &mut Term
         Step::Unassign => {
             // The next copy may well fail on this disk too.
             sleep(2 * TICK).await;
-            records.change_shard(copy.shard, |shard| !shard.is_in_sync(me) && shard.unassign(me)).await.map(drop)
+            records.change_shard(copy.shard, give_up).await.map(drop)
+        }
+        Step::UnassignIfBefore(seen) => {
+            records.change_shard(copy.shard, |shard| shard.term < seen && give_up(shard)).await.map(drop)
         }
     }
 }
 
-async fn lead(copy: &Arc<LocalCopy>, shard: &Shard) -> Result<()> {
-    let term = shard.term;
-    if copy.on_disk(move |store| store.lead(term)).await? {
-        tracing::debug!(shard = %copy.shard, term, "leading");
-        let primary = Primary::new(copy, shard)?;
-        copy.status.send_modify(|status| status.primary = Some(Arc::clone(&primary)));
-        primary.start();
-    }
+fn lead(copy: &Arc<LocalCopy>, shard: &Shard) -> Result<()> {
+    tracing::debug!(shard = %copy.shard, shard.term, "leading");
+    let primary = Primary::new(copy, shard)?;
+    copy.status.send_modify(|status| status.primary = Some(Arc::clone(&primary)));
+    primary.start();
     Ok(())
 }

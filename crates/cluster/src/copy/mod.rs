@@ -5,6 +5,7 @@ mod recovery;
 mod registry;
 pub(crate) mod replica;
 mod role;
+mod scrub;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -20,6 +21,7 @@ pub use self::recovery::Recovery;
 pub(crate) use self::recovery::Throttle;
 pub(crate) use self::registry::Copies;
 use self::replica::Replica;
+pub(crate) use self::scrub::keep_scrubbing;
 use crate::local::Local;
 use crate::primary::{IDLE_AFTER, Primary};
 use crate::routing::{self, Address};
@@ -67,7 +69,8 @@ pub(crate) struct LocalCopy {
 }
 
 impl LocalCopy {
-    fn start(local: &Arc<Local>, Address { shard, copy: id }: Address) -> Arc<Self> {
+    /// `is_inherited` says that an earlier process may have run this copy.
+    fn start(local: &Arc<Local>, Address { shard, copy: id }: Address, is_inherited: bool) -> Arc<Self> {
         let copy = Arc::new(Self {
             shard,
             id,
@@ -79,7 +82,7 @@ impl LocalCopy {
             replica: Replica::new(local.tasks.now_ms()),
             searched: Mutex::default(),
         });
-        copy.tasks.spawn(life::run(Arc::clone(&copy)));
+        copy.tasks.spawn(life::run(Arc::clone(&copy), is_inherited));
         copy
     }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use engine::ShardStore;
-use model::{ShardId, State};
+use engine::Terms;
+use model::{Shard, ShardId, State};
 use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep, timeout};
@@ -20,21 +20,21 @@ use crate::{Result, unavailable};
 const CLEAN_INTERVAL: Duration = Duration::from_secs(5);
 
 /// Asks a primary whether its shard does without some copy: all that are assigned are in sync, and it is not one.
+/// If so, the reply is its table of terms.
 #[derive(Serialize, Deserialize)]
 struct Release {
     to: Address,
     copy: model::CopyId,
 }
 
-call!(Release -> bool);
+call!(Release -> Option<Terms>);
 
 pub(super) fn serve(copies: &Arc<Copies>) {
     copies.local.transport.serve_with(copies, |copies, Release { to, copy }| async move {
-        copies.primary(to).await?.confirm().await?;
-        let state = copies.local.state();
-        Ok(state
-            .shard(to.shard)
-            .is_some_and(|shard| shard.copies.iter().all(|other| other.in_sync && other.id != copy)))
+        let primary = copies.primary(to).await?;
+        primary.confirm().await?;
+        let is_whole = |shard: &Shard| shard.copies.iter().all(|other| other.in_sync && other.id != copy);
+        Ok(copies.local.state().shard(to.shard).is_some_and(is_whole).then(|| primary.terms().clone()))
     });
 }
 
@@ -63,6 +63,7 @@ impl Copies {
         self.local.tasks.spawn(async move {
             let mut states = copies.local.records.watch();
             loop {
+                // A copy stops before its files are deleted.
                 copies.follow_state();
                 if let Err(failure) = copies.clean().await {
                     tracing::warn!("cannot delete an unneeded shard copy: {failure}");
@@ -70,6 +71,7 @@ impl Copies {
                 drop(timeout(CLEAN_INTERVAL, states.changed()).await);
             }
         });
+        // Cleaning may wait for other nodes, and copies must not.
         let copies = Arc::clone(self);
         self.local.tasks.spawn(async move {
             let mut states = copies.local.records.watch();
@@ -91,6 +93,7 @@ impl Copies {
         if running.state.as_ref().is_some_and(|followed| Arc::ptr_eq(followed, &state)) {
             return;
         }
+        let is_first = running.state.is_none();
         let shards = state.indices().flat_map(|index| index.shards());
         let assigned: BTreeMap<_, _> =
             shards.filter_map(|(id, shard)| Some((id, shard.copy_on(self.local.id)?.id))).collect();
@@ -99,7 +102,10 @@ impl Copies {
             .extract_if(.., |shard, copy| assigned.get(shard) != Some(&copy.id))
             .for_each(|(_, copy)| copy.stop());
         for (shard, copy) in assigned {
-            running.copies.entry(shard).or_insert_with(|| LocalCopy::start(&self.local, Address { shard, copy }));
+            running
+                .copies
+                .entry(shard)
+                .or_insert_with(|| LocalCopy::start(&self.local, Address { shard, copy }, is_first));
         }
         running.state = Some(state);
     }
@@ -114,8 +120,8 @@ impl Copies {
             let is_unassigned = state.shard(shard).is_some_and(|shard| shard.copy(copy).is_none());
             if state.catalog.tombstones.contains(&shard.index)
                 || (is_unassigned
-                    && !ShardStore::is_set_aside(&dir)?
-                    && self.is_released(&state, Address { shard, copy }).await)
+                    && !engine::is_set_aside(&dir)?
+                    && self.is_released(&state, Address { shard, copy }).await?)
             {
                 self.local.tasks.blocking(move || Ok(dir.remove_all().map_err(engine::Error::from)?)).await?;
             }
@@ -123,10 +129,20 @@ impl Copies {
         Ok(())
     }
 
-    async fn is_released(&self, state: &State, Address { shard, copy }: Address) -> bool {
-        let Ok(Some(leader)) = routing::leader(&self.local, state, shard) else { return false };
-        self.local.transport.call_within(leader.node, Release { to: leader.address, copy }, CLEAN_INTERVAL).await
-            == Ok(true)
+    async fn is_released(&self, state: &State, Address { shard, copy }: Address) -> Result<bool> {
+        let Some(leader) = routing::leader(&self.local, state, shard)? else { return Ok(false) };
+        let release =
+            self.local.transport.call_within(leader.node, Release { to: leader.address, copy }, CLEAN_INTERVAL);
+        let Ok(Some(terms)) = release.await else { return Ok(false) };
+        let dir = self.local.dir.copy(shard, copy);
+        let check = move || {
+            let is_ahead = engine::set_aside_if_ahead(&dir, &terms)?;
+            if is_ahead {
+                tracing::error!(%shard, "{dir} holds committed operations that its primary lacks, and is set aside");
+            }
+            Ok(!is_ahead)
+        };
+        self.local.tasks.blocking(check).await
     }
 
     pub(crate) fn all(&self) -> Vec<Arc<LocalCopy>> {

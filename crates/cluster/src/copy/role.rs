@@ -10,6 +10,8 @@ pub(super) struct Condition<'a> {
     pub(super) leading: Option<Term>,
     /// The highest term that it has led, or found that it cannot lead.
     pub(super) spent: Term,
+    /// The term that was on its disk when it opened.
+    pub(super) opened_in: Term,
     /// The term whose primary it is aligned with.
     pub(super) aligned: Term,
 }
@@ -23,11 +25,16 @@ pub(super) enum Step {
     Lead,
     /// Swap in this copy as the primary of the next term.
     Promote(CopyId),
+    /// Take the next term as the shard's only copy, or go on in this one if the store is away.
+    Resume,
     /// Ask the primary to align this copy.
     Greet,
     RecordFailure(Option<String>),
     /// Give up the assignment, so that placement makes a new one.
     Unassign,
+    /// Give it up if the store has not reached this term, which the copy has seen. The store has lost that term then,
+    /// and the copy would refuse the primary for ever.
+    UnassignIfBefore(Term),
 }
 
 pub(super) fn next(me: CopyId, own: Condition<'_>, shard: &Shard, cluster: &ClusterRecord) -> Step {
@@ -47,10 +54,19 @@ pub(super) fn next(me: CopyId, own: Condition<'_>, shard: &Shard, cluster: &Clus
         (_, Some(_)) => return Step::Unassign,
         (None, None) => {}
     }
+    let seen = own.opened_in.max(own.spent).max(own.aligned);
     if own.leading.is_some() {
         shard.successor.filter(|successor| *successor != me && can_lead(successor)).map_or(Step::Wait, Step::Promote)
     } else if is_primary {
-        if shard.term > own.spent.max(shard.blank_term) { Step::Lead } else { Step::Promote(me) }
+        if shard.term > own.spent.max(shard.blank_term) {
+            Step::Lead
+        } else if shard.copies.len() == 1 && shard.term > shard.blank_term {
+            Step::Resume
+        } else {
+            Step::Promote(me)
+        }
+    } else if seen > shard.term && !copy.in_sync {
+        Step::UnassignIfBefore(seen)
     } else if !shard.primary.as_ref().is_some_and(can_lead) {
         if copy.in_sync { Step::Promote(me) } else { Step::Wait }
     } else if own.aligned < shard.term {

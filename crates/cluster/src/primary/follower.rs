@@ -41,11 +41,15 @@ impl Follower {
             .records
             .until(|state| primary.record(state).is_some_and(|shard| shard.copy(*copy).is_none()).then_some(()));
         tokio::select! {
-        biased;
-                    () = unassigned => primary.update(|progress| progress.followers.retain(|id, _| id != copy)),
-                    () = self.feed() => {}
-                    () = self.keep_place(in_sync) => {}
-                }
+            biased;
+            () = unassigned => {}
+            () = self.feed() => unreachable!("it never ends"),
+            () = self.keep_place(in_sync) => unreachable!("it never ends"),
+        }
+        primary.update(|progress| {
+            progress.set_awaited(*copy, false);
+            progress.followers.remove(copy);
+        });
     }
 
     pub(super) fn link(&self) -> Link {
@@ -84,14 +88,15 @@ impl Follower {
             let failure = match self.step(Align(self.link(), self.primary.terms.clone())).await {
                 Err(failure) => failure,
                 Ok(end) => tokio::select! {
-                biased;
-                                    Err(failure) = self.feed_log(end) => failure,
-                                    Err(failure) = self.feed_shown() => failure,
-                                    Err(failure) = self.feed_persisted() => failure,
-                                    () = self.note_recovery(&mut failing_since) => unreachable!("it never ends"),
-                                    _ = greeted(self.read(|follower| follower.greetings)) => continue,
-                                },
+                    biased;
+                    Err(failure) = self.feed_log(end) => failure,
+                    Err(failure) = self.feed_shown() => failure,
+                    Err(failure) = self.feed_persisted() => failure,
+                    () = self.note_recovery(&mut failing_since) => unreachable!("it never ends"),
+                    _ = greeted(self.read(|follower| follower.greetings)) => continue,
+                },
             };
+            self.primary.update(|progress| progress.leave_behind(self.copy));
             let is_broken = failing_since.get_or_insert_with(Instant::now).elapsed() > FAILURE_GRACE;
             if is_broken && !self.read(|follower| follower.is_broken) {
                 tracing::warn!(shard = %self.primary.copy.shard, copy = %self.copy, "cannot replicate: {failure}");
@@ -154,6 +159,7 @@ impl Follower {
         loop {
             let flushes = self.primary.read(|progress| progress.flushes);
             self.persist().await?;
+            self.update(|follower| follower.flushes = flushes);
             self.primary.until(|progress| progress.flushes > flushes).await?;
         }
     }
@@ -174,13 +180,13 @@ impl Follower {
             let is_available = assigned.is_some_and(|copy| copy.is_available(&state.cluster));
             let next = progress.borrow_and_update().next_move(self.copy, is_available, recorded);
             match next.filter(|_| assigned.is_some() && state.cluster.is_up(local.id)) {
-                Some(Move::Await(is_awaited)) => self.update(|follower| follower.is_awaited = is_awaited),
+                Some(Move::Await(is_awaited)) => primary.update(|progress| progress.set_awaited(self.copy, is_awaited)),
                 Some(Move::Record(in_sync)) => recorded = self.record(in_sync).await,
                 None => tokio::select! {
-                biased;
-                                    _ = states.changed() => {}
-                                    _ = progress.changed() => {}
-                                },
+                    biased;
+                    _ = states.changed() => {}
+                    _ = progress.changed() => {}
+                },
             }
         }
     }

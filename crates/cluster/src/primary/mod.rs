@@ -12,6 +12,7 @@ mod upkeep;
 mod write;
 
 use std::collections::BTreeSet;
+use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -68,7 +69,7 @@ impl Primary {
         Ok(Arc::new(Self {
             copy: Arc::clone(copy),
             term: record.term,
-            terms: store.log().terms_leading(record.term),
+            terms: store.terms_leading(record.term),
             assignment: record.clone(),
             tasks: copy.tasks.child(),
             progress: watch::Sender::new(Progress::new(store.log().end(), in_sync)),
@@ -93,11 +94,12 @@ impl Primary {
                 self.upkeep().await
             };
             let failure = tokio::select! {
-            biased;
-                            Err(failure) = serve => failure,
-                            Err(failure) = self.sync_log() => failure,
-                            () = self.enlist_followers() => return,
-                        };
+                biased;
+                Err(failure) = serve => failure,
+                Err(failure) = self.sync_log() => failure,
+                Err(failure) = self.keep_marking() => failure,
+                () = self.enlist_followers() => return,
+            };
             // The index may just have been deleted.
             if self.record(&self.copy.local.state()).is_some() {
                 tracing::warn!(shard = %self.copy.shard, "the primary starts again: {failure}");
@@ -113,6 +115,15 @@ impl Primary {
 
     pub(crate) fn term(&self) -> Term {
         self.term
+    }
+
+    pub(crate) fn terms(&self) -> &Terms {
+        &self.terms
+    }
+
+    /// Whether the log still holds whatever a request did that was first sent this long ago.
+    pub(crate) fn recalls(&self, age: Duration) -> bool {
+        self.retention.lock().reaches(age, Instant::now())
     }
 
     /// The shard's record, if it still has this primary.
@@ -177,11 +188,21 @@ impl Primary {
         self.writer()
     }
 
-    async fn sync_log(&self) -> Result<std::convert::Infallible> {
+    async fn sync_log(&self) -> Result<Infallible> {
         loop {
             let durable = self.copy.on_disk(|store| store.log().sync()).await?;
             self.update(|progress| progress.durable = durable);
             self.until(|progress| progress.appended > durable).await?;
+        }
+    }
+
+    async fn keep_marking(&self) -> Result<Infallible> {
+        loop {
+            self.until(|progress| progress.unmarked().is_some()).await?;
+            if let Some(ops) = self.read(Progress::unmarked) {
+                self.copy.on_disk(move |store| store.mark_committed(ops)).await?;
+                self.update(|progress| progress.note_marked(ops));
+            }
         }
     }
 

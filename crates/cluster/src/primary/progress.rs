@@ -13,6 +13,11 @@ pub(super) struct Progress {
     pub(super) durable: u64,
     /// The operations that every awaited copy has fsynced. `None` until each has confirmed this term.
     committed: Option<u64>,
+    /// The operations that the primary's disk knows to be committed.
+    marked: u64,
+    /// A copy outside the in-sync set may have this many operations, and a store that comes back from a backup may
+    /// let it lead. Until more than these are marked, nothing is reported that is not, so the primary would notice.
+    left_behind_at: Option<u64>,
     /// Counts the requests to have the term confirmed.
     pub(super) round: u64,
     /// The checkpoint that searches see. `None` until the primary serves.
@@ -34,6 +39,8 @@ pub(super) struct Follower {
     pub(super) has_caught_up: bool,
     /// The checkpoint that it has switched to since it was last aligned.
     pub(super) shown: Option<CheckpointId>,
+    /// The primary's flushes that it has followed.
+    pub(super) flushes: u64,
     /// Whether it has been failing for so long that the shard should go on without it.
     pub(super) is_broken: bool,
     /// Counts its requests to be aligned.
@@ -71,7 +78,33 @@ impl Progress {
     }
 
     pub(super) fn is_committed(&self, ops: u64) -> bool {
-        self.committed >= Some(ops)
+        self.committed >= Some(ops) && (self.left_behind_at.is_none() || self.marked >= ops)
+    }
+
+    pub(super) fn set_awaited(&mut self, copy: CopyId, is_awaited: bool) {
+        self.followers.entry(copy).or_default().is_awaited = is_awaited;
+        self.leave_behind(copy);
+    }
+
+    /// Notes that a follower which commits do not wait for may get no further.
+    pub(super) fn leave_behind(&mut self, copy: CopyId) {
+        if self.followers.get(&copy).is_some_and(|follower| !follower.is_awaited) {
+            self.left_behind_at = Some(self.appended);
+        }
+    }
+
+    /// The operations that wait to be marked as committed, if any do.
+    pub(super) fn unmarked(&self) -> Option<u64> {
+        self.committed.filter(|&committed| committed > self.marked && self.left_behind_at.is_some())
+    }
+
+    pub(super) fn note_marked(&mut self, ops: u64) {
+        self.marked = ops;
+        self.left_behind_at.take_if(|at| ops > *at);
+    }
+
+    pub(super) fn is_flushed_everywhere(&self, flushes: u64) -> bool {
+        self.awaited().all(|follower| follower.flushes >= flushes)
     }
 
     pub(super) fn is_confirmed(&self, round: u64) -> bool {
@@ -131,6 +164,23 @@ mod tests {
         progress.durable = 12;
         progress.advance();
         assert!(progress.is_committed(9) && !progress.is_committed(10));
+    }
+
+    #[test]
+    fn the_first_write_that_a_dropped_copy_surely_lacks_waits_to_be_marked() {
+        let mut progress = Progress { durable: 9, ..Progress::new(9, [B].into_iter()) };
+        change(&mut progress, |follower| follower.is_awaited = false);
+        progress.leave_behind(B);
+        for ops in [9, 10] {
+            (progress.appended, progress.durable) = (ops, ops);
+            progress.advance();
+            assert_eq!((progress.is_committed(ops), progress.unmarked()), (false, Some(ops)));
+            progress.note_marked(ops);
+            assert!(progress.is_committed(ops));
+        }
+        (progress.appended, progress.durable) = (11, 11);
+        progress.advance();
+        assert_eq!((progress.is_committed(11), progress.unmarked()), (true, None));
     }
 
     #[test]

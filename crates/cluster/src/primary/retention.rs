@@ -1,7 +1,8 @@
 //! How much of the log stays after a flush.
 //!
 //! A request that is sent again is recognised by its batches in the log, on whichever copy is the primary by then.
-//! So every copy keeps the operations of the last while, for longer than a request goes on being sent.
+//! So every copy keeps the operations of the last while, for longer than a request goes on being sent. Under a
+//! load that makes those too many, a request from before what is kept is refused.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -12,29 +13,41 @@ use crate::routing::RETRY_WINDOW;
 
 const RETAINED_FOR: Duration = RETRY_WINDOW.saturating_mul(2);
 
-/// Where the log has ended, and since when.
-pub(super) struct Retention(VecDeque<(u64, Instant)>);
+pub(super) struct Retention {
+    /// Where the log has ended, and since when.
+    ends: VecDeque<(u64, Instant)>,
+    /// No operation that it has let go of is younger than this.
+    horizon: Option<Instant>,
+}
 
 impl Retention {
     /// For a log that starts at `start`, all of which may be recent.
     pub(super) fn new(start: u64, now: Instant) -> Self {
-        Self([(start, now)].into())
+        Self { ends: [(start, now)].into(), horizon: None }
     }
 
     /// The first operation to keep.
     pub(super) fn start(&self) -> u64 {
-        self.0[0].0
+        self.ends[0].0
+    }
+
+    /// Whether it has let go of no operation as young as `age`.
+    pub(super) fn reaches(&self, age: Duration, now: Instant) -> bool {
+        self.horizon.is_none_or(|horizon| now > horizon + age)
     }
 
     /// Notes the log's end, lets go of what is old, and returns the new start. If what is kept is `excess` times as
     /// large as it may be, it also lets go of as many operations as bring it down to size, if all are alike.
     pub(super) fn advance(&mut self, end: u64, now: Instant, excess: f64) -> u64 {
-        if self.0.back().is_some_and(|&(last, _)| last < end) {
-            self.0.push_back((end, now));
+        if self.ends.back().is_some_and(|&(last, _)| last < end) {
+            self.ends.push_back((end, now));
         }
         let affordable = ((end - self.start()) as f64 / excess.max(1.0)) as u64;
-        while self.0.get(1).is_some_and(|&(_, since)| now > since + RETAINED_FOR || end - self.start() > affordable) {
-            self.0.pop_front();
+        while let Some(&(_, since)) = self.ends.get(1)
+            && (now > since + RETAINED_FOR || end - self.start() > affordable)
+        {
+            self.ends.pop_front();
+            self.horizon = Some(since);
         }
         self.start()
     }
@@ -52,5 +65,7 @@ mod tests {
         assert_eq!(retention.advance(20, start + RETAINED_FOR, 1.0), 0);
         assert_eq!(retention.advance(30, start + RETAINED_FOR + 2 * second, 0.0), 10);
         assert_eq!(retention.advance(30, start + RETAINED_FOR + 2 * second, 1.5), 20);
+        assert!(retention.reaches(second, start + RETAINED_FOR + 2 * second));
+        assert!(!retention.reaches(2 * second, start + RETAINED_FOR + 2 * second));
     }
 }

@@ -19,8 +19,6 @@ pub(crate) const IDLE_AFTER: Duration = Duration::from_secs(30);
 /// A shard is flushed when its log holds this much, which bounds the replay after a crash, or when writes pause.
 const FLUSH_LOG_BYTES: u64 = 128 << 20;
 const FLUSH_AFTER_PAUSE: Duration = Duration::from_secs(30);
-/// The most log that is kept for retries.
-const RETAINED_LOG_BYTES: u64 = 2 * FLUSH_LOG_BYTES;
 const TICK: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,12 +31,12 @@ pub enum Maintenance {
 impl Primary {
     pub(super) async fn upkeep(self: &Arc<Self>) -> Result<Infallible> {
         tokio::select! {
-        biased;
-                    failed = self.keep_refreshing() => failed,
-                    failed = self.keep_sealing() => failed,
+            biased;
+            failed = self.keep_refreshing() => failed,
+            failed = self.keep_sealing() => failed,
             failed = self.keep_flushing() => failed,
-                    never = self.keep_merging() => Ok(never),
-                }
+            never = self.keep_merging() => Ok(never),
+        }
     }
 
     /// Returns the number of copies that the result holds for.
@@ -48,7 +46,11 @@ impl Primary {
         self.confirm().await?;
         match task {
             Maintenance::Refresh => self.refresh().await?,
-            Maintenance::Flush => self.flush().await?,
+            Maintenance::Flush => {
+                self.flush().await?;
+                let flushes = self.read(|progress| progress.flushes);
+                self.request(|progress| progress.is_flushed_everywhere(flushes)).await?;
+            }
             Maintenance::ForceMerge { max_segments, only_expunge_deletes } => {
                 let goal = if only_expunge_deletes { MergeGoal::ExpungeDeletes } else { MergeGoal::Upkeep };
                 self.flush().await?;
@@ -164,7 +166,7 @@ impl Primary {
             let measure =
                 move |store: &Arc<ShardStore>| Ok([durable, kept_from].map(|from| store.log().bytes_from(from)));
             let [unflushed_bytes, kept_bytes] = self.copy.on_disk(measure).await?;
-            let excess = kept_bytes as f64 / RETAINED_LOG_BYTES as f64;
+            let excess = kept_bytes as f64 / self.copy.local.capacity.retained_log_bytes as f64;
             let retained = self.retention.lock().advance(end, Instant::now(), excess);
             let is_untidy = end > durable || retained == end;
             if (is_untidy && written.elapsed() > FLUSH_AFTER_PAUSE) || unflushed_bytes > FLUSH_LOG_BYTES {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use model::Term;
 use serde::{Deserialize, Serialize};
 
+use super::Reign;
 use crate::{Outcome, Result, Stamp, Written};
 
 /// Operations that were numbered together. A batch is the same on every copy, and is never split.
@@ -18,7 +18,7 @@ pub struct Batch {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Head {
-    pub(crate) term: Term,
+    pub(crate) reign: Reign,
     pub(crate) first: u64,
     pub(crate) count: u32,
     /// See [`Attempt`](crate::Attempt).
@@ -104,7 +104,7 @@ impl Batch {
             let start = self.body.len() - rest.len();
             let operation: Operation;
             (operation, rest) = postcard::take_from_bytes(rest)?;
-            let stamp = Stamp { seq_no, term: self.head.term, version: operation.version };
+            let stamp = Stamp { seq_no, term: self.head.reign.term(), version: operation.version };
             operations.push(Numbered {
                 operation,
                 stamp,

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use bytes::{Buf, BufMut, Bytes};
 
+use super::Reign;
 use super::batch::{Batch, Head};
 use crate::disk::{self, Dir, File};
 use crate::{Error, Result};
@@ -60,7 +61,7 @@ impl Header {
         fields.put_u32_le(disk::FORMAT);
         fields.put_u32_le(batch.body.len() as u32);
         fields.put_u64_le(durable);
-        fields.put_u64_le(batch.head.term);
+        fields.put_u64_le(batch.head.reign.0);
         fields.put_u64_le(batch.head.first);
         fields.put_u32_le(batch.head.count);
         fields.put_u128_le(batch.head.request);
@@ -80,7 +81,7 @@ impl Header {
             body_len: fields.get_u32_le(),
             durable: fields.get_u64_le(),
             head: Head {
-                term: fields.get_u64_le(),
+                reign: Reign(fields.get_u64_le()),
                 first: fields.get_u64_le(),
                 count: fields.get_u32_le(),
                 request: fields.get_u128_le(),
@@ -164,7 +165,10 @@ impl LogFile {
     /// Notes behind the last frame that the operations before `durable` are. A full disk may have no room for that.
     pub(super) fn mark(&self, durable: u64) {
         if !self.frames.is_empty() {
-            let mark = Batch { head: Head { term: 0, first: self.end(), count: 0, request: 0 }, body: Bytes::new() };
+            let mark = Batch {
+                head: Head { reign: Reign::default(), first: self.end(), count: 0, request: 0 },
+                body: Bytes::new(),
+            };
             drop(self.handle.write_at(&Header::encode(&mark, durable), self.len()));
         }
     }

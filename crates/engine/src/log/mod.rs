@@ -13,12 +13,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashSet;
-use model::Term;
 use parking_lot::{Mutex, MutexGuard};
 
 pub use self::batch::Batch;
 pub(crate) use self::batch::{Extent, Head, Numbered, Operation, Preface, StoredMapping};
 use self::file::{Frame, LogFile};
+pub(crate) use self::terms::Reign;
 pub use self::terms::Terms;
 use crate::disk::Dir;
 use crate::{Error, Result};
@@ -103,7 +103,7 @@ impl Log {
         }
         let mut files =
             Files { list, durable: 0, terms: Terms::default(), requests: HashSet::default(), failed: false };
-        files.frames_from(ops).for_each(|(_, frame)| terms.extend(frame.head.term, frame.head.first));
+        files.frames_from(ops).for_each(|(_, frame)| terms.extend(frame.head.reign, frame.head.first));
         let end = files.end();
         files.set_durable(end);
         terms.truncate(files.end());
@@ -134,11 +134,11 @@ impl Log {
         files.list.iter().filter_map(rest).sum()
     }
 
-    /// The table of terms of a primary that takes over this log in `term`.
-    pub fn terms_leading(&self, term: Term) -> Terms {
+    /// The table of terms of a primary that takes over this log.
+    pub(crate) fn terms_leading(&self, reign: Reign) -> Terms {
         let files = self.files.lock();
         let mut terms = files.terms.clone();
-        terms.extend(term, files.end());
+        terms.extend(reign, files.end());
         terms
     }
 
@@ -160,7 +160,7 @@ impl Log {
         }
         let durable = files.durable;
         files.last().append(batch, durable)?;
-        files.terms.extend(batch.head.term, batch.head.first);
+        files.terms.extend(batch.head.reign, batch.head.first);
         files.requests.insert(batch.head.request);
         self.end.store(batch.end(), Ordering::Release);
         Ok(true)

@@ -1,12 +1,17 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use model::Term;
+
 use super::*;
 
 const FRAME_BYTES: usize = 70;
 
 fn batch(term: Term, first: u64) -> Batch {
-    Batch { head: Head { term, first, count: 2, request: first.into() }, body: vec![first as u8; 10].into() }
+    Batch {
+        head: Head { reign: Reign::new(term, 0), first, count: 2, request: first.into() },
+        body: vec![first as u8; 10].into(),
+    }
 }
 
 fn open(dir: &Path) -> Result<Log> {
@@ -75,7 +80,7 @@ fn aligning_cuts_a_differing_tail_for_good_but_nothing_committed() {
     let (dir, _) = three_batches(true);
     let log = open(dir.path()).unwrap();
     let mut primary = log.terms_up_to(2);
-    primary.extend(2, 2);
+    primary.extend(Reign::new(2, 0), 2);
 
     assert_eq!(log.align(&primary, 4).unwrap(), None);
     assert_eq!(log.end(), 6);

@@ -102,7 +102,8 @@ impl Writer {
             return Ok(Some(Applied { results, ops: first, appended: false }));
         }
 
-        let head = Head { term: self.term, first, count: numbered.len() as u32, request: attempt.request };
+        let head =
+            Head { reign: self.store.reign(self.term), first, count: numbered.len() as u32, request: attempt.request };
         let batch = Batch { head, body: body.into() };
         if !log.append(&batch)? {
             return Err(Error::damaged("the log has changed under its writer"));

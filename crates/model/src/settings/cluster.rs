@@ -15,8 +15,10 @@ const MAX_SHARDS_PER_NODE: Setting =
     Setting { name: "cluster.max_shards_per_node", default: "1000", domain: Domain::at_least(1) };
 const RECOVERY_RATE: Setting =
     Setting { name: "indices.recovery.max_bytes_per_sec", default: "125mb", domain: Domain::Bytes };
+const SCRUB_RATE: Setting = Setting { name: "indices.scrub.max_bytes_per_sec", default: "4mb", domain: Domain::Bytes };
 
-const KNOWN: &[&Setting] = &[&MAX_OPEN_SCROLLS, &MAX_KEEP_ALIVE, &MAX_BUCKETS, &MAX_SHARDS_PER_NODE, &RECOVERY_RATE];
+const KNOWN: &[&Setting] =
+    &[&MAX_OPEN_SCROLLS, &MAX_KEEP_ALIVE, &MAX_BUCKETS, &MAX_SHARDS_PER_NODE, &RECOVERY_RATE, &SCRUB_RATE];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -71,6 +73,11 @@ impl ClusterSettings {
     /// How many bytes a second a node may take in for the copies that it rebuilds. `None` for no limit.
     pub fn recovery_rate(&self) -> Option<u64> {
         Some(RECOVERY_RATE.bytes(self.get(&RECOVERY_RATE))).filter(|&rate| rate > 0)
+    }
+
+    /// How many bytes a second a node reads to look for damage. `None` if it does not look.
+    pub fn scrub_rate(&self) -> Option<u64> {
+        Some(SCRUB_RATE.bytes(self.get(&SCRUB_RATE))).filter(|&rate| rate > 0)
     }
 
     fn get(&self, setting: &Setting) -> Option<&String> {

@@ -18,7 +18,7 @@ fn simulate(seed: u64) -> (u64, Vec<Record>) {
         let setup = Setup {
             hosts: if chance(0.15) { 4 } else { 3 },
             shards: if chance(0.15) { 2 } else { 1 },
-            replicas: fastrand::u32(1..3),
+            replicas: if chance(0.1) { 0 } else { fastrand::u32(1..3) },
             ..Setup::SPARE_HOST
         };
         let mut world = World::new(executor, setup).await;

@@ -35,12 +35,19 @@ pub(super) struct Setup {
     pub(super) replicas: u32,
     pub(super) refresh_interval: &'static str,
     pub(super) indexing_bytes: usize,
+    pub(super) retained_log_bytes: u64,
 }
 
 impl Setup {
     /// Two copies of one shard, and a host without one.
-    pub(super) const SPARE_HOST: Self =
-        Self { hosts: 3, shards: 1, replicas: 1, refresh_interval: "5s", indexing_bytes: 96 << 20 };
+    pub(super) const SPARE_HOST: Self = Self {
+        hosts: 3,
+        shards: 1,
+        replicas: 1,
+        refresh_interval: "5s",
+        indexing_bytes: 96 << 20,
+        retained_log_bytes: 256 << 20,
+    };
     pub(super) const TWO_COPIES: Self = Self { hosts: 2, ..Self::SPARE_HOST };
     pub(super) const THREE_COPIES: Self = Self { replicas: 2, ..Self::SPARE_HOST };
 }
@@ -78,7 +85,7 @@ impl Drop for World {
 impl World {
     /// A green cluster.
     pub(super) async fn new(executor: Arc<Executor>, setup: Setup) -> Self {
-        let Setup { hosts, shards, replicas, refresh_interval, indexing_bytes } = setup;
+        let Setup { hosts, shards, replicas, refresh_interval, indexing_bytes, retained_log_bytes } = setup;
         let defaults = IndexDefaults { shards, replicas };
         let settings = flatten(&json!({"refresh_interval": refresh_interval, "gc_deletes": "1d"})).unwrap();
         let settings = IndexSettings::new(defaults, &settings).unwrap();
@@ -94,7 +101,7 @@ impl World {
             operator: executor.process(),
             index: Arc::new(IndexRecord::new(model::IndexId(0), "", settings.clone(), 0)),
             has_clients: false,
-            capacity: Capacity { cores: 2, indexing_bytes },
+            capacity: Capacity { cores: 2, indexing_bytes, retained_log_bytes },
             server: executor.process(),
             executor,
         };

@@ -3,6 +3,7 @@
 mod contexts;
 mod disks;
 mod failover;
+mod forks;
 mod joining;
 mod logs;
 mod memory;

@@ -5,6 +5,7 @@ use ostraca_cluster::{Condition, Outcome};
 use serde_json::json;
 
 use super::*;
+use crate::sim::disk::Loss;
 
 const NO_REFRESH: Setup = Setup { refresh_interval: "-1", ..Setup::SPARE_HOST };
 
@@ -84,6 +85,36 @@ fn a_write_that_arrives_after_its_retry_has_left_the_log_is_not_applied_again() 
         world.unstall();
         pass_seconds(1).await;
         assert_eq!(world.apply(other, Op::put("next")).await.unwrap().stamp.seq_no, stamp.seq_no + 1);
+    });
+}
+
+#[test]
+fn a_retry_from_before_the_start_of_the_log_is_refused_and_not_applied_again() {
+    play(Setup { replicas: 0, retained_log_bytes: 1, ..Setup::SPARE_HOST }, async |world| {
+        let [only, other, _] = world.roles();
+        world.network.links.lock().unanswered.insert((only, "Apply"));
+        let (write, value) = world.send(other, Op::put("jar")).await;
+        pass_seconds(2).await;
+        world.maintain(only, Maintenance::Flush).await;
+        assert_eq!(world.logged(only, value), Logged::No);
+
+        // That ends the call, but not the term.
+        world.hosts[only].process.pause(true);
+        pass_seconds(15).await;
+        world.end_faults();
+        assert!(write.outcome().await.unwrap_err().reason.contains("may have happened"));
+        assert_eq!(world.apply(other, Op::put("jar")).await.unwrap().stamp.version, 2);
+    });
+}
+
+#[test]
+fn a_flush_returns_once_every_in_sync_copy_has_followed_it() {
+    play(NO_REFRESH, async |world| {
+        let [_, replica, other] = world.roles();
+        world.put(other, "jar").await;
+        world.maintain(other, Maintenance::Flush).await;
+        world.cut_power(replica, Loss::Total);
+        assert_eq!(world.files(replica, ".segment").len(), 1);
     });
 }
 

@@ -84,6 +84,31 @@ fn a_stale_node_that_starts_first_hears_the_others_before_it_writes_the_state_ba
 }
 
 #[test]
+fn lost_records_wait_for_every_in_sync_copy_until_its_node_returns_or_is_replaced() {
+    for returns in [true, false] {
+        play(Setup::TWO_COPIES, async |world| {
+            let [primary, stale] = world.roles();
+            let missed = world.leave_behind(stale).await;
+            world.kill(primary);
+            world.store.lock().restore(Vec::new());
+
+            world.restart(stale).await;
+            pass_seconds(120).await;
+            assert_eq!(world.apply(stale, Op::put("refused")).await.unwrap_err().kind, Kind::Unavailable);
+            let keys: Vec<_> = world.store.lock().list().iter().map(|record| record.key).collect();
+            assert_eq!(keys, [Key::Cluster, Key::Catalog]);
+
+            if !returns {
+                *world.hosts[primary].disk.lock() = Default::default();
+                world.auditor.forget();
+            }
+            world.start(primary);
+            assert_eq!(world.get(stale, "missed").await, returns.then_some(missed));
+        });
+    }
+}
+
+#[test]
 fn a_copy_that_a_backup_has_in_sync_does_not_take_over_while_a_member_knows_better() {
     play(Setup::SPARE_HOST, async |world| {
         let ([primary, stale, other], backup) = (world.roles(), world.store.lock().list());
@@ -100,30 +125,6 @@ fn a_copy_that_a_backup_has_in_sync_does_not_take_over_while_a_member_knows_bett
         world.hosts[stale].process.pause(false);
         assert_eq!(world.apply(stale, Op::put("refused")).await.unwrap_err().kind, Kind::Unavailable);
         assert_eq!(world.primary(), primary);
-    });
-}
-
-#[test]
-fn a_copy_with_flushed_writes_that_its_primary_lacks_is_set_aside() {
-    play(Setup::TWO_COPIES, async |world| {
-        let ([diverged, stale], backup) = (world.roles(), world.store.lock().list());
-        let missed = world.leave_behind(stale).await;
-        world.maintain(diverged, Maintenance::Flush).await;
-        world.kill(diverged);
-        // Nothing that runs knows of that write any more.
-        world.store.lock().restore(backup);
-        world.auditor.forget();
-        world.restart(stale).await;
-        world.put(stale, "instead").await;
-
-        let (dir, segments) = (world.copy_dirs(diverged).remove(0), world.files(diverged, ".segment"));
-        world.hosts[diverged].disk.lock().may_fail = true;
-        world.start(diverged);
-        world.await_green().await;
-        pass_seconds(30).await;
-        assert_eq!(world.files(diverged, "set-aside"), [format!("{dir}/set-aside")]);
-        assert!(world.files(diverged, ".segment").contains(&segments[0]));
-        assert_eq!(world.hosts[diverged].disk.lock().logged(&dir, marker(missed).as_bytes()), Logged::Synced);
     });
 }
 
@@ -162,5 +163,45 @@ fn a_primary_that_restarts_while_the_store_is_away_takes_writes_once_it_is_back(
 
         world.store.lock().cut.clear();
         assert!(write.outcome().await.unwrap().stamp.term > 1);
+    });
+}
+
+#[test]
+fn an_only_copy_that_restarts_while_the_store_is_away_goes_on_in_its_term() {
+    play(Setup { replicas: 0, ..Setup::SPARE_HOST }, async |world| {
+        let [only, other, _] = world.roles();
+        let first = world.put(other, "first").await;
+        world.store.lock().cut.extend(0..3);
+        world.cut_power(only, Loss::Random);
+        world.start(only);
+        assert_eq!(world.get(other, "first").await, Some(first));
+        assert_eq!(world.apply(other, Op::put("second")).await.unwrap().stamp.term, 1);
+        assert_eq!(world.visible(only).await[0], "first");
+    });
+}
+
+#[test]
+fn a_copy_that_is_missing_does_not_start_empty_though_its_nodes_record_has_it_out_of_sync() {
+    play(Setup::TWO_COPIES, async |world| {
+        let [primary, replica] = world.roles();
+        let missed = world.leave_behind(replica).await;
+        world.stall(replica, "Append");
+        world.restart(replica).await;
+        world.until("it knows that it is out", |world| world.view_of(replica) == world.shard()).await;
+        world.store.lock().cut.insert(replica);
+        world.unstall();
+        world.until("it is in sync", |world| world.is_in_sync(replica)).await;
+        assert_ne!(world.view_of(replica), world.shard());
+
+        (0..2).for_each(|host| world.kill(host));
+        let dir = world.copy_dirs(replica).remove(0);
+        world.hosts[replica].disk.lock().erase(&dir);
+        world.restart(replica).await;
+        pass_seconds(5).await;
+        world.store.lock().cut.clear();
+        world.until("it has failed", |world| world.has_failed(replica)).await;
+        assert_eq!(world.primary(), primary);
+        world.restart(primary).await;
+        assert_eq!(world.get(primary, "missed").await, Some(missed));
     });
 }
