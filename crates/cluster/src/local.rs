@@ -7,6 +7,7 @@ use engine::{Memory, VersionedMapping};
 use model::{IndexId, NodeId, Profile, State};
 use parking_lot::Mutex;
 use tokio::sync::{Notify, Semaphore};
+use tokio::time::Instant;
 
 use crate::context::Contexts;
 use crate::copy::Throttle;
@@ -20,6 +21,7 @@ use crate::{Capacity, Network, Result, Transport, space};
 pub(crate) struct Local {
     pub(crate) id: NodeId,
     pub(crate) profile: Profile,
+    pub(crate) started: Instant,
     pub(crate) dir: DataDir,
     pub(crate) records: Arc<Records>,
     pub(crate) transport: Transport,
@@ -52,6 +54,7 @@ impl Local {
             id: dir.node(),
             transport: Transport::new(dir.node(), records.watch(), network),
             profile,
+            started: Instant::now(),
             dir,
             records,
             tasks,

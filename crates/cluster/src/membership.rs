@@ -32,12 +32,23 @@ struct Heartbeat;
 
 call!(Heartbeat -> bool);
 
-/// What the last round of heartbeats told of the other members.
+/// What heartbeats have told of the other members.
 #[derive(Default)]
 pub(crate) struct Peers {
     /// Those that did not answer, but may not be marked down yet.
     pub(crate) suspected: BTreeSet<NodeId>,
     pub(crate) full: BTreeSet<NodeId>,
+    /// Those that have answered this process at any time.
+    pub(crate) heard: BTreeSet<NodeId>,
+}
+
+impl Peers {
+    fn note(&mut self, replies: &[(NodeId, Result<bool>)]) {
+        let nodes = |wanted: fn(&Result<bool>) -> bool| replies.iter().filter(move |it| wanted(&it.1)).map(|it| it.0);
+        self.suspected = nodes(Result::is_err).collect();
+        self.full = nodes(|reply| *reply == Ok(true)).collect();
+        self.heard.extend(nodes(Result::is_ok));
+    }
 }
 
 pub(crate) fn serve(local: &Arc<Local>) {
@@ -145,9 +156,7 @@ pub(crate) async fn watch_peers(local: Arc<Local>) {
     while !local.is_leaving.load(Ordering::Acquire) {
         let (before, started) = (local.state(), Instant::now());
         let replies = local.transport.broadcast(Heartbeat, HEARTBEAT_TIMEOUT).await;
-        let nodes =
-            |wanted: fn(&Result<bool>) -> bool| replies.iter().filter(|it| wanted(&it.1)).map(|it| it.0).collect();
-        *local.peers.lock() = Peers { suspected: nodes(Result::is_err), full: nodes(|reply| *reply == Ok(true)) };
+        local.peers.lock().note(&replies);
         let answered: Vec<_> = replies.into_iter().map(|(node, reply)| (node, reply.is_ok())).collect();
         let verdict = hearing.judge(&answered, is_member(&local, &local.state()), Instant::now());
         // Heartbeats go on while the store is away, and each round decides anew.

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::join_all;
-use model::{IndexId, Key, Liveness, NodeId, Record, State};
+use model::{IndexId, Key, Liveness, NodeId, Record, Shard, State};
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
 
@@ -22,6 +22,8 @@ use crate::transport::call;
 
 /// How long the catalog, and with it every swap, waits for a member that is not gone.
 const HEARING: Duration = Duration::from_secs(60);
+/// How long after its start a node that has heard few members takes no shard over. Requests wait longer.
+const FIRST_HEARING: Duration = Duration::from_secs(20);
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Asks for the records whose counters are higher than these.
@@ -60,15 +62,25 @@ pub(crate) async fn compare(local: &Local, nodes: impl Iterator<Item = NodeId>) 
     Ok(heard)
 }
 
-/// Takes any newer record of an index from the members that answer their heartbeats.
+/// Takes any newer record of an index from the members that answer their heartbeats, and returns whether one of its
+/// shards may take a new term.
 ///
-/// A copy does so before it takes over: its node may have missed the very change that a restored store lacks.
-pub(crate) async fn consult(local: &Local, index: IndexId) -> Result<()> {
+/// This node may have missed the very change that a restored store lacks. If it has just started, those that know
+/// better may be starting too, so for a while it waits to hear most members, or all that have an in-sync copy.
+pub(crate) async fn consult(local: &Local, index: IndexId, shard: &Shard) -> Result<bool> {
     let (state, suspected, key) = (local.state(), local.peers.lock().suspected.clone(), Key::Index(index));
     let others = state.cluster.up().map(|(node, _)| node).filter(|node| *node != local.id && !suspected.contains(node));
-    let ask = |node| local.transport.call_within(node, CompareOne(key, state.counter(key)), PATIENCE);
-    let replies = join_all(others.map(ask).collect::<Vec<_>>()).await;
-    local.records.accept(replies.into_iter().flatten().flatten().collect()).await
+    let ask =
+        async |node| (node, local.transport.call_within(node, CompareOne(key, state.counter(key)), PATIENCE).await);
+    for (node, reply) in join_all(others.map(ask).collect::<Vec<_>>()).await {
+        if let Ok(records) = reply {
+            local.records.accept(records).await?;
+            local.peers.lock().heard.insert(node);
+        }
+    }
+    let heard: Vec<_> = local.peers.lock().heard.iter().copied().chain([local.id]).collect();
+    let (members, unheard) = (unheard(&state, &[]).len(), unheard(&state, &heard));
+    Ok(2 * unheard.len() < members || !is_held_by(shard, &unheard) || local.started.elapsed() > FIRST_HEARING)
 }
 
 pub(crate) async fn run(local: Arc<Local>) {
@@ -130,6 +142,10 @@ fn unheard(state: &State, heard: &[NodeId]) -> Vec<NodeId> {
 
 /// Whether a record belongs to an index with an in-sync copy on one of these nodes.
 fn waits(state: &State, key: Key, unheard: &[NodeId]) -> bool {
-    let shards = key.index().and_then(|index| state.index(index)).into_iter().flat_map(|index| &index.shards);
-    shards.flat_map(|shard| &shard.copies).any(|copy| copy.in_sync && unheard.contains(&copy.node))
+    let index = key.index().and_then(|index| state.index(index));
+    index.is_some_and(|index| index.shards.iter().any(|shard| is_held_by(shard, unheard)))
+}
+
+fn is_held_by(shard: &Shard, nodes: &[NodeId]) -> bool {
+    shard.copies.iter().any(|copy| copy.in_sync && nodes.contains(&copy.node))
 }

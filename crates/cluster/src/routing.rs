@@ -64,7 +64,7 @@ pub(crate) fn serve(copies: &Arc<Copies>) {
         // A generated id is recognised without the log.
         if attempt.is_retry && !primary.recalls(age) && writes.iter().any(|it| it.condition != Condition::GeneratedId) {
             let unknown = unavailable("the write may have happened: its reply was lost, and has left the shard's log");
-            return Ok(Committed { results: vec![Err(unknown); writes.len()], copies: 0 });
+            return Ok(Committed { results: vec![Err(unknown); writes.len()], sources: Vec::new(), copies: 0 });
         }
         copies.make_room().await;
         primary.write(writes, attempt, refresh).await

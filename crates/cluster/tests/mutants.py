@@ -357,7 +357,11 @@ MUTANTS = [
     ),
     mutant(
         "takes-over-unconsulted",
-        skip(LIFE, "restore::consult(&copy.local, copy.shard.index).await?;"),
+        false(LIFE, "id == me && has_rival"),
+    ),
+    mutant(
+        "leads-before-hearing",
+        true("cluster/src/restore.rs", "local.started.elapsed() > FIRST_HEARING"),
     ),
     mutant(
         "deletes-unreleased",

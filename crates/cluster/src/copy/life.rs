@@ -117,8 +117,10 @@ async fn take(copy: &Arc<LocalCopy>, step: Step, shard: &Shard, spent: &mut Term
             }
         }
         Step::Promote(id) => {
-            if shard.primary != Some(me) {
-                restore::consult(&copy.local, copy.shard.index).await?;
+            let has_rival = shard.copies.iter().any(|other| other.in_sync && other.id != me);
+            if id == me && has_rival && !restore::consult(&copy.local, copy.shard.index, shard).await? {
+                sleep(TICK / 5).await;
+                return Ok(());
             }
             records.change_shard(copy.shard, |shard| shard.promote(id, term)).await.map(drop)
         }

@@ -84,6 +84,27 @@ fn a_stale_node_that_starts_first_hears_the_others_before_it_writes_the_state_ba
 }
 
 #[test]
+fn a_stale_node_that_starts_first_on_a_backup_waits_for_the_others_before_it_leads() {
+    for was_primary in [true, false] {
+        play(Setup::SPARE_HOST, async |world| {
+            let ([primary, replica, other], backup) = (world.roles(), world.store.lock().list());
+            let stale = if was_primary { primary } else { replica };
+            world.kill(stale);
+            let missed = world.put(other, "missed").await;
+            (0..3).for_each(|host| world.kill(host));
+            world.store.lock().restore(backup);
+
+            world.restart(stale).await;
+            let early = world.begin_get(stale, "missed");
+            pass_seconds(15).await;
+            assert_eq!(world.shard().term, 1);
+            world.heal();
+            assert_eq!(early.outcome().await.unwrap(), Some(missed));
+        });
+    }
+}
+
+#[test]
 fn lost_records_wait_for_every_in_sync_copy_until_its_node_returns_or_is_replaced() {
     for returns in [true, false] {
         play(Setup::TWO_COPIES, async |world| {
