@@ -48,6 +48,8 @@ pub enum Kind {
     DocumentMissing,
     /// A task has not ended within the time that a request would wait for it.
     StillRunning,
+    /// A script that does not compile, or fails.
+    Script,
 }
 
 impl Kind {
@@ -64,6 +66,7 @@ impl Kind {
             Self::InvalidAliasName => (400, "invalid_alias_name_exception"),
             Self::AlreadyExists => (400, "resource_already_exists_exception"),
             Self::RoutingMissing => (400, "routing_missing_exception"),
+            Self::Script => (400, "script_exception"),
             Self::IndexNotFound => (404, "index_not_found_exception"),
             Self::AliasesNotFound => (404, "aliases_not_found_exception"),
             Self::NotFound => (404, "resource_not_found_exception"),
