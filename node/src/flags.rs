@@ -10,9 +10,14 @@ Logs go to stderr; RUST_LOG sets their level (default: info). Once the node serv
 \"Ostraca is listening on http://ADDR\". SIGTERM or SIGINT stops it cleanly.";
 
 /// A search node that speaks the Elasticsearch API.
-#[derive(Debug, Parser)]
+#[derive(Parser)]
 #[command(name = "ostraca", version, after_help = AFTER_HELP)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub struct Flags {
+    /// A tool to run instead of a node.
+    #[command(subcommand)]
+    pub tool: Option<transfer::Command>,
+
     /// The directory for the node's data; it is created if it is missing
     #[arg(long, env = "OSTRACA_DATA_DIR", value_name = "DIR", default_value = "./data")]
     pub data_dir: PathBuf,
@@ -57,7 +62,7 @@ impl Flags {
             if !error.use_stderr() {
                 error.exit();
             }
-            let message = error.to_string();
+            let message = transfer::redact(&error.to_string());
             let summary: Vec<_> = message.lines().map(str::trim).take_while(|line| !line.is_empty()).collect();
             eprintln!("{} (see --help)", summary.join(" "));
             std::process::exit(error.exit_code())

@@ -6,10 +6,11 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    match ostraca::run(ostraca::Flags::from_command_line()) {
+    let mut flags = ostraca::Flags::from_command_line();
+    match flags.tool.take().map_or_else(|| ostraca::run(flags), transfer::Command::run) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            eprintln!("error: {}", transfer::redact(&format!("{error:#}")));
             ExitCode::FAILURE
         }
     }

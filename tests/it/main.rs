@@ -22,4 +22,5 @@ mod recovery;
 mod requests;
 mod scroll;
 mod startup;
+mod transfer;
 mod updates;

@@ -27,7 +27,7 @@ impl Mapping {
                 "enabled" => merged.root.disabled = !self.fixed(key, !self.root.disabled, value)?,
                 "date_detection" => merged.date_detection = Some(read_flag(key, value)?),
                 "numeric_detection" => merged.numeric_detection = Some(read_flag(key, value)?),
-                "_meta" => merged.meta = Some(read_meta(value)?),
+                "_meta" => merged.meta = Some(read_meta(value)?).filter(|meta| !meta.is_empty()),
                 "_routing" => {
                     if let Some(required) = only_member(key, value, "required")? {
                         merged.routing_required = self.fixed("_routing.required", self.routing_required, required)?;
