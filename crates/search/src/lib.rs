@@ -25,7 +25,7 @@ mod statistics;
 mod top_hits;
 mod window;
 
-pub use aggs::{Aggregations, Limits as AggregationLimits, Partial};
+pub use aggs::{Aggregated, Aggregations, Limits as AggregationLimits, Partial};
 pub use collapse::{Collapse, Members};
 pub use collect::ReadAhead;
 pub use error::Error;

@@ -49,6 +49,7 @@ impl Plan {
     pub fn new(mut request: Request, mappings: &[(&str, &Mapping)]) -> Result<(Self, Window), Error> {
         request.check()?;
         request.break_ties();
+        request.aggregations.resolve(mappings)?;
         let collapse = request.collapse.as_ref().map(|collapse| collapse.plan(mappings)).transpose()?;
         let listing = Listing::new(&request, mappings)?;
         let after = match &request.search_after {
@@ -93,7 +94,9 @@ impl Plan {
         let query = self.matches(shard, self.listing.scored && window.depth() > 0)?;
         let mut found = crate::collect::collect(self, shard, rank, &query, window, ahead)?;
         if !window.aggregations.is_empty() {
-            found.aggregations.push(window.aggregations.collect(shard, &query, limits)?);
+            let scored = window.aggregations.need_scores().then(|| self.matches(shard, true)).transpose()?;
+            let matches = scored.as_ref().unwrap_or(&query);
+            found.aggregations.push(window.aggregations.collect(shard, rank, &self.query, matches, limits)?);
         }
         self.check_time(&query).map(|()| found)
     }

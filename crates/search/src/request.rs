@@ -161,7 +161,7 @@ impl Request {
 
     /// Every query that the request holds, for what must be looked up before any shard runs them.
     pub fn queries_mut(&mut self) -> impl Iterator<Item = &mut Query> {
-        std::iter::once(&mut self.query)
+        std::iter::once(&mut self.query).chain(self.aggregations.queries_mut())
     }
 
     /// Refuses options that do not go together.

@@ -70,6 +70,12 @@ impl TopHits {
     }
 }
 
+impl Best {
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.hits.iter().map(|(_, json)| size_of::<(Hit, Bytes)>() + json.len()).sum()
+    }
+}
+
 impl Shortlist {
     /// Whether its documents must come with their scores.
     pub(crate) fn is_scored(&self) -> bool {

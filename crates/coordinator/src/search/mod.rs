@@ -20,7 +20,6 @@ use bytes::Bytes;
 use cluster::{Call, Cluster};
 use model::{ContextId, IndexRecord, Kind, NodeId, units};
 use search::{AggregationLimits, Cursor, Plan, Query, Request, Tracking, Window};
-use serde_json::Value;
 
 use expiring::Expiring;
 use gather::Page;
@@ -50,7 +49,7 @@ pub struct Reply {
     pub max_score: Option<f32>,
     /// The JSON object of each hit.
     pub hits: Vec<Bytes>,
-    pub aggregations: Option<Value>,
+    pub aggregations: Option<search::Aggregated>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -69,6 +69,14 @@ impl<'a> Buckets<'a> {
         self.children.collect(Block { docs: &values.docs, owners: &values.owners, owner_count, ..block })
     }
 
+    /// Takes rows that all have one key.
+    pub(super) fn collect_one_key(&mut self, block: Block, values: &mut Values) -> Result<()> {
+        values.drop_repeats();
+        let Some(&key) = values.keys.first() else { return Ok(()) };
+        let counted = self.collect_alike(Block { docs: &values.docs, owners: &values.owners, ..block }, key)?;
+        if counted { Ok(()) } else { self.collect(block, values) }
+    }
+
     /// Takes a block whose documents all have one key, if counting them is all there is to do.
     pub(super) fn collect_alike(&mut self, block: Block, key: u64) -> Result<bool> {
         let only_counts = self.pass != Pass::Repeat && self.aggregations.is_empty() && block.owner_count == 1;
@@ -122,16 +130,18 @@ impl<'a> Buckets<'a> {
     /// What a bucket is ordered by. One without documents has no slot.
     pub(super) fn sort_value(&self, slot: Option<Slot>, by: &SortValue) -> Result<f64> {
         let part = slot.map(|slot| self.children.part(by.child, slot)).transpose()?;
-        Ok(by.of(self.aggregations, part.iter()))
+        Ok(by.of(self.aggregations, &mut part.iter()))
     }
 
     /// A bucket as it leaves the shard.
     pub(super) fn export(&self, slot: Option<Slot>, key: Key) -> Result<Bucket> {
         self.scope
             .budget
-            .spend(size_of::<Bucket>() + key.heap_bytes() + self.aggregations.0.len() * size_of::<Part>())?;
+            .spend(size_of::<Bucket>() + key.heap_bytes() + self.aggregations.collected.len() * size_of::<Part>())?;
         let Some(slot) = slot else { return Ok(Bucket { key, docs: 0, children: Vec::new() }) };
-        Ok(Bucket { key, docs: self.table.entries()[slot as usize].docs.into(), children: self.children.parts(slot)? })
+        let children = self.children.parts(slot)?;
+        self.scope.budget.spend(children.iter().map(Part::heap_bytes).sum())?;
+        Ok(Bucket { key, docs: self.table.entries()[slot as usize].docs.into(), children })
     }
 
     fn sort_by_owner(&mut self) {

@@ -9,8 +9,8 @@ use tantivy::DocId;
 use super::budget::Budget;
 use super::part::Part;
 use super::{Aggregations, Result};
-use crate::Shard;
 use crate::query::Prepared;
+use crate::{Query, Shard};
 
 /// Enough to spread the cost of a call over many documents, and few enough to stay in the nearest cache.
 pub(super) const BLOCK_DOCS: usize = ZONE_DOCS as usize;
@@ -18,7 +18,8 @@ pub(super) const BLOCK_DOCS: usize = ZONE_DOCS as usize;
 /// The number of a bucket within its aggregation. The top level is owned by bucket 0.
 pub(super) type Slot = u32;
 
-/// Documents of one zone of a segment, in order. One that is in several buckets comes once for each.
+/// Documents of one zone of a segment, in order. One that is in several buckets comes once for each, perhaps in
+/// another block: a zone may come in several.
 #[derive(Clone, Copy)]
 pub(super) struct Block<'a> {
     pub(super) segment: usize,
@@ -44,8 +45,14 @@ pub(super) trait Collector {
 #[derive(Clone, Copy)]
 pub(super) struct Scope<'a> {
     pub(super) shard: Shard<'a>,
+    /// The shard's place in the search.
+    pub(super) rank: u32,
+    /// The search's query, by which hits are highlighted and explained.
+    pub(super) written: &'a Query,
+    /// The query that found the documents, and scores them. Without one, each scores 1.
+    pub(super) query: Option<&'a Prepared>,
     pub(super) budget: &'a Budget,
-    /// Whether this is the search's only shard.
+    /// Whether nothing is merged with what is found here, as on a search's only shard.
     pub(super) alone: bool,
     /// Whether every owner is sure to be in the reply.
     pub(super) shown: bool,
@@ -62,8 +69,8 @@ pub(super) struct Collectors<'a> {
 
 impl<'a> Collectors<'a> {
     pub(super) fn new(aggregations: &'a Aggregations, scope: Scope<'a>) -> Result<Self> {
-        let all = aggregations.0.iter().map(|each| each.kind.definition().collector(&each.children, scope));
-        Ok(Self { all: all.collect::<Result<_>>()?, active: (0..aggregations.0.len()).collect() })
+        let all = aggregations.collected.iter().map(|each| each.kind.definition().collector(&each.children, scope));
+        Ok(Self { all: all.collect::<Result<_>>()?, active: (0..aggregations.collected.len()).collect() })
     }
 
     pub(super) fn collect(&mut self, block: Block) -> Result<()> {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Result;
+use super::decimal::Decimal;
 use super::part::Key;
 use crate::options::Options;
 use crate::{Error, Shard};
@@ -37,6 +38,8 @@ pub(super) struct FieldType {
     pub(super) mapped: bool,
     /// Whether indices disagree, beyond numbers being of different kinds.
     conflicting: bool,
+    /// The `format` of numbers.
+    pattern: Option<Box<Decimal>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,6 +75,19 @@ impl FieldOptions {
         field.zone().map(|_| field)
     }
 
+    /// A field without options.
+    pub(super) fn named(name: &str, expects: Expects) -> Self {
+        Self { name: name.to_owned(), expects, missing: None, format: None, time_zone: None }
+    }
+
+    pub(super) fn with_format(self, format: Option<&str>) -> Self {
+        Self { format: format.map(str::to_owned).or(self.format), ..self }
+    }
+
+    pub(super) fn has_format(&self) -> bool {
+        self.format.is_some()
+    }
+
     pub(super) fn zone(&self) -> Result<TimeZone> {
         Ok(self.time_zone.as_deref().map_or(Ok(TimeZone::UTC), mapping::time_zone)?)
     }
@@ -91,7 +107,7 @@ impl FieldOptions {
     }
 
     pub(super) fn bind(&self, shard: &Shard) -> Result<Binding> {
-        let mapped = |values| FieldType { values, mapped: true, conflicting: false };
+        let mapped = |values| FieldType { values, mapped: true, conflicting: false, pattern: None };
         let field = shard.mapping.field(&self.name);
         let (id, mut field_type) = match field {
             Some(field) => (Some(field.id), mapped(self.value_type(&field.kind, field.doc_values)?)),
@@ -104,6 +120,9 @@ impl FieldOptions {
             None if mapping::is_metadata(&self.name) => return Err(self.refusal("cannot be aggregated")),
             None => (None, self.unmapped()?),
         };
+        if field_type.mapped && field_type.values.is_number() {
+            field_type.pattern = self.format.as_deref().map(Decimal::parse).transpose()?.map(Box::new);
+        }
         let zone = self.zone()?;
         let missing =
             self.missing.as_deref().map(|text| field_type.values.read(text, &zone, shard.now_ms)).transpose()?;
@@ -115,11 +134,11 @@ impl FieldOptions {
     }
 
     /// The type that the keys of all shards can be [converted](Self::convert) to.
-    pub(super) fn common_type<'a>(&self, merged: &'a FieldType) -> Result<&'a ValueType> {
+    pub(super) fn common_type<'a>(&self, merged: &'a FieldType) -> Result<&'a FieldType> {
         if merged.conflicting {
             return Err(self.refusal("has types in different indices whose buckets cannot be merged"));
         }
-        Ok(&merged.values)
+        Ok(merged)
     }
 
     pub(super) fn convert(&self, key: Key, to: &ValueType, now_ms: i64) -> Result<Key> {
@@ -136,7 +155,7 @@ impl FieldOptions {
             Expects::Numbers => ValueType::Float,
             Expects::Dates => self.date_type(&DateFormat::default())?,
         };
-        Ok(FieldType { values, mapped: false, conflicting: false })
+        Ok(FieldType { values, mapped: false, conflicting: false, pattern: None })
     }
 
     fn value_type(&self, kind: &FieldKind, doc_values: bool) -> Result<ValueType> {
@@ -157,8 +176,8 @@ impl FieldOptions {
         if self.expects != Expects::Anything && !values.is_numeric() {
             return Err(refusal("holds no numbers or dates, which this aggregation needs"));
         }
-        if self.format.is_some() {
-            return Err(refusal("does not support [format] in an aggregation; only dates do"));
+        if self.format.is_some() && !values.is_number() {
+            return Err(refusal("does not support [format] in an aggregation; only dates and numbers do"));
         }
         Ok(values)
     }
@@ -167,7 +186,7 @@ impl FieldOptions {
         Ok(ValueType::Date(self.format.as_deref().map_or_else(|| Ok(mapped.clone()), DateFormat::parse)?))
     }
 
-    fn refusal(&self, problem: &str) -> Error {
+    pub(super) fn refusal(&self, problem: &str) -> Error {
         Error::IllegalArgument(format!("field [{}] {problem}", self.name))
     }
 }
@@ -184,6 +203,25 @@ fn conversion(column: &FieldKind, values: &ValueType) -> Option<fn(u64) -> u64> 
 }
 
 impl FieldType {
+    /// A bucket's `key`, and its `key_as_string` if it has one.
+    pub(super) fn label(&self, key: &Key, zone: &TimeZone) -> (Value, Option<String>) {
+        (self.values.to_json(key), key.as_f64().and_then(|number| self.print(number, zone)))
+    }
+
+    /// The text that goes beside a number, as `key_as_string` or `value_as_string`, if there is one.
+    pub(super) fn print(&self, number: f64, zone: &TimeZone) -> Option<String> {
+        match &self.values {
+            ValueType::Date(format) => Some(format.print(number as i64, zone)),
+            ValueType::Boolean => Some((number != 0.0).to_string()),
+            _ => self.print_plain(number),
+        }
+    }
+
+    /// The same for a number that is no value of the field, such as a share.
+    pub(super) fn print_plain(&self, number: f64) -> Option<String> {
+        self.pattern.as_ref().map(|pattern| pattern.print(number))
+    }
+
     /// The first index that maps the field decides how values are shown, but floats win over whole numbers.
     pub(super) fn merge(&mut self, other: Self) {
         if !self.mapped {
@@ -201,6 +239,11 @@ impl FieldType {
 impl ValueType {
     pub(super) fn is_numeric(&self) -> bool {
         !matches!(self, Self::Text | Self::Ip)
+    }
+
+    /// Whether values are numbers that stand for nothing else.
+    fn is_number(&self) -> bool {
+        matches!(self, Self::Whole | Self::Unsigned | Self::Float)
     }
 
     /// Reads a value from a request. One with a fraction is a float, even where the type is whole.
@@ -227,20 +270,6 @@ impl ValueType {
             Key::Bytes(address) if *self == Self::Ip => mapping::ip::print(address).into(),
             Key::Bytes(text) => String::from_utf8_lossy(text).into(),
             Key::Float(_) | Key::Missing | Key::Several(_) => key.as_f64().into(),
-        }
-    }
-
-    /// A bucket's `key`, and its `key_as_string` if it has one.
-    pub(super) fn label(&self, key: &Key, zone: &TimeZone) -> (Value, Option<String>) {
-        (self.to_json(key), key.as_f64().and_then(|number| self.print(number, zone)))
-    }
-
-    /// The text that goes beside a number, as `key_as_string` or `value_as_string`, if this type has one.
-    pub(super) fn print(&self, number: f64, zone: &TimeZone) -> Option<String> {
-        match self {
-            Self::Date(format) => Some(format.print(number as i64, zone)),
-            Self::Boolean => Some((number != 0.0).to_string()),
-            Self::Text | Self::Ip | Self::Whole | Self::Unsigned | Self::Float => None,
         }
     }
 }

@@ -8,26 +8,39 @@
 //! value does, in every segment, and every bucket is a small number that indexes its sub-aggregations' arrays. Text
 //! is looked up only for the buckets that leave the shard.
 //!
-//! Each kind of aggregation is one file under `kinds/`. All else here is what they share.
+//! Each kind of aggregation is one file under `kinds/`. All else here is what they share, but for
+//! `pipeline/`, which works on their finished results.
 
 mod buckets;
 mod budget;
 mod collector;
+mod decimal;
+mod distribution;
 mod field;
 mod filter;
 mod kinds;
+mod matches;
+mod memo;
 mod order;
 mod ordinals;
+mod parse;
 mod part;
+mod path;
+mod percents;
+mod pipeline;
 mod ranking;
 mod reply;
 mod rounding;
 mod series;
+mod single;
 mod source;
+mod stats;
 mod table;
 #[cfg(test)]
 mod tests;
+mod values;
 
+use mapping::Mapping;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -35,18 +48,21 @@ use self::budget::Budget;
 use self::collector::{Collectors, Scope};
 use self::kinds::Kind;
 use self::part::{Part, Shape};
+use self::pipeline::Pipeline;
+pub use self::reply::Aggregated;
 use self::reply::Level;
 use crate::query::Prepared;
-use crate::{Error, Shard};
-
-const MAX_DEPTH: usize = 32;
-const MAX_AGGREGATIONS: usize = 1024;
+use crate::{Error, Query, Shard};
 
 type Result<T> = std::result::Result<T, Error>;
 
 /// The aggregations of a request, or the sub-aggregations of one of them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Aggregations(Vec<Aggregation>);
+pub struct Aggregations {
+    collected: Vec<Aggregation>,
+    /// Each comes after those that it reads.
+    pipelines: Vec<Pipeline>,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Aggregation {
@@ -76,18 +92,54 @@ pub struct Partial {
 impl Aggregations {
     /// Reads the value of a request's `aggs`.
     pub fn parse(json: &Value) -> Result<Self> {
-        Self::parse_level(json, 1, &mut 0)
+        parse::request(json)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.collected.is_empty()
     }
 
-    /// Aggregates the live documents of `shard` that match `query`.
-    pub fn collect(&self, shard: &Shard, query: &Prepared, limits: Limits) -> Result<Partial> {
+    /// Settles what must be the same in all the indices with these names and mappings.
+    pub(crate) fn resolve(&mut self, mappings: &[(&str, &Mapping)]) -> Result<()> {
+        self.collected.iter_mut().try_for_each(|each| {
+            each.kind.resolve(mappings)?;
+            each.children.resolve(mappings)
+        })
+    }
+
+    /// The queries of all filters.
+    pub(crate) fn queries_mut(&mut self) -> Vec<&mut Query> {
+        let each = self.collected.iter_mut();
+        each.flat_map(|each| each.kind.queries_mut().iter_mut().chain(each.children.queries_mut())).collect()
+    }
+
+    /// Whether the query must be prepared with scores.
+    pub(crate) fn need_scores(&self) -> bool {
+        self.collected.iter().any(|each| each.kind.definition().needs_scores() || each.children.need_scores())
+    }
+
+    /// Aggregates the live documents of `shard` that match `query`, which was prepared from `written`. `rank` is the
+    /// shard's place in the search.
+    pub fn collect(
+        &self,
+        shard: &Shard,
+        rank: u32,
+        written: &Query,
+        query: &Prepared,
+        limits: Limits,
+    ) -> Result<Partial> {
         let shapes = Shape::of(self, Some(shard))?;
         let budget = Budget::new(limits.max_buckets);
-        let scope = Scope { shard: *shard, budget: &budget, alone: limits.shards == 1, shown: true, combinations: 1 };
+        let scope = Scope {
+            shard: *shard,
+            rank,
+            written,
+            query: Some(query),
+            budget: &budget,
+            alone: limits.shards == 1,
+            shown: true,
+            combinations: 1,
+        };
         let mut collectors = Collectors::new(self, scope)?;
         loop {
             collector::scan(shard, Some(query), |block| collectors.collect(block))?;
@@ -98,7 +150,7 @@ impl Aggregations {
     }
 
     /// Merges what the shards found into the reply's `aggregations`.
-    pub fn finish(&self, partials: Vec<Partial>, limits: Limits, typed_keys: bool) -> Result<Value> {
+    pub fn finish(&self, partials: Vec<Partial>, limits: Limits, typed_keys: bool) -> Result<Aggregated> {
         let now_ms = partials.first().map(|partial| partial.now_ms);
         let mut shapes = Shape::of(self, None)?;
         let mut parts = Vec::with_capacity(partials.len());
@@ -109,47 +161,6 @@ impl Aggregations {
         let budget = Budget::new(limits.max_buckets);
         let mut reply = Map::new();
         Level { aggregations: self, shapes: &shapes, budget: &budget, now_ms, typed_keys }.write(parts, &mut reply)?;
-        Ok(reply.into())
-    }
-
-    fn parse_level(json: &Value, depth: usize, total: &mut usize) -> Result<Self> {
-        let named = json.as_object().ok_or_else(|| Error::Parsing("[aggs] must be an object".into()))?;
-        *total += named.len();
-        if depth > MAX_DEPTH && !named.is_empty() {
-            return Err(Error::IllegalArgument(format!("aggregations may be nested at most [{MAX_DEPTH}] deep")));
-        }
-        if *total > MAX_AGGREGATIONS {
-            return Err(Error::IllegalArgument(format!(
-                "a request may hold at most [{MAX_AGGREGATIONS}] aggregations"
-            )));
-        }
-        named.iter().map(|(name, json)| Aggregation::parse(name, json, depth, total)).collect::<Result<_>>().map(Self)
-    }
-}
-
-impl Aggregation {
-    fn parse(name: &str, json: &Value, depth: usize, total: &mut usize) -> Result<Self> {
-        let malformed = |problem: &str| Error::Parsing(format!("aggregation [{name}] {problem}"));
-        if name.is_empty() || name.contains(['[', ']', '>']) {
-            return Err(malformed("needs a name that is not empty and holds no '[', ']' or '>'"));
-        }
-        let (mut meta, mut children, mut definition) = (None, None, None);
-        for (key, value) in json.as_object().ok_or_else(|| malformed("must be an object"))? {
-            match (key.as_str(), definition) {
-                ("meta", _) if value.is_object() => meta = Some(value.to_string()),
-                ("meta", _) => return Err(malformed("has a [meta] that is not an object")),
-                ("aggs" | "aggregations", _) if children.is_some() => {
-                    return Err(malformed("has both [aggs] and [aggregations]"));
-                }
-                ("aggs" | "aggregations", _) => children = Some(Aggregations::parse_level(value, depth + 1, total)?),
-                (second, Some((first, _))) => {
-                    return Err(malformed(&format!("has two types: [{first}] and [{second}]")));
-                }
-                (kind, None) => definition = Some((kind, value)),
-            }
-        }
-        let (kind, options) = definition.ok_or_else(|| malformed("has no type"))?;
-        let children = children.unwrap_or_default();
-        Ok(Self { name: name.to_owned(), meta, kind: Kind::parse(name, kind, options, &children)?, children })
+        Ok(Aggregated(reply.into()))
     }
 }

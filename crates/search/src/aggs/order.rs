@@ -5,7 +5,9 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::kinds::Layout;
 use super::part::Part;
+use super::path::Element;
 use super::{Aggregations, Result};
 use crate::options::Options;
 
@@ -32,7 +34,17 @@ enum By {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct SortValue {
     pub(super) child: usize,
-    key: Option<String>,
+    within: Within,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Within {
+    /// A metric's number of this name, or its only one.
+    Metric(Option<String>),
+    /// The count of a single bucket.
+    Count,
+    /// A number below a single bucket.
+    Child(Box<SortValue>),
 }
 
 /// A bucket that can be put in order.
@@ -158,28 +170,43 @@ impl Order {
 }
 
 impl By {
-    /// Reads `_key`, `_count`, `name`, `name.key` or `name[key]`.
     fn parse(path: &str, children: &Aggregations) -> Option<Self> {
-        let value = |name: &str, key: Option<&str>| {
-            let child = children.0.iter().position(|child| child.name == name)?;
-            children.0[child].kind.definition().sort_value(&mut std::iter::empty(), key)?;
-            Some(Self::Value(SortValue { child, key: key.map(str::to_owned) }))
-        };
         match path {
             "_key" | "_term" | "_time" => Some(Self::Key),
             "_count" => Some(Self::Count),
-            _ => value(path, None).or_else(|| {
-                let bracketed = path.strip_suffix(']').and_then(|path| path.split_once('['));
-                let (name, key) = bracketed.or_else(|| path.rsplit_once('.'))?;
-                value(name, Some(key))
-            }),
+            _ => SortValue::parse(path, children).map(Self::Value),
         }
     }
 }
 
 impl SortValue {
+    fn parse(path: &str, children: &Aggregations) -> Option<Self> {
+        let position = |name: &str| children.collected.iter().position(|child| child.name == name);
+        let Element { name, key, rest } = Element::first(path, |name| position(name).is_some())?;
+        let child = position(name)?;
+        let (definition, below) = (children.collected[child].kind.definition(), &children.collected[child].children);
+        let within = match (definition.layout(), key, rest) {
+            (Layout::Single, None | Some("doc_count"), None) => Within::Count,
+            (Layout::Single, None, Some(rest)) => Within::Child(Box::new(Self::parse(rest, below)?)),
+            (Layout::Metric, _, None) => {
+                definition.sort_value(&mut std::iter::empty(), key)?;
+                Within::Metric(key.map(str::to_owned))
+            }
+            _ => return None,
+        };
+        Some(Self { child, within })
+    }
+
     /// The number, given the parts of the sub-aggregation that it belongs to.
-    pub(super) fn of<'a>(&self, children: &Aggregations, mut parts: impl Iterator<Item = &'a Part>) -> f64 {
-        children.0[self.child].kind.definition().sort_value(&mut parts, self.key.as_deref()).unwrap_or(f64::NAN)
+    pub(super) fn of(&self, children: &Aggregations, parts: &mut dyn Iterator<Item = &Part>) -> f64 {
+        let child = &children.collected[self.child];
+        match &self.within {
+            Within::Metric(key) => child.kind.definition().sort_value(parts, key.as_deref()).unwrap_or(f64::NAN),
+            Within::Count => parts.filter_map(Part::as_single).map(|bucket| bucket.docs).sum::<u64>() as f64,
+            Within::Child(inner) => {
+                let mut parts = parts.filter_map(|part| part.as_single()?.children.get(inner.child));
+                inner.of(&child.children, &mut parts)
+            }
+        }
     }
 }

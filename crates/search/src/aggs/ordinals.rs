@@ -29,15 +29,20 @@ struct Numbering {
     /// For each segment, the shard's ordinal for each of its own.
     maps: Vec<Vec<u32>>,
     terms: u64,
+    /// The hash of each term, if that was asked for.
+    hashes: Option<Vec<u64>>,
 }
 
 impl<'a> Ordinals<'a> {
-    pub(super) fn new(segments: &'a [SegmentView], field: FieldId) -> Self {
+    pub(super) fn new(segments: &'a [SegmentView], field: FieldId, hashed: bool) -> Self {
         let segment_ids: Vec<_> = segments.iter().map(|segment| segment.reader().segment_id()).collect();
-        let numbering = recall(field, &segment_ids).unwrap_or_else(|| {
-            let (maps, terms) = number(segments, field);
-            remember(Numbering { field, segment_ids, maps, terms })
-        });
+        let numbering =
+            recall(field, &segment_ids).filter(|kept| kept.hashes.is_some() || !hashed).unwrap_or_else(|| {
+                let mut hashes = hashed.then(Vec::new);
+                let (maps, terms) =
+                    number(segments, field, |term| hashes.iter_mut().for_each(|all| all.push(hash(term))));
+                remember(Numbering { field, segment_ids, maps, terms, hashes })
+            });
         Self { segments, numbering }
     }
 
@@ -48,6 +53,12 @@ impl<'a> Ordinals<'a> {
     /// The shard's ordinal for each of the segment's.
     pub(super) fn map(&self, segment: usize) -> &[u32] {
         &self.numbering.maps[segment]
+    }
+
+    /// The [`hash`] of a term, if hashes were asked for.
+    #[inline]
+    pub(super) fn hash(&self, ordinal: u64) -> u64 {
+        self.numbering.hashes.as_ref().map_or(ordinal, |hashes| hashes[ordinal as usize])
     }
 
     pub(super) fn term(&self, ordinal: u64) -> Vec<u8> {
@@ -77,8 +88,12 @@ impl<'a> Ordinals<'a> {
     }
 }
 
-/// Merges the segments' dictionaries. Gives each one's map, and the number of distinct terms.
-fn number(segments: &[SegmentView], field: FieldId) -> (Vec<Vec<u32>>, u64) {
+pub(super) fn hash(term: &[u8]) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(term)
+}
+
+/// Merges the segments' dictionaries, and visits each distinct term. Gives each one's map, and the number of terms.
+fn number(segments: &[SegmentView], field: FieldId, mut visit: impl FnMut(&[u8])) -> (Vec<Vec<u32>>, u64) {
     let dictionaries: Vec<_> = segments.iter().map(|segment| segment.dictionary(field)).collect();
     let read = |segment: usize, ordinal: usize, term: &mut Vec<u8>| {
         let dictionary = dictionaries[segment].as_ref().filter(|terms| (ordinal as u64) < terms.len());
@@ -98,6 +113,7 @@ fn number(segments: &[SegmentView], field: FieldId) -> (Vec<Vec<u32>>, u64) {
         let Reverse((term, segment)) = &mut *head;
         if terms == 0 || *term != last {
             terms += 1;
+            visit(term);
             std::mem::swap(term, &mut last);
         }
         maps[*segment].push(terms - 1);
@@ -118,7 +134,10 @@ fn recall(field: FieldId, segment_ids: &[SegmentId]) -> Option<Arc<Numbering>> {
 
 fn remember(numbering: Numbering) -> Arc<Numbering> {
     let numbering = Arc::new(numbering);
-    let bytes = |numbering: &Numbering| numbering.maps.iter().map(|map| size_of_val(map.as_slice())).sum::<usize>();
+    let bytes = |numbering: &Numbering| {
+        let hashes = numbering.hashes.as_deref().map_or(0, size_of_val);
+        hashes + numbering.maps.iter().map(|map| size_of_val(map.as_slice())).sum::<usize>()
+    };
     let mut total = bytes(&numbering);
     if total <= CACHE_BYTES {
         let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);

@@ -2,16 +2,24 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::distribution::Packed;
 use super::field::FieldType;
-use super::kinds::Stats;
+use super::kinds::Distinct;
+use super::stats::{Stats, Sum};
 use super::{Aggregations, Result};
 use crate::Shard;
+use crate::top_hits::Best;
 
 /// What one shard found for one aggregation, within one bucket of its parent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Part {
     Stats(Stats),
     Buckets(BucketList),
+    Single(Box<Bucket>),
+    Distinct(Distinct),
+    Distribution(Packed),
+    Weighted { products: Sum, weights: Sum },
+    Hits(Best),
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -36,10 +44,10 @@ pub(super) enum Key {
     /// In [`mapping::code`].
     Float(u64),
     Bytes(Vec<u8>),
-    /// The `missing` value, from an index that lacks the field and so cannot tell its type.
+    /// The `missing` value, from an index that lacks the field and so cannot tell its type. In a `composite`, no value.
     Missing,
     Unsigned(u64),
-    /// One for each field of a `multi_terms`.
+    /// One for each field of a `multi_terms` or a `composite`.
     Several(Vec<Key>),
 }
 
@@ -51,6 +59,21 @@ pub(super) struct Shape {
 }
 
 impl Part {
+    /// The memory that it takes besides its own, but for a list of buckets, each of which is paid for as it is made.
+    pub(super) fn heap_bytes(&self) -> usize {
+        match self {
+            Self::Single(bucket) => bucket.children.iter().map(|part| size_of::<Self>() + part.heap_bytes()).sum(),
+            Self::Distinct(distinct) => distinct.heap_bytes(),
+            Self::Distribution(packed) => packed.heap_bytes(),
+            Self::Hits(best) => best.heap_bytes(),
+            _ => 0,
+        }
+    }
+
+    pub(super) fn as_single(&self) -> Option<&Bucket> {
+        if let Self::Single(bucket) = self { Some(bucket) } else { None }
+    }
+
     pub(super) fn into_buckets(self) -> Option<BucketList> {
         match self {
             Self::Buckets(list) => Some(list),
@@ -90,7 +113,7 @@ impl Key {
 impl Shape {
     /// The shapes on `shard`, or where no field is mapped.
     pub(super) fn of(aggregations: &Aggregations, shard: Option<&Shard>) -> Result<Vec<Self>> {
-        let shapes = aggregations.0.iter().map(|aggregation| {
+        let shapes = aggregations.collected.iter().map(|aggregation| {
             let types = aggregation.kind.definition().fields().iter().map(|field| field.type_on(shard));
             Ok(Self { types: types.collect::<Result<_>>()?, children: Self::of(&aggregation.children, shard)? })
         });

@@ -2,15 +2,26 @@
 //!
 //! A bucket's sub-aggregations are merged only once the bucket is known to be shown.
 
+use std::ops::Deref;
+
+use serde::ser::Error as _;
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::budget::Budget;
 use super::order::{Ranked, SortValue};
 use super::part::{Bucket, Key, Part, Shape};
-use super::{Aggregations, Result};
+use super::{Aggregations, Result, pipeline};
 
 /// Roughly what a small object takes as a [`Value`].
 const OBJECT_BYTES: usize = 256;
+/// The only key of an object that stands for the JSON text in its value. No aggregation can have this name.
+const VERBATIM: &str = ">verbatim";
+
+/// The `aggregations` of a reply.
+#[derive(Debug)]
+pub struct Aggregated(pub(super) Value);
 
 /// Sibling aggregations that are being finished.
 #[derive(Clone, Copy)]
@@ -37,24 +48,35 @@ impl Level<'_> {
     /// Adds each aggregation's result to `out`, given each shard's parts.
     pub(super) fn write(&self, shards: Vec<Vec<Part>>, out: &mut Map<String, Value>) -> Result<()> {
         let mut shards: Vec<_> = shards.into_iter().map(Vec::into_iter).collect();
-        for (aggregation, shape) in self.aggregations.0.iter().zip(self.shapes) {
+        for (aggregation, shape) in self.aggregations.collected.iter().zip(self.shapes) {
             let (name, definition) = (&aggregation.name, aggregation.kind.definition());
-            self.budget.spend(OBJECT_BYTES + name.len())?;
-            let mut result = Map::new();
-            if let Some(meta) = &aggregation.meta {
-                self.budget.spend(OBJECT_BYTES + meta.len())?;
-                result.insert("meta".into(), serde_json::from_str(meta).map_err(std::io::Error::from)?);
-            }
+            let mut result = self.begin(name, aggregation.meta.as_deref())?;
             let parts = shards.iter_mut().filter_map(Iterator::next).collect();
             let children = Level { aggregations: &aggregation.children, shapes: &shape.children, ..*self };
             definition.finish(parts, &shape.types, children, &mut result)?;
-            let name = match self.typed_keys {
-                true => format!("{}#{name}", definition.type_name(&shape.types)),
-                false => name.clone(),
-            };
-            out.insert(name, result.into());
+            pipeline::run_within(children, &mut result)?;
+            out.insert(self.label(definition.type_name(&shape.types), name), result.into());
         }
-        Ok(())
+        pipeline::run_beside(*self, out)
+    }
+
+    /// Pays for the result of an aggregation, and starts it with its `meta`.
+    pub(super) fn begin(&self, name: &str, meta: Option<&str>) -> Result<Map<String, Value>> {
+        self.budget.spend(OBJECT_BYTES + name.len() + meta.map_or(0, |meta| OBJECT_BYTES + meta.len()))?;
+        Ok(Map::from_iter(meta.map(|meta| ("meta".into(), verbatim(meta.into())))))
+    }
+
+    /// The key of an aggregation's result.
+    pub(super) fn label(&self, type_name: &str, name: &str) -> String {
+        if self.typed_keys { format!("{type_name}#{name}") } else { name.into() }
+    }
+
+    /// The result of the aggregation called `name` in a bucket's object.
+    pub(super) fn result<'a>(&self, object: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
+        match self.typed_keys {
+            true => object.iter().find_map(|(label, result)| (label.split_once('#')?.1 == name).then_some(result)),
+            false => object.get(name),
+        }
     }
 
     /// Completes a bucket's object, which holds its key and count, with the results of these aggregations.
@@ -64,7 +86,44 @@ impl Level<'_> {
     }
 
     pub(super) fn sort_value(&self, bucket: &Merged, by: &SortValue) -> Result<f64> {
-        Ok(by.of(self.aggregations, bucket.children.iter().filter_map(|parts| parts.get(by.child))))
+        Ok(by.of(self.aggregations, &mut bucket.children.iter().filter_map(|parts| parts.get(by.child))))
+    }
+}
+
+/// A value that is written as this JSON text. Parsing a document could round its numbers.
+pub(super) fn verbatim(json: String) -> Value {
+    Value::from_iter([(VERBATIM, json)])
+}
+
+impl Deref for Aggregated {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        &self.0
+    }
+}
+
+impl Serialize for Aggregated {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        Spliced(&self.0).serialize(serializer)
+    }
+}
+
+/// Writes a value with what is [`verbatim`] in it spliced in.
+struct Spliced<'a>(&'a Value);
+
+impl Serialize for Spliced<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Array(items) => serializer.collect_seq(items.iter().map(Spliced)),
+            Value::Object(members) => match members.iter().next() {
+                Some((key, Value::String(json))) if key == VERBATIM => {
+                    serde_json::from_str::<&RawValue>(json).map_err(S::Error::custom)?.serialize(serializer)
+                }
+                _ => serializer.collect_map(members.iter().map(|(key, value)| (key, Spliced(value)))),
+            },
+            scalar => scalar.serialize(serializer),
+        }
     }
 }
 

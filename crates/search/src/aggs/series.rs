@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::buckets::Buckets;
 use super::collector::{Scope, Slot};
+use super::kinds::Layout;
 use super::order::Order;
 use super::part::{BucketList, Key, Part};
 use super::reply::{Level, Merged};
@@ -32,6 +33,11 @@ pub(super) trait Axis {
 }
 
 impl Series {
+    /// Every bucket, in the order of the keys.
+    pub(super) fn plain() -> Self {
+        Self { min_doc_count: 0, keyed: false, order: Order::by_key() }
+    }
+
     pub(super) fn parse(options: &mut Options, children: &Aggregations) -> Result<Self> {
         Ok(Self {
             min_doc_count: options.count("min_doc_count", 0)?.unwrap_or(0),
@@ -40,18 +46,22 @@ impl Series {
         })
     }
 
+    pub(super) fn layout(&self) -> Layout {
+        Layout::Series { gapless: self.min_doc_count == 0 }
+    }
+
     pub(super) fn buckets<'a>(&self, children: &'a Aggregations, scope: Scope<'a>) -> Result<Buckets<'a>> {
         Buckets::new(children, scope, self.min_doc_count <= 1)
     }
 
+    /// Writes buckets that were [joined](join).
     pub(super) fn finish(
         &self,
-        parts: Vec<Part>,
+        mut merged: Vec<Merged>,
         axis: &impl Axis,
         children: Level,
         out: &mut Map<String, Value>,
     ) -> Result<()> {
-        let mut merged = join(parts);
         merged.retain(|bucket| bucket.docs >= self.min_doc_count);
         children.budget.show(merged.len())?;
         if self.min_doc_count == 0 {
@@ -86,6 +96,17 @@ pub(super) fn part(buckets: &Buckets, owner: Slot, key: impl Fn(u64) -> Key) -> 
 pub(super) fn join(parts: Vec<Part>) -> Vec<Merged> {
     let buckets = parts.into_iter().filter_map(Part::into_buckets).flat_map(|list| list.buckets);
     Merged::join(buckets.map(|bucket| (bucket, 0)).collect())
+}
+
+/// The bucket of each place in the request, without end, where places are the keys.
+pub(super) fn by_place(parts: Vec<Part>) -> impl Iterator<Item = Merged> {
+    let mut filled = join(parts).into_iter().peekable();
+    (0..).map(Key::Whole).map(move |key| filled.next_if(|each| each.key == key).unwrap_or(Merged::empty(key)))
+}
+
+/// The `buckets` of a result, given the name and the object of each.
+pub(super) fn listing(buckets: impl Iterator<Item = Result<(String, Value)>>, keyed: bool) -> Result<Value> {
+    if keyed { buckets.collect() } else { buckets.map(|bucket| Ok(bucket?.1)).collect() }
 }
 
 /// Refuses bounds that are reversed, and `extended` ones that reach beyond the `hard` ones.

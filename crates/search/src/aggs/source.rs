@@ -12,17 +12,9 @@ use tantivy::columnar::Cardinality;
 use super::Result;
 use super::collector::{BLOCK_DOCS, Block, Scope, Slot};
 use super::field::{Binding, FieldOptions, FieldType, ValueType};
-use super::ordinals::Ordinals;
+use super::ordinals::{self, Ordinals};
 use super::part::Key;
-
-/// One row for each value, in the order of the block's documents and then of the values.
-#[derive(Default)]
-pub(super) struct Values {
-    pub(super) docs: Vec<DocId>,
-    pub(super) owners: Vec<Slot>,
-    pub(super) keys: Vec<u64>,
-    multi_valued: bool,
-}
+pub(super) use super::values::Values;
 
 pub(super) struct Source<'a> {
     field_type: FieldType,
@@ -33,8 +25,30 @@ pub(super) struct Source<'a> {
     missing: Option<u64>,
     /// The `missing` term, if no document holds it. It takes an ordinal, and those from there on move up by one.
     extra_term: Option<(u64, Vec<u8>)>,
-    /// The positions in a column of the values that are being read.
-    rows: Vec<u32>,
+}
+
+/// The distinct codes of each document of a block, in order.
+pub(super) struct Rows {
+    /// Where those of each document start, and where the last end.
+    starts: Vec<usize>,
+    codes: Vec<u64>,
+}
+
+/// How a source's codes are read as numbers.
+#[derive(Clone, Copy)]
+pub(super) enum Numbers {
+    Whole,
+    Float,
+    /// Ordinals and unsigned longs.
+    Plain,
+}
+
+/// How much a source needs to know of terms.
+#[derive(Clone, Copy, PartialEq)]
+enum Terms {
+    Unread,
+    Numbered,
+    Hashed,
 }
 
 /// How a column's numbers become those of the source.
@@ -46,25 +60,30 @@ enum Recoding<'a> {
 
 impl<'a> Source<'a> {
     pub(super) fn new(options: &FieldOptions, scope: Scope<'a>) -> Result<Self> {
-        Self::open(options, scope, true)
+        Self::open(options, scope, Terms::Numbered)
     }
 
     /// A source that spares the work of numbering terms, for a caller that only counts them.
     pub(super) fn without_terms(options: &FieldOptions, scope: Scope<'a>) -> Result<Self> {
-        Self::open(options, scope, false)
+        Self::open(options, scope, Terms::Unread)
     }
 
-    fn open(options: &FieldOptions, scope: Scope<'a>, with_terms: bool) -> Result<Self> {
+    /// A source that can give [fingerprints](Self::fingerprint).
+    pub(super) fn with_hashes(options: &FieldOptions, scope: Scope<'a>) -> Result<Self> {
+        Self::open(options, scope, Terms::Hashed)
+    }
+
+    fn open(options: &FieldOptions, scope: Scope<'a>, terms: Terms) -> Result<Self> {
         let Binding { id, field_type, conversion, missing } = options.bind(&scope.shard)?;
         let segments = scope.shard.checkpoint.segments();
         let columns = segments.iter().map(|segment| segment.column(id?)).collect();
         let recoding = match id {
-            Some(id) if with_terms && !field_type.values.is_numeric() => {
-                Recoding::Ordinals(Ordinals::new(segments, id))
+            Some(id) if terms != Terms::Unread && !field_type.values.is_numeric() => {
+                Recoding::Ordinals(Ordinals::new(segments, id, terms == Terms::Hashed))
             }
             _ => conversion.map_or(Recoding::None, Recoding::Converted),
         };
-        let mut source = Self { field_type, columns, recoding, missing: None, extra_term: None, rows: Vec::new() };
+        let mut source = Self { field_type, columns, recoding, missing: None, extra_term: None };
         source.missing = missing.map(|key| match (source.find_stored(&key), key) {
             (Err(ordinal), Key::Bytes(term)) => source.extra_term.insert((ordinal, term)).0,
             (Ok(code) | Err(code), _) => code,
@@ -74,6 +93,14 @@ impl<'a> Source<'a> {
 
     pub(super) fn field_type(&self) -> &FieldType {
         &self.field_type
+    }
+
+    pub(super) fn numbers(&self) -> Numbers {
+        match self.field_type.values {
+            ValueType::Float => Numbers::Float,
+            ValueType::Whole | ValueType::Date(_) | ValueType::Boolean => Numbers::Whole,
+            _ => Numbers::Plain,
+        }
     }
 
     /// Bounds on all that the source gives, if it gives anything.
@@ -117,18 +144,48 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// A number that stands for the same value in every shard, and for hardly any other.
+    #[inline]
+    pub(super) fn fingerprint(&self, code: u64) -> u64 {
+        match (&self.extra_term, &self.recoding, self.numbers()) {
+            (Some((ordinal, term)), ..) if code == *ordinal => ordinals::hash(term),
+            (_, Recoding::Ordinals(ordinals), _) => ordinals.hash(code - u64::from(code > self.extra_ordinal())),
+            (.., Numbers::Plain) => code,
+            (.., Numbers::Whole) => code::to_i64(code) as u64,
+            // A float without a fraction is the same value as the whole number in another index.
+            (.., Numbers::Float) => match code::to_f64(code) {
+                float if (float as i64 as f64).to_bits() == float.to_bits() => float as i64 as u64,
+                _ => code,
+            },
+        }
+    }
+
+    /// The code of `key`, or else the least code above it.
+    pub(super) fn place(&self, key: &Key) -> std::result::Result<u64, u64> {
+        match (key, self.numbers()) {
+            (Key::Float(float), Numbers::Whole) => Err(code::from_i64(code::to_f64(*float).ceil() as i64)),
+            (Key::Bytes(term), _) if let Some((ordinal, extra)) = &self.extra_term => {
+                let moved = |code| code + u64::from(term > extra);
+                if term == extra { Ok(*ordinal) } else { self.find_stored(key).map(moved).map_err(moved) }
+            }
+            _ => self.find_stored(key),
+        }
+    }
+
+    /// Whether a document has a value, or gets the `missing` one.
+    #[inline]
+    pub(super) fn has_value(&self, segment: usize, doc: DocId) -> bool {
+        self.missing.is_some() || self.columns[segment].is_some_and(|column| column.index.has_value(doc))
+    }
+
     /// What the source gives for `key`, unless that is a term which it never gives.
     pub(super) fn find(&self, key: &Key) -> Option<u64> {
-        match (key, &self.extra_term) {
-            (Key::Bytes(term), Some((ordinal, extra))) if term == extra => Some(*ordinal),
-            (_, Some((ordinal, _))) => self.find_stored(key).ok().map(|code| code + u64::from(code >= *ordinal)),
-            (_, None) => self.find_stored(key).ok(),
-        }
+        self.place(key).ok()
     }
 
     /// Visits the values of the block's documents: all at once, unless documents have many each.
     pub(super) fn read(
-        &mut self,
+        &self,
         block: Block,
         values: &mut Values,
         mut visit: impl FnMut(&mut Values) -> Result<()>,
@@ -147,6 +204,27 @@ impl<'a> Source<'a> {
         Ok(())
     }
 
+    pub(super) fn read_rows(&self, block: Block) -> Result<Rows> {
+        self.read_rows_as(block, |code| code)
+    }
+
+    /// The rows of what `round` makes of the codes. It must keep their order.
+    pub(super) fn read_rows_as(&self, block: Block, mut round: impl FnMut(u64) -> u64) -> Result<Rows> {
+        let rows: Vec<Slot> = (0..block.docs.len() as Slot).collect();
+        let (mut starts, mut codes) = (Vec::with_capacity(rows.len() + 1), Vec::with_capacity(rows.len()));
+        self.read(Block { owners: &rows, owner_count: rows.len(), ..block }, &mut Values::default(), |values| {
+            values.keys.iter_mut().for_each(|code| *code = round(*code));
+            values.drop_repeats();
+            for (&row, &code) in values.owners.iter().zip(&values.keys) {
+                starts.resize(row as usize + 1, codes.len());
+                codes.push(code);
+            }
+            Ok(())
+        })?;
+        starts.resize(rows.len() + 1, codes.len());
+        Ok(Rows { starts, codes })
+    }
+
     /// Reads a column in which every document has one value. Like its siblings, returns how many documents it took.
     fn read_full(&self, column: &Column, block: Block, values: &mut Values) -> usize {
         values.extend(block, 0);
@@ -155,27 +233,27 @@ impl<'a> Source<'a> {
         block.docs.len()
     }
 
-    fn read_sparse(&mut self, column: &Column, block: Block, values: &mut Values) -> usize {
+    fn read_sparse(&self, column: &Column, block: Block, values: &mut Values) -> usize {
         values.multi_valued = column.get_cardinality() == Cardinality::Multivalued;
-        self.rows.clear();
+        values.positions.clear();
         let mut lacking = Vec::new();
         let mut taken = 0;
-        while taken < block.docs.len() && self.rows.len() < BLOCK_DOCS {
+        while taken < block.docs.len() && values.positions.len() < BLOCK_DOCS {
             let rows = column.index.value_row_ids(block.docs[taken]);
             let mut count = rows.len();
             if count == 0 && self.missing.is_some() {
                 // Any row will do: its value is overwritten.
-                lacking.push(self.rows.len());
-                self.rows.push(0);
+                lacking.push(values.positions.len());
+                values.positions.push(0);
                 count = 1;
             }
-            self.rows.extend(rows);
+            values.positions.extend(rows);
             values.docs.extend(std::iter::repeat_n(block.docs[taken], count));
             values.owners.extend(std::iter::repeat_n(block.owners[taken], count));
             taken += 1;
         }
-        values.keys.resize(self.rows.len(), 0);
-        fetch(column, &self.rows, &mut values.keys);
+        values.keys.resize(values.positions.len(), 0);
+        fetch(column, &values.positions, &mut values.keys);
         self.recode(block.segment, &mut values.keys);
         if let Some(missing) = self.missing {
             lacking.into_iter().for_each(|position| values.keys[position] = missing);
@@ -229,52 +307,21 @@ fn fetch(column: &Column, rows: &[u32], out: &mut [u64]) {
     }
 }
 
-impl Values {
-    /// Keeps the rows to which `new_owner` gives an owner, given their present one and their key.
-    pub(super) fn filter(&mut self, mut new_owner: impl FnMut(Slot, u64) -> Option<Slot>) {
-        self.compact(|_, owner, key| new_owner(owner, key));
+impl Rows {
+    /// The codes of the document at this place in the block.
+    #[inline]
+    pub(super) fn of(&self, row: usize) -> &[u64] {
+        &self.codes[self.starts[row]..self.starts[row + 1]]
     }
+}
 
-    /// Drops a document's second key for one bucket, since it counts there once. Equal keys must be neighbours.
-    pub(super) fn drop_repeats(&mut self) {
-        if self.multi_valued {
-            let mut last = None;
-            self.compact(|doc, owner, key| (last.replace((doc, owner, key)) != last).then_some(owner));
+impl Numbers {
+    #[inline]
+    pub(super) fn decode(self, code: u64) -> f64 {
+        match self {
+            Self::Whole => code::to_i64(code) as f64,
+            Self::Float => code::to_f64(code),
+            Self::Plain => code as f64,
         }
-    }
-
-    fn compact(&mut self, mut new_owner: impl FnMut(DocId, Slot, u64) -> Option<Slot>) {
-        let mut kept = 0;
-        for row in 0..self.keys.len() {
-            let (doc, key) = (self.docs[row], self.keys[row]);
-            if let Some(owner) = new_owner(doc, self.owners[row], key) {
-                (self.docs[kept], self.owners[kept], self.keys[kept]) = (doc, owner, key);
-                kept += 1;
-            }
-        }
-        self.truncate(kept);
-    }
-
-    fn extend(&mut self, block: Block, key: u64) {
-        self.docs.extend_from_slice(block.docs);
-        self.owners.extend_from_slice(block.owners);
-        self.keys.resize(self.docs.len(), key);
-    }
-
-    pub(super) fn push(&mut self, doc: DocId, owner: Slot, key: u64) {
-        self.docs.push(doc);
-        self.owners.push(owner);
-        self.keys.push(key);
-    }
-
-    pub(super) fn clear(&mut self) {
-        self.truncate(0);
-        self.multi_valued = false;
-    }
-
-    fn truncate(&mut self, rows: usize) {
-        self.docs.truncate(rows);
-        self.owners.truncate(rows);
-        self.keys.truncate(rows);
     }
 }

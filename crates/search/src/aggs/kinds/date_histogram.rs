@@ -1,26 +1,21 @@
 //! `date_histogram`: buckets of calendar or fixed intervals, in a time zone.
 
-use std::ops::RangeInclusive;
-
-use foldhash::HashMap;
 use mapping::{DateFormat, Round};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Definition;
-use crate::Error;
+use super::{Definition, Layout};
 use crate::aggs::buckets::Buckets;
 use crate::aggs::collector::{Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
+use crate::aggs::memo::{Memo, within_reach};
 use crate::aggs::part::{Key, Part};
 use crate::aggs::reply::Level;
-use crate::aggs::rounding::{Interval, MAX_MS, Rounding};
+use crate::aggs::rounding::{Interval, Rounding};
 use crate::aggs::series::{self, Axis, Series};
 use crate::aggs::source::{Source, Values};
 use crate::aggs::{Aggregations, Result};
 use crate::options::{self, Options};
-
-const MAX_CELLS: u64 = 1 << 15;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(in crate::aggs) struct DateHistogram {
@@ -44,7 +39,7 @@ impl DateHistogram {
         Ok(Self {
             field: FieldOptions::parse(options, Expects::Dates)?,
             interval: parse_interval(options)?,
-            offset: options.read("offset", "milliseconds or a time such as +6h", parse_offset)?.unwrap_or(0),
+            offset: parse_offset(options)?,
             extended_bounds: options.bounds("extended_bounds", Bound::parse)?,
             hard_bounds: options.bounds("hard_bounds", Bound::parse)?,
             series: Series::parse(options, children)?,
@@ -52,9 +47,9 @@ impl DateHistogram {
     }
 
     /// The bounds are left out where there is no `now_ms`, because no index was searched.
-    fn timeline<'a>(&self, values: &'a ValueType, now_ms: Option<i64>) -> Result<Timeline<'a>> {
+    fn timeline<'a>(&self, field: &'a FieldType, now_ms: Option<i64>) -> Result<Timeline<'a>> {
         let rounding = Rounding { interval: self.interval, zone: self.field.zone()? };
-        let format = if let ValueType::Date(format) = values { format } else { &DateFormat::default() };
+        let format = if let ValueType::Date(format) = &field.values { format } else { &DateFormat::default() };
         // As in Elasticsearch, a bound is rounded without the offset.
         let round = |bound: &Option<Bound>| -> Result<Option<i64>> {
             let time = match bound.as_ref().zip(now_ms) {
@@ -67,11 +62,11 @@ impl DateHistogram {
         let extended = [round(&self.extended_bounds[0])?, round(&self.extended_bounds[1])?];
         let hard = [round(&self.hard_bounds[0])?, round(&self.hard_bounds[1])?];
         series::check_bounds(extended, hard)?;
-        Ok(Timeline { rounding, offset: self.offset, extended, hard, values })
+        Ok(Timeline { rounding, offset: self.offset, extended, hard, field })
     }
 }
 
-fn parse_interval(options: &mut Options) -> Result<Interval> {
+pub(super) fn parse_interval(options: &mut Options) -> Result<Interval> {
     let calendar = |json: &Value| Interval::calendar(json.as_str()?);
     let fixed = |json: &Value| length_ms(json.as_str()?).filter(|ms| *ms > 0).map(Interval::Fixed);
     let given = [
@@ -86,7 +81,11 @@ fn parse_interval(options: &mut Options) -> Result<Interval> {
     }
 }
 
-fn parse_offset(json: &Value) -> Option<i64> {
+pub(super) fn parse_offset(options: &mut Options) -> Result<i64> {
+    Ok(options.read("offset", "milliseconds or a time such as +6h", signed_length_ms)?.unwrap_or(0))
+}
+
+fn signed_length_ms(json: &Value) -> Option<i64> {
     let text = if json.is_number() { format!("{json}ms") } else { options::text(json)? };
     match text.strip_prefix('-') {
         Some(length) => length_ms(length).map(|ms| -ms),
@@ -98,13 +97,6 @@ fn length_ms(text: &str) -> Option<i64> {
     // Times are read whatever their case, but `1M` is a month and not a minute.
     let length = model::units::parse_time("interval", text).ok().flatten().filter(|_| !text.ends_with('M'))?;
     Some(length.as_millis() as i64)
-}
-
-fn within_reach(time: i64) -> Result<i64> {
-    if (-MAX_MS..=MAX_MS).contains(&time) {
-        return Ok(time);
-    }
-    Err(Error::IllegalArgument(format!("[{time}] is too far from the epoch for a [date_histogram]")))
 }
 
 impl Bound {
@@ -125,19 +117,18 @@ impl Definition for DateHistogram {
         "date_histogram"
     }
 
+    fn layout(&self) -> Layout {
+        self.series.layout()
+    }
+
     fn collector<'a>(&'a self, children: &'a Aggregations, scope: Scope<'a>) -> Result<Box<dyn Collector + 'a>> {
         let source = Source::new(&self.field, scope)?;
-        let FieldType { values, mapped, .. } = source.field_type();
-        let floats = *values == ValueType::Float;
         // An index that lacks the field cannot tell the format of the bounds, and needs them only for `missing`.
-        let now_ms = Some(scope.shard.now_ms).filter(|_| *mapped || source.range().is_some());
-        let Timeline { rounding, offset, hard, .. } = self.timeline(values, now_ms)?;
-        let (first, last) = source.range().map_or((0, 0), |all| (time(*all.start(), floats), time(*all.end(), floats)));
-        let times = within_reach(first)? - offset..=within_reach(last)? - offset;
-        let memo = Memo::new(rounding, times, scope.shard.checkpoint.live_docs());
-        scope.budget.spend(size_of_val(memo.cells.as_slice()))?;
+        let now_ms = Some(scope.shard.now_ms).filter(|_| source.field_type().mapped || source.range().is_some());
+        let Timeline { rounding, offset, hard, .. } = self.timeline(source.field_type(), now_ms)?;
+        let memo = Memo::new(&source, rounding, offset, scope)?;
         let (values, buckets) = (Values::default(), self.series.buckets(children, scope)?);
-        Ok(Box::new(DateCollector { source, values, floats, offset, hard, memo, buckets }))
+        Ok(Box::new(DateCollector { source, values, hard, memo, buckets }))
     }
 
     fn finish(
@@ -147,12 +138,8 @@ impl Definition for DateHistogram {
         children: Level,
         out: &mut Map<String, Value>,
     ) -> Result<()> {
-        self.series.finish(parts, &self.timeline(&types[0].values, children.now_ms)?, children, out)
+        self.series.finish(series::join(parts), &self.timeline(&types[0], children.now_ms)?, children, out)
     }
-}
-
-fn time(code: u64, floats: bool) -> i64 {
-    if floats { mapping::code::to_f64(code) as i64 } else { mapping::code::to_i64(code) }
 }
 
 struct Timeline<'a> {
@@ -160,7 +147,7 @@ struct Timeline<'a> {
     offset: i64,
     extended: [Option<i64>; 2],
     hard: [Option<i64>; 2],
-    values: &'a ValueType,
+    field: &'a FieldType,
 }
 
 impl Axis for Timeline<'_> {
@@ -174,15 +161,13 @@ impl Axis for Timeline<'_> {
     }
 
     fn label(&self, key: &Key) -> (Value, Option<String>) {
-        self.values.label(key, &self.rounding.zone)
+        self.field.label(key, &self.rounding.zone)
     }
 }
 
 struct DateCollector<'a> {
     source: Source<'a>,
     values: Values,
-    floats: bool,
-    offset: i64,
     /// The least key that a bucket may have, and the least that it may not.
     hard: [Option<i64>; 2],
     memo: Memo,
@@ -195,17 +180,17 @@ impl Collector for DateCollector<'_> {
         let admitted = self.hard[0].unwrap_or(i64::MIN)..self.hard[1].unwrap_or(i64::MAX);
         // Documents mostly come in the order of time, so most zones lie within one bucket.
         if let Some(bounds) = self.source.bounds(block).filter(|_| !bounded) {
-            let [first, last] = bounds.map(|code| self.memo.number(time(code, self.floats) - self.offset));
+            let [first, last] = bounds.map(|code| self.memo.number(code));
             if first == last && self.buckets.collect_alike(block, first)? {
                 return Ok(());
             }
         }
         self.source.read(block, &mut self.values, |values| {
             for code in &mut values.keys {
-                *code = self.memo.number(time(*code, self.floats) - self.offset);
+                *code = self.memo.number(*code);
             }
             if bounded {
-                values.filter(|owner, key| admitted.contains(&(self.memo.start(key) + self.offset)).then_some(owner));
+                values.filter(|owner, key| admitted.contains(&self.memo.start(key)).then_some(owner));
             }
             self.buckets.collect(block, values)
         })
@@ -216,68 +201,6 @@ impl Collector for DateCollector<'_> {
     }
 
     fn part(&self, owner: Slot) -> Result<Part> {
-        series::part(&self.buckets, owner, |key| Key::Whole(self.memo.start(key) + self.offset))
-    }
-}
-
-/// Numbers the buckets that times fall in, and asks the calendar about each bucket rather than each time.
-///
-/// Time is cut into cells of a power of two, no longer than a bucket, so that a cell meets two buckets at most while
-/// clocks do not change. A time then costs a shift and three comparisons, in whatever order times come.
-struct Memo {
-    rounding: Rounding,
-    cell_bits: u32,
-    /// The bucket that a cell starts in, and a later one. Where time has more cells than this, they take turns.
-    cells: Vec<[Span; 2]>,
-    numbers: HashMap<i64, u64>,
-    starts: Vec<i64>,
-}
-
-#[derive(Clone, Copy)]
-struct Span {
-    start: i64,
-    end: i64,
-    number: u64,
-}
-
-impl Memo {
-    fn new(rounding: Rounding, times: RangeInclusive<i64>, docs: u64) -> Self {
-        let cell_bits = rounding.interval.shortest().ilog2();
-        let needed = (times.end().abs_diff(*times.start()) >> cell_bits) + 2;
-        let vacant = Span { start: i64::MAX, end: i64::MIN, number: 0 };
-        let cells = vec![[vacant; 2]; needed.min(docs).min(MAX_CELLS).next_power_of_two() as usize];
-        Self { rounding, cell_bits, cells, numbers: HashMap::default(), starts: Vec::new() }
-    }
-
-    #[inline]
-    fn number(&mut self, time: i64) -> u64 {
-        let position = (time >> self.cell_bits) as usize & (self.cells.len() - 1);
-        let cell = &self.cells[position];
-        let span = &cell[usize::from(time >= cell[1].start)];
-        if span.start <= time && time < span.end { span.number } else { self.learn(time, position) }
-    }
-
-    #[cold]
-    fn learn(&mut self, time: i64, position: usize) -> u64 {
-        let (start, end) = (self.rounding.floor(time), self.rounding.next(time));
-        let number = *self.numbers.entry(start).or_insert_with(|| {
-            self.starts.push(start);
-            self.starts.len() as u64 - 1
-        });
-        let (span, cell) = (Span { start, end, number }, &mut self.cells[position]);
-        if start > time >> self.cell_bits << self.cell_bits {
-            cell[1] = span;
-        } else {
-            cell[0] = span;
-            // A bucket from another turn must not hide this one.
-            if cell[1].start < end {
-                cell[1].start = i64::MAX;
-            }
-        }
-        number
-    }
-
-    fn start(&self, number: u64) -> i64 {
-        self.starts[number as usize]
+        series::part(&self.buckets, owner, |key| Key::Whole(self.memo.start(key)))
     }
 }

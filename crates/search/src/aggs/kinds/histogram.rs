@@ -5,7 +5,7 @@ use mapping::code;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Definition;
+use super::{Definition, Layout};
 use crate::aggs::buckets::Buckets;
 use crate::aggs::collector::{Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
@@ -65,6 +65,10 @@ impl Definition for Histogram {
         "histogram"
     }
 
+    fn layout(&self) -> Layout {
+        self.series.layout()
+    }
+
     fn collector<'a>(&'a self, children: &'a Aggregations, scope: Scope<'a>) -> Result<Box<dyn Collector + 'a>> {
         let source = Source::new(&self.field, scope)?;
         let floats = matches!(source.field_type().values, ValueType::Float);
@@ -82,7 +86,7 @@ impl Definition for Histogram {
         children: Level,
         out: &mut Map<String, Value>,
     ) -> Result<()> {
-        self.series.finish(parts, &NumberLine { histogram: self, values: &types[0].values }, children, out)
+        self.series.finish(series::join(parts), &NumberLine { histogram: self, field: &types[0] }, children, out)
     }
 }
 
@@ -139,7 +143,7 @@ impl Collector for HistogramCollector<'_> {
 
 struct NumberLine<'a> {
     histogram: &'a Histogram,
-    values: &'a ValueType,
+    field: &'a FieldType,
 }
 
 impl Axis for NumberLine<'_> {
@@ -154,6 +158,6 @@ impl Axis for NumberLine<'_> {
 
     fn label(&self, key: &Key) -> (Value, Option<String>) {
         let start = key.as_f64().map(|step| step * self.histogram.interval + self.histogram.offset);
-        (start.into(), start.and_then(|start| self.values.print(start, &TimeZone::UTC)))
+        (start.into(), start.and_then(|start| self.field.print(start, &TimeZone::UTC)))
     }
 }

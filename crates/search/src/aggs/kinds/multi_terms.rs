@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Definition;
+use super::{Definition, Layout};
 use crate::aggs::buckets::Buckets;
 use crate::aggs::budget::Budget;
 use crate::aggs::collector::{BLOCK_DOCS, Block, Collector, Scope, Slot};
@@ -51,6 +51,10 @@ impl Definition for MultiTerms {
         "multi_terms"
     }
 
+    fn layout(&self) -> Layout {
+        Layout::Buckets
+    }
+
     fn collector<'a>(&'a self, children: &'a Aggregations, scope: Scope<'a>) -> Result<Box<dyn Collector + 'a>> {
         Ok(Box::new(MultiCollector {
             ranking: &self.ranking,
@@ -71,11 +75,15 @@ impl Definition for MultiTerms {
         let fields = fields.collect::<Result<Vec<_>>>()?;
         let convert = |key: Key| {
             let now_ms = children.now_ms.unwrap_or_default();
-            let keys = key.parts().iter().zip(&fields).map(|(key, (field, to))| field.convert(key.clone(), to, now_ms));
+            let keys = key
+                .parts()
+                .iter()
+                .zip(&fields)
+                .map(|(key, (field, to))| field.convert(key.clone(), &to.values, now_ms));
             keys.collect::<Result<_>>().map(Key::Several)
         };
         let label = |key: &Key| {
-            let labels = key.parts().iter().zip(&fields).map(|(key, (_, values))| values.label(key, &TimeZone::UTC));
+            let labels = key.parts().iter().zip(&fields).map(|(key, (_, common))| common.label(key, &TimeZone::UTC));
             let keys: Vec<_> = labels.map(|(key, text)| text.map_or(key, Value::from)).collect();
             let texts: Vec<_> =
                 keys.iter().map(|key| key.as_str().map_or_else(|| series::name_of(key), String::from)).collect();
@@ -117,11 +125,11 @@ struct MultiCollector<'a> {
 
 impl Collector for MultiCollector<'_> {
     fn collect(&mut self, block: Block) -> Result<()> {
-        let columns = self.sources.iter_mut().map(|source| read_rows(source, block)).collect::<Result<Vec<_>>>()?;
+        let columns = self.sources.iter().map(|source| source.read_rows(block)).collect::<Result<Vec<_>>>()?;
         let (mut rows, mut choices, mut codes) = (Values::default(), Vec::new(), vec![0; columns.len()]);
         for (row, (&doc, &owner)) in block.docs.iter().zip(block.owners).enumerate() {
             choices.clear();
-            choices.extend(columns.iter().map(|(starts, codes)| &codes[starts[row]..starts[row + 1]]));
+            choices.extend(columns.iter().map(|column| column.of(row)));
             for mut choice in 0..choices.iter().fold(1_usize, |count, codes| count.saturating_mul(codes.len())) {
                 for (code, options) in codes.iter_mut().zip(&choices) {
                     (*code, choice) = (options[choice % options.len()], choice / options.len());
@@ -157,22 +165,6 @@ impl Collector for MultiCollector<'_> {
         let other_docs = docs - best.iter().map(|candidate| candidate.docs).sum::<u64>();
         Ok(Part::Buckets(BucketList { buckets: buckets.collect::<Result<_>>()?, other_docs }))
     }
-}
-
-/// The distinct codes of each document of the block, one after another, and where those of each start and end.
-fn read_rows(source: &mut Source, block: Block) -> Result<(Vec<usize>, Vec<u64>)> {
-    let rows: Vec<Slot> = (0..block.docs.len() as Slot).collect();
-    let (mut starts, mut codes) = (Vec::with_capacity(rows.len() + 1), Vec::new());
-    source.read(Block { owners: &rows, owner_count: rows.len(), ..block }, &mut Values::default(), |values| {
-        values.drop_repeats();
-        for (&row, &code) in values.owners.iter().zip(&values.keys) {
-            starts.resize(row as usize + 1, codes.len());
-            codes.push(code);
-        }
-        Ok(())
-    })?;
-    starts.resize(rows.len() + 1, codes.len());
-    Ok((starts, codes))
 }
 
 struct Candidate<'a> {

@@ -5,12 +5,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Definition;
+use super::{Definition, Layout};
 use crate::aggs::buckets::Buckets;
-use crate::aggs::collector::{BLOCK_DOCS, Block, Collector, Scope, Slot};
+use crate::aggs::collector::{Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
 use crate::aggs::part::{Key, Part};
-use crate::aggs::reply::{Level, Merged};
+use crate::aggs::reply::Level;
 use crate::aggs::source::{Source, Values};
 use crate::aggs::{Aggregations, Result, series};
 use crate::options::Options;
@@ -51,11 +51,8 @@ impl Ranges {
         let range = |options: &mut Options| {
             Ok(Range { key: options.text("key")?, ends: [end(options, "from")?, end(options, "to")?] })
         };
-        let listed =
-            options.take("ranges").and_then(Value::as_array).filter(|list| (1..=MAX_RANGES).contains(&list.len()));
-        let listed = listed.ok_or_else(|| options.invalid("ranges", &format!("a list of 1 to {MAX_RANGES} ranges")))?;
         Ok(Self {
-            ranges: listed.iter().map(|json| options.within("ranges", json, range)).collect::<Result<_>>()?,
+            ranges: parse_list(options, range)?,
             field: FieldOptions::parse(options, if of_dates { Expects::Dates } else { Expects::Numbers })?,
             of_dates,
             keyed: options.flag("keyed")?.unwrap_or(false),
@@ -79,6 +76,13 @@ impl Ranges {
     }
 }
 
+/// The `ranges` of an aggregation, each as `range` reads it.
+pub(super) fn parse_list<T>(options: &mut Options, range: impl Fn(&mut Options) -> Result<T>) -> Result<Vec<T>> {
+    let listed = options.take("ranges").and_then(Value::as_array).filter(|list| (1..=MAX_RANGES).contains(&list.len()));
+    let listed = listed.ok_or_else(|| options.invalid("ranges", &format!("a list of 1 to {MAX_RANGES} ranges")))?;
+    listed.iter().map(|json| options.within("ranges", json, |options| range(options))).collect()
+}
+
 impl Definition for Ranges {
     fn fields(&self) -> &[FieldOptions] {
         std::slice::from_ref(&self.field)
@@ -86,6 +90,10 @@ impl Definition for Ranges {
 
     fn type_name(&self, _: &[FieldType]) -> &'static str {
         if self.of_dates { "date_range" } else { "range" }
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::Buckets
     }
 
     fn collector<'a>(&'a self, children: &'a Aggregations, scope: Scope<'a>) -> Result<Box<dyn Collector + 'a>> {
@@ -96,8 +104,7 @@ impl Definition for Ranges {
         if self.field.holds_singles(&scope.shard) {
             ranges.as_flattened_mut().iter_mut().for_each(|end| *end = f64::from(*end as f32));
         }
-        let buckets = Buckets::new(children, scope, true)?;
-        Ok(Box::new(RangeCollector { source, values: Values::default(), ranges, sorted: Values::default(), buckets }))
+        collector(source, ranges, children, scope)
     }
 
     fn finish(
@@ -109,14 +116,11 @@ impl Definition for Ranges {
     ) -> Result<()> {
         children.budget.show(self.ranges.len())?;
         let (zone, ends) = (self.field.zone()?, self.resolve(&types[0].values, children.now_ms)?);
-        let mut filled = series::join(parts).into_iter().peekable();
-        let buckets =
-            (0..).map(Key::Whole).map(|key| filled.next_if(|each| each.key == key).unwrap_or(Merged::empty(key)));
-        let mut buckets: Vec<_> = self.ranges.iter().zip(ends).zip(buckets).collect();
+        let mut buckets: Vec<_> = self.ranges.iter().zip(ends).zip(series::by_place(parts)).collect();
         buckets.sort_by(|((_, a), _), ((_, b), _)| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
 
         let buckets = buckets.into_iter().map(|((range, ends), bucket)| {
-            let ends = ends.map(|end| end.is_finite().then(|| (end, types[0].values.print(end, &zone))));
+            let ends = ends.map(|end| end.is_finite().then(|| (end, types[0].print(end, &zone))));
             let [from, to] = ends
                 .clone()
                 .map(|end| end.map_or("*".into(), |(end, text)| text.unwrap_or_else(|| series::name_of(&end.into()))));
@@ -130,20 +134,27 @@ impl Definition for Ranges {
             object.insert("doc_count".into(), bucket.docs.into());
             Ok((key, children.bucket(bucket, object)?))
         });
-        let buckets = buckets.collect::<Result<Vec<_>>>()?.into_iter();
-        out.insert(
-            "buckets".into(),
-            if self.keyed { buckets.collect() } else { buckets.map(|(_, object)| object).collect() },
-        );
+        out.insert("buckets".into(), series::listing(buckets, self.keyed)?);
         Ok(())
     }
+}
+
+/// Sorts documents into `ranges` of numbers, or of the ordinals of terms.
+pub(super) fn collector<'a>(
+    source: Source<'a>,
+    ranges: Vec<[f64; 2]>,
+    children: &'a Aggregations,
+    scope: Scope<'a>,
+) -> Result<Box<dyn Collector + 'a>> {
+    let buckets = Buckets::new(children, scope, true)?;
+    Ok(Box::new(RangeCollector { source, values: Values::default(), ranges, sorted: Values::default(), buckets }))
 }
 
 struct RangeCollector<'a> {
     source: Source<'a>,
     values: Values,
     ranges: Vec<[f64; 2]>,
-    /// A row for each document and range that holds a value of it.
+    /// A row for each document that has a value in one range.
     sorted: Values,
     buckets: Buckets<'a>,
 }
@@ -151,23 +162,11 @@ struct RangeCollector<'a> {
 impl Collector for RangeCollector<'_> {
     fn collect(&mut self, block: Block) -> Result<()> {
         let Self { source, values, ranges, sorted, buckets } = self;
-        let floats = source.field_type().values == ValueType::Float;
-        let number = |code| if floats { mapping::code::to_f64(code) } else { mapping::code::to_i64(code) as f64 };
+        let numbers = source.numbers();
         source.read(block, values, |values| {
-            let mut start = 0;
-            while let Some((&doc, &owner)) = values.docs.get(start).zip(values.owners.get(start)) {
-                let same = |&row: &usize| (values.docs[row], values.owners[row]) == (doc, owner);
-                let codes = &values.keys[start..][..(start..values.keys.len()).take_while(same).count()];
-                start += codes.len();
-                for (place, &[from, to]) in (0..).zip(ranges.iter()) {
-                    if codes.iter().any(|&code| (from..to).contains(&number(code))) {
-                        sorted.push(doc, owner, place);
-                    }
-                }
-                if sorted.keys.len() >= BLOCK_DOCS || start == values.keys.len() {
-                    buckets.collect(block, sorted)?;
-                    sorted.clear();
-                }
+            for (place, &[from, to]) in (0..).zip(ranges.iter()) {
+                sorted.select(values, place, |code| (from..to).contains(&numbers.decode(code)));
+                buckets.collect_one_key(block, sorted)?;
             }
             Ok(())
         })

@@ -4,7 +4,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Definition;
+use super::{Definition, Layout};
 use crate::aggs::buckets::Buckets;
 use crate::aggs::collector::{self, Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
@@ -69,6 +69,10 @@ impl Definition for Terms {
         }
     }
 
+    fn layout(&self) -> Layout {
+        Layout::Buckets
+    }
+
     fn collector<'a>(&'a self, children: &'a Aggregations, scope: Scope<'a>) -> Result<Box<dyn Collector + 'a>> {
         Ok(Box::new(TermsCollector::new(self, children, scope)?))
     }
@@ -80,9 +84,9 @@ impl Definition for Terms {
         children: Level,
         out: &mut Map<String, Value>,
     ) -> Result<()> {
-        let values = self.field.common_type(&types[0])?;
-        let convert = |key| self.field.convert(key, values, children.now_ms.unwrap_or_default());
-        self.ranking.finish(parts, convert, |key| values.label(key, &TimeZone::UTC), children, out)
+        let common = self.field.common_type(&types[0])?;
+        let convert = |key| self.field.convert(key, &common.values, children.now_ms.unwrap_or_default());
+        self.ranking.finish(parts, convert, |key| common.label(key, &TimeZone::UTC), children, out)
     }
 }
 

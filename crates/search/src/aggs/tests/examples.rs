@@ -169,7 +169,8 @@ fn a_refusal_names_its_cause() {
     })];
     let deep = (0..40).fold(json!({"min": {"field": "n"}}), |a, _| json!({"terms": {"field": "k"}, "aggs": {"a": a}}));
     let cases = [
-        (json!({"percentiles": {"field": "n"}}), "[percentiles]"),
+        (json!({"scripted_metric": {}}), "[scripted_metric]"),
+        (json!({"percentiles": {"field": "n", "hdr": {}}}), "[hdr]"),
         (json!({"terms": {"field": "k", "value_type": "long"}}), "[value_type]"),
         (json!({"terms": {"script": "1"}}), "[script]"),
         (json!({"terms": {"field": "k", "include": {"partition": 0}}}), "partitions"),
@@ -179,7 +180,7 @@ fn a_refusal_names_its_cause() {
         (json!({"terms": {"field": "t"}}), "[text]"),
         (json!({"terms": {"field": "n", "missing": "none"}}), "none"),
         (json!({"sum": {"field": "k"}}), "[keyword]"),
-        (json!({"sum": {"field": "n", "format": "0.0"}}), "[format]"),
+        (json!({"sum": {"field": "n", "format": "0.0E0"}}), "[format]"),
         (json!({"sum": {"field": "n"}, "aggs": {"s": {"sum": {"field": "n"}}}}), "sub-aggregations"),
         (json!({"sum": {"field": "n"}, "min": {"field": "n"}}), "two types"),
         (json!({"date_histogram": {"field": "n", "fixed_interval": "1M"}}), "[fixed_interval]"),

@@ -38,13 +38,23 @@ impl TestShard {
 
 /// The reply's `aggregations`, with the request and the parts sent as they are between nodes.
 fn search(shards: &[TestShard], query: &Value, aggs: &Value, max_buckets: u32, typed_keys: bool) -> Result<Value> {
-    let aggregations = sent(&Aggregations::parse(aggs)?);
+    let mut aggregations = Aggregations::parse(aggs)?;
+    aggregations
+        .resolve(&shards.iter().map(|shard| (shard.index.name.as_str(), &*shard.mapping)).collect::<Vec<_>>())?;
+    let (aggregations, query) = (sent(&aggregations), Query::parse(query)?);
     let limits = Limits { max_buckets, shards: shards.len() as u32 };
-    let partials = shards.iter().map(|TestShard { index, mapping, checkpoint }| {
+    let partials = shards.iter().zip(0..).map(|(TestShard { index, mapping, checkpoint }, rank)| {
         let shard = Shard { index, mapping, checkpoint, now_ms: NOW_MS, filter: None, statistics: None, nested: None };
-        Ok(sent(&aggregations.collect(&shard, &Query::parse(query)?.prepare(&shard, false)?, limits)?))
+        Ok(sent(&aggregations.collect(
+            &shard,
+            rank,
+            &query,
+            &query.prepare(&shard, aggregations.need_scores())?,
+            limits,
+        )?))
     });
-    aggregations.finish(partials.collect::<Result<_>>()?, limits, typed_keys)
+    let reply = aggregations.finish(partials.collect::<Result<_>>()?, limits, typed_keys)?;
+    Ok(serde_json::to_value(reply).unwrap())
 }
 
 fn sent<T: Serialize + DeserializeOwned>(value: &T) -> T {

@@ -1,0 +1,121 @@
+//! Tells which documents of a block a query matches, and what they score.
+//!
+//! A query only moves forward, while a zone may come in several blocks. So what it says of a zone is kept.
+
+use engine::{SegmentView, ZONE_DOCS};
+use tantivy::query::Scorer;
+use tantivy::{COLLECT_BLOCK_BUFFER_LEN, DocId, DocSet};
+
+use super::Result;
+use super::collector::{BLOCK_DOCS, Block, Scope};
+use crate::{Prepared, Query};
+
+/// Roughly what a query takes while it runs.
+const QUERY_BYTES: usize = 16 << 10;
+
+/// A query's scorer, which is kept at the zone of each block in turn.
+struct Follower<'a> {
+    segments: &'a [SegmentView],
+    /// With its segment, and the first document of its zone.
+    scorer: Option<(Box<dyn Scorer>, usize, DocId)>,
+}
+
+impl Follower<'_> {
+    /// If the block is of another zone than the last: the scorer, that zone's first document, and whether the scorer
+    /// is a new one.
+    fn enter(&mut self, query: &Prepared, block: Block) -> Result<Option<(&mut dyn Scorer, DocId, bool)>> {
+        let Some(first) = block.docs.first().map(|doc| doc / ZONE_DOCS * ZONE_DOCS) else { return Ok(None) };
+        let last = self.scorer.as_ref().filter(|(_, segment, _)| *segment == block.segment).map(|(.., zone)| *zone);
+        if last == Some(first) {
+            return Ok(None);
+        }
+        let kept = self.scorer.take().filter(|_| last.is_some_and(|last| last < first));
+        let fresh = kept.is_none();
+        let mut scorer = match kept {
+            Some((scorer, ..)) => scorer,
+            None => query.weight().scorer(self.segments[block.segment].reader(), 1.0)?,
+        };
+        if scorer.doc() < first {
+            scorer.seek(first);
+        }
+        Ok(Some((self.scorer.insert((scorer, block.segment, first)).0.as_mut(), first, fresh)))
+    }
+}
+
+pub(super) struct Matches<'a> {
+    query: Prepared,
+    follower: Follower<'a>,
+    /// The matches from the zone's start on that the scorer has passed.
+    passed: Vec<DocId>,
+    marks: Box<[bool; BLOCK_DOCS]>,
+}
+
+impl<'a> Matches<'a> {
+    pub(super) fn new(query: &Query, scope: Scope<'a>) -> Result<Self> {
+        scope.budget.spend(QUERY_BYTES)?;
+        Ok(Self {
+            query: query.prepare(&scope.shard, false)?,
+            follower: Follower { segments: scope.shard.checkpoint.segments(), scorer: None },
+            passed: Vec::new(),
+            marks: Box::new([false; BLOCK_DOCS]),
+        })
+    }
+
+    /// Must come before the block's documents are asked about.
+    pub(super) fn enter(&mut self, block: Block) -> Result<()> {
+        let Some((scorer, first, fresh)) = self.follower.enter(&self.query, block)? else { return Ok(()) };
+        let behind = if fresh { self.passed.len() } else { self.passed.partition_point(|&doc| doc < first) };
+        self.passed.drain(..behind);
+        let mut buffer = [0; COLLECT_BLOCK_BUFFER_LEN];
+        while scorer.doc() - first < ZONE_DOCS {
+            let filled = scorer.fill_buffer(&mut buffer);
+            self.passed.extend_from_slice(&buffer[..filled]);
+        }
+        self.marks.fill(false);
+        for doc in self.passed.iter().take_while(|&doc| doc - first < ZONE_DOCS) {
+            self.marks[*doc as usize % BLOCK_DOCS] = true;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn contains(&self, doc: DocId) -> bool {
+        self.marks[doc as usize % BLOCK_DOCS]
+    }
+}
+
+/// The scores of the search's own query.
+pub(super) struct Scores<'a> {
+    /// Unless every document scores the same.
+    query: Option<&'a Prepared>,
+    follower: Follower<'a>,
+    scores: Box<[f32; BLOCK_DOCS]>,
+}
+
+impl<'a> Scores<'a> {
+    /// Unless they are `wanted`, they are not worked out and mean nothing.
+    pub(super) fn new(scope: Scope<'a>, wanted: bool) -> Self {
+        let constant = scope.query.filter(|_| wanted).map_or(Some(1.0), Prepared::constant_score);
+        Self {
+            query: scope.query.filter(|_| constant.is_none()),
+            follower: Follower { segments: scope.shard.checkpoint.segments(), scorer: None },
+            scores: Box::new([constant.unwrap_or_default(); BLOCK_DOCS]),
+        }
+    }
+
+    /// Must come before the block's documents are asked about.
+    pub(super) fn enter(&mut self, block: Block) -> Result<()> {
+        let Some(query) = self.query else { return Ok(()) };
+        let Some((scorer, first, _)) = self.follower.enter(query, block)? else { return Ok(()) };
+        while scorer.doc() - first < ZONE_DOCS {
+            self.scores[scorer.doc() as usize % BLOCK_DOCS] = scorer.score();
+            scorer.advance();
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn of(&self, doc: DocId) -> f32 {
+        self.scores[doc as usize % BLOCK_DOCS]
+    }
+}
