@@ -13,30 +13,15 @@ use icu_properties::{CodePointMapData, CodePointSetData};
 use unicode_segmentation::UnicodeSegmentation;
 
 /// The longest word, in UTF-16 units.
-const MAX_WORD: usize = 255;
+pub(crate) const MAX_WORD: usize = 255;
 
 const SHOW_AS_TEXT: char = '\u{fe0e}';
 
-/// A token of a text. Its position is its place among the others.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Token {
-    pub term: String,
-    /// Where it is in the text, in bytes.
-    pub offsets: Range<usize>,
-}
-
-/// The tokens that a text field holds for `text`.
-pub fn standard_tokens(text: &str) -> Vec<Token> {
-    let mut tokens = Vec::new();
-    split(text, |word| {
-        let offsets = word.offsets;
-        tokens.push(Token { term: text[offsets.clone()].chars().map(lowercase).collect(), offsets });
-    });
-    tokens
-}
-
 /// What Lucene calls a token of this kind.
-pub fn token_type(term: &str) -> &'static str {
+pub(crate) fn token_type(term: &str) -> &'static str {
+    if term.is_ascii() {
+        return if term.bytes().any(|byte| byte.is_ascii_alphabetic()) { "<ALPHANUM>" } else { "<NUM>" };
+    }
     let script = |character| CodePointMapData::<Script>::new().get(character);
     let letters = || term.chars().filter(|&character| !is_attached(character));
     let is_digit = |character| word_break(character) == WordBreak::Numeric;
@@ -54,7 +39,7 @@ pub fn token_type(term: &str) -> &'static str {
 }
 
 pub struct Word {
-    offsets: Range<usize>,
+    pub(crate) offsets: Range<usize>,
     /// Whether it is known to be ASCII.
     ascii: bool,
 }
@@ -79,7 +64,13 @@ pub fn lowercase(character: char) -> char {
 
 /// Calls `emit` for each word of `text`, in order.
 #[inline]
-pub fn split(text: &str, mut emit: impl FnMut(Word)) {
+pub fn split(text: &str, emit: impl FnMut(Word)) {
+    split_at_most(text, MAX_WORD, emit);
+}
+
+/// The same, with words cut at `longest` UTF-16 units.
+#[inline]
+pub(crate) fn split_at_most(text: &str, longest: usize, mut emit: impl FnMut(Word)) {
     let bytes = text.as_bytes();
     let is_space = |byte: &u8| matches!(byte, b' ' | b'\n');
     let mut at = 0;
@@ -91,10 +82,10 @@ pub fn split(text: &str, mut emit: impl FnMut(Word)) {
                 start..bytes[found..].iter().position(is_space).map_or(bytes.len(), |space| found + space)
             }
         };
-        split_ascii(text, at..general.start, &mut emit);
+        split_ascii(text, at..general.start, longest, &mut emit);
         at = general.end;
         if !general.is_empty() {
-            split_general(text, general, &mut emit);
+            split_general(text, general, longest, &mut emit);
         }
     }
 }
@@ -132,7 +123,7 @@ const CLASSES: [u8; 256] = {
 };
 
 #[inline]
-fn split_ascii(text: &str, stretch: Range<usize>, emit: &mut impl FnMut(Word)) {
+fn split_ascii(text: &str, stretch: Range<usize>, longest: usize, emit: &mut impl FnMut(Word)) {
     let bytes = &text.as_bytes()[..stretch.end];
     let class = |at: usize| bytes.get(at).map_or(0, |&byte| CLASSES[usize::from(byte)]);
     let mut at = stretch.start;
@@ -151,8 +142,8 @@ fn split_ascii(text: &str, stretch: Range<usize>, emit: &mut impl FnMut(Word)) {
             seen |= next;
             at += 1;
         }
-        if at - start > MAX_WORD {
-            split_general(text, start..at, emit);
+        if at - start > longest {
+            split_general(text, start..at, longest, emit);
         } else if seen != UNDERSCORE {
             emit(Word { offsets: start..at, ascii: true });
         }
@@ -160,14 +151,14 @@ fn split_ascii(text: &str, stretch: Range<usize>, emit: &mut impl FnMut(Word)) {
 }
 
 #[inline(never)]
-fn split_general(text: &str, stretch: Range<usize>, emit: &mut impl FnMut(Word)) {
+fn split_general(text: &str, stretch: Range<usize>, longest: usize, emit: &mut impl FnMut(Word)) {
     let mut at = stretch.start;
     while at < stretch.end {
         // No UTF-16 unit takes more than three bytes, so this is at least as much as a word may take.
-        let ahead = &text[at..text.floor_char_boundary(stretch.end.min(at + 3 * MAX_WORD + 3))];
+        let ahead = &text[at..text.floor_char_boundary(stretch.end.min(at + 3 * longest + 4))];
         let (mut segment, mut is_word) = first_segment(ahead);
-        if segment.len() > MAX_WORD {
-            (segment, is_word) = first_segment(first_units(segment, MAX_WORD));
+        if segment.len() > longest {
+            (segment, is_word) = first_segment(first_units(segment, longest));
         }
         if is_word {
             emit(Word { offsets: at..at + segment.len(), ascii: false });
@@ -176,14 +167,14 @@ fn split_general(text: &str, stretch: Range<usize>, emit: &mut impl FnMut(Word))
     }
 }
 
-/// The longest start of `text` that has at most `units` UTF-16 units.
+/// The longest start of `text` that has at most `units` UTF-16 units, and at least its first character.
 fn first_units(text: &str, units: usize) -> &str {
     let mut taken = 0;
     let end = text.find(|character: char| {
         taken += character.len_utf16();
         taken > units
     });
-    &text[..end.unwrap_or(text.len())]
+    &text[..end.unwrap_or(text.len()).max(text.ceil_char_boundary(1))]
 }
 
 /// The first segment of `text`, which is not empty, and whether it is a word.
@@ -255,6 +246,10 @@ mod tests {
 
     use super::*;
 
+    fn standard_tokens(text: &str) -> Vec<crate::Token> {
+        crate::Analyzer::standard().tokens(text).unwrap()
+    }
+
     fn terms(text: &str) -> String {
         standard_tokens(text).into_iter().map(|token| token.term).collect::<Vec<_>>().join("|")
     }
@@ -295,7 +290,7 @@ mod tests {
         ) {
             let (mut fast, mut general) = (Vec::new(), Vec::new());
             split(&text, |word| fast.push(word.offsets));
-            split_general(&text, 0..text.len(), &mut |word| general.push(word.offsets));
+            split_general(&text, 0..text.len(), MAX_WORD, &mut |word| general.push(word.offsets));
             prop_assert_eq!(fast, general);
         }
     }
