@@ -22,6 +22,10 @@ pub struct Flags {
     #[arg(long, env = "OSTRACA_DATA_DIR", value_name = "DIR", default_value = "./data")]
     pub data_dir: PathBuf,
 
+    /// The directory that holds the files which `synonyms_path` and the like name [default: none may be named]
+    #[arg(long, env = "OSTRACA_ANALYSIS_DIR", value_name = "DIR")]
+    pub analysis_dir: Option<PathBuf>,
+
     /// Where to serve the HTTP API, as IP:PORT; port 0 picks a free one
     #[arg(long, env = "OSTRACA_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:9200")]
     pub listen: SocketAddr,

@@ -66,7 +66,7 @@ async fn live(flags: Flags) -> Result<()> {
     };
     let node = Arc::new(Node {
         name: flags.node_name,
-        coordinator: Coordinator::new(cluster.clone()),
+        coordinator: Coordinator::new(cluster.clone(), coordinator::WordLists::within(flags.analysis_dir)),
         metrics: probes.metrics(),
         bodies: http::Budget::for_bodies(),
         actions: http::Budget::for_actions(),

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use crate::catalog::Analyzers;
 use crate::char_filter::{CharFilter, Edited};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::filter::{self, Filter, Shingles};
 use crate::token::{Stream, Token};
 use crate::tokenizer::Tokenizer;
@@ -26,6 +26,7 @@ pub(crate) struct Chain {
     pub(crate) filters: Vec<(String, Filter)>,
     pub(crate) position_increment_gap: Option<u32>,
     pub(crate) is_standard: bool,
+    pub(crate) is_custom: bool,
 }
 
 /// What each part of an analyzer made of a text, by the part's name.
@@ -62,6 +63,11 @@ impl Analyzer {
         self.0.is_standard
     }
 
+    /// Whether a user put it together from parts.
+    pub fn is_custom(&self) -> bool {
+        self.0.is_custom
+    }
+
     /// Whether its synonyms can be reloaded, so that an index cannot be built with it.
     pub fn is_updateable(&self) -> bool {
         self.0.filters.iter().any(|(_, filter)| filter.updateable)
@@ -91,18 +97,35 @@ impl Analyzer {
         for (_, filter) in self.0.char_filters.iter().filter(|(_, filter)| filter.normalizes) {
             term = filter.apply(&term)?.text;
         }
-        self.0.filters.iter().filter_map(|(_, filter)| filter.normalize.as_ref()).try_for_each(|each| each(&mut term))?;
+        self.0
+            .filters
+            .iter()
+            .filter_map(|(_, filter)| filter.normalize.as_ref())
+            .try_for_each(|each| each(&mut term))?;
         Ok(term)
     }
 
-    pub fn stages(&self, text: &str) -> Result<Stages> {
+    /// Fails as soon as a part makes more than `limit` tokens.
+    pub fn stages(&self, text: &str, limit: usize) -> Result<Stages> {
         let edits = self.0.edits(text)?;
         let names = self.0.char_filters.iter().map(|(name, _)| name.clone());
         let texts = names.zip(edits.iter().map(|edit| edit.text.clone())).collect();
         let mut streams = Vec::new();
-        self.0.split(text, &edits, |name, stream| streams.push((name.to_owned(), stream.clone())))?;
+        self.0.split(text, &edits, |name, stream| {
+            if stream.tokens.len() > limit {
+                return Err(Error(format!("[{name}] makes too many tokens: see [index.analyze.max_token_count]")));
+            }
+            streams.push((name.to_owned(), stream.clone()));
+            Ok(())
+        })?;
         streams.iter_mut().for_each(|(_, stream)| align(stream, text));
         Ok(Stages { texts, streams })
+    }
+
+    /// This normalizer, for each stretch between spaces by itself.
+    pub fn by_word(&self) -> Self {
+        let tokenizer = Self::built_in("whitespace").0.tokenizer.clone();
+        Self(Arc::new(Chain { name: format!("{}.whitespace", self.name()), tokenizer, ..(*self.0).clone() }))
     }
 
     /// This analyzer, giving each run of `size` tokens as one.
@@ -124,7 +147,7 @@ impl Analyzer {
 
 impl Chain {
     pub(crate) fn run(&self, text: &str) -> Result<Stream> {
-        let mut stream = self.split(text, &self.edits(text)?, |_, _| {})?;
+        let mut stream = self.split(text, &self.edits(text)?, |_, _| Ok(()))?;
         align(&mut stream, text);
         Ok(stream)
     }
@@ -144,7 +167,12 @@ impl Chain {
         Ok(edits)
     }
 
-    fn split(&self, text: &str, edits: &[Edited], mut observe: impl FnMut(&str, &Stream)) -> Result<Stream> {
+    fn split(
+        &self,
+        text: &str,
+        edits: &[Edited],
+        mut observe: impl FnMut(&str, &Stream) -> Result<()>,
+    ) -> Result<Stream> {
         let mut stream = Stream::of(text);
         (self.tokenizer.1)(edits.last().map_or(text, |edit| &edit.text), &mut stream)?;
         for edit in edits.iter().rev() {
@@ -152,10 +180,10 @@ impl Chain {
                 *offsets = edit.origin(offsets.start)..edit.origin(offsets.end);
             }
         }
-        observe(&self.tokenizer.0, &stream);
+        observe(&self.tokenizer.0, &stream)?;
         for (name, filter) in &self.filters {
             (filter.apply)(&mut stream)?;
-            observe(name, &stream);
+            observe(name, &stream)?;
         }
         Ok(stream)
     }

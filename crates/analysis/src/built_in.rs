@@ -18,7 +18,8 @@ pub(crate) fn definition(kind: &str, options: &mut Options) -> Result<(Value, Ve
         "whitespace" | "keyword" => (json!(kind), Vec::new()),
         "stop" => (json!("letter"), vec![lowercase(), stop(options, "english")?]),
         "pattern" => {
-            let tokenizer = json!({"type": "pattern", "pattern": options.get("pattern"), "flags": options.get("flags")});
+            let tokenizer =
+                json!({"type": "pattern", "pattern": options.get("pattern"), "flags": options.get("flags")});
             let lowercase = options.flag("lowercase", true)?.then(lowercase);
             (tokenizer, lowercase.into_iter().chain([stop(options, "none")?]).collect())
         }
@@ -34,7 +35,10 @@ pub(crate) fn definition(kind: &str, options: &mut Options) -> Result<(Value, Ve
             let listed = ["english", "dutch", "german", "french"].contains(&name.as_str());
             let stop = stop(options, if listed { &name } else { "none" })?;
             let last = [lowercase(), stop, json!({"type": "snowball", "language": name})];
-            (json!("standard"), (name == "english").then(|| stemmer("possessive_english")).into_iter().chain(last).collect())
+            (
+                json!("standard"),
+                (name == "english").then(|| stemmer("possessive_english")).into_iter().chain(last).collect(),
+            )
         }
         _ if LANGUAGES.iter().any(|(name, _)| *name == kind) => (json!("standard"), language(kind, options)?),
         _ => return Err(options.unknown_type(kind)),

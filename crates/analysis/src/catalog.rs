@@ -58,7 +58,8 @@ impl Analyzers {
         for name in tokenizers {
             built.part("tokenizer", &name.into(), |kind, options| tokenizer::new(kind, options, limits))?;
         }
-        for name in filters.into_iter().filter(|name| chains().flat_map(|it| &it.filters).all(|(used, _)| used != name)) {
+        for name in filters.into_iter().filter(|name| chains().flat_map(|it| &it.filters).all(|(used, _)| used != name))
+        {
             let before = &Analyzer::keyword().0;
             built.part("filter", &name.into(), |kind, options| Filter::new(kind, options, before, limits))?;
         }
@@ -123,7 +124,8 @@ impl Analyzers {
         let chain = match options.text("type")?.filter(|kind| kind != "custom") {
             Some(kind) => built_in(name, &kind, &mut options)?,
             None => {
-                let tokenizer = options.text("tokenizer")?.ok_or_else(|| options.invalid("tokenizer", "is required"))?;
+                let tokenizer =
+                    options.text("tokenizer")?.ok_or_else(|| options.invalid("tokenizer", "is required"))?;
                 let gap = options.parsed("position_increment_gap", 100, "must be a whole number, and not negative")?;
                 let chain = self.custom(name, Some(&tokenizer.into()), &mut options, limits)?;
                 Chain { position_increment_gap: Some(gap), ..chain }
@@ -144,7 +146,8 @@ impl Analyzers {
     }
 
     fn custom(&self, name: &str, tokenizer: Option<&Value>, options: &mut Options, limits: Limits) -> Result<Chain> {
-        let mut names = |key| options.list(key).map(|names| Vec::from_iter(names.into_iter().flatten().map(Value::from)));
+        let mut names =
+            |key| options.list(key).map(|names| Vec::from_iter(names.into_iter().flatten().map(Value::from)));
         self.chain(name, &Parts { char_filters: &names("char_filter")?, tokenizer, filters: &names("filter")? }, limits)
     }
 
@@ -164,13 +167,15 @@ impl Analyzers {
             filters: Vec::new(),
             position_increment_gap: None,
             is_standard: false,
+            is_custom: true,
         };
         for part in parts.filters {
             let filter = self.part("filter", part, |kind, options| Filter::new(kind, options, &chain, limits))?;
             chain.filters.push(filter);
         }
         let unfit = chain.char_filters.iter().filter(|(_, filter)| !filter.normalizes).map(|(name, _)| name);
-        let mut unfit = unfit.chain(chain.filters.iter().filter(|(_, it)| it.normalize.is_none()).map(|(name, _)| name));
+        let mut unfit =
+            unfit.chain(chain.filters.iter().filter(|(_, it)| it.normalize.is_none()).map(|(name, _)| name));
         match unfit.next().filter(|_| parts.tokenizer.is_none()).cloned() {
             Some(filter) => Err(Error(format!("normalizer [{}] may not use [{}]", preview(name), preview(&filter)))),
             None => Ok(chain),
@@ -201,7 +206,7 @@ impl Analyzers {
 fn built_in(name: &str, kind: &str, options: &mut Options) -> Result<Chain> {
     let (tokenizer, filters) = built_in::definition(kind, options)?;
     let parts = Parts { char_filters: &[], tokenizer: Some(&tokenizer), filters: &filters };
-    Analyzers::default().chain(name, &parts, Limits::NONE)
+    Ok(Chain { is_custom: false, ..Analyzers::default().chain(name, &parts, Limits::NONE)? })
 }
 
 fn check_shape(definitions: &Map<String, Value>) -> Result<()> {

@@ -12,7 +12,8 @@ pub(crate) fn category(character: char) -> GeneralCategory {
 }
 
 pub(crate) fn is_letter(character: char) -> bool {
-    character.is_ascii_alphabetic() || !character.is_ascii() && GeneralCategoryGroup::Letter.contains(category(character))
+    character.is_ascii_alphabetic()
+        || !character.is_ascii() && GeneralCategoryGroup::Letter.contains(category(character))
 }
 
 pub(crate) fn is_digit(character: char) -> bool {

@@ -13,8 +13,10 @@ use crate::options::Options;
 const MAX_PATTERN_BYTES: usize = 4096;
 const MAX_COMPILED_BYTES: usize = 2 << 20;
 
-const POSIX: [&str; 13] =
-    ["Lower", "Upper", "ASCII", "Alpha", "Digit", "Alnum", "Punct", "Graph", "Print", "Blank", "Cntrl", "XDigit", "Space"];
+const POSIX: [&str; 13] = [
+    "Lower", "Upper", "ASCII", "Alpha", "Digit", "Alnum", "Punct", "Graph", "Print", "Blank", "Cntrl", "XDigit",
+    "Space",
+];
 
 pub(crate) struct Pattern(Regex);
 
@@ -59,7 +61,8 @@ impl Pattern {
         if pattern.len() > MAX_PATTERN_BYTES {
             return Err(format!("is longer than {MAX_PATTERN_BYTES} bytes"));
         }
-        let built = RegexBuilder::new(pattern).delegate_size_limit(MAX_COMPILED_BYTES).leftmost_longest(longest).build();
+        let built =
+            RegexBuilder::new(pattern).delegate_size_limit(MAX_COMPILED_BYTES).leftmost_longest(longest).build();
         built.map(Self).map_err(|error| format!("is invalid: {error}"))
     }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
+use crate::Limits;
 use crate::characters::{self, Class};
 use crate::error::{Result, preview};
 use crate::ngram::Grams;
@@ -10,7 +11,6 @@ use crate::options::{Options, unescape};
 use crate::pattern::Pattern;
 use crate::standard::{self, MAX_WORD};
 use crate::token::{Stream, Token, WORD};
-use crate::Limits;
 
 pub(crate) type Tokenizer = Arc<dyn Fn(&str, &mut Stream) -> Result<()> + Send + Sync>;
 
@@ -26,7 +26,8 @@ static ADDRESS: LazyLock<Pattern> = LazyLock::new(|| {
 });
 
 pub(crate) fn new(kind: &str, options: &mut Options, limits: Limits) -> Result<Tokenizer> {
-    let longest = |options: &mut Options| options.positive("max_token_length", MAX_WORD).map(|units| units.min(1 << 20));
+    let longest =
+        |options: &mut Options| options.positive("max_token_length", MAX_WORD).map(|units| units.min(1 << 20));
     Ok(match kind {
         "standard" => {
             let longest = longest(options)?;
@@ -160,11 +161,17 @@ fn grams(grams: Grams, options: &mut Options) -> Result<Tokenizer> {
     }
     let keeps_all = names.is_empty();
     Ok(Arc::new(move |text, out| {
-        for_each_run(text, |character| keeps_all || kept.contains(character), usize::MAX, |run| {
-            grams.of(&text[run.clone()]).map(|gram| run.start + gram.start..run.start + gram.end).try_for_each(|gram| {
-                out.append(&text[gram.clone()], gram, WORD)
-            })
-        })
+        for_each_run(
+            text,
+            |character| keeps_all || kept.contains(character),
+            usize::MAX,
+            |run| {
+                grams
+                    .of(&text[run.clone()])
+                    .map(|gram| run.start + gram.start..run.start + gram.end)
+                    .try_for_each(|gram| out.append(&text[gram.clone()], gram, WORD))
+            },
+        )
     }))
 }
 

@@ -169,6 +169,15 @@ impl Cluster {
         mappings::change(&self.local, index, |mapping, limits| Ok(mapping.merge(update, limits)?)).await
     }
 
+    /// Replaces an index's mapping with what `change` makes of it, which must analyse documents as before.
+    pub async fn edit_mapping(
+        &self,
+        index: IndexId,
+        change: impl Fn(Mapping) -> Result<Mapping> + Send,
+    ) -> Result<bool> {
+        mappings::change(&self.local, index, move |mapping, _| change(mapping)).await
+    }
+
     pub async fn change_settings(&self, persistent: &Changes, transient: &Changes) -> Result<bool> {
         let edit = |cluster: &mut ClusterRecord| {
             let settings = cluster.settings.clone().changed(Scope::Persistent, persistent)?;

@@ -30,9 +30,10 @@ impl Coordinator {
         let state = self.cluster.fresh_state().await?;
         let settings = IndexSettings::new(state.cluster.index_defaults, settings)?;
         active_shards.among(1 + settings.number_of_replicas())?;
+        let mapping = self.word_lists.empty_mapping(&settings).await?;
         let mapping = match mappings {
-            Some(mappings) => Mapping::default().merge(mappings, Limits::from(&settings))?,
-            None => Mapping::default(),
+            Some(mappings) => mapping.merge(mappings, Limits::from(&settings))?,
+            None => mapping,
         };
         for (alias_name, alias) in aliases {
             aliases::check(alias_name, alias)?;

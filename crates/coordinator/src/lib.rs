@@ -16,6 +16,7 @@ mod search;
 mod target;
 pub mod task;
 mod update;
+mod word_lists;
 mod write;
 
 use std::sync::Arc;
@@ -32,6 +33,7 @@ pub use operation::{Action, Operation, VersionType, Versioning};
 pub use search::{Reply, Scope, ScrollId, Total};
 pub use target::{AliasUse, Expand, Target, TargetOptions};
 pub use update::UpdateOptions;
+pub use word_lists::{Reloaded, WordLists};
 pub use write::{Applied, Item, WriteOptions};
 
 pub(crate) type Result<T> = std::result::Result<T, Failure>;
@@ -40,6 +42,7 @@ pub(crate) type Result<T> = std::result::Result<T, Failure>;
 pub struct Coordinator {
     pub(crate) cluster: Arc<Cluster>,
     ids: id::Generator,
+    word_lists: WordLists,
     searches: Arc<search::Searches>,
     tasks: Arc<task::Registry>,
     /// Held while this node creates an index, so that racing first writes create it once.
@@ -56,10 +59,17 @@ pub struct ShardSummary {
 
 impl Coordinator {
     /// Call it before the cluster starts: it registers the calls that other nodes' coordinators make.
-    pub fn new(cluster: Arc<Cluster>) -> Arc<Self> {
+    pub fn new(cluster: Arc<Cluster>, word_lists: WordLists) -> Arc<Self> {
         let searches = search::Searches::new(&cluster);
         let tasks = task::Registry::new(&cluster);
-        Arc::new(Self { cluster, searches, tasks, ids: id::Generator::new(), creating: tokio::sync::Mutex::new(()) })
+        Arc::new(Self {
+            cluster,
+            searches,
+            tasks,
+            word_lists,
+            ids: id::Generator::new(),
+            creating: tokio::sync::Mutex::new(()),
+        })
     }
 
     pub fn cluster(&self) -> &Arc<Cluster> {

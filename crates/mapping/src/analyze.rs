@@ -2,15 +2,14 @@
 //!
 //! Everything that can refuse a document happens here, so that indexing what comes out cannot fail.
 
-use serde_json::Value;
-
 use crate::analyzed::Analyzed;
 use crate::error::{Error, preview};
-use crate::field::{Field, FieldId, FieldKind};
-use crate::geo::{Point, geohash};
+use crate::field::{Field, FieldId, Form};
+use crate::index::{ignore_or_refuse, push_all, push_flattened, push_structured, unfit};
 use crate::json::{Reader, Scalar, Shape};
 use crate::tree::{Alias, Dynamic, Mapping, Node, Object, split_path};
-use crate::{completion, ip};
+
+const NO_OBJECT: &str = "it cannot hold an object";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Analysis {
@@ -42,7 +41,8 @@ impl Mapping {
                 let pushed = out.push_keyword(FieldId::ROUTING, routing.as_bytes());
                 pushed.map_err(|cause| Error::Document(format!("failed to parse [_routing]: {cause}")))?;
             }
-            Reader::document(source, &mut scratch, |reader| object_value(reader, &self.root, Dynamic::Add, out))
+            self.constants.iter().try_for_each(|(field, value)| out.push_keyword(*field, value.as_bytes()))?;
+            Reader::document(source, &mut scratch, |reader| self.object_value(reader, &self.root, Dynamic::Add, out))
         });
         out.scratch = Some(scratch);
         match added {
@@ -75,6 +75,14 @@ pub(crate) fn resolve<'m>(object: &'m Object, dynamic: Dynamic, key: &str) -> Re
     }
 }
 
+/// The same, but on through nested objects, of which it also gives the number.
+pub(crate) fn resolve_fully<'m>(object: &'m Object, dynamic: Dynamic, key: &str) -> Result<(Target<'m>, usize), Error> {
+    match resolve(object, dynamic, key)? {
+        Target::Within(inner, dynamic, key) => resolve_fully(inner, dynamic, &key).map(|(end, depth)| (end, depth + 1)),
+        target => Ok((target, 0)),
+    }
+}
+
 fn resolve_parts<'m>(object: &'m Object, dynamic: Dynamic, key: &str) -> Result<Target<'m>, Error> {
     object.check_key(key).map_err(Error::Document)?;
     let (name, rest) = split_path(key);
@@ -95,21 +103,86 @@ fn resolve_parts<'m>(object: &'m Object, dynamic: Dynamic, key: &str) -> Result<
     }
 }
 
-fn object_value(reader: &mut Reader, object: &Object, inherited: Dynamic, out: &mut Analyzed) -> Result<(), Stop> {
-    let dynamic = object.dynamic.unwrap_or(inherited);
-    match reader.shape() {
-        _ if object.disabled => Ok(reader.skip()?),
-        Shape::Object => within(object, out, |out| {
-            reader.object(|reader, key| {
-                let target = resolve(object, dynamic, reader.key(key))?;
-                member_value(reader, target, out)
-            })
-        }),
-        Shape::Array => reader.array(|reader| object_value(reader, object, inherited, out)),
-        Shape::Scalar if reader.scalar()? == Scalar::Null => Ok(()),
-        Shape::Scalar => {
-            Err(Error::Document(format!("field [{}] is mapped as an object, but has a concrete value", object.path))
-                .into())
+impl Mapping {
+    fn object_value(
+        &self,
+        reader: &mut Reader,
+        object: &Object,
+        inherited: Dynamic,
+        out: &mut Analyzed,
+    ) -> Result<(), Stop> {
+        let dynamic = object.dynamic.unwrap_or(inherited);
+        match reader.shape() {
+            _ if object.disabled => Ok(reader.skip()?),
+            Shape::Object => within(object, out, |out| {
+                reader.object(|reader, key| {
+                    let target = resolve(object, dynamic, reader.key(key))?;
+                    self.member_value(reader, target, out)
+                })
+            }),
+            Shape::Array => reader.array(|reader| self.object_value(reader, object, inherited, out)),
+            Shape::Scalar if reader.scalar()? == Scalar::Null => Ok(()),
+            Shape::Scalar => {
+                let problem = format!("field [{}] is mapped as an object, but has a concrete value", object.path);
+                Err(Error::Document(problem).into())
+            }
+        }
+    }
+
+    #[inline]
+    fn member_value(&self, reader: &mut Reader, target: Target, out: &mut Analyzed) -> Result<(), Stop> {
+        match target {
+            Target::Field(field) => self.field_value(reader, field, out),
+            Target::Object(inner, inherited) => self.object_value(reader, inner, inherited, out),
+            Target::Within(inner, dynamic, key) => {
+                self.dotted_value(reader, inner, resolve(inner, dynamic, &key)?, out)
+            }
+            Target::Unmapped if reader.look_ahead(|_| Ok(()))?.is_some() => Err(Stop::Incomplete),
+            Target::Unmapped | Target::Ignored => Ok(reader.skip()?),
+        }
+    }
+
+    #[cold]
+    fn dotted_value(
+        &self,
+        reader: &mut Reader,
+        nested: &Object,
+        target: Target,
+        out: &mut Analyzed,
+    ) -> Result<(), Stop> {
+        within(nested, out, |out| self.member_value(reader, target, out))
+    }
+
+    fn field_value(&self, reader: &mut Reader, field: &Field, out: &mut Analyzed) -> Result<(), Stop> {
+        let unfit = |cause: Error| unfit(field, &cause);
+        match (reader.shape(), &field.form) {
+            _ if field.kind.is_structured() => Ok(push_structured(field, &reader.value()?, out).map_err(unfit)?),
+            (_, &Form::Flattened { depth_limit }) => {
+                Ok(push_flattened(reader, field, depth_limit, out).map_err(unfit)?)
+            }
+            (Shape::Scalar, form) => {
+                let value = reader.scalar()?;
+                if matches!(form, Form::Constant(None)) && value != Scalar::Null {
+                    return Err(Stop::Incomplete);
+                }
+                push_all(field, value, out)?;
+                field.copy_to.iter().try_for_each(|target| self.copy(value, target, out))
+            }
+            (Shape::Array, _) => reader.array(|reader| self.field_value(reader, field, out)),
+            (Shape::Object, _) => {
+                field.with_multi_fields().try_for_each(|field| ignore_or_refuse(field, &NO_OBJECT, out))?;
+                Ok(reader.skip()?)
+            }
+        }
+    }
+
+    /// A copy is not copied on.
+    #[inline(never)]
+    fn copy(&self, value: Scalar, target: &str, out: &mut Analyzed) -> Result<(), Stop> {
+        match resolve_fully(&self.root, self.root.dynamic.unwrap_or(Dynamic::Add), target)? {
+            (Target::Field(field), depth) => Ok(out.at_depth(depth, |out| push_all(field, value, out))?),
+            (Target::Unmapped, _) if value != Scalar::Null => Err(Stop::Incomplete),
+            _ => Ok(()),
         }
     }
 }
@@ -127,119 +200,10 @@ fn within(
     }
 }
 
-#[inline]
-fn member_value(reader: &mut Reader, target: Target, out: &mut Analyzed) -> Result<(), Stop> {
-    match target {
-        Target::Field(field) => field_value(reader, field, out),
-        Target::Object(inner, inherited) => object_value(reader, inner, inherited, out),
-        Target::Within(inner, dynamic, key) => dotted_value(reader, inner, resolve(inner, dynamic, &key)?, out),
-        Target::Unmapped if reader.look_ahead(|_| Ok(()))?.is_some() => Err(Stop::Incomplete),
-        Target::Unmapped | Target::Ignored => Ok(reader.skip()?),
-    }
-}
-
-#[cold]
-fn dotted_value(reader: &mut Reader, nested: &Object, target: Target, out: &mut Analyzed) -> Result<(), Stop> {
-    within(nested, out, |out| member_value(reader, target, out))
-}
-
-fn field_value(reader: &mut Reader, field: &Field, out: &mut Analyzed) -> Result<(), Stop> {
-    match reader.shape() {
-        _ if field.kind.is_structured() => {
-            Ok(push_structured(field, &reader.value()?, out).map_err(|cause| unfit(field, &cause))?)
-        }
-        Shape::Scalar => {
-            let value = reader.scalar()?;
-            for field in field.with_multi_fields() {
-                push(field, value, out).map_err(|cause| unfit(field, &cause))?;
-            }
-            Ok(())
-        }
-        Shape::Array => reader.array(|reader| field_value(reader, field, out)),
-        Shape::Object => Err(not_an_object(field).into()),
-    }
-}
-
-/// Multi-fields get a point as its geohash, and an input as its text.
-fn push_structured(field: &Field, json: &Value, out: &mut Analyzed) -> Result<(), Error> {
-    let share = |text: &str, out: &mut Analyzed| {
-        field.multi_fields.iter().try_for_each(|multi| push(multi, Scalar::String(text), out))
-    };
-    match &field.kind {
-        FieldKind::GeoPoint(rules) => rules.for_each(json, &mut |point| {
-            let Some(steps) = point.or_else(|| field.null_point()).map(Point::steps) else { return Ok(()) };
-            if field.indexed || field.doc_values {
-                out.push_number(field.id, steps.code());
-            }
-            if field.multi_fields.is_empty() {
-                return Ok(());
-            }
-            share(&geohash::name(geohash::cell(steps, geohash::MAX_LETTERS), geohash::MAX_LETTERS), out)
-        }),
-        FieldKind::Completion(completion) => completion::for_each_input(json, &mut |text, weight| {
-            completion.term(text, weight)?.map_or(Ok(()), |term| out.push_keyword(field.id, &term))?;
-            share(text, out)
-        }),
-        _ => Ok(()),
-    }
-}
-
-#[inline]
-fn push(field: &Field, value: Scalar, out: &mut Analyzed) -> Result<(), Error> {
-    if !field.indexed && !field.doc_values {
-        return Ok(());
-    }
-    let Some(text) = text_of(field, value)? else { return Ok(()) };
-    match &field.kind {
-        FieldKind::Text { norms, position_increment_gap } => {
-            out.push_text(field.id, *norms, *position_increment_gap, text)?;
-        }
-        FieldKind::Keyword { .. } => out.push_keyword(field.id, text.as_bytes())?,
-        FieldKind::Ip => out.push_keyword(field.id, &ip::parse(text)?)?,
-        FieldKind::Number(number) => out.push_number(field.id, number.code(text, field.coerce)?),
-        FieldKind::Date(_) | FieldKind::DateNanos(_) | FieldKind::Boolean => {
-            out.push_number(field.id, field.kind.code(text)?)
-        }
-        FieldKind::GeoPoint(rules) => {
-            rules.point(text)?.into_iter().for_each(|point| out.push_number(field.id, point.steps().code()));
-        }
-        FieldKind::Completion(completion) => {
-            completion.term(text, 1)?.map_or(Ok(()), |term| out.push_keyword(field.id, &term))?;
-        }
-    }
-    Ok(())
-}
-
-/// The text that `field` reads for a value of a document, unless that is no value to it.
-#[inline]
-pub(crate) fn text_of<'a>(field: &'a Field, value: Scalar<'a>) -> Result<Option<&'a str>, Error> {
-    let text = match (value, &field.kind) {
-        (Scalar::String(_), FieldKind::Number(_)) if !field.coerce => {
-            return Err(Error::Value("a number may not come as a string, since [coerce] is false".to_owned()));
-        }
-        (Scalar::Null, _) | (Scalar::String(""), FieldKind::Number(_)) => field.null_value.as_deref(),
-        (Scalar::String(""), FieldKind::Boolean) => Some("false"),
-        _ => Some(value.text()),
-    };
-    Ok(text.filter(
-        |text| !matches!(field.kind, FieldKind::Keyword { ignore_above } if is_longer(text, ignore_above as usize)),
-    ))
-}
-
-/// Whether `text` has more than `limit` UTF-16 units.
-#[inline]
-fn is_longer(text: &str, limit: usize) -> bool {
-    text.len() > limit && (text.is_ascii() || text.encode_utf16().nth(limit).is_some())
-}
-
 fn not_an_object(field: &Field) -> Error {
-    unfit(field, &"it cannot hold an object")
+    unfit(field, &NO_OBJECT)
 }
 
 fn not_writable(alias: &Alias) -> Error {
     Error::Document(format!("cannot write to the field alias [{}]", alias.name))
-}
-
-fn unfit(field: &Field, cause: &dyn std::fmt::Display) -> Error {
-    Error::Document(format!("failed to parse field [{}] of type [{}]: {cause}", field.name, field.kind.name()))
 }

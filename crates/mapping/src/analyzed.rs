@@ -1,20 +1,18 @@
 //! Analyzed documents, many to a few flat buffers, so that no value or token costs an allocation.
 
 mod objects;
-
-use analysis::standard;
+mod text;
 
 use self::objects::Objects;
 pub use self::objects::Place;
+pub use self::text::Tokens;
+use self::text::{Cursor, Text};
 use crate::error::Error;
 use crate::field::FieldId;
 use crate::json::Scratch;
 
 /// The longest term that an index holds, in bytes.
 const MAX_TERM_BYTES: usize = 32_766;
-
-/// The highest position that a token may have.
-const MAX_POSITION: u64 = i32::MAX as u64 - 128;
 
 /// The values of documents, ready to be indexed.
 #[derive(Debug, Default)]
@@ -23,10 +21,12 @@ pub struct Analyzed {
     ends: Vec<usize>,
     slots: Vec<Slot>,
     objects: Objects,
-    /// Keywords as they are, and tokens each behind its length as a `u16`.
+    /// Keywords as they are, and [`Tokens`].
     bytes: Vec<u8>,
     /// By field: where its last value ended, if that is in the document that is being added.
     cursors: Vec<Cursor>,
+    /// The terms so far of fields without frequencies, in that document and in each of its nested objects.
+    seen: foldhash::HashSet<(FieldId, u64, String)>,
     /// Counts the documents begun, those given up among them.
     attempt: u64,
     /// Lent to the reader of each document.
@@ -37,13 +37,7 @@ pub struct Analyzed {
 enum Slot {
     Number { field: FieldId, code: u64 },
     Keyword { field: FieldId, start: usize, len: u16 },
-    Text { field: FieldId, norms: bool, start: usize, position: u32, count: u32 },
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Cursor {
-    attempt: u64,
-    position: u32,
+    Text(Text),
 }
 
 /// One value of one field.
@@ -56,32 +50,6 @@ pub enum Entry<'a> {
     /// A text, even one without tokens. Positions go on rising across a document's values of the field.
     Text { field: FieldId, norms: bool, tokens: Tokens<'a> },
 }
-
-/// The tokens of a text, each with its position.
-#[derive(Clone, Debug)]
-pub struct Tokens<'a> {
-    bytes: &'a [u8],
-    positions: std::ops::Range<u32>,
-}
-
-impl<'a> Iterator for Tokens<'a> {
-    type Item = (u32, &'a [u8]);
-
-    #[inline]
-    fn next(&mut self) -> Option<Self::Item> {
-        let position = self.positions.next()?;
-        let (len, rest) = self.bytes.split_first_chunk()?;
-        let (token, rest) = rest.split_at(usize::from(u16::from_ne_bytes(*len)));
-        self.bytes = rest;
-        Some((position, token))
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.positions.size_hint()
-    }
-}
-
-impl ExactSizeIterator for Tokens<'_> {}
 
 impl Analyzed {
     /// The number of documents.
@@ -103,10 +71,7 @@ impl Analyzed {
         slots.iter().map(|&slot| match slot {
             Slot::Number { field, code } => Entry::Number(field, code),
             Slot::Keyword { field, start, len } => Entry::Keyword(field, &self.bytes[start..start + usize::from(len)]),
-            Slot::Text { field, norms, start, position, count } => {
-                let tokens = Tokens { bytes: &self.bytes[start..], positions: position..position + count };
-                Entry::Text { field, norms, tokens }
-            }
+            Slot::Text(text) => text.entry(&self.bytes),
         })
     }
 
@@ -114,6 +79,9 @@ impl Analyzed {
     pub(crate) fn add<E>(&mut self, fill: impl FnOnce(&mut Self) -> Result<(), E>) -> Result<(), E> {
         let (slots, bytes) = (self.slots.len(), self.bytes.len());
         self.attempt += 1;
+        if !self.seen.is_empty() {
+            self.seen = foldhash::HashSet::default();
+        }
         let filled = fill(self);
         if filled.is_ok() {
             self.ends.push(self.slots.len());
@@ -130,39 +98,20 @@ impl Analyzed {
     }
 
     pub(crate) fn push_keyword(&mut self, field: FieldId, term: &[u8]) -> Result<(), Error> {
-        if term.len() > MAX_TERM_BYTES {
-            return Err(Error::Value(format!("an immense term of {} bytes; at most {MAX_TERM_BYTES} fit", term.len())));
-        }
-        self.slots.push(Slot::Keyword { field, start: self.bytes.len(), len: term.len() as u16 });
+        self.slots.push(Slot::Keyword { field, start: self.bytes.len(), len: term_length(term)? });
         self.bytes.extend_from_slice(term);
         Ok(())
     }
 
-    /// Pushes the tokens of `text`, `gap` positions after those of the field's last value.
-    pub(crate) fn push_text(&mut self, field: FieldId, norms: bool, gap: u32, text: &str) -> Result<(), Error> {
-        let start = self.bytes.len();
-        let bytes = &mut self.bytes;
-        let mut count = 0_u64;
-        standard::split(text, |word| {
-            let at = bytes.len();
-            bytes.extend_from_slice(&[0; 2]);
-            word.lowercase_into(text, bytes);
-            let len = (bytes.len() - at - 2) as u16;
-            bytes[at..at + 2].copy_from_slice(&len.to_ne_bytes());
-            count += 1;
-        });
-
-        let ordinal = field.0 as usize;
-        if self.cursors.len() <= ordinal {
-            self.cursors.resize(ordinal + 1, Cursor::default());
-        }
-        let cursor = &mut self.cursors[ordinal];
-        let position = if cursor.attempt == self.attempt { u64::from(cursor.position) + u64::from(gap) } else { 0 };
-        if position + count > MAX_POSITION {
-            return Err(Error::Value(format!("too many tokens or values: positions may not pass {MAX_POSITION}")));
-        }
-        *cursor = Cursor { attempt: self.attempt, position: (position + count) as u32 };
-        self.slots.push(Slot::Text { field, norms, start, position: position as u32, count: count as u32 });
-        Ok(())
+    /// Notes that a malformed value of the field called `name` was left out.
+    pub(crate) fn push_ignored(&mut self, name: &str) -> Result<(), Error> {
+        self.at_depth(0, |out| out.push_keyword(FieldId::IGNORED, name.as_bytes()))
     }
+}
+
+fn term_length(term: &[u8]) -> Result<u16, Error> {
+    if term.len() > MAX_TERM_BYTES {
+        return Err(Error::Value(format!("an immense term of {} bytes; at most {MAX_TERM_BYTES} fit", term.len())));
+    }
+    Ok(term.len() as u16)
 }

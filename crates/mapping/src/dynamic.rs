@@ -2,23 +2,27 @@
 //!
 //! This pass only adds. Whatever does not fit a field that was there before it passes over, for analysis to refuse.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
 use serde_json::json;
 
+use crate::analyze::{Target, resolve_fully};
 use crate::analyzed::Analyzed;
 use crate::date::DateFormat;
 use crate::error::Error;
-use crate::field::{Field, FieldId};
+use crate::field::{Field, FieldId, Form};
 use crate::json::{Reader, Scalar, Scratch, Shape};
 use crate::merge::{Definition, merge_child};
 use crate::parameters::type_change;
 use crate::template::Template;
 use crate::tree::{Dynamic, Growth, Limits, Mapping, Node, Object, split_path};
 
-static SLASHED_DATES: LazyLock<DateFormat> =
-    LazyLock::new(|| DateFormat::parse("yyyy/MM/dd HH:mm:ss||yyyy/MM/dd||epoch_millis").expect("the pattern is valid"));
+static DATE_FORMATS: LazyLock<[DateFormat; 2]> = LazyLock::new(|| {
+    let slashed = DateFormat::parse("yyyy/MM/dd HH:mm:ss||yyyy/MM/dd||epoch_millis");
+    [DateFormat::default(), slashed.expect("the pattern is valid")]
+});
 
 impl Mapping {
     /// This mapping with the fields that `source` adds, so that its analysis is complete. Fails if the document would
@@ -26,15 +30,20 @@ impl Mapping {
     pub fn grow(&self, source: &[u8], limits: Limits) -> Result<Self, Error> {
         let mut grown = self.clone();
         let mut grower = Grower {
-            growth: Growth { size: &mut grown.size, limits },
+            growth: Growth { size: &mut grown.size, limits, basis: &self.basis },
             templates: &self.templates,
             added: HashMap::default(),
-            date_detection: self.date_detection.unwrap_or(true),
+            copies: BTreeMap::new(),
+            date_formats: match self.date_detection {
+                Some(false) => &[],
+                _ => self.date_formats.as_deref().unwrap_or(&*DATE_FORMATS),
+            },
             numeric_detection: self.numeric_detection.unwrap_or(false),
         };
         let read = |reader: &mut Reader| grower.value(reader, &mut grown.root, Dynamic::Add);
         Reader::document(source, &mut Scratch::default(), read)?;
-        grown.check_aliases()?;
+        grower.add_copies(&mut grown.root)?;
+        let grown = grown.settle()?;
         grown.analyze(source, None, &mut Analyzed::default())?;
         Ok(grown)
     }
@@ -45,15 +54,17 @@ struct Grower<'a> {
     templates: &'a [Template],
     /// The fields that this document has added, each with the type that its first value suggested.
     added: HashMap<FieldId, &'static str>,
-    date_detection: bool,
+    /// The targets of `copy_to`, each with what the first value that is copied there suggests.
+    copies: BTreeMap<String, Detected<'a>>,
+    date_formats: &'a [DateFormat],
     numeric_detection: bool,
 }
 
-/// The type that a value suggests, and for a date its format, unless that is the default.
+/// The type that a value suggests, and for a date its format.
 #[derive(Clone, Copy)]
-struct Detected(&'static str, Option<&'static DateFormat>);
+struct Detected<'a>(&'static str, Option<&'a DateFormat>);
 
-impl Grower<'_> {
+impl<'a> Grower<'a> {
     /// Reads a value of `object`.
     fn value(&mut self, reader: &mut Reader, object: &mut Object, inherited: Dynamic) -> Result<(), Error> {
         match reader.shape() {
@@ -84,15 +95,48 @@ impl Grower<'_> {
             (Some(Node::Object(inner)), _) if inner.disabled => reader.skip(),
             (Some(Node::Object(inner)), Some(rest)) => self.member(reader, Arc::make_mut(inner), dynamic, rest),
             (Some(Node::Object(inner)), None) => self.value(reader, Arc::make_mut(inner), dynamic),
-            (Some(Node::Field(field)), None) if self.added.contains_key(&field.id) => {
-                self.check_agreement(reader, field)
+            (Some(Node::Field(field)), None) => {
+                let field = field.clone();
+                self.learn_from(reader, object, &field)?;
+                if self.added.contains_key(&field.id) { self.check_agreement(reader, &field) } else { reader.skip() }
             }
             _ => reader.skip(),
         }
     }
 
+    /// Takes from the first value of `field` its constant, and the type for the fields that it is copied to.
+    fn learn_from(&mut self, reader: &mut Reader, parent: &mut Object, field: &Field) -> Result<(), Error> {
+        let lacks_constant = field.form == Form::Constant(None);
+        if !lacks_constant && field.copy_to.is_empty() {
+            return Ok(());
+        }
+        let first = reader.look_ahead(|reader| match reader.shape() {
+            Shape::Scalar => reader.scalar().map(|value| Some((self.detect(value), value.text().to_owned()))),
+            _ => Ok(None),
+        });
+        let Some((detected, text)) = first?.flatten() else { return Ok(()) };
+        for target in &field.copy_to {
+            self.copies.entry(target.clone()).or_insert(detected);
+        }
+        if lacks_constant {
+            let mut definition = field.parameters.clone();
+            definition.extend([("type".to_owned(), field.type_name.into()), ("value".to_owned(), text.into())]);
+            merge_child(parent, field.leaf_name(), &definition, &mut self.growth)?;
+        }
+        Ok(())
+    }
+
+    fn add_copies(&mut self, root: &mut Object) -> Result<(), Error> {
+        for (target, detected) in std::mem::take(&mut self.copies) {
+            if let (Target::Unmapped, _) = resolve_fully(root, root.dynamic.unwrap_or(Dynamic::Add), &target)? {
+                merge_child(root, &target, &self.definition(&target, detected), &mut self.growth)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The type of the value at which `reader` stands, or of an object on the way to it.
-    fn detect_next(&self, reader: &mut Reader, on_the_way: bool) -> Result<Detected, Error> {
+    fn detect_next(&self, reader: &mut Reader, on_the_way: bool) -> Result<Detected<'a>, Error> {
         if on_the_way || reader.shape() == Shape::Object {
             return Ok(Detected("object", None));
         }
@@ -109,6 +153,7 @@ impl Grower<'_> {
                 members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
             }
         };
+        let format = format.filter(|format| **format != DateFormat::default());
         if let Some(format) = format.filter(|_| definition["type"] == "date" || definition["type"] == "date_nanos") {
             definition.entry("format").or_insert(format.pattern().into());
         }
@@ -132,24 +177,22 @@ impl Grower<'_> {
             return Ok(());
         }
         match self.definition(&field.name, detected)["type"].as_str().unwrap_or_default() {
-            name if name == field.kind.name() => Ok(()),
-            name => Err(type_change(&field.name, field.kind.name(), name)),
+            name if name == field.type_name => Ok(()),
+            name => Err(type_change(&field.name, field.type_name, name)),
         }
     }
 
-    fn detect(&self, value: Scalar) -> Detected {
+    fn detect(&self, value: Scalar) -> Detected<'a> {
         let text = value.text();
         let is_number = text.trim_ascii().parse::<f64>().is_ok_and(f64::is_finite);
-        let is_date = |format: &DateFormat| self.date_detection && !is_number && format.read(text).is_ok();
+        let is_date = |format: &&DateFormat| !is_number && format.read(text).is_ok();
         match value {
             Scalar::Bool(_) => Detected("boolean", None),
             Scalar::Number(_) if text.contains(['.', 'e', 'E']) => Detected("float", None),
             Scalar::Number(_) => Detected("long", None),
             _ if self.numeric_detection && text.parse::<i64>().is_ok() => Detected("long", None),
             _ if self.numeric_detection && is_number => Detected("float", None),
-            _ if is_date(&DateFormat::default()) => Detected("date", None),
-            _ if is_date(&SLASHED_DATES) => Detected("date", Some(&SLASHED_DATES)),
-            _ => Detected("text", None),
+            _ => self.date_formats.iter().find(is_date).map_or(Detected("text", None), |it| Detected("date", Some(it))),
         }
     }
 }

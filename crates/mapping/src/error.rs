@@ -1,5 +1,6 @@
 //! Why a mapping, a document or a value is refused.
 
+pub(crate) use analysis::preview;
 use model::{Failure, Kind};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,6 +23,12 @@ pub enum Error {
     Value(String),
 }
 
+impl From<analysis::Error> for Error {
+    fn from(error: analysis::Error) -> Self {
+        Self::Value(error.to_string())
+    }
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let kind = match error {
@@ -30,13 +37,5 @@ impl From<Error> for Failure {
             Error::Strict { .. } => Kind::StrictDynamicMapping,
         };
         kind.because(error)
-    }
-}
-
-/// The start of a user's text, for a message that should stay short however long the text is.
-pub(crate) fn preview(text: &str) -> String {
-    match text.char_indices().nth(100) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.to_owned(),
     }
 }

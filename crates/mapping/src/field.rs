@@ -1,11 +1,14 @@
 //! A mapped field, and how its values are read.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
+use analysis::Analyzer;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::basis::Similarity;
 use crate::completion::Completion;
 use crate::date::DateFormat;
 use crate::error::{Error, preview};
@@ -19,6 +22,8 @@ pub struct FieldId(pub u32);
 impl FieldId {
     pub const ID: Self = Self(0);
     pub const ROUTING: Self = Self(1);
+    /// The names of the fields in which a document has a malformed value.
+    pub const IGNORED: Self = Self(2);
     /// The ordinals below this one are kept for metadata fields.
     pub(crate) const FIRST_MAPPED: Self = Self(8);
 }
@@ -33,6 +38,16 @@ pub struct Field {
     pub doc_values: bool,
     /// Whether `stored_fields` shows it. Its values are read from the source, like those of any other.
     pub stored: bool,
+    pub(crate) type_name: &'static str,
+    pub(crate) form: Form,
+    pub(crate) readers: Readers,
+    pub(crate) detail: Detail,
+    pub(crate) similarity: Similarity,
+    pub(crate) ignore_malformed: bool,
+    /// The full names of other fields that get its values too.
+    pub(crate) copy_to: Vec<String>,
+    /// Whether it is a multi-field that the type of another brings along, and so is in no definition.
+    pub(crate) implied: bool,
     /// Whether a number may come as a string, or with a fraction that its type cannot hold.
     pub(crate) coerce: bool,
     /// The text that stands in for `null`.
@@ -41,6 +56,39 @@ pub struct Field {
     pub(crate) multi_fields: Vec<Field>,
     /// The parameters that all of the above came from, but for those at their defaults.
     pub(crate) parameters: Map<String, Value>,
+}
+
+/// How a field gets from a document's value to one of its kind.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Form {
+    Plain,
+    Normalized,
+    /// Every document has the same value, once that is known.
+    Constant(Option<Arc<str>>),
+    TokenCount {
+        counts_gaps: bool,
+    },
+    Flattened {
+        depth_limit: u32,
+    },
+    /// The hidden half of a flattened field.
+    Keyed,
+}
+
+/// The analyzers for documents, for queries, and for phrases in queries.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Readers {
+    pub(crate) index: Analyzer,
+    pub(crate) search: Analyzer,
+    pub(crate) quote: Analyzer,
+}
+
+/// What a search may know of where a term occurs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Detail {
+    Documents,
+    Frequencies,
+    Positions,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +114,52 @@ pub enum FieldKind {
 }
 
 impl Field {
+    /// The `type` in its definition.
+    pub fn type_name(&self) -> &'static str {
+        self.type_name
+    }
+
+    /// The analyzer for documents. Like the two below, that of a keyword gives one token, through its normalizer.
+    #[inline]
+    pub fn analyzer(&self) -> &Analyzer {
+        &self.readers.index
+    }
+
+    pub fn search_analyzer(&self) -> &Analyzer {
+        &self.readers.search
+    }
+
+    /// The analyzer for phrases.
+    pub fn quote_analyzer(&self) -> &Analyzer {
+        &self.readers.quote
+    }
+
+    /// The term for `text` in a keyword, ip or text field. A normalizer applies, and an analyzer does not.
+    pub fn term(&self, text: &str) -> Result<Vec<u8>, Error> {
+        match self.form {
+            Form::Normalized => Ok(self.analyzer().normalize(text)?.into()),
+            _ => self.kind.term(text),
+        }
+    }
+
+    pub fn has_positions(&self) -> bool {
+        matches!(self.kind, FieldKind::Text { .. }) && self.detail == Detail::Positions
+    }
+
+    pub fn similarity(&self) -> Similarity {
+        if self.is_scored() { self.similarity } else { Similarity::Boolean }
+    }
+
+    /// Whether its type lets a similarity score its terms. If not, each scores its boost.
+    pub fn is_scored(&self) -> bool {
+        !matches!(self.type_name, "match_only_text" | "wildcard" | "constant_keyword")
+    }
+
+    /// Whether it is a multi-field that the type of another brings along.
+    pub fn is_implied(&self) -> bool {
+        self.implied
+    }
+
     /// The last part of the name.
     pub fn leaf_name(&self) -> &str {
         self.name.rsplit('.').next().unwrap_or_default()
@@ -82,10 +176,15 @@ impl Field {
 
     /// The field's definition, as `GET _mapping` shows it.
     pub fn to_json(&self) -> Value {
-        let mut json = Map::from_iter([("type".to_owned(), self.kind.name().into())]);
+        let mut json = Map::from_iter([("type".to_owned(), self.type_name.into())]);
         json.extend(self.parameters.clone());
-        if !self.multi_fields.is_empty() {
-            let fields = self.multi_fields.iter().map(|field| (field.leaf_name(), field.to_json()));
+        if self.type_name == "search_as_you_type" {
+            json.insert("doc_values".to_owned(), false.into());
+            json.entry("max_shingle_size").or_insert(3.into());
+        }
+        let mut defined = self.multi_fields.iter().filter(|field| !field.implied).peekable();
+        if defined.peek().is_some() {
+            let fields = defined.map(|field| (field.leaf_name(), field.to_json()));
             json.insert("fields".to_owned(), fields.collect());
         }
         json.into()

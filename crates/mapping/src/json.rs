@@ -161,6 +161,12 @@ impl<'a> Reader<'a> {
         self.skip().map(|()| start..self.at)
     }
 
+    /// The next value as it is written.
+    pub(crate) fn raw(&mut self) -> Result<&'a str, Error> {
+        let text = self.text;
+        self.span().map(|span| &text[span])
+    }
+
     /// The next value as a tree, for the few types whose values have parts.
     pub(crate) fn value(&mut self) -> Result<serde_json::Value, Error> {
         let span = self.span()?;

@@ -3,17 +3,21 @@
 //! A [`Mapping`] is immutable. [`Mapping::merge`] applies a user's definition to it and [`Mapping::grow`] a document's
 //! new fields, each giving a new one. [`Mapping::analyze`] checks a source and appends its values to an [`Analyzed`].
 //! Searches read their values with the same code that reads those of documents: [`FieldKind`], [`NumberType`],
-//! [`DateFormat`], [`ip`] and [`standard_tokens`].
+//! [`DateFormat`], [`ip`] and each field's [`Analyzer`].
 
 mod analyze;
 mod analyzed;
+mod basis;
 pub mod code;
 pub mod completion;
 mod date;
+mod define;
 mod dynamic;
 mod error;
 mod field;
+mod flattened;
 pub mod geo;
+mod index;
 pub mod ip;
 mod json;
 mod members;
@@ -21,20 +25,28 @@ mod merge;
 mod nested;
 mod number;
 mod parameters;
+mod references;
 mod render;
 mod template;
 mod tree;
 mod values;
 
-pub use analysis::standard::{Token, lowercase, standard_tokens, token_type};
+pub use analysis::standard::lowercase;
+pub use analysis::{Analyzer, Error as AnalysisError, Token};
 pub use analyze::Analysis;
 pub use analyzed::{Analyzed, Entry, Place, Tokens};
+pub use basis::{Similarity, analysis_limits};
 pub use date::{DateFormat, NANOS_PER_MS, Round, time_zone};
 pub use error::Error;
 pub use field::{Field, FieldId, FieldKind, scalar_text};
+pub use flattened::Key as FlattenedKey;
 pub use json::check_object;
 pub use members::Members;
 pub use nested::Nested;
 pub use number::NumberType;
-pub use parameters::POSITION_INCREMENT_GAP;
 pub use tree::{Alias, Limits, Mapping, is_metadata};
+
+/// The tokens of the standard analyzer.
+pub fn standard_tokens(text: &str) -> Vec<Token> {
+    Analyzer::standard().tokens(text).unwrap_or_default()
+}

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use crate::date::DateFormat;
 use crate::error::{Error, preview};
-use crate::field::{Field, scalar_text};
-use crate::parameters::{self, flag, type_change};
+use crate::field::{Field, Form, scalar_text};
+use crate::parameters::{self, Parameters, flag, strings, type_change};
 use crate::template::Template;
 use crate::tree::{Alias, Dynamic, Growth, Limits, Mapping, Node, Object, split_path};
 
@@ -17,15 +18,25 @@ const MAX_META_NESTING: u32 = 20;
 impl Mapping {
     /// This mapping with `update` applied, which is the body of `PUT _mapping` or the `mappings` of a new index.
     pub fn merge(&self, update: &Value, limits: Limits) -> Result<Self, Error> {
-        let mut merged = self.clone();
-        for (key, value) in as_object(update, "mappings")? {
+        self.merged(as_object(update, "mappings")?.iter(), limits)?.settle()
+    }
+
+    pub(crate) fn merged<'a>(
+        &self,
+        update: impl Iterator<Item = (&'a String, &'a Value)>,
+        limits: Limits,
+    ) -> Result<Self, Error> {
+        let (mut merged, basis) = (self.clone(), &*self.basis);
+        for (key, value) in update {
             match key.as_str() {
                 "properties" => {
-                    merge_properties(&mut merged.root, value, &mut Growth { size: &mut merged.size, limits })?;
+                    merge_properties(&mut merged.root, value, &mut Growth { size: &mut merged.size, limits, basis })?;
                 }
                 "dynamic" => merged.root.dynamic = Some(read_dynamic(value)?),
                 "enabled" => merged.root.disabled = !self.fixed(key, !self.root.disabled, value)?,
                 "date_detection" => merged.date_detection = Some(read_flag(key, value)?),
+                "dynamic_date_formats" => merged.date_formats = Some(read_date_formats(value)?),
+                "subobjects" if flag(value) == Some(true) => {}
                 "numeric_detection" => merged.numeric_detection = Some(read_flag(key, value)?),
                 "_meta" => merged.meta = Some(read_meta(value)?).filter(|meta| !meta.is_empty()),
                 "_routing" => {
@@ -34,18 +45,17 @@ impl Mapping {
                     }
                 }
                 "_source" if only_member(key, value, "enabled")?.is_none_or(|on| flag(on) == Some(true)) => {}
-                "dynamic_templates" => merged.templates = Template::parse_all(value)?.into(),
+                "dynamic_templates" => merged.templates = Template::parse_all(value, basis)?.into(),
                 _ => return Err(unsupported(key, "the root of a mapping")),
             }
         }
-        merged.check_aliases()?;
         Ok(merged)
     }
 
     /// Reads a flag that can be chosen only as long as nothing is mapped.
     fn fixed(&self, key: &str, current: bool, value: &Value) -> Result<bool, Error> {
         let wanted = read_flag(key, value)?;
-        if wanted != current && *self != Self::default() {
+        if wanted != current && *self != (Self { basis: self.basis.clone(), ..Self::default() }) {
             return Err(Error::Conflict(format!("cannot update parameter [{key}] from [{current}] to [{wanted}]")));
         }
         Ok(wanted)
@@ -75,7 +85,7 @@ pub(crate) fn merge_child(
         (None, "alias") => growth.new_alias().and_then(|()| alias(path, definition))?,
         (Some(Node::Alias(_)), _) => return Err(type_change(&path, "alias", type_name)),
         (Some(Node::Field(field)), "object" | "nested" | "alias") => {
-            return Err(type_change(&path, field.kind.name(), type_name));
+            return Err(type_change(&path, field.type_name, type_name));
         }
         (Some(Node::Object(mut object)), _) if rest.is_some() || type_name == object.type_name() => {
             merge_object(Arc::make_mut(&mut object), false, rest, definition, growth)?;
@@ -119,7 +129,8 @@ fn merge_object(
     }
     for (key, value) in definition {
         match key.as_str() {
-            "type" => {}
+            "type" | "synthetic_source_keep" => {}
+            "subobjects" if flag(value) == Some(true) => {}
             "properties" => merge_properties(object, value, growth)?,
             "dynamic" => object.dynamic = Some(read_dynamic(value)?),
             "enabled" => {
@@ -152,29 +163,59 @@ fn merge_object(
 
 /// The field that `definition` makes, of `old` if there is one. It keeps the multi-fields that are not mentioned.
 fn merge_field(old: Option<&Field>, path: &str, definition: &Definition, growth: &mut Growth) -> Result<Field, Error> {
-    let id = old.map_or_else(|| growth.new_field(), |old| Ok(old.id))?;
-    let mut field = parameters::define(id, path, read_type(path, definition)?, definition)?;
-    if let Some(old) = old {
-        parameters::check_change(old, &field)?;
-        field.multi_fields.clone_from(&old.multi_fields);
-    }
-    let Some(multi_fields) = definition.get("fields") else { return Ok(field) };
-    for (name, definition) in as_object(multi_fields, "fields")? {
+    let mut field = redefine(old, path, definition, growth)?;
+    let mut multi_fields = old.map(|old| old.multi_fields.clone()).unwrap_or_default();
+    add_implied(&field, &mut multi_fields, growth)?;
+    for (name, definition) in
+        definition.get("fields").map(|all| as_object(all, "fields")).transpose()?.into_iter().flatten()
+    {
         let path = format!("{path}.{name}");
         let definition = as_object(definition, &path)?;
         if name.is_empty() || name.contains('.') {
             return Err(Error::Definition(format!("the name of multi-field [{path}] is empty or has a dot")));
         }
-        if definition.contains_key("fields") {
-            return Err(unsupported("fields", &format!("multi-field [{path}]")));
+        if let Some(key) = ["fields", "copy_to"].into_iter().find(|key| definition.contains_key(*key)) {
+            return Err(unsupported(key, &format!("multi-field [{path}]")));
         }
-        let siblings = &mut field.multi_fields;
-        match siblings.binary_search_by(|sibling| sibling.name.cmp(&path)) {
-            Ok(at) => siblings[at] = merge_field(Some(&siblings[at]), &path, definition, growth)?,
-            Err(at) => siblings.insert(at, merge_field(None, &path, definition, growth)?),
+        let old = multi_fields.iter().find(|sibling| sibling.name == path);
+        let multi = redefine(old, &path, definition, growth)?;
+        let is_whole = |field: &Field| matches!(field.form, Form::Constant(_) | Form::Flattened { .. });
+        if old.is_some_and(|old| old.implied) || is_whole(&multi) || field.type_name == "flattened" {
+            return Err(Error::Definition(format!("[{path}] of type [{}] cannot be a multi-field", multi.type_name)));
         }
+        add_implied(&multi, &mut multi_fields, growth)?;
+        place(multi, &mut multi_fields);
     }
+    field.multi_fields = multi_fields;
     Ok(field)
+}
+
+fn redefine(old: Option<&Field>, path: &str, definition: &Definition, growth: &mut Growth) -> Result<Field, Error> {
+    let id = old.map_or_else(|| growth.new_field(), |old| Ok(old.id))?;
+    let mut parameters = Parameters::read(path, read_type(path, definition)?, definition, growth.basis)?;
+    // A constant that the first document brought outlives a definition that does not know it.
+    if let Some(constant) = old.and_then(|old| old.parameters.get("value")) {
+        parameters.values.entry("value").or_insert_with(|| constant.clone());
+        parameters.values.sort_keys();
+    }
+    let field = parameters.into_field(id)?;
+    old.map_or(Ok(()), |old| parameters::check_change(old, &field)).map(|()| field)
+}
+
+/// Those that a multi-field brings along are its siblings.
+fn add_implied(field: &Field, multi_fields: &mut Vec<Field>, growth: &mut Growth) -> Result<(), Error> {
+    for implied in field.implied_fields() {
+        let old = multi_fields.iter().find(|sibling| sibling.name == implied.name);
+        place(Field { id: old.map_or_else(|| growth.new_field(), |old| Ok(old.id))?, ..implied }, multi_fields);
+    }
+    Ok(())
+}
+
+fn place(field: Field, siblings: &mut Vec<Field>) {
+    match siblings.binary_search_by(|sibling| sibling.name.cmp(&field.name)) {
+        Ok(at) => siblings[at] = field,
+        Err(at) => siblings.insert(at, field),
+    }
 }
 
 fn read_type<'a>(path: &str, definition: &'a Definition) -> Result<&'a str, Error> {
@@ -196,6 +237,15 @@ fn read_dynamic(value: &Value) -> Result<Dynamic, Error> {
             Err(Error::Definition(format!("[dynamic] must be true, false or strict; {value} is not supported")))
         }
     }
+}
+
+fn read_date_formats(value: &Value) -> Result<Arc<[DateFormat]>, Error> {
+    let refuse = |problem: &dyn std::fmt::Display| Error::Definition(format!("[dynamic_date_formats] {problem}"));
+    let patterns = strings(value).filter(|patterns| patterns.len() <= 64);
+    let patterns = patterns.ok_or_else(|| refuse(&"must be at most 64 formats"))?;
+    let parse =
+        |pattern: &String| DateFormat::parse(pattern).map_err(|error| refuse(&format_args!("is invalid: {error}")));
+    patterns.iter().filter(|pattern| *pattern != "none").map(parse).collect()
 }
 
 fn read_meta(value: &Value) -> Result<Definition, Error> {

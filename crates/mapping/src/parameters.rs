@@ -2,44 +2,87 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::completion::Completion;
-use crate::date::{self, DateFormat};
+use crate::basis::Basis;
+use crate::date;
 use crate::error::{Error, preview};
-use crate::field::{Field, FieldId, FieldKind, scalar_text};
-use crate::geo::{self, Point};
-use crate::number::NumberType;
+use crate::field::{Field, scalar_text};
+use crate::geo::Point;
 
-const TEXT: u16 = 1;
-const KEYWORD: u16 = 2;
-const NUMBER: u16 = 4;
-const SCALED: u16 = 8;
-const DATE: u16 = 16;
-const BOOLEAN: u16 = 32;
-const IP: u16 = 64;
-const NANOS: u16 = 128;
-const GEO: u16 = 256;
-const COMPLETION: u16 = 512;
-const ALL: u16 = u16::MAX;
+/// Types that take the same parameters, one bit for each group.
+type Types = u16;
 
-/// The positions between two values of a text field, by default.
-pub const POSITION_INCREMENT_GAP: u32 = 100;
-const NO_LENGTH_LIMIT: u32 = i32::MAX as u32;
-const MAX_INPUT_LENGTH: u32 = 50;
+const TEXT: Types = 1;
+const MATCH_ONLY: Types = 1 << 1;
+const AS_YOU_TYPE: Types = 1 << 2;
+const KEYWORD: Types = 1 << 3;
+const WILDCARD: Types = 1 << 4;
+const CONSTANT: Types = 1 << 5;
+const FLATTENED: Types = 1 << 6;
+const BINARY: Types = 1 << 7;
+const NUMBER: Types = 1 << 8;
+const SCALED: Types = 1 << 9;
+const TOKEN_COUNT: Types = 1 << 10;
+const DATE: Types = 1 << 11;
+const NANOS: Types = 1 << 12;
+const BOOLEAN_OR_IP: Types = 1 << 13;
+const GEO: Types = 1 << 14;
+const COMPLETION: Types = 1 << 15;
+
+const ALL: Types = Types::MAX;
+const FULL_TEXT: Types = TEXT | AS_YOU_TYPE;
+const TERMS: Types = KEYWORD | WILDCARD | FLATTENED;
+const PARSED: Types = NUMBER | SCALED | DATE | NANOS | BOOLEAN_OR_IP;
+const COLUMNS: Types = TERMS | PARSED | TOKEN_COUNT | GEO;
+
+const TYPES: [(&str, Types); 24] = [
+    ("text", TEXT),
+    ("match_only_text", MATCH_ONLY),
+    ("search_as_you_type", AS_YOU_TYPE),
+    ("keyword", KEYWORD),
+    ("wildcard", WILDCARD),
+    ("constant_keyword", CONSTANT),
+    ("flattened", FLATTENED),
+    ("binary", BINARY),
+    ("long", NUMBER),
+    ("integer", NUMBER),
+    ("short", NUMBER),
+    ("byte", NUMBER),
+    ("unsigned_long", NUMBER),
+    ("double", NUMBER),
+    ("float", NUMBER),
+    ("half_float", NUMBER),
+    ("scaled_float", SCALED),
+    ("token_count", TOKEN_COUNT),
+    ("date", DATE),
+    ("date_nanos", NANOS),
+    ("boolean", BOOLEAN_OR_IP),
+    ("ip", BOOLEAN_OR_IP),
+    ("geo_point", GEO),
+    ("completion", COMPLETION),
+];
 
 /// Which values a parameter takes, with its default.
 #[derive(Clone, Copy)]
 enum Takes {
     Flag(bool),
+    /// A flag whose default is a setting of the index.
+    Inherited(fn(&Basis) -> bool),
     Count(u32),
     Text(&'static str),
+    /// A string without a default.
+    Name,
+    /// The first is the default. Where there is no other, no other is supported.
+    OneOf(&'static [&'static str]),
     Factor,
     /// A value of the field itself.
     FieldValue,
     Point,
     /// An object of strings.
     Labels,
-    /// Only the default is supported.
-    Only(&'static str),
+    /// The names of fields.
+    Fields,
+    /// The least and greatest length of a prefix.
+    Prefixes,
 }
 
 /// Whether a parameter of an existing field may change.
@@ -48,89 +91,137 @@ enum Change {
     Never,
     Freely,
     ToFalse,
+    /// From unset to set.
+    Once,
 }
 
+const TERM_VECTORS: &[&str] = &[
+    "no",
+    "yes",
+    "with_positions",
+    "with_offsets",
+    "with_positions_offsets",
+    "with_positions_payloads",
+    "with_positions_offsets_payloads",
+];
+
 /// Name, the types that have it, values, and changes.
-const PARAMETERS: &[(&str, u16, Takes, Change)] = &[
-    ("index", !COMPLETION, Takes::Flag(true), Change::Never),
-    ("doc_values", !(TEXT | COMPLETION), Takes::Flag(true), Change::Never),
-    ("doc_values", TEXT, Takes::Only("false"), Change::Never),
-    ("null_value", !(TEXT | GEO | COMPLETION), Takes::FieldValue, Change::Never),
+const PARAMETERS: &[(&str, Types, Takes, Change)] = &[
+    ("index", !(COMPLETION | CONSTANT | BINARY), Takes::Flag(true), Change::Never),
+    ("doc_values", COLUMNS, Takes::Flag(true), Change::Never),
+    ("doc_values", FULL_TEXT | MATCH_ONLY | BINARY, Takes::OneOf(&["false"]), Change::Never),
+    ("store", !FLATTENED, Takes::Flag(false), Change::Never),
+    ("meta", ALL, Takes::Labels, Change::Freely),
+    ("copy_to", !(FLATTENED | GEO | COMPLETION), Takes::Fields, Change::Freely),
+    ("null_value", COLUMNS & !GEO, Takes::FieldValue, Change::Never),
     ("null_value", GEO, Takes::Point, Change::Never),
-    ("ignore_malformed", GEO, Takes::Flag(false), Change::Freely),
-    ("ignore_z_value", GEO, Takes::Flag(true), Change::Freely),
-    ("analyzer", COMPLETION, Takes::Only("simple"), Change::Never),
-    ("search_analyzer", COMPLETION, Takes::Only("simple"), Change::Freely),
-    ("preserve_separators", COMPLETION, Takes::Flag(true), Change::Never),
-    ("preserve_position_increments", COMPLETION, Takes::Flag(true), Change::Never),
-    ("max_input_length", COMPLETION, Takes::Count(MAX_INPUT_LENGTH), Change::Freely),
-    ("ignore_above", KEYWORD, Takes::Count(NO_LENGTH_LIMIT), Change::Freely),
-    ("coerce", NUMBER | SCALED, Takes::Flag(true), Change::Freely),
+    ("ignore_malformed", PARSED | GEO, Takes::Inherited(|basis| basis.ignores_malformed), Change::Freely),
+    ("coerce", NUMBER | SCALED, Takes::Inherited(|basis| !basis.refuses_coercion), Change::Freely),
     ("scaling_factor", SCALED, Takes::Factor, Change::Never),
     ("format", DATE, Takes::Text(date::DEFAULT_PATTERN), Change::Never),
     ("format", NANOS, Takes::Text(date::NANOS_PATTERN), Change::Never),
-    ("norms", TEXT, Takes::Flag(true), Change::ToFalse),
-    ("position_increment_gap", TEXT, Takes::Count(POSITION_INCREMENT_GAP), Change::Never),
-    ("analyzer", TEXT, Takes::Text("default"), Change::Never),
-    ("search_analyzer", TEXT, Takes::Text("default"), Change::Freely),
-    ("meta", ALL, Takes::Labels, Change::Freely),
-    // A hint about when to build a structure that Ostraca does not have.
-    ("eager_global_ordinals", TEXT | KEYWORD, Takes::Flag(false), Change::Freely),
-    ("store", ALL, Takes::Flag(false), Change::Never),
-    ("ignore_malformed", NUMBER | SCALED | DATE | NANOS | IP, Takes::Only("false"), Change::Never),
-    ("norms", KEYWORD, Takes::Only("false"), Change::ToFalse),
-    ("index_options", KEYWORD, Takes::Only("docs"), Change::Never),
-    ("index_options", TEXT, Takes::Only("positions"), Change::Never),
-    ("fielddata", TEXT, Takes::Only("false"), Change::Never),
-    ("term_vector", TEXT, Takes::Only("no"), Change::Never),
-    ("similarity", TEXT | KEYWORD, Takes::Only("BM25"), Change::Never),
+    ("locale", DATE | NANOS, Takes::OneOf(&["ROOT", "root", "en", "ENGLISH"]), Change::Freely),
+    ("ignore_z_value", GEO, Takes::Flag(true), Change::Freely),
+    ("ignore_above", TERMS, Takes::Count(i32::MAX as u32), Change::Freely),
+    ("normalizer", KEYWORD | WILDCARD, Takes::Name, Change::Never),
+    ("split_queries_on_whitespace", KEYWORD | FLATTENED, Takes::Flag(false), Change::Freely),
+    ("value", CONSTANT, Takes::FieldValue, Change::Once),
+    ("depth_limit", FLATTENED, Takes::Count(20), Change::Freely),
+    ("analyzer", FULL_TEXT | MATCH_ONLY | TOKEN_COUNT, Takes::Text("default"), Change::Never),
+    ("search_analyzer", FULL_TEXT | MATCH_ONLY, Takes::Name, Change::Freely),
+    ("search_quote_analyzer", FULL_TEXT | MATCH_ONLY, Takes::Name, Change::Freely),
+    ("position_increment_gap", TEXT, Takes::Count(100), Change::Never),
+    ("enable_position_increments", TOKEN_COUNT, Takes::Flag(true), Change::Never),
+    ("max_shingle_size", AS_YOU_TYPE, Takes::Count(3), Change::Never),
+    ("norms", FULL_TEXT, Takes::Flag(true), Change::ToFalse),
+    ("norms", KEYWORD | MATCH_ONLY, Takes::OneOf(&["false"]), Change::ToFalse),
+    ("index_options", FULL_TEXT, Takes::OneOf(&["positions", "docs", "freqs", "offsets"]), Change::Never),
+    ("index_options", KEYWORD | FLATTENED, Takes::OneOf(&["docs"]), Change::Never),
+    ("similarity", FULL_TEXT | KEYWORD | FLATTENED, Takes::Text("default"), Change::Never),
+    ("fielddata", TEXT, Takes::OneOf(&["false"]), Change::Never),
+    ("index_phrases", TEXT, Takes::OneOf(&["false"]), Change::Never),
+    ("analyzer", COMPLETION, Takes::OneOf(&["simple"]), Change::Never),
+    ("search_analyzer", COMPLETION, Takes::OneOf(&["simple"]), Change::Freely),
+    ("preserve_separators", COMPLETION, Takes::Flag(true), Change::Never),
+    ("preserve_position_increments", COMPLETION, Takes::Flag(true), Change::Never),
+    ("max_input_length", COMPLETION, Takes::Count(50), Change::Freely),
+    // These ask for structures that Ostraca does without, or matter only in modes that it lacks. They change no answer.
+    ("eager_global_ordinals", TEXT | KEYWORD | FLATTENED, Takes::Flag(false), Change::Freely),
+    ("index_prefixes", TEXT, Takes::Prefixes, Change::Never),
+    ("term_vector", FULL_TEXT, Takes::OneOf(TERM_VECTORS), Change::Never),
+    ("synthetic_source_keep", ALL, Takes::OneOf(&["none", "arrays", "all"]), Change::Freely),
+    ("time_series_dimension", KEYWORD | NUMBER | BOOLEAN_OR_IP, Takes::Flag(false), Change::Never),
+    ("time_series_metric", NUMBER | SCALED | GEO, Takes::Name, Change::Never),
 ];
 
-/// A field's type and its parameters, checked, with those at their defaults left out.
-struct Parameters<'a> {
-    field: &'a str,
-    type_name: &'a str,
-    values: Map<String, Value>,
+/// A field's type and its parameters, checked.
+pub(crate) struct Parameters<'a> {
+    pub(crate) field: &'a str,
+    pub(crate) type_name: &'static str,
+    pub(crate) basis: &'a Basis,
+    types: Types,
+    /// But for those at their defaults.
+    pub(crate) values: Map<String, Value>,
 }
 
-/// The field that `definition` describes, without its multi-fields.
-pub(crate) fn define(
-    id: FieldId,
-    name: &str,
-    type_name: &str,
-    definition: &Map<String, Value>,
-) -> Result<Field, Error> {
-    let mut parameters = Parameters { field: name, type_name, values: Map::new() };
-    let family = family(type_name).ok_or_else(|| {
-        Error::Definition(format!("field [{name}] has the unsupported type [{}]", preview(type_name)))
-    })?;
-    for (key, value) in definition.iter().filter(|(key, _)| !matches!(key.as_str(), "type" | "fields")) {
-        let known = PARAMETERS.iter().find(|(name, types, ..)| name == key && types & family != 0);
-        let (_, _, takes, _) = known.ok_or_else(|| parameters.refuse(key, "is not supported"))?;
-        if let Some(value) = takes.read(value).map_err(|problem| parameters.refuse(key, &problem))? {
-            parameters.values.insert(key.clone(), value);
+impl<'a> Parameters<'a> {
+    pub(crate) fn read(
+        field: &'a str,
+        type_name: &str,
+        definition: &Map<String, Value>,
+        basis: &'a Basis,
+    ) -> Result<Self, Error> {
+        let unknown =
+            || Error::Definition(format!("field [{field}] has the unsupported type [{}]", preview(type_name)));
+        let &(type_name, types) = TYPES.iter().find(|(name, _)| *name == type_name).ok_or_else(unknown)?;
+        let mut parameters = Self { field, type_name, basis, types, values: Map::new() };
+        for (key, value) in definition.iter().filter(|(key, _)| !matches!(key.as_str(), "type" | "fields")) {
+            let takes = parameters.takes(key).ok_or_else(|| parameters.refuse(key, "is not supported"))?;
+            if let Some(value) = takes.read(value).map_err(|problem| parameters.refuse(key, &problem))? {
+                parameters.values.insert(key.clone(), value);
+            }
+        }
+        parameters.values.sort_keys();
+        Ok(parameters)
+    }
+
+    fn takes(&self, key: &str) -> Option<Takes> {
+        match PARAMETERS.iter().find(|(name, types, ..)| *name == key && types & self.types != 0)? {
+            (_, _, Takes::Inherited(default), _) => Some(Takes::Flag(default(self.basis))),
+            (_, _, takes, _) => Some(*takes),
         }
     }
-    parameters.values.sort_keys();
 
-    let kind = parameters.kind()?;
-    Ok(Field {
-        id,
-        name: name.to_owned(),
-        indexed: parameters.is_on("index"),
-        doc_values: family & (TEXT | COMPLETION) == 0 && parameters.is_on("doc_values"),
-        stored: parameters.values.contains_key("store"),
-        coerce: parameters.is_on("coerce"),
-        null_value: parameters.null_value(&kind)?,
-        kind,
-        multi_fields: Vec::new(),
-        parameters: parameters.values,
-    })
+    /// Like the two below, it gives the default of a parameter that was left out. One that the type lacks is off.
+    pub(crate) fn flag(&self, key: &str) -> bool {
+        matches!(self.takes(key), Some(Takes::Flag(default)) if default != self.values.contains_key(key))
+    }
+
+    pub(crate) fn count(&self, key: &str) -> Option<u32> {
+        let Takes::Count(default) = self.takes(key)? else { return None };
+        Some(self.values.get(key).and_then(Value::as_u64).map_or(default, |count| count as u32))
+    }
+
+    pub(crate) fn text(&self, key: &str) -> Option<&str> {
+        self.values.get(key).and_then(Value::as_str).or(match self.takes(key)? {
+            Takes::Text(default) | Takes::OneOf(&[default, ..]) => Some(default),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn invalid(&self, key: &str, error: impl std::fmt::Display) -> Error {
+        self.refuse(key, &format!("is invalid: {error}"))
+    }
+
+    pub(crate) fn refuse(&self, key: &str, problem: &str) -> Error {
+        let (key, field, type_name) = (preview(key), self.field, self.type_name);
+        Error::Definition(format!("parameter [{key}] on field [{field}] of type [{type_name}] {problem}"))
+    }
 }
 
 /// Fails unless a field that is defined as `old` may from now on be defined as `new`.
 pub(crate) fn check_change(old: &Field, new: &Field) -> Result<(), Error> {
-    let (name, from, to) = (&old.name, old.kind.name(), new.kind.name());
+    let (name, from, to) = (&old.name, old.type_name, new.type_name);
     if from != to {
         return Err(type_change(name, from, to));
     }
@@ -140,6 +231,7 @@ pub(crate) fn check_change(old: &Field, new: &Field) -> Result<(), Error> {
             Change::Never => false,
             Change::Freely => true,
             Change::ToFalse => after == Some(&Value::Bool(false)),
+            Change::Once => before.is_none(),
         };
         if before != after && !allowed {
             let [before, after] = [before, after].map(|value| value.and_then(scalar_text).unwrap_or("default".into()));
@@ -160,26 +252,10 @@ pub(crate) fn flag(value: &Value) -> Option<bool> {
     scalar_text(value)?.parse().ok()
 }
 
-fn family(type_name: &str) -> Option<u16> {
-    Some(match type_name {
-        "text" => TEXT,
-        "keyword" => KEYWORD,
-        "scaled_float" => SCALED,
-        "date" => DATE,
-        "date_nanos" => NANOS,
-        "boolean" => BOOLEAN,
-        "ip" => IP,
-        "geo_point" => GEO,
-        "completion" => COMPLETION,
-        _ => return plain_number(type_name).map(|_| NUMBER),
-    })
-}
-
-fn plain_number(type_name: &str) -> Option<NumberType> {
-    use NumberType::*;
-    [Long, Integer, Short, Byte, UnsignedLong, Double, Float, HalfFloat]
-        .into_iter()
-        .find(|number| number.name() == type_name)
+/// A string or an array of them.
+pub(crate) fn strings(value: &Value) -> Option<Vec<String>> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    items.iter().map(|item| item.as_str().map(String::from)).collect()
 }
 
 impl Takes {
@@ -188,114 +264,50 @@ impl Takes {
         let text = scalar_text(value);
         let text = text.as_deref();
         match self {
-            Self::Flag(default) => {
+            Self::FieldValue | Self::Point | Self::Name if value.is_null() => Ok(None),
+            Self::Flag(_) | Self::Inherited(_) => {
                 let flag = flag(value).ok_or("must be true or false")?;
-                Ok((flag != default).then(|| flag.into()))
+                Ok((!matches!(self, Self::Flag(default) if default == flag)).then(|| flag.into()))
             }
             Self::Count(default) => {
                 let count = text.and_then(|text| u32::try_from(text.parse::<i32>().ok()?).ok());
                 let count = count.ok_or("must be a whole number, and not negative")?;
                 Ok((count != default).then(|| count.into()))
             }
-            Self::Text(default) => {
-                let text = value.as_str().ok_or("must be a string")?;
-                Ok((text != default).then(|| text.into()))
-            }
+            Self::Text(default) if text == Some(default) => Ok(None),
+            Self::Text(_) | Self::Name => Ok(Some(value.as_str().ok_or("must be a string")?.into())),
+            Self::OneOf(words) => match words.iter().position(|word| Some(*word) == text) {
+                Some(at) => Ok((at > 0).then(|| words[at].into())),
+                None => Err(format!("is only supported as [{}]", words.join(", "))),
+            },
             Self::Factor => {
                 let factor = text.and_then(|text| text.parse::<f64>().ok()).filter(|n| n.is_finite() && *n > 0.0);
                 Ok(Some(factor.ok_or("must be a positive number")?.into()))
             }
-            Self::FieldValue | Self::Point if value.is_null() => Ok(None),
+            Self::FieldValue => Ok(Some(text.ok_or("must be a string, a number or a boolean")?.into())),
             Self::Point => {
                 let point = Point::from_json(value).and_then(Point::checked);
                 let Point { lat, lon } = point.map_err(|error| format!("is invalid: {error}"))?;
                 Ok(Some(json!({ "lat": lat, "lon": lon })))
             }
-            Self::FieldValue => Ok(Some(text.ok_or("must be a string, a number or a boolean")?.into())),
             Self::Labels => {
                 let labels = value.as_object().filter(|labels| labels.values().all(Value::is_string));
                 Ok((!labels.ok_or("must be an object of strings")?.is_empty()).then(|| value.clone()))
             }
-            Self::Only(default) if text == Some(default) => Ok(None),
-            Self::Only(default) => Err(format!("is only supported as [{default}]")),
+            Self::Fields => {
+                let names = strings(value).filter(|names| names.len() <= 64).ok_or("must be at most 64 names")?;
+                Ok((!names.is_empty()).then(|| names.into()))
+            }
+            Self::Prefixes => prefixes(value).map(Some).ok_or("must have 1 <= [min_chars] <= [max_chars] < 20".into()),
         }
     }
 }
 
-impl Parameters<'_> {
-    fn kind(&self) -> Result<FieldKind, Error> {
-        let format = |pattern| DateFormat::parse(pattern).map_err(|error| self.invalid("format", &error));
-        Ok(match self.type_name {
-            "text" => {
-                self.check_analyzers()?;
-                let position_increment_gap = self.count("position_increment_gap").unwrap_or(POSITION_INCREMENT_GAP);
-                FieldKind::Text { norms: self.is_on("norms"), position_increment_gap }
-            }
-            "keyword" => FieldKind::Keyword { ignore_above: self.count("ignore_above").unwrap_or(NO_LENGTH_LIMIT) },
-            "date" => FieldKind::Date(self.text("format").map_or_else(|| Ok(DateFormat::default()), format)?),
-            "date_nanos" => FieldKind::DateNanos(format(self.text("format").unwrap_or(date::NANOS_PATTERN))?),
-            "boolean" => FieldKind::Boolean,
-            "ip" => FieldKind::Ip,
-            "geo_point" => FieldKind::GeoPoint(geo::Rules {
-                ignore_malformed: self.values.contains_key("ignore_malformed"),
-                ignore_z_value: self.is_on("ignore_z_value"),
-            }),
-            "completion" => FieldKind::Completion(Completion {
-                preserve_separators: self.is_on("preserve_separators"),
-                max_input_length: self.count("max_input_length").unwrap_or(MAX_INPUT_LENGTH),
-            }),
-            name => {
-                let scaled = || self.values.get("scaling_factor")?.as_f64().map(NumberType::ScaledFloat);
-                let number = plain_number(name).or_else(scaled);
-                FieldKind::Number(number.ok_or_else(|| self.refuse("scaling_factor", "is required"))?)
-            }
-        })
+fn prefixes(value: &Value) -> Option<Value> {
+    let mut lengths = [2, 5];
+    for (key, length) in value.as_object()? {
+        lengths[["min_chars", "max_chars"].iter().position(|name| name == key)?] = scalar_text(length)?.parse().ok()?;
     }
-
-    fn check_analyzers(&self) -> Result<(), Error> {
-        for key in ["analyzer", "search_analyzer"] {
-            if let Some(name) = self.text(key).filter(|name| *name != "standard") {
-                return Err(self.refuse(key, &format!("names the unsupported analyzer [{}]", preview(name))));
-            }
-        }
-        Ok(())
-    }
-
-    /// Checks `null_value`, and gives it the JSON type that the field's values have.
-    fn null_value(&mut self, kind: &FieldKind) -> Result<Option<String>, Error> {
-        if let Some(point @ Value::Object(_)) = self.values.get("null_value") {
-            return Ok(Some(format!("{},{}", point["lat"], point["lon"])));
-        }
-        let Some(text) = self.text("null_value").map(str::to_owned) else { return Ok(None) };
-        let shown = match kind {
-            FieldKind::Number(number) => number.code(&text, false).map(|code| number.to_json(code)),
-            FieldKind::Boolean => kind.code(&text).map(|_| (text == "true").into()),
-            FieldKind::Date(_) | FieldKind::DateNanos(_) => kind.code(&text).map(|_| text.as_str().into()),
-            _ => kind.term(&text).map(|term| kind.print_term(&term).into()),
-        };
-        self.values["null_value"] = shown.map_err(|error| self.invalid("null_value", &error))?;
-        Ok(self.values.get("null_value").and_then(scalar_text).map(String::from))
-    }
-
-    /// For a flag that is on by default.
-    fn is_on(&self, key: &str) -> bool {
-        !self.values.contains_key(key)
-    }
-
-    fn count(&self, key: &str) -> Option<u32> {
-        self.values.get(key)?.as_u64()?.try_into().ok()
-    }
-
-    fn text(&self, key: &str) -> Option<&str> {
-        self.values.get(key)?.as_str()
-    }
-
-    fn invalid(&self, key: &str, error: &Error) -> Error {
-        self.refuse(key, &format!("is invalid: {error}"))
-    }
-
-    fn refuse(&self, key: &str, problem: &str) -> Error {
-        let (key, field, type_name) = (preview(key), self.field, self.type_name);
-        Error::Definition(format!("parameter [{key}] on field [{field}] of type [{type_name}] {problem}"))
-    }
+    let [least, most]: [u32; 2] = lengths;
+    (1 <= least && least <= most && most < 20).then(|| json!({ "min_chars": least, "max_chars": most }))
 }

@@ -4,11 +4,17 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use crate::basis::Basis;
 use crate::error::Error;
 use crate::field::{Field, FieldId};
+use crate::merge::as_object;
 use crate::tree::{Dynamic, Limits, Mapping, Node, Object};
+
+/// The member of a stored mapping that holds its [`Basis`]. A release that does not know it refuses the mapping.
+const BASIS: &str = "_settings";
 
 impl Mapping {
     /// What `GET _mapping` shows under `mappings`.
@@ -20,6 +26,7 @@ impl Mapping {
                 "dynamic_templates",
                 (!self.templates.is_empty()).then(|| self.templates.iter().map(|each| each.json.clone()).collect()),
             ),
+            ("dynamic_date_formats", self.date_formats.as_ref().map(|all| all.iter().map(|it| it.pattern()).collect())),
             ("date_detection", self.date_detection.map(Value::from)),
             ("numeric_detection", self.numeric_detection.map(Value::from)),
         ];
@@ -28,18 +35,30 @@ impl Mapping {
 
     /// The form for records, logs and checkpoints: the mapping, and the names of its fields and nested paths by id.
     pub fn to_stored(&self) -> Value {
-        let fields = self.fields().into_iter().map(|field| (field.id, field.name.as_str()));
+        let fields = self.root.fields(true).into_iter().map(|field| (field.id, field.name.as_str()));
         let by_id: BTreeMap<_, _> = fields.chain(self.nested_paths().iter().map(|it| (it.id, it.path))).collect();
         let names: Vec<_> = by_id.into_values().collect();
-        json!({ "mappings": self.to_json(), "fields": names })
+        let mut mappings = self.to_json();
+        if *self.basis != Basis::default() {
+            mappings[BASIS] = json!(self.basis.to_stored());
+        }
+        json!({ "mappings": mappings, "fields": names })
     }
 
     pub fn from_stored(stored: &Value) -> Result<Self, Error> {
-        let mut mapping = Self::default().merge(&stored["mappings"], Limits::NONE)?;
+        let Some(basis) = stored["mappings"].get(BASIS) else { return Self::restore(Basis::default(), stored) };
+        let basis =
+            Deserialize::deserialize(basis).map_err(|error| Error::Definition(format!("[{BASIS}]: {error}")))?;
+        Self::restore(Basis::new(basis, analysis::Limits::NONE)?, stored)
+    }
+
+    pub(crate) fn restore(basis: Basis, stored: &Value) -> Result<Self, Error> {
+        let definition = as_object(&stored["mappings"], "mappings")?.iter().filter(|(key, _)| *key != BASIS);
+        let mut mapping = Self { basis: Arc::new(basis), ..Self::default() }.merged(definition, Limits::NONE)?;
         let names = stored["fields"].as_array().into_iter().flatten().map(Value::as_str);
         let ids = names.zip(FieldId::FIRST_MAPPED.0..).filter_map(|(name, id)| Some((name?, FieldId(id)))).collect();
         mapping.root.renumber(&ids)?;
-        Ok(mapping)
+        mapping.settle()
     }
 }
 

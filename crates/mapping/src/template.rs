@@ -1,10 +1,13 @@
 //! Dynamic templates: the user's rules for how a new field is mapped, by its name and the type of its first value.
 
 use model::wildcard;
+use regex::{RegexSet, RegexSetBuilder};
 use serde_json::{Map, Value};
 
+use crate::basis::Basis;
 use crate::error::{Error, preview};
 use crate::merge::{Definition, as_object, merge_child, unsupported};
+use crate::parameters::strings;
 use crate::tree::{Growth, Limits, Object, Size};
 
 const MAX_TEMPLATES: usize = 1024;
@@ -19,7 +22,7 @@ const DETECTED: [(&str, &str); 6] = [
     ("object", "object"),
 ];
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Template {
     /// As it was given.
     pub(crate) json: Value,
@@ -27,10 +30,18 @@ pub(crate) struct Template {
     mapping: Definition,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+impl PartialEq for Template {
+    fn eq(&self, other: &Self) -> bool {
+        self.json == other.json
+    }
+}
+
+#[derive(Clone, Debug)]
 struct Condition {
     subject: Subject,
     patterns: Vec<String>,
+    /// The patterns, if they are regular expressions.
+    expressions: Option<RegexSet>,
     /// Whether a pattern must match, or none may.
     wanted: bool,
 }
@@ -43,14 +54,14 @@ enum Subject {
 }
 
 impl Template {
-    pub(crate) fn parse_all(json: &Value) -> Result<Vec<Self>, Error> {
+    pub(crate) fn parse_all(json: &Value, basis: &Basis) -> Result<Vec<Self>, Error> {
         let list = json.as_array().filter(|list| list.len() <= MAX_TEMPLATES);
         let malformed =
             || Error::Definition(format!("[dynamic_templates] must be an array of at most {MAX_TEMPLATES}"));
-        list.ok_or_else(malformed)?.iter().map(Self::parse).collect()
+        list.ok_or_else(malformed)?.iter().map(|json| Self::parse(json, basis)).collect()
     }
 
-    fn parse(json: &Value) -> Result<Self, Error> {
+    fn parse(json: &Value, basis: &Basis) -> Result<Self, Error> {
         let mut members = json.as_object().into_iter().flatten();
         let (Some((name, options)), None) = (members.next(), members.next()) else {
             return Err(Error::Definition("a dynamic template must be an object with one key, its name".to_owned()));
@@ -60,23 +71,27 @@ impl Template {
         for (key, value) in as_object(options, name)? {
             match key.as_str() {
                 "mapping" => mapping = Some(as_object(value, key)?.clone()),
-                "match_pattern" if value == "simple" => {}
-                _ => conditions.push(Condition::parse(key, value, &place)?),
+                "match_pattern" if value == "simple" || value == "regex" => {}
+                _ => conditions.push(Condition::parse(key, value, options["match_pattern"] == "regex", &place)?),
             }
         }
         let mapping = mapping.ok_or_else(|| Error::Definition(format!("{place} needs a [mapping]")))?;
         let template = Self { json: json.clone(), conditions, mapping };
-        template.check().map_err(|cause| Error::Definition(format!("{place} is invalid: {cause}")))?;
+        template.check(basis).map_err(|cause| Error::Definition(format!("{place} is invalid: {cause}")))?;
         Ok(template)
     }
 
     /// Fails unless it gives a valid definition for one of the types that it is meant for.
-    fn check(&self) -> Result<(), Error> {
+    fn check(&self, basis: &Basis) -> Result<(), Error> {
         if self.mapping.get("type").is_some_and(|name| name == "alias") {
             return Err(unsupported("path", "a dynamic field"));
         }
+        // What depends on a field's name, such as an analyzer called `{name}`, cannot be tried out.
+        if self.mapping.values().any(|value| value.as_str().is_some_and(|text| text.contains("{name}"))) {
+            return Ok(());
+        }
         let try_out = |detected| {
-            let mut growth = Growth { size: &mut Size::default(), limits: Limits::NONE };
+            let mut growth = Growth { size: &mut Size::default(), limits: Limits::NONE, basis };
             merge_child(&mut Object::default(), "example", &self.definition("example", detected), &mut growth)
         };
         let admits =
@@ -100,21 +115,23 @@ impl Template {
 }
 
 impl Condition {
-    fn parse(key: &str, value: &Value, place: &str) -> Result<Self, Error> {
+    fn parse(key: &str, value: &Value, is_regex: bool, place: &str) -> Result<Self, Error> {
         let subject = match key {
             "match_mapping_type" | "unmatch_mapping_type" => Subject::Type,
             "match" | "unmatch" => Subject::Name,
             "path_match" | "path_unmatch" => Subject::Path,
             _ => return Err(unsupported(key, place)),
         };
-        let is_valid = |pattern: &&str| {
+        let is_valid = |pattern: &String| {
             subject != Subject::Type || *pattern == "*" || DETECTED.iter().any(|(_, name)| name == pattern)
         };
-        let patterns = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter();
-        let patterns: Option<_> =
-            patterns.map(|pattern| pattern.as_str().filter(is_valid).map(str::to_owned)).collect();
         let invalid = || Error::Definition(format!("[{key}] of {place} cannot be {}", preview(&value.to_string())));
-        Ok(Self { subject, patterns: patterns.ok_or_else(invalid)?, wanted: !key.contains("unmatch") })
+        let patterns = strings(value).filter(|patterns| patterns.iter().all(is_valid)).ok_or_else(invalid)?;
+        let whole = patterns.iter().map(|pattern| format!("^(?:{pattern})$"));
+        let expressions =
+            (is_regex && subject != Subject::Type).then(|| RegexSetBuilder::new(whole).size_limit(1 << 20).build());
+        let expressions = expressions.transpose().map_err(|_| invalid())?;
+        Ok(Self { subject, patterns, expressions, wanted: !key.contains("unmatch") })
     }
 
     fn holds(&self, path: &str, detected: &str) -> bool {
@@ -123,7 +140,8 @@ impl Condition {
             Subject::Name => leaf(path),
             Subject::Path => path,
         };
-        self.patterns.iter().any(|pattern| wildcard::matches(pattern, text)) == self.wanted
+        let by_wildcard = || self.patterns.iter().any(|pattern| wildcard::matches(pattern, text));
+        self.expressions.as_ref().map_or_else(by_wildcard, |set| set.is_match(text)) == self.wanted
     }
 }
 

@@ -7,9 +7,12 @@ use model::settings::IndexSettings;
 use model::wildcard;
 use serde_json::{Map, Value};
 
+use crate::basis::Basis;
+use crate::date::DateFormat;
 use crate::error::{Error, preview};
-use crate::field::{Field, FieldId, FieldKind};
+use crate::field::{Field, FieldId, Form};
 use crate::nested::Nesting;
+use crate::parameters::Parameters;
 use crate::template::Template;
 
 /// No setting lifts the depth past this. Each level is two in the mapping's JSON, and many readers stop at 128.
@@ -33,18 +36,11 @@ const METADATA: [&str; 12] = [
     "_data_stream_timestamp",
 ];
 
-static METADATA_FIELDS: LazyLock<[Field; 2]> = LazyLock::new(|| {
-    [(FieldId::ID, "_id"), (FieldId::ROUTING, "_routing")].map(|(id, name)| Field {
-        id,
-        name: name.to_owned(),
-        kind: FieldKind::Keyword { ignore_above: u32::MAX },
-        indexed: id != FieldId::ID,
-        doc_values: true,
-        stored: false,
-        coerce: false,
-        null_value: None,
-        multi_fields: Vec::new(),
-        parameters: Map::new(),
+static METADATA_FIELDS: LazyLock<[Field; 3]> = LazyLock::new(|| {
+    [(FieldId::ID, "_id"), (FieldId::ROUTING, "_routing"), (FieldId::IGNORED, "_ignored")].map(|(id, name)| {
+        let keyword =
+            Parameters::read(name, "keyword", &Map::new(), &Basis::default()).and_then(|it| it.into_field(id));
+        Field { indexed: id != FieldId::ID, ..keyword.expect("the definition is valid") }
     })
 });
 
@@ -53,7 +49,11 @@ static METADATA_FIELDS: LazyLock<[Field; 2]> = LazyLock::new(|| {
 pub struct Mapping {
     pub(crate) root: Object,
     pub(crate) size: Size,
+    pub(crate) basis: Arc<Basis>,
+    /// The `constant_keyword` fields whose values are known.
+    pub(crate) constants: Vec<(FieldId, Arc<str>)>,
     pub(crate) date_detection: Option<bool>,
+    pub(crate) date_formats: Option<Arc<[DateFormat]>>,
     pub(crate) numeric_detection: Option<bool>,
     pub(crate) templates: Arc<[Template]>,
     pub(crate) routing_required: bool,
@@ -141,25 +141,27 @@ impl From<&IndexSettings> for Limits {
 }
 
 impl Mapping {
-    /// The field with this full dotted name. Multi-fields, `_id` and `_routing` count, and an alias gives its target.
+    /// The field with this full dotted name. Multi-fields, `_id`, `_routing` and `_ignored` count, and an alias gives its target.
     pub fn field(&self, name: &str) -> Option<&Field> {
         match self.root.descend(name) {
             Some((Node::Alias(alias), None)) => self.field(&alias.path),
             Some((Node::Field(field), None)) => Some(field),
-            Some((Node::Field(field), Some(_))) => field.multi_fields.iter().find(|multi| multi.name == name),
+            Some((Node::Field(field), Some(_))) => {
+                field.multi_fields.iter().find(|multi| multi.name == name && multi.form != Form::Keyed)
+            }
             _ => METADATA_FIELDS.iter().find(|field| field.name == name),
         }
     }
 
     /// All fields and multi-fields, in the order of their ids.
     pub fn fields(&self) -> Vec<&Field> {
-        self.root.fields()
+        self.root.fields(false)
     }
 
     /// The fields and multi-fields at any depth within the object at `path`, in the order of their ids.
     pub fn fields_under(&self, path: &str) -> Vec<&Field> {
         match self.root.descend(path) {
-            Some((Node::Object(object), _)) => object.fields(),
+            Some((Node::Object(object), _)) => object.fields(false),
             _ => Vec::new(),
         }
     }
@@ -187,18 +189,12 @@ impl Mapping {
         own.chain(aliased).filter(|(name, _)| wildcard::matches(pattern, name)).collect()
     }
 
-    /// Fails unless each alias leads straight to a field, within the same nested object.
-    pub(crate) fn check_aliases(&self) -> Result<(), Error> {
-        let is_alias = |path: &str| matches!(self.root.descend(path), Some((Node::Alias(_), _)));
-        let is_field = |path: &str| !is_alias(path) && !is_metadata(path) && self.field(path).is_some();
-        let around = |name: &str| name.rsplit_once('.').and_then(|(object, _)| self.nesting(object).pop());
-        let fits = |alias: &Alias| is_field(&alias.path) && around(&alias.name) == around(&alias.path);
-        match self.aliases().into_iter().find(|alias| !fits(alias)) {
-            Some(Alias { name, path }) => Err(Error::Definition(format!(
-                "the [path] of alias [{name}] must be a field in the same nested scope, and [{}] is none",
-                preview(path)
-            ))),
-            None => Ok(()),
+    /// The field that `name` goes on past, perhaps by an alias, and the rest of the name.
+    pub(crate) fn run_into<'a>(&self, name: &'a str) -> Option<(&Field, &'a str)> {
+        match self.root.descend(name)? {
+            (Node::Field(field), rest) => Some((field, rest?)),
+            (Node::Alias(alias), rest) => Some((self.field(&alias.path)?, rest?)),
+            (Node::Object(_), _) => None,
         }
     }
 
@@ -218,7 +214,7 @@ pub fn is_metadata(name: &str) -> bool {
 
 impl Object {
     /// The node that `path` leads to, or the field that it runs into, with what is left of it then.
-    fn descend<'a>(&self, path: &'a str) -> Option<(&Node, Option<&'a str>)> {
+    pub(crate) fn descend<'a>(&self, path: &'a str) -> Option<(&Node, Option<&'a str>)> {
         let (name, rest) = split_path(path);
         match (self.children.get(name)?, rest) {
             (Node::Object(object), Some(rest)) => object.descend(rest),
@@ -235,11 +231,11 @@ impl Object {
         }
     }
 
-    fn fields(&self) -> Vec<&Field> {
+    pub(crate) fn fields(&self, hidden_too: bool) -> Vec<&Field> {
         let mut fields = Vec::new();
         self.for_each_leaf(&mut |node| {
             if let Node::Field(field) = node {
-                fields.extend(field.with_multi_fields());
+                fields.extend(field.with_multi_fields().filter(|field| hidden_too || field.form != Form::Keyed));
             }
         });
         fields.sort_unstable_by_key(|field| field.id);
@@ -279,6 +275,7 @@ pub(crate) fn split_path(path: &str) -> (&str, Option<&str>) {
 pub(crate) struct Growth<'a> {
     pub(crate) size: &'a mut Size,
     pub(crate) limits: Limits,
+    pub(crate) basis: &'a Basis,
 }
 
 impl Growth<'_> {

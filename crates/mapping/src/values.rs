@@ -4,19 +4,38 @@
 
 use serde_json::{Value, json};
 
-use crate::analyze::{Target, resolve, text_of};
+use crate::analyze::{Target, resolve_fully};
 use crate::completion;
 use crate::date::DateFormat;
 use crate::error::Error;
-use crate::field::{Field, FieldKind};
+use crate::field::{Field, FieldKind, Form};
+use crate::flattened;
 use crate::geo::Point;
-use crate::json::{Reader, Scratch, Shape};
+use crate::index::text_of;
+use crate::json::{Reader, Scalar, Scratch, Shape};
 use crate::tree::{Dynamic, Mapping, Object};
 
 impl Mapping {
-    /// Visits the text of each value of each field and multi-field, in the order of the source.
+    /// Visits the text of each value of each field and multi-field, in the order of the source. A field also
+    /// has the values that are copied to it. A flattened one has its JSON, and its hidden half the terms.
     pub fn for_each_value(&self, source: &[u8], mut visit: impl FnMut(&Field, &str)) -> Result<(), Error> {
-        Reader::document(source, &mut Scratch::default(), |reader| object_value(reader, &self.root, &mut visit))
+        Reader::document(source, &mut Scratch::default(), |reader| self.visit_object(reader, &self.root, &mut visit))
+    }
+}
+
+impl Field {
+    /// A text from [`Mapping::for_each_value`] as a reply shows it, if it fits the type.
+    pub fn show_text(&self, text: &str, format: Option<&DateFormat>) -> Option<Value> {
+        match self.form {
+            Form::Normalized => self.analyzer().normalize(text).ok().map(Value::from),
+            Form::Flattened { .. } => serde_json::from_str(text).ok(),
+            _ => self.kind.show_text(text, format),
+        }
+    }
+
+    /// Whether every document has the same value, which its source need not hold.
+    pub fn is_constant(&self) -> bool {
+        matches!(self.form, Form::Constant(_))
     }
 }
 
@@ -34,38 +53,62 @@ impl FieldKind {
     }
 }
 
-fn object_value(reader: &mut Reader, object: &Object, visit: &mut impl FnMut(&Field, &str)) -> Result<(), Error> {
-    match reader.shape() {
-        Shape::Object if !object.disabled => reader.object(|reader, key| {
-            let mut target = resolve(object, Dynamic::Ignore, reader.key(key));
-            while let Ok(Target::Within(inner, dynamic, key)) = target {
-                target = resolve(inner, dynamic, &key);
+impl Mapping {
+    fn visit_object(
+        &self,
+        reader: &mut Reader,
+        object: &Object,
+        visit: &mut impl FnMut(&Field, &str),
+    ) -> Result<(), Error> {
+        match reader.shape() {
+            Shape::Object if !object.disabled => {
+                reader.object(|reader, key| match resolve_fully(object, Dynamic::Ignore, reader.key(key)) {
+                    Ok((Target::Field(field), _)) => self.visit_field(reader, field, visit),
+                    Ok((Target::Object(inner, _), _)) => self.visit_object(reader, inner, visit),
+                    _ => reader.skip(),
+                })
             }
-            match target {
-                Ok(Target::Field(field)) => field_value(reader, field, visit),
-                Ok(Target::Object(inner, _)) => object_value(reader, inner, visit),
-                _ => reader.skip(),
+            Shape::Array => reader.array(|reader| self.visit_object(reader, object, visit)),
+            _ => reader.skip(),
+        }
+    }
+
+    fn visit_field(
+        &self,
+        reader: &mut Reader,
+        field: &Field,
+        visit: &mut impl FnMut(&Field, &str),
+    ) -> Result<(), Error> {
+        match (reader.shape(), field.keyed()) {
+            _ if field.kind.is_structured() => reader.value().map(|json| structured_value(field, &json, visit)),
+            (Shape::Array, _) => reader.array(|reader| self.visit_field(reader, field, visit)),
+            (Shape::Scalar, None) => {
+                let value = reader.scalar()?;
+                let targets = field.copy_to.iter().filter_map(|target| self.field(target));
+                for field in std::iter::once(field).chain(targets).flat_map(Field::with_multi_fields) {
+                    scalar_value(field, value, visit);
+                }
+                Ok(())
             }
-        }),
-        Shape::Array => reader.array(|reader| object_value(reader, object, visit)),
-        _ => reader.skip(),
+            (Shape::Object, Some(keyed)) => {
+                reader.look_ahead(Reader::raw)?.into_iter().for_each(|json| visit(field, json));
+                flattened::for_each_leaf(reader, &mut String::new(), u32::MAX, &mut |key, value| {
+                    text_of(field, value)
+                        .map(|text| text.into_iter().for_each(|it| visit(keyed, &flattened::term(key, it))))
+                })
+            }
+            _ => reader.skip(),
+        }
     }
 }
 
-fn field_value(reader: &mut Reader, field: &Field, visit: &mut impl FnMut(&Field, &str)) -> Result<(), Error> {
-    match reader.shape() {
-        _ if field.kind.is_structured() => reader.value().map(|json| structured_value(field, &json, visit)),
-        Shape::Scalar => {
-            let value = reader.scalar()?;
-            for field in field.with_multi_fields() {
-                if let Ok(Some(text)) = text_of(field, value) {
-                    visit(field, text);
-                }
-            }
-            Ok(())
+fn scalar_value(field: &Field, value: Scalar, visit: &mut impl FnMut(&Field, &str)) {
+    match field.form {
+        Form::Constant(_) => {}
+        Form::TokenCount { .. } => {
+            field.count_tokens(value).into_iter().flatten().for_each(|it| visit(field, &it.to_string()))
         }
-        Shape::Array => reader.array(|reader| field_value(reader, field, visit)),
-        Shape::Object => reader.skip(),
+        _ => text_of(field, value).into_iter().flatten().for_each(|text| visit(field, text)),
     }
 }
 

@@ -199,8 +199,8 @@ fn a_refused_mapping_is_told_why() {
         (field("blob", json!({ "enabled": true })), "[enabled]"),
         (field("x", json!({ "type": "join" })), "unsupported type [join]"),
         (field("lax", json!({ "type": "nested" })), "from type [object] to [nested]"),
-        (field("x", json!({ "type": "text", "analyzer": "english" })), "[english]"),
-        (field("x", json!({ "type": "keyword", "copy_to": "y" })), "[copy_to]"),
+        (field("x", json!({ "type": "text", "analyzer": "klingon" })), "[klingon]"),
+        (field("x", json!({ "type": "keyword", "copy_to": "lax" })), "[lax], which is an object"),
         (field("x", json!({ "type": "keyword", "norms": true })), "[norms]"),
         (field("x", json!({ "type": "long", "null_value": "none" })), "[null_value]"),
         (field("x", json!({ "type": "scaled_float" })), "[scaling_factor]"),
@@ -289,7 +289,8 @@ fn the_first_template_that_applies_maps_a_new_field() {
 
     for (template, named) in [
         (json!({ "match": "a" }), "[mapping]"),
-        (json!({ "match_pattern": "regex", "mapping": {} }), "[match_pattern]"),
+        (json!({ "match_pattern": "glob", "mapping": {} }), "[match_pattern]"),
+        (json!({ "match_pattern": "regex", "match": "(", "mapping": {} }), "[match]"),
         (json!({ "match_mapping_type": "word", "mapping": {} }), "[match_mapping_type]"),
         (json!({ "match_mapping_type": "long", "mapping": { "ignore_above": 1 } }), "[ignore_above]"),
     ] {

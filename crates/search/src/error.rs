@@ -31,6 +31,12 @@ pub enum Error {
     Io(#[from] std::io::Error),
 }
 
+impl From<mapping::AnalysisError> for Error {
+    fn from(error: mapping::AnalysisError) -> Self {
+        Self::Mapping(error.into())
+    }
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let kind = match error {

@@ -107,7 +107,10 @@ impl<'a> Selection<'a> {
         }
         let mut selection = Self { mapping, from_columns: Vec::new(), from_source: HashMap::default() };
         for chosen in by_name.into_values() {
-            if chosen.wanted.origin == Origin::DocValues || mapping::is_metadata(chosen.name) {
+            if chosen.wanted.origin == Origin::DocValues
+                || mapping::is_metadata(chosen.name)
+                || chosen.field.is_constant()
+            {
                 selection.from_columns.push(chosen);
             } else {
                 selection.from_source.entry(chosen.field.id).or_default().push(chosen);
@@ -129,7 +132,7 @@ impl<'a> Selection<'a> {
         if self.needs_source() {
             self.mapping.for_each_value(source, |field, text| {
                 for Chosen { name, wanted, .. } in self.from_source.get(&field.id).into_iter().flatten() {
-                    shown.entry(name).or_default().extend(field.kind.show_text(text, wanted.format.as_ref()));
+                    shown.entry(name).or_default().extend(field.show_text(text, wanted.format.as_ref()));
                 }
             })?;
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use axum::extract::State;
-use mapping::Mapping;
+use mapping::{Field, Mapping};
 use model::{Kind, wildcard};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -77,10 +77,8 @@ fn of_mapping(mapping: &Mapping, patterns: &[String]) -> BTreeMap<String, Caps> 
         let wanted = is_wanted(name);
         if wanted {
             let searchable = field.indexed || field.doc_values;
-            found.insert(
-                name.to_owned(),
-                Caps { type_name: field.kind.name(), searchable, aggregatable: field.doc_values },
-            );
+            found
+                .insert(name.to_owned(), Caps { type_name: family(field), searchable, aggregatable: field.doc_values });
         }
         found.extend(
             objects
@@ -89,6 +87,14 @@ fn of_mapping(mapping: &Mapping, patterns: &[String]) -> BTreeMap<String, Caps> 
         );
     }
     found
+}
+
+/// As in Elasticsearch, types that answer the same queries go by one name.
+fn family(field: &Field) -> &'static str {
+    match field.type_name() {
+        "search_as_you_type" | "flattened" | "binary" => field.type_name(),
+        _ => field.kind.name(),
+    }
 }
 
 /// Indices are named only where they differ.

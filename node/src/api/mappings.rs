@@ -30,7 +30,7 @@ pub(super) async fn fields(
     let mut reply = Map::new();
     for index in node.coordinator.resolve(&target).await? {
         let mapping = node.coordinator.cluster().mapping(index.id)?;
-        let fields = mapping.fields().into_iter().filter(|field| names.admit(&field.name));
+        let fields = mapping.fields().into_iter().filter(|field| !field.is_implied() && names.admit(&field.name));
         let aliases = mapping.aliases().into_iter().filter(|alias| names.admit(&alias.name));
         let fields = fields.map(|field| (&field.name, field.to_json()));
         let fields = fields.chain(aliases.map(|alias| (&alias.name, alias.to_json()))).map(|(name, definition)| {

@@ -85,6 +85,7 @@ fn routes() -> Vec<Route> {
         Route::new("PUT POST", &["/{index}/_mapping", "/{index}/_mappings"], mappings::put).with_body().uncancellable(),
         Route::new("GET POST", &["/_field_caps", "/{index}/_field_caps"], field_caps::describe).with_body(),
         Route::new("GET POST", &["/_analyze", "/{index}/_analyze"], analyze::analyze).with_body(),
+        Route::new("GET POST", &["/{index}/_reload_search_analyzers", "/_plugins/_refresh_search_analyzers/{index}"], analyze::reload).uncancellable(),
         Route::new("GET POST", &["/_refresh", "/{index}/_refresh"], maintenance::refresh).uncancellable(),
         Route::new("GET POST", &["/_flush", "/{index}/_flush"], maintenance::flush).uncancellable(),
         Route::new("POST", &["/_forcemerge", "/{index}/_forcemerge"], maintenance::force_merge).uncancellable(),

@@ -41,23 +41,24 @@ impl SettingsView {
     }
 
     fn render(&self, values: Values) -> Value {
+        let values = values.iter().map(|(name, text)| (name, IndexSettings::show(name, text)));
         if self.flat_settings {
-            return json!(values);
+            return values.map(|(name, value)| (name.clone(), value)).collect();
         }
         let mut root = Object::new();
-        values.into_iter().for_each(|(name, value)| nest(&mut root, &name, value));
+        values.for_each(|(name, value)| nest(&mut root, name, value));
         root.into()
     }
 }
 
 /// Puts a value under its dotted name. Below a name that has a value itself, the rest of the name stays dotted.
-fn nest(object: &mut Object, name: &str, value: String) {
+fn nest(object: &mut Object, name: &str, value: Value) {
     if let Some((first, rest)) = name.split_once('.')
         && let Value::Object(child) = object.entry(first).or_insert_with(|| json!({}))
     {
         return nest(child, rest, value);
     }
-    object.insert(name.to_owned(), value.into());
+    object.insert(name.to_owned(), value);
 }
 
 pub(super) async fn of_indices(

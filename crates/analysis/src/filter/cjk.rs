@@ -42,7 +42,8 @@ pub(super) fn bigrams(options: &mut Options) -> Result<Filter> {
             if !paired.contains(&rest[0].kind) {
                 return out.push(Token { position, ..rest[0].clone() }).map(|()| 1);
             }
-            let joins = |pair: &&[Token]| paired.contains(&pair[1].kind) && pair[0].offsets.end == pair[1].offsets.start;
+            let joins =
+                |pair: &&[Token]| paired.contains(&pair[1].kind) && pair[0].offsets.end == pair[1].offsets.start;
             let run = &rest[..1 + rest.windows(2).take_while(joins).count()];
             pair_up(run, unigrams, out).map(|()| run.len())
         })
@@ -53,7 +54,9 @@ pub(super) fn bigrams(options: &mut Options) -> Result<Filter> {
 fn pair_up(run: &[Token], unigrams: bool, out: &mut Stream) -> Result<()> {
     let characters: Vec<(char, Range<usize>)> = run
         .iter()
-        .flat_map(|token| token.term.char_indices().map(|(at, each)| (each, token.offsets_of(at..at + each.len_utf8()))))
+        .flat_map(|token| {
+            token.term.char_indices().map(|(at, each)| (each, token.offsets_of(at..at + each.len_utf8())))
+        })
         .collect();
     for (n, (character, offsets)) in characters.iter().enumerate() {
         let position = out.positions;
@@ -61,7 +64,8 @@ fn pair_up(run: &[Token], unigrams: bool, out: &mut Stream) -> Result<()> {
             out.push(Token::new(*character, position, offsets.clone(), "<SINGLE>"))?;
         }
         if let Some((next, next_offsets)) = characters.get(n + 1) {
-            let pair = Token::new(String::from_iter([character, next]), position, offsets.start..next_offsets.end, "<DOUBLE>");
+            let pair =
+                Token::new(String::from_iter([character, next]), position, offsets.start..next_offsets.end, "<DOUBLE>");
             out.push(Token { position_length: 1 + u32::from(unigrams), ..pair })?;
         }
     }

@@ -16,9 +16,17 @@ pub(super) fn flatten(stream: &mut Stream) -> Result<()> {
         *end = (start + 1).max(*end);
         reached = reached.max((token.position + token.position_length, *end));
     }
+    // Tokens that now start or end together get the narrowest of their offsets.
+    let (mut starts, mut ends) = (HashMap::<u32, usize>::default(), HashMap::<u32, usize>::default());
     for token in &mut stream.tokens {
         let (start, end) = (moved[&token.position], moved[&(token.position + token.position_length)]);
         (token.position, token.position_length) = (start, end - start);
+        starts.entry(start).and_modify(|at| *at = token.offsets.start.max(*at)).or_insert(token.offsets.start);
+        ends.entry(end).and_modify(|at| *at = token.offsets.end.min(*at)).or_insert(token.offsets.end);
+    }
+    for token in &mut stream.tokens {
+        let start = starts[&token.position];
+        token.offsets = start..ends[&(token.position + token.position_length)].max(start);
     }
     stream.tokens.sort_by_key(|token| token.position);
     let last = stream.tokens.last().map_or(0, |token| token.position + 1);

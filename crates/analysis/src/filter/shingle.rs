@@ -57,7 +57,9 @@ impl Shingles {
     }
 
     fn apply(&self, stream: &mut Stream) -> Result<()> {
-        let slots = self.slots(stream);
+        let trailing = stream.positions.saturating_sub(stream.tokens.last().map_or(0, |last| last.position + 1));
+        let slots = self.slots(stream, trailing);
+        stream.positions = 0;
         let unigrams = self.unigrams || self.unigrams_if_no_shingles && slots.len() < *self.sizes.start();
         for start in 0..slots.len() {
             let position = stream.positions;
@@ -75,11 +77,12 @@ impl Shingles {
                 stream.push(Token { position_length, ..Token::new(term, position, offsets, "shingle") })?;
             }
         }
+        stream.positions += trailing;
         Ok(())
     }
 
     /// Takes the tokens, and puts fillers between them, each with `true`.
-    fn slots(&self, stream: &mut Stream) -> Vec<(Token, bool)> {
+    fn slots(&self, stream: &mut Stream, trailing: u32) -> Vec<(Token, bool)> {
         let most = *self.sizes.end() as u32 - 1;
         let fillers = |count: u32, at: usize| {
             std::iter::repeat_n((Token::new(self.filler.as_str(), 0, at..at, ""), true), count.min(most) as usize)
@@ -90,7 +93,6 @@ impl Shingles {
             next = token.position + 1;
             slots.push((token, false));
         }
-        let trailing = std::mem::take(&mut stream.positions).saturating_sub(next);
         slots.extend(fillers(if self.padded { most } else { trailing }, stream.length));
         slots
     }

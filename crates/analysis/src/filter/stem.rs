@@ -13,7 +13,8 @@ pub(super) fn stemmer(kind: &str, options: &mut Options) -> Result<Filter> {
     let named = if kind == "porter_stem" { None } else { options.text("language")?.or(options.text("name")?) };
     let name = named.as_deref().unwrap_or("english").to_ascii_lowercase();
     let stem = if kind == "snowball" { language::snowball(&name) } else { language::stemmer(&name) };
-    let unsupported = || options.invalid("language", format_args!("names the unsupported stemmer [{}]", preview(&name)));
+    let unsupported =
+        || options.invalid("language", format_args!("names the unsupported stemmer [{}]", preview(&name)));
     let stem = stem.ok_or_else(unsupported)?;
     Ok(Filter::each(move |token| {
         if !token.keyword {

@@ -193,7 +193,9 @@ impl Synonyms {
             if matched_left == 0 {
                 let found = self.find(rest);
                 (matched_left, keeps_original) = found.map_or((1, true), |(all, it)| (all.len(), it.keeps_original));
-                for (matched, phrase) in found.iter().flat_map(|(all, it)| it.alternatives.iter().map(move |to| (all, to))) {
+                for (matched, phrase) in
+                    found.iter().flat_map(|(all, it)| it.alternatives.iter().map(move |to| (all, to)))
+                {
                     let length = if keeps_original { matched.len() as u32 } else { 1 };
                     let span = (!phrase.contains(JOINT)).then(|| (matched[matched.len() - 1].offsets.end, length));
                     for (n, word) in phrase.split(JOINT).enumerate() {
@@ -216,7 +218,9 @@ impl Synonyms {
         })?;
         for words in over {
             let position = stream.tokens.last().map_or(0, |last| last.position + 1);
-            words.iter().try_for_each(|(word, _)| stream.push(Token::new(*word, position, last_offsets.clone(), SYNONYM)))?;
+            words
+                .iter()
+                .try_for_each(|(word, _)| stream.push(Token::new(*word, position, last_offsets.clone(), SYNONYM)))?;
         }
         Ok(())
     }

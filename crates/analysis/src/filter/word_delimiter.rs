@@ -52,7 +52,9 @@ pub(super) fn read(as_graph: bool, options: &mut Options) -> Result<Filter> {
         protected: Words::new(options.list("protected_words")?.unwrap_or_default(), false),
         classes: type_table(options)?,
     };
-    Ok(Filter::whole(move |stream| stream.regroup(|rest, start, out| delimiter.split(&rest[0], start, out).map(|()| 1))))
+    Ok(Filter::whole(move |stream| {
+        stream.regroup(|rest, start, out| delimiter.split(&rest[0], start, out).map(|()| 1))
+    }))
 }
 
 fn type_table(options: &mut Options) -> Result<HashMap<char, u8>> {
@@ -149,7 +151,7 @@ impl Delimiter {
             out.positions = out.positions.max(start + 1);
         }
         if !self.as_graph {
-            runs.sort_by_key(|run| (run.start, run.len() > 1));
+            runs.sort_by_key(|run| (run.start, run.end));
         }
         runs.into_iter().try_for_each(|run| {
             let term: String = parts[run.clone()].iter().map(|(part, _)| &token.term[part.clone()]).collect();

@@ -33,7 +33,7 @@ impl Trio {
             let membership = Membership::Joined { store: store.clone(), listen: loopback, advertise: None };
             let config =
                 Config { data_dir: dir.path().join(&name), host: name.clone(), name, http: loopback, membership };
-            let node = Coordinator::new(Cluster::open(config).await.unwrap());
+            let node = Coordinator::new(Cluster::open(config).await.unwrap(), Default::default());
             node.cluster.start().await.unwrap();
             nodes.push(node);
         }

@@ -1,6 +1,6 @@
 //! The buffered values of one field, and how each kind of field is written.
 
-use mapping::FieldId;
+use mapping::{FieldId, Tokens};
 use tantivy::DocId;
 use tantivy::fieldnorm::FieldNormReader;
 
@@ -87,20 +87,20 @@ pub(super) struct Text {
     terms: Interner,
     /// The number and position of each token.
     tokens: Vec<(u32, u32)>,
-    /// Each document with a value, and its number of tokens.
-    docs: Vec<(DocId, u32)>,
+    /// Each document with a value, its number of tokens, and how many of those share a position with another.
+    docs: Vec<(DocId, u32, u32)>,
     has_norms: bool,
 }
 
 impl Text {
     #[inline]
-    pub(super) fn push<'a>(&mut self, doc: DocId, norms: bool, tokens: impl Iterator<Item = (u32, &'a [u8])>) {
-        let before = self.tokens.len();
+    pub(super) fn push(&mut self, doc: DocId, norms: bool, tokens: Tokens) {
+        let (before, stacked) = (self.tokens.len(), tokens.stacked());
         self.tokens.extend(tokens.map(|(position, term)| (self.terms.intern(term), position)));
         let added = (self.tokens.len() - before) as u32;
         match self.docs.last_mut() {
-            Some((last, length)) if *last == doc => *length += added,
-            _ => self.docs.push((doc, added)),
+            Some(last) if last.0 == doc => *last = (doc, last.1 + added, last.2 + stacked),
+            _ => self.docs.push((doc, added, stacked)),
         }
         self.has_norms = norms;
     }
@@ -112,14 +112,15 @@ impl Text {
     pub(super) fn write(self, field: FieldId, out: &mut SpaceWriter) -> Result<()> {
         // A norm of 0 is left to documents without a value, so that `exists` can tell them apart.
         let mut norms = vec![0; out.max_doc() as usize];
-        for &(doc, length) in &self.docs {
+        for &(doc, tokens, stacked) in &self.docs {
+            let length = tokens - stacked;
             norms[doc as usize] = FieldNormReader::fieldnorm_to_id(if self.has_norms { length.max(1) } else { 1 });
         }
-        let docs = self.docs.iter().filter(|(_, length)| *length > 0).count() as u64;
+        let docs = self.docs.iter().filter(|(_, length, _)| *length > 0).count() as u64;
         let stats = TermStats { docs, terms: self.tokens.len() as u64 };
 
         let terms = self.terms.strings();
-        let token_docs = self.docs.iter().flat_map(|&(doc, length)| std::iter::repeat_n(doc, length as usize));
+        let token_docs = self.docs.iter().flat_map(|&(doc, length, _)| std::iter::repeat_n(doc, length as usize));
         let occurrences = self.tokens.iter().zip(token_docs).map(|(&(term, position), doc)| (term, (doc, position)));
         let postings = Groups::new(terms.len() as usize, occurrences);
         out.postings(field, stats, Some(norms), |out| {

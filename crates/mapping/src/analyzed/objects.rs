@@ -11,8 +11,10 @@ pub(super) struct Objects {
     /// Each comes after those within it.
     closed: Vec<Closed>,
     slots: Vec<Slot>,
-    /// The objects that are being read, the outermost first, each with whether the document gets its values.
-    open: Vec<(FieldId, bool)>,
+    /// The objects that are being read, the outermost first, each with whether the document gets its values, and
+    /// its number among those begun.
+    open: Vec<(FieldId, bool, u64)>,
+    begun: u64,
     /// By depth, where the document is at 0: the slots of what is open. Those that values go to are in
     /// [`Analyzed::slots`] meanwhile.
     waiting: Vec<Vec<Slot>>,
@@ -61,24 +63,44 @@ impl Analyzed {
     ) -> Result<(), E> {
         let (outer, parent) = (self.objects.open.len(), self.objects.open.last().copied());
         let Nesting { include_in_parent: in_parent, include_in_root: in_root, .. } = nesting;
-        let through_parent = in_parent && parent.is_none_or(|(_, reaches_root)| reaches_root);
+        let through_parent = in_parent && parent.is_none_or(|(_, reaches_root, _)| reaches_root);
         self.objects.waiting.resize_with(self.objects.waiting.len().max(outer + 2), Vec::new);
-        self.objects.open.push((nesting.id, in_root || through_parent));
+        self.objects.begun += 1;
+        self.objects.open.push((nesting.id, in_root || through_parent, self.objects.begun));
         self.switch(outer, outer + 1);
         let filled = fill(self);
 
-        let Objects { closed, slots, open, waiting } = &mut self.objects;
+        let Objects { closed, slots, open, waiting, .. } = &mut self.objects;
         if in_parent {
             waiting[outer].extend_from_slice(&self.slots);
         }
         if in_root && !through_parent {
             waiting[0].extend_from_slice(&self.slots);
         }
-        let (start, place) = (slots.len(), Place { path: nesting.id, parent: parent.map(|(id, _)| id) });
+        let (start, place) = (slots.len(), Place { path: nesting.id, parent: parent.map(|(id, ..)| id) });
         slots.append(&mut self.slots);
         closed.push(Closed { document: self.ends.len(), place, slots: start..slots.len() });
         open.pop();
         self.switch(outer + 1, outer);
+        filled
+    }
+
+    /// A number that tells the object that values go to from the others of its document, which is 0.
+    pub(super) fn current_object(&self) -> u64 {
+        self.objects.open.last().map_or(0, |&(.., number)| number)
+    }
+
+    /// Has `fill` push values to what is open at `depth`, where the document is at 0.
+    pub(crate) fn at_depth<T>(&mut self, depth: usize, fill: impl FnOnce(&mut Self) -> T) -> T {
+        let current = self.objects.open.len();
+        if depth >= current {
+            return fill(self);
+        }
+        let inner = self.objects.open.split_off(depth);
+        self.switch(current, depth);
+        let filled = fill(self);
+        self.switch(depth, current);
+        self.objects.open.extend(inner);
         filled
     }
 

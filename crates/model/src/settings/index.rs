@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::{Changes, Domain, Setting, Values};
 use crate::{Failure, IndexDefaults, Kind};
@@ -29,8 +30,32 @@ const NESTED_OBJECTS: Setting =
     Setting { name: "index.mapping.nested_objects.limit", default: "10000", domain: Domain::at_least(0) };
 const NODE_LEFT_DELAY: Setting =
     Setting { name: "index.unassigned.node_left.delayed_timeout", default: "5m", domain: Domain::Time };
+const COERCE: Setting = Setting { name: "index.mapping.coerce", default: "true", domain: Domain::Flag };
+const IGNORE_MALFORMED: Setting =
+    Setting { name: "index.mapping.ignore_malformed", default: "false", domain: Domain::Flag };
+const MAX_NGRAM_DIFF: Setting = Setting { name: "index.max_ngram_diff", default: "1", domain: Domain::at_least(0) };
+const MAX_SHINGLE_DIFF: Setting = Setting { name: "index.max_shingle_diff", default: "3", domain: Domain::at_least(0) };
+const MAX_TOKEN_COUNT: Setting =
+    Setting { name: "index.analyze.max_token_count", default: "10000", domain: Domain::Count { min: 1, max: 100_000 } };
+const MAX_DOCVALUE_FIELDS: Setting =
+    Setting { name: "index.max_docvalue_fields_search", default: "100", domain: Domain::at_least(0) };
+const MAX_REGEX_LENGTH: Setting =
+    Setting { name: "index.max_regex_length", default: "1000", domain: Domain::at_least(1) };
+const DEFAULT_FIELD: Setting = Setting { name: "index.query.default_field", default: "*", domain: Domain::List };
+
+/// The settings under these have names of the user's choosing. The mapping checks them.
+const ANALYSIS: &str = "index.analysis.";
+const SIMILARITY: &str = "index.similarity.";
 
 const KNOWN: &[&Setting] = &[
+    &COERCE,
+    &IGNORE_MALFORMED,
+    &MAX_NGRAM_DIFF,
+    &MAX_SHINGLE_DIFF,
+    &MAX_TOKEN_COUNT,
+    &MAX_DOCVALUE_FIELDS,
+    &MAX_REGEX_LENGTH,
+    &DEFAULT_FIELD,
     &SHARDS,
     &REPLICAS,
     &REFRESH_INTERVAL,
@@ -58,15 +83,19 @@ impl IndexSettings {
 
     /// The settings of an existing index after `changes`.
     pub fn changed(&self, defaults: IndexDefaults, changes: &Changes) -> Result<Self, Failure> {
-        if changes.iter().any(|(name, _)| qualified(name) == SHARDS.name) {
-            let reason = format!("the setting [{}] is final: it can only be set when an index is created", SHARDS.name);
+        if let Some(name) = changes.iter().map(|(name, _)| qualified(name)).find(|name| is_final(name)) {
+            let reason = format!("the setting [{name}] is final: it can only be set when an index is created");
             return Err(Kind::IllegalArgument.because(reason));
         }
-        self.clone().with(IndexDefaults { shards: self.number_of_shards(), ..defaults }, changes)
+        let mut changed = self.clone().with(defaults, changes)?;
+        changed.0.extend(self.0.clone().into_iter().filter(|(name, _)| is_final(name)));
+        Ok(changed)
     }
 
     fn with(mut self, defaults: IndexDefaults, changes: &Changes) -> Result<Self, Failure> {
-        let changes = changes.iter().map(|(name, value)| (qualified(name), value.clone())).collect();
+        let changes = changes.iter().map(|(name, value)| (qualified(name), value.clone()));
+        let (grouped, changes): (Changes, Changes) = changes.partition(|(name, _)| is_grouped(name));
+        self.0.extend(grouped.into_iter().filter_map(|(name, value)| Some((name, value?))));
         super::apply(KNOWN, &mut self.0, &changes)?;
         self.0.entry(SHARDS.name.to_owned()).or_insert_with(|| defaults.shards.to_string());
         self.0.entry(REPLICAS.name.to_owned()).or_insert_with(|| defaults.replicas.to_string());
@@ -139,6 +168,84 @@ impl IndexSettings {
         self.count(&NESTED_OBJECTS)
     }
 
+    /// Whether a number may come as a string, in a field that does not say.
+    pub fn coerces(&self) -> bool {
+        self.flag(&COERCE)
+    }
+
+    pub fn ignores_malformed(&self) -> bool {
+        self.flag(&IGNORE_MALFORMED)
+    }
+
+    pub fn max_ngram_diff(&self) -> u32 {
+        self.count(&MAX_NGRAM_DIFF)
+    }
+
+    pub fn max_shingle_diff(&self) -> u32 {
+        self.count(&MAX_SHINGLE_DIFF)
+    }
+
+    /// The most tokens that `_analyze` shows.
+    pub fn max_token_count(&self) -> u32 {
+        self.count(&MAX_TOKEN_COUNT)
+    }
+
+    pub fn max_docvalue_fields(&self) -> u32 {
+        self.count(&MAX_DOCVALUE_FIELDS)
+    }
+
+    pub fn max_regex_length(&self) -> u32 {
+        self.count(&MAX_REGEX_LENGTH)
+    }
+
+    /// The names and patterns of the fields that a query searches if it names none.
+    pub fn default_fields(&self) -> Vec<String> {
+        let text = self.text(&DEFAULT_FIELD);
+        serde_json::from_str(text).unwrap_or_else(|_| text.split(',').map(|name| name.trim().to_owned()).collect())
+    }
+
+    /// By section and name, the options of each analyzer and each of their parts.
+    pub fn analysis(&self) -> Map<String, Value> {
+        self.group(ANALYSIS, 3)
+    }
+
+    /// By name, the options of each similarity.
+    pub fn similarities(&self) -> Map<String, Value> {
+        self.group(SIMILARITY, 2)
+    }
+
+    /// The value of the setting `name` as JSON. It is a string, unless it was given as an array.
+    pub fn show(name: &str, text: &str) -> Value {
+        let is_list = name == DEFAULT_FIELD.name
+            || is_grouped(name) && !name.ends_with("pattern") && !name.ends_with("replacement");
+        let items = is_list.then(|| serde_json::from_str::<Vec<Value>>(text).ok()).flatten();
+        items.map_or_else(|| text.into(), Value::Array)
+    }
+
+    /// The settings under `prefix` as objects, `levels` deep. A value that is in the way of others wins.
+    fn group(&self, prefix: &str, levels: usize) -> Map<String, Value> {
+        let mut group = Map::new();
+        for (name, text) in self.0.iter().filter(|(name, _)| name.starts_with(prefix)) {
+            let mut parts: Vec<_> = name[prefix.len()..].splitn(levels, '.').collect();
+            let key = parts.pop().unwrap_or_default();
+            let object = parts.into_iter().try_fold(&mut group, |object, part| {
+                object.entry(part).or_insert_with(|| Map::new().into()).as_object_mut()
+            });
+            if let Some(object) = object {
+                object.insert(key.to_owned(), Self::show(name, text));
+            }
+        }
+        group
+    }
+
+    fn text(&self, setting: &Setting) -> &str {
+        self.0.get(setting.name).map_or(setting.default, String::as_str)
+    }
+
+    fn flag(&self, setting: &Setting) -> bool {
+        self.text(setting) == "true"
+    }
+
     fn count(&self, setting: &Setting) -> u32 {
         setting.count(self.0.get(setting.name))
     }
@@ -146,6 +253,15 @@ impl IndexSettings {
     fn time(&self, setting: &Setting) -> Option<Duration> {
         setting.time(self.0.get(setting.name))
     }
+}
+
+fn is_grouped(name: &str) -> bool {
+    name.starts_with(ANALYSIS) || name.starts_with(SIMILARITY)
+}
+
+/// The layout of an index's data rests on these.
+fn is_final(name: &str) -> bool {
+    is_grouped(name) || [SHARDS.name, COERCE.name, IGNORE_MALFORMED.name].contains(&name)
 }
 
 fn qualified(name: &str) -> String {

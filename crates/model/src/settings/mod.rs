@@ -46,10 +46,16 @@ struct Setting {
 }
 
 enum Domain {
-    Count { min: u32, max: u32 },
+    Count {
+        min: u32,
+        max: u32,
+    },
     Time,
     TimeOrNever,
     Bytes,
+    Flag,
+    /// An array, or a string with commas.
+    List,
 }
 
 impl Domain {
@@ -68,7 +74,8 @@ impl Setting {
             Domain::Time if units::parse_time(name, text)?.is_none() => "a time of zero or more".to_owned(),
             Domain::TimeOrNever => return units::parse_time(name, text).map(drop),
             Domain::Bytes => return units::parse_bytes(name, text).map(drop),
-            Domain::Count { .. } | Domain::Time => return Ok(()),
+            Domain::Flag if text.parse::<bool>().is_err() => "true or false".to_owned(),
+            Domain::Count { .. } | Domain::Time | Domain::Flag | Domain::List => return Ok(()),
         };
         Err(Kind::IllegalArgument
             .because(format_args!("failed to parse value [{text}] for setting [{name}]: expected {expected}")))
