@@ -69,12 +69,17 @@ impl SourceFilter {
 
     /// Appends what the patterns keep of `source`, which is a JSON object.
     pub fn write(&self, source: &[u8], out: &mut Vec<u8>) -> Result<(), Error> {
+        self.write_part("", source, out)
+    }
+
+    /// The same for the object that a source has at `path`.
+    pub(crate) fn write_part(&self, path: &str, source: &[u8], out: &mut Vec<u8>) -> Result<(), Error> {
         if self.includes.0.is_empty() && self.excludes.0.is_empty() {
             out.extend_from_slice(source);
             return Ok(());
         }
-        let mut walk = Walk { filter: self, path: String::new(), out };
-        walk.object(source, self.includes.0.is_empty(), 0).map(drop)
+        let mut walk = Walk { filter: self, path: path.to_owned(), out };
+        walk.object(source, self.includes.0.is_empty(), usize::from(!path.is_empty())).map(drop)
     }
 }
 

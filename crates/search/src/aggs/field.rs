@@ -1,6 +1,7 @@
 //! The `field`, `missing` and `format` of an aggregation, and what they come to in each index.
 
 use jiff::tz::TimeZone;
+use mapping::geo::Point;
 use mapping::{DateFormat, FieldId, FieldKind, NANOS_PER_MS, NumberType, Round, code};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -29,6 +30,9 @@ pub(super) enum Expects {
     Numbers,
     /// Numbers are taken for milliseconds.
     Dates,
+    Points,
+    /// Anything, and points too, since values are only counted.
+    Countable,
 }
 
 /// A field's type on one shard, or on several.
@@ -52,6 +56,7 @@ pub(super) enum ValueType {
     Boolean,
     /// Only where values are not computed with. Elsewhere they are floats.
     Unsigned,
+    Point,
 }
 
 /// Where the values are on one shard.
@@ -151,7 +156,8 @@ impl FieldOptions {
 
     fn unmapped(&self) -> Result<FieldType> {
         let values = match self.expects {
-            Expects::Anything => ValueType::Text,
+            Expects::Anything | Expects::Countable => ValueType::Text,
+            Expects::Points => ValueType::Point,
             Expects::Numbers => ValueType::Float,
             Expects::Dates => self.date_type(&DateFormat::default())?,
         };
@@ -160,20 +166,25 @@ impl FieldOptions {
 
     fn value_type(&self, kind: &FieldKind, doc_values: bool) -> Result<ValueType> {
         let refusal = |problem: &str| self.refusal(&format!("of type [{}] {problem}", kind.name()));
+        let takes_all = matches!(self.expects, Expects::Anything | Expects::Countable);
         let values = match kind {
             FieldKind::Text { .. } => return Err(refusal("cannot be aggregated; use a keyword field instead")),
-            FieldKind::GeoPoint(_) | FieldKind::Completion(_) => return Err(refusal("does not suit this aggregation")),
             _ if !doc_values => return Err(refusal("cannot be aggregated, because its [doc_values] are off")),
+            FieldKind::GeoPoint(_) if matches!(self.expects, Expects::Points | Expects::Countable) => ValueType::Point,
+            FieldKind::GeoPoint(_) | FieldKind::Completion(_) => return Err(refusal("does not suit this aggregation")),
+            _ if self.expects == Expects::Points => {
+                return Err(refusal("holds no points, which this aggregation needs"));
+            }
             FieldKind::Date(format) | FieldKind::DateNanos(format) => return self.date_type(format),
             FieldKind::Keyword { .. } => ValueType::Text,
             FieldKind::Ip => ValueType::Ip,
-            FieldKind::Number(NumberType::UnsignedLong) if self.expects == Expects::Anything => ValueType::Unsigned,
+            FieldKind::Number(NumberType::UnsignedLong) if takes_all => ValueType::Unsigned,
             FieldKind::Number(NumberType::UnsignedLong) => ValueType::Float,
             FieldKind::Number(number) if number.is_whole() => ValueType::Whole,
             FieldKind::Number(_) => ValueType::Float,
             FieldKind::Boolean => ValueType::Boolean,
         };
-        if self.expects != Expects::Anything && !values.is_numeric() {
+        if !takes_all && !values.is_numeric() {
             return Err(refusal("holds no numbers or dates, which this aggregation needs"));
         }
         if self.format.is_some() && !values.is_number() {
@@ -258,6 +269,7 @@ impl ValueType {
                 NumberType::UnsignedLong.exactly(text)?.map_or_else(float, |code| Ok(Key::Unsigned(code)))
             }
             Self::Float => float(),
+            Self::Point => Ok(Key::Unsigned(Point::from_text(text)?.checked()?.steps().code())),
             Self::Date(format) => Ok(Key::Whole(format.evaluate(text, now_ms, zone, Round::Down)?)),
             Self::Boolean => Ok(whole(FieldKind::Boolean.code(text)?)),
         }

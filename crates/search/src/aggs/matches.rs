@@ -84,27 +84,42 @@ impl<'a> Matches<'a> {
     }
 }
 
-/// The scores of the search's own query.
+/// The scores of the search's own query. A nested object has that of its document.
 pub(super) struct Scores<'a> {
     /// Unless every document scores the same.
     query: Option<&'a Prepared>,
     follower: Follower<'a>,
     scores: Box<[f32; BLOCK_DOCS]>,
+    /// Where blocks are of nested objects: their segments, and their scores.
+    objects: Option<(&'a [SegmentView], Box<[f32; BLOCK_DOCS]>)>,
 }
 
 impl<'a> Scores<'a> {
     /// Unless they are `wanted`, they are not worked out and mean nothing.
     pub(super) fn new(scope: Scope<'a>, wanted: bool) -> Self {
         let constant = scope.query.filter(|_| wanted).map_or(Some(1.0), Prepared::constant_score);
+        let objects = scope.shard.nested.filter(|_| constant.is_none()).map(|_| scope.shard.checkpoint.segments());
         Self {
             query: scope.query.filter(|_| constant.is_none()),
-            follower: Follower { segments: scope.shard.checkpoint.segments(), scorer: None },
+            follower: Follower { segments: scope.shard.within(None).checkpoint.segments(), scorer: None },
+            objects: objects.map(|segments| (segments, Box::new([0.0; BLOCK_DOCS]))),
             scores: Box::new([constant.unwrap_or_default(); BLOCK_DOCS]),
         }
     }
 
     /// Must come before the block's documents are asked about.
     pub(super) fn enter(&mut self, block: Block) -> Result<()> {
+        let Some((segments, mut inherited)) = self.objects.take() else { return self.enter_documents(block) };
+        for &object in block.docs {
+            let doc = segments[block.segment].document(object);
+            self.enter_documents(Block { docs: &[doc], ..block })?;
+            inherited[object as usize % BLOCK_DOCS] = self.scores[doc as usize % BLOCK_DOCS];
+        }
+        self.objects = Some((segments, inherited));
+        Ok(())
+    }
+
+    fn enter_documents(&mut self, block: Block) -> Result<()> {
         let Some(query) = self.query else { return Ok(()) };
         let Some((scorer, first, _)) = self.follower.enter(query, block)? else { return Ok(()) };
         while scorer.doc() - first < ZONE_DOCS {
@@ -116,6 +131,6 @@ impl<'a> Scores<'a> {
 
     #[inline]
     pub(super) fn of(&self, doc: DocId) -> f32 {
-        self.scores[doc as usize % BLOCK_DOCS]
+        self.objects.as_ref().map_or(&self.scores, |(_, inherited)| inherited)[doc as usize % BLOCK_DOCS]
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::distribution::Packed;
 use super::field::FieldType;
-use super::kinds::Distinct;
+use super::kinds::{Distinct, Spread};
 use super::stats::{Stats, Sum};
 use super::{Aggregations, Result};
 use crate::Shard;
@@ -20,6 +20,7 @@ pub(super) enum Part {
     Distribution(Packed),
     Weighted { products: Sum, weights: Sum },
     Hits(Best),
+    Spread(Box<Spread>),
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -51,11 +51,14 @@ enum Terms {
     Hashed,
 }
 
+type Measure<'a> = Box<dyn Fn(&mut [u64]) + 'a>;
+
 /// How a column's numbers become those of the source.
 enum Recoding<'a> {
     None,
     Converted(fn(u64) -> u64),
     Ordinals(Ordinals<'a>),
+    Measured(Measure<'a>),
 }
 
 impl<'a> Source<'a> {
@@ -89,6 +92,16 @@ impl<'a> Source<'a> {
             (Ok(code) | Err(code), _) => code,
         });
         Ok(source)
+    }
+
+    /// Gives the float that `measure` makes of each point instead. Its values are then in no order, and only to be read.
+    pub(super) fn measured(mut self, measure: impl Fn(u64) -> u64 + 'a) -> Self {
+        self.missing = self.missing.map(&measure);
+        self.field_type.values = ValueType::Float;
+        Self {
+            recoding: Recoding::Measured(Box::new(move |codes| codes.iter_mut().for_each(|it| *it = measure(*it)))),
+            ..self
+        }
     }
 
     pub(super) fn field_type(&self) -> &FieldType {
@@ -272,6 +285,7 @@ impl<'a> Source<'a> {
         match &self.recoding {
             Recoding::None => {}
             Recoding::Converted(convert) => codes.iter_mut().for_each(|each| *each = convert(*each)),
+            Recoding::Measured(measure) => measure(codes),
             Recoding::Ordinals(ordinals) => {
                 let (map, extra) = (ordinals.map(segment), self.extra_ordinal());
                 for each in codes {

@@ -59,6 +59,17 @@ impl Values {
         self.compact(|_, owner, key| new_owner(owner, key));
     }
 
+    /// Puts each document's keys for one owner back in order.
+    pub(super) fn sort_keys(&mut self) {
+        let mut start = 0;
+        while self.multi_valued && start < self.keys.len() {
+            let row = |row: usize| (self.docs[row], self.owners[row]);
+            let end = (start..self.keys.len()).find(|&other| row(other) != row(start)).unwrap_or(self.keys.len());
+            self.keys[start..end].sort_unstable();
+            start = end;
+        }
+    }
+
     /// Drops a document's second key for one bucket, since it counts there once. Equal keys must be neighbours.
     pub(super) fn drop_repeats(&mut self) {
         if self.multi_valued {

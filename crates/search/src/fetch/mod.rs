@@ -1,5 +1,6 @@
 //! Renders hits as the JSON that the reply holds, with each source spliced in unparsed.
 
+mod object;
 mod render;
 mod step;
 

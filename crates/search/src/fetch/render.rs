@@ -1,8 +1,9 @@
 //! The JSON object of one hit.
 
-use engine::{SegmentView, Sources};
+use engine::Sources;
 use tantivy::DocId;
 
+use super::object::Object;
 use super::step::steps;
 use super::{Fetched, Step, write_member};
 use crate::listing::Listing;
@@ -11,7 +12,7 @@ use crate::{Error, Hit, Query, Shard};
 /// Renders the hits of one shard, which must come by ascending segment and document.
 pub(crate) struct Renderer<'a> {
     listing: &'a Listing,
-    segments: &'a [SegmentView],
+    shard: Shard<'a>,
     /// Of the segment of the last hit, with its number.
     sources: Option<(usize, Sources<'a>)>,
     steps: Vec<Box<dyn Step + 'a>>,
@@ -24,13 +25,14 @@ impl<'a> Renderer<'a> {
         let mut opening = Vec::new();
         write_member(&mut opening, r#"{"_index":"#, &shard.index.name)?;
         let steps = steps(&listing.fields, query, shard)?;
-        Ok(Self { listing, segments: shard.checkpoint.segments(), sources: None, steps, opening })
+        Ok(Self { listing, shard: *shard, sources: None, steps, opening })
     }
 
     /// `number` is that of the document's segment.
     pub(crate) fn render(&mut self, number: usize, doc: DocId, hit: &Hit, out: &mut Vec<u8>) -> Result<(), Error> {
         let Listing { fields, order, scored, .. } = self.listing;
-        let segment = &self.segments[number];
+        let segment = &self.shard.checkpoint.segments()[number];
+        let object = self.shard.nested.map(|(path, _)| Object::locate(self.shard.mapping, path, segment, doc));
         self.sources.take_if(|(last, _)| *last != number);
         let (_, sources) = self.sources.get_or_insert_with(|| (number, segment.sources()));
 
@@ -38,6 +40,7 @@ impl<'a> Renderer<'a> {
         if fields.id {
             write_member(out, r#","_id":"#, segment.id(doc))?;
         }
+        object.iter().try_for_each(|object| object.write_place(out))?;
         if fields.version {
             write_member(out, r#","_version":"#, &segment.stamp(doc).version)?;
         }
@@ -49,15 +52,20 @@ impl<'a> Renderer<'a> {
 
         write_member(out, r#","_score":"#, &scored.then_some(hit.score))?;
         if fields.id
+            && object.is_none()
             && let Some(routing) = segment.routing(doc)
         {
             write_member(out, r#","_routing":"#, &routing)?;
         }
         if fields.source.is_enabled() {
             out.extend_from_slice(br#","_source":"#);
-            fields.source.write(sources.get(doc)?, out)?;
+            let document = sources.get(segment.document(doc))?;
+            match &object {
+                Some(object) => fields.source.write_part(object.path(), &object.json(document)?, out)?,
+                None => fields.source.write(document, out)?,
+            }
         }
-        let mut fetched = Fetched { segment, number, doc, sources };
+        let mut fetched = Fetched { segment, number, doc, sources, object };
         self.steps.iter_mut().try_for_each(|step| step.write(&mut fetched, out))?;
         if !order.is_by_relevance() {
             out.extend_from_slice(br#","sort":"#);

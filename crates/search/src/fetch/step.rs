@@ -4,6 +4,7 @@ use engine::{SegmentView, Sources};
 use tantivy::DocId;
 
 use super::Fields;
+use super::object::Object;
 use crate::{Error, Query, Selection, Shard};
 
 /// Adds to the hits of one shard, which it sees by ascending segment and document.
@@ -19,12 +20,15 @@ pub(crate) struct Fetched<'a, 's> {
     pub(crate) number: usize,
     pub(crate) doc: DocId,
     pub(super) sources: &'a mut Sources<'s>,
+    /// Set if the hit is a nested object.
+    pub(super) object: Option<Object<'s>>,
 }
 
 impl Fetched<'_, '_> {
-    /// All of it, whatever the hit shows.
+    /// All of it, whatever the hit shows. That of a nested object has the object alone, at its path.
     pub(crate) fn source(&mut self) -> Result<&[u8], Error> {
-        Ok(self.sources.get(self.doc)?)
+        let document = self.sources.get(self.segment.document(self.doc))?;
+        self.object.as_mut().map_or(Ok(document), |object| object.source(document))
     }
 }
 

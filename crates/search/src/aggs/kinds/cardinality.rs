@@ -55,7 +55,7 @@ impl Cardinality {
         // This only says how to compute the same answer.
         options.string("execution_hint")?;
         let threshold = options.count("precision_threshold", 0)?.unwrap_or(3000).min(MAX_THRESHOLD) as usize;
-        Ok(Self { field: FieldOptions::parse(options, Expects::Anything)?, threshold })
+        Ok(Self { field: FieldOptions::parse(options, Expects::Countable)?, threshold })
     }
 
     /// The logarithm of a sketch's registers, which take about what the largest set does.

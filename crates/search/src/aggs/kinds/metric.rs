@@ -57,7 +57,7 @@ impl Measure {
 impl Metric {
     pub(super) fn parse(measure: Measure, options: &mut Options) -> Result<Self> {
         let sigma = (measure == Measure::ExtendedStats).then(|| stats::parse_sigma(options)).transpose()?;
-        let expects = if measure == Measure::ValueCount { Expects::Anything } else { Expects::Numbers };
+        let expects = if measure == Measure::ValueCount { Expects::Countable } else { Expects::Numbers };
         Ok(Self { measure, field: FieldOptions::parse(options, expects)?, sigma })
     }
 }

@@ -19,7 +19,7 @@ pub(in crate::aggs) struct Missing {
 
 impl Missing {
     pub(super) fn parse(options: &mut Options) -> Result<Self> {
-        Ok(Self { field: FieldOptions::parse(options, Expects::Anything)? })
+        Ok(Self { field: FieldOptions::parse(options, Expects::Countable)? })
     }
 }
 

@@ -6,12 +6,16 @@ mod composite;
 mod date_histogram;
 mod filter;
 mod filters;
+mod geo_distance;
+mod geo_grid;
+mod geo_metric;
 mod global;
 mod histogram;
 mod ip_range;
 mod metric;
 mod missing;
 mod multi_terms;
+mod nested;
 mod percentiles;
 mod range;
 mod terms;
@@ -30,12 +34,17 @@ use self::composite::Composite;
 use self::date_histogram::DateHistogram;
 use self::filter::Filter;
 use self::filters::Filters;
+use self::geo_distance::GeoDistance;
+use self::geo_grid::GeoGrid;
+use self::geo_metric::GeoMetric;
+pub(super) use self::geo_metric::Spread;
 use self::global::Global;
 use self::histogram::Histogram;
 use self::ip_range::IpRanges;
 use self::metric::{Measure, Metric};
 use self::missing::Missing;
 use self::multi_terms::MultiTerms;
+use self::nested::Nested;
 use self::percentiles::Percentiles;
 use self::range::Ranges;
 use self::terms::Terms;
@@ -123,6 +132,10 @@ pub(super) enum Kind {
     TopHits(TopHits),
     TopMetrics(TopMetrics),
     WeightedAvg(WeightedAvg),
+    Nested(Nested),
+    GeoDistance(GeoDistance),
+    GeoGrid(GeoGrid),
+    GeoMetric(GeoMetric),
 }
 
 impl Kind {
@@ -151,6 +164,10 @@ impl Kind {
             ("top_hits", _) => Self::TopHits(TopHits::parse(options)?),
             ("top_metrics", _) => Self::TopMetrics(TopMetrics::parse(options)?),
             ("weighted_avg", _) => Self::WeightedAvg(WeightedAvg::parse(options)?),
+            ("nested" | "reverse_nested", _) => Self::Nested(Nested::parse(options, kind != "nested")?),
+            ("geo_distance", _) => Self::GeoDistance(GeoDistance::parse(options)?),
+            ("geohash_grid" | "geotile_grid", _) => Self::GeoGrid(GeoGrid::parse(options, kind == "geotile_grid")?),
+            ("geo_bounds" | "geo_centroid", _) => Self::GeoMetric(GeoMetric::parse(options, kind == "geo_bounds")?),
             _ => return Err(Error::Parsing(format!("the type [{kind}] of aggregation [{name}] is not supported"))),
         };
         options.finish()?;
@@ -161,6 +178,7 @@ impl Kind {
     pub(super) fn fits_below(&self, ancestors: &[&str]) -> bool {
         match self {
             Self::Global(_) => ancestors.is_empty(),
+            Self::Nested(nested) => !nested.is_reverse || ancestors.contains(&"nested"),
             Self::Composite(_) => ancestors.iter().all(|kind| ["filter", "nested", "reverse_nested"].contains(kind)),
             _ => true,
         }
@@ -202,6 +220,10 @@ impl Kind {
             Self::TopHits(hits) => hits,
             Self::TopMetrics(metrics) => metrics,
             Self::WeightedAvg(avg) => avg,
+            Self::Nested(nested) => nested,
+            Self::GeoDistance(rings) => rings,
+            Self::GeoGrid(grid) => grid,
+            Self::GeoMetric(metric) => metric,
         }
     }
 }

@@ -63,7 +63,7 @@ impl Definition for Terms {
 
     fn type_name(&self, types: &[FieldType]) -> &'static str {
         match types[0].values {
-            ValueType::Text | ValueType::Ip => "sterms",
+            ValueType::Text | ValueType::Ip | ValueType::Point => "sterms",
             ValueType::Whole | ValueType::Unsigned | ValueType::Date(_) | ValueType::Boolean => "lterms",
             ValueType::Float => "dterms",
         }

@@ -2,6 +2,7 @@
 
 mod examples;
 mod model;
+mod nested;
 mod splits;
 
 use std::sync::Arc;
