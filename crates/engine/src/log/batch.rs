@@ -69,6 +69,11 @@ impl Extent {
     pub(crate) fn between(start: usize, end: usize) -> Self {
         Self { start: start as u32, len: (end - start) as u32 }
     }
+
+    /// With this, one operation is checked without reading the rest of its batch.
+    pub(crate) fn checksum(self, batch: &Batch) -> u32 {
+        crc32fast::hash(&batch.body[self.start as usize..][..self.len as usize])
+    }
 }
 
 pub(crate) struct Numbered<'a> {

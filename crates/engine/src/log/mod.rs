@@ -209,12 +209,15 @@ impl Log {
         frames.iter().map(|(handle, frame)| frame.read(&**handle)).collect::<Result<_>>().map(Some)
     }
 
-    /// The bytes of one operation.
-    pub(crate) fn read_operation(&self, seq_no: u64, extent: Extent) -> Result<Vec<u8>> {
+    /// The bytes of one operation, which had this [checksum](Extent::checksum) when they were appended.
+    pub(crate) fn read_operation(&self, seq_no: u64, extent: Extent, checksum: u32) -> Result<Vec<u8>> {
         let files = self.files()?;
         let (file, frame) = files.frames_from(seq_no).next().ok_or_else(|| Error::damaged("the log ends early"))?;
         let mut bytes = vec![0; extent.len as usize];
         file.handle.read_at(&mut bytes, frame.body_offset() + u64::from(extent.start))?;
+        if crc32fast::hash(&bytes) != checksum {
+            return Err(Error::damaged(format_args!("operation {seq_no} in the log fails its checksum")));
+        }
         Ok(bytes)
     }
 

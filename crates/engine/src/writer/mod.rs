@@ -126,7 +126,7 @@ impl Writer {
                 let logged = operations.iter().map(|numbered| &numbered.operation);
                 let documents = logged.map(|it| it.source.map(|source| analyze(source, it.routing)).transpose());
                 let documents = documents.collect::<Result<_>>()?;
-                self.numbering.lock().record(&preface, &operations);
+                self.numbering.lock().record(&batch, &preface, &operations);
                 ops = batch.end();
                 self.unindexed.lock().push_back(Unindexed { batch, analyzed, documents });
             }

@@ -109,7 +109,7 @@ impl Writer {
             return Err(Error::damaged("the log has changed under its writer"));
         }
         others.skip_to(head.end());
-        numbering.record(&preface, &numbered);
+        numbering.record(&batch, &preface, &numbered);
         drop((numbered, own));
         self.unindexed.lock().push_back(Unindexed { batch, analyzed: prepared.analyzed, documents });
         Ok(Some(Applied { results, ops: head.end(), appended: true }))
@@ -122,8 +122,8 @@ impl Writer {
         let found = match numbering.recent(id) {
             Some(Entry { last: Last { deleted: true, .. }, .. }) => None,
             // The lock keeps the operation from being sealed, and so from being trimmed, meanwhile.
-            Some(Entry { last: Last { stamp, .. }, extent, .. }) => {
-                let bytes = self.store.log().read_operation(stamp.seq_no, extent)?;
+            Some(Entry { last: Last { stamp, .. }, extent, checksum, .. }) => {
+                let bytes = self.store.log().read_operation(stamp.seq_no, extent, checksum)?;
                 let operation: Operation = postcard::from_bytes(&bytes)?;
                 let routing = operation.routing.map(str::to_owned);
                 operation.source.map(|source| Found { stamp, routing, source: source.to_vec().into() })
@@ -140,8 +140,8 @@ impl Writer {
 
 impl Numbering {
     /// Takes in the operations of a batch that is in the log.
-    pub(super) fn record(&mut self, preface: &Preface, operations: &[Numbered<'_>]) {
-        operations.iter().for_each(|operation| Recent::record(&mut self.recent, operation));
+    pub(super) fn record(&mut self, batch: &Batch, preface: &Preface, operations: &[Numbered<'_>]) {
+        operations.iter().for_each(|operation| Recent::record(&mut self.recent, operation, batch));
         self.ops += operations.len() as u64;
         self.mapping = preface.mapping.clone().or(self.mapping.take());
         self.memory.set(self.recent.heap_bytes());

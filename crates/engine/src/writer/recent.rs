@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::checkpoint::Dead;
 use crate::interner::Interner;
-use crate::log::{Extent, Numbered};
+use crate::log::{Batch, Extent, Numbered};
 use crate::segment::{IdKey, Segment};
 use crate::write::Last;
 
@@ -13,6 +13,7 @@ pub(super) struct Entry {
     pub(super) last: Last,
     /// Where the log has the operation.
     pub(super) extent: Extent,
+    pub(super) checksum: u32,
     /// Whether any of the id's operations leaves a dead document behind.
     kills: bool,
 }
@@ -29,9 +30,9 @@ impl Recent {
         self.ids.find(id.as_bytes()).map(|n| self.entries[n as usize])
     }
 
-    pub(super) fn record(&mut self, Numbered { operation, stamp, extent }: &Numbered<'_>) {
+    pub(super) fn record(&mut self, Numbered { operation, stamp, extent }: &Numbered<'_>, batch: &Batch) {
         let last = Last { stamp: *stamp, deleted: operation.source.is_none() };
-        let entry = Entry { last, extent: *extent, kills: operation.replaces || last.deleted };
+        let entry = Entry { last, extent: *extent, checksum: extent.checksum(batch), kills: operation.replaces || last.deleted };
         match self.entries.get_mut(self.ids.intern(operation.id.as_bytes()) as usize) {
             Some(earlier) => *earlier = Entry { kills: true, ..entry },
             None => self.entries.push(entry),

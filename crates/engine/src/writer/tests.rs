@@ -289,3 +289,16 @@ fn a_flipped_bit_in_a_segment_stops_the_copy_from_opening() {
     std::fs::write(&path, bytes).unwrap();
     assert!(matches!(ShardStore::open(&Dir::native(shard.dir.path())), Err(Error::Damaged(_))));
 }
+
+#[test]
+fn a_get_does_not_serve_a_document_that_is_damaged_in_the_log() {
+    let mut shard = Shard::new();
+    shard.write(["clay", "sand"].map(|id| write(id, Some(&json!({"of": format!("{id}!")})), Condition::None)).into());
+    let path = shard.dir.path().join(format!("log/{:020}.log", 0));
+    let mut bytes = std::fs::read(&path).unwrap();
+    let at = memchr::memmem::find(&bytes, b"clay!").unwrap();
+    bytes[at] ^= 1;
+    std::fs::write(&path, bytes).unwrap();
+    assert!(matches!(shard.writer.get("clay"), Err(Error::Damaged(_))));
+    assert!(shard.writer.get("sand").unwrap().0.is_some());
+}
