@@ -30,7 +30,7 @@ pub(super) async fn run(copy: Arc<LocalCopy>, is_inherited: bool) {
         }
     };
     let mut states = copy.local.records.watch();
-    let mut spent = 0;
+    let (mut spent, mut has_led) = (0, false);
     loop {
         let state = Arc::clone(&states.borrow_and_update());
         let Some(shard) = state.shard(copy.shard) else { return };
@@ -39,9 +39,12 @@ pub(super) async fn run(copy: Arc<LocalCopy>, is_inherited: bool) {
         }
         let is_current = shard.is_in_sync(copy.id) && copy.status.borrow().has_shown;
         copy.replica.recovery.lock().note_current(is_current, copy.tasks.now_ms());
+        let leading = copy.primary().map(|primary| primary.term());
+        has_led |= leading.is_some();
         let own = Condition {
             failure: copy.failure.get().map(String::as_str),
-            leading: copy.primary().map(|primary| primary.term()),
+            leading,
+            has_led,
             spent,
             opened_in,
             aligned: copy.replica.aligned(),

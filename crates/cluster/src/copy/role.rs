@@ -10,6 +10,8 @@ pub(super) struct Condition<'a> {
     pub(super) leading: Option<Term>,
     /// The highest term that it has led, or found that it cannot lead.
     pub(super) spent: Term,
+    /// Whether this process has been its primary. Work of that primary may still run, and only a new term stops it.
+    pub(super) has_led: bool,
     /// The term that was on its disk when it opened.
     pub(super) opened_in: Term,
     /// The term whose primary it is aligned with.
@@ -60,7 +62,7 @@ pub(super) fn next(me: CopyId, own: Condition<'_>, shard: &Shard, cluster: &Clus
     } else if is_primary {
         if shard.term > own.spent.max(shard.blank_term) {
             Step::Lead
-        } else if shard.copies.len() == 1 && shard.term > shard.blank_term {
+        } else if shard.copies.len() == 1 && shard.term > shard.blank_term && !own.has_led {
             Step::Resume
         } else {
             Step::Promote(me)

@@ -202,6 +202,24 @@ fn an_only_copy_that_restarts_while_the_store_is_away_goes_on_in_its_term() {
 }
 
 #[test]
+fn an_only_copy_whose_writer_fails_does_not_go_on_in_its_term_beside_that_writer() {
+    play(Setup { replicas: 0, ..Setup::SPARE_HOST }, async |world| {
+        let [only, other, _] = world.roles();
+        world.put(other, "first").await;
+        world.store.lock().cut.extend(0..3);
+        world.hosts[only].disk.lock().room = Some(0);
+        pass_seconds(6).await;
+        world.hosts[only].disk.lock().room = None;
+        pass_seconds(10).await;
+        let (write, _) = world.send(other, Op::put("second")).await;
+        assert!(write.hangs().await);
+
+        world.store.lock().cut.clear();
+        assert!(write.outcome().await.unwrap().stamp.term > 1);
+    });
+}
+
+#[test]
 fn a_copy_that_is_missing_does_not_start_empty_though_its_nodes_record_has_it_out_of_sync() {
     play(Setup::TWO_COPIES, async |world| {
         let [primary, replica] = world.roles();
