@@ -61,13 +61,18 @@ pub(crate) fn serve(copies: &Arc<Copies>) {
         if primary.term() != term {
             return Err(unavailable(format_args!("the copy is not the primary of term {term}")));
         }
-        // A generated id is recognised without the log.
-        if attempt.is_retry && !primary.recalls(age) && writes.iter().any(|it| it.condition != Condition::GeneratedId) {
-            let unknown = unavailable("the write may have happened: its reply was lost, and has left the shard's log");
-            return Ok(Committed { results: vec![Err(unknown); writes.len()], sources: Vec::new(), copies: 0 });
-        }
-        copies.make_room().await;
-        primary.write(writes, attempt, refresh).await
+        let arrived = Instant::now();
+        let write = async {
+            // A generated id is recognised without the log.
+            let needs_log = attempt.is_retry && writes.iter().any(|it| it.condition != Condition::GeneratedId);
+            if needs_log && !primary.recalls(age + arrived.elapsed()) {
+                let lost = unavailable("the write may have happened: its reply was lost, and has left the shard's log");
+                return Ok(Committed { results: vec![Err(lost); writes.len()], sources: Vec::new(), copies: 0 });
+            }
+            copies.make_room().await;
+            primary.write(writes, attempt, refresh).await
+        };
+        primary.sendings.run(attempt, age, write).await
     });
     transport.serve_with(copies, |copies, Get { to, id, realtime }| async move {
         copies.primary(to).await?.get(id, realtime).await

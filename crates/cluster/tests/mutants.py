@@ -68,6 +68,7 @@ LIFE = "cluster/src/copy/life.rs"
 ROLE = "cluster/src/copy/role.rs"
 REPLICA = "cluster/src/copy/replica.rs"
 REGISTRY = "cluster/src/copy/registry.rs"
+ROUTING = "cluster/src/routing.rs"
 PRIMARY = "cluster/src/primary/mod.rs"
 PROGRESS = "cluster/src/primary/progress.rs"
 UPKEEP = "cluster/src/primary/upkeep.rs"
@@ -106,11 +107,16 @@ MUTANTS = [
     ),
     mutant(
         "write-ignores-term",
-        false("cluster/src/routing.rs", "primary.term() != term"),
+        false(ROUTING, "primary.term() != term"),
     ),
     mutant(
         "forgotten-retry-applied",
-        false("cluster/src/routing.rs", "!primary.recalls(age)"),
+        false(ROUTING, "!primary.recalls(age + arrived.elapsed())"),
+    ),
+    mutant("horizon-unsaved", skip(STORE, 'self.dir.save("horizon", &ms)?;')),
+    mutant(
+        "overtaken-sending-applied",
+        false("cluster/src/primary/sendings.rs", "age < *latest"),
     ),
     # Checkpoints
     mutant(
@@ -242,7 +248,7 @@ MUTANTS = [
         "checkpoint-replaces-log",
         Edit(
             REPLICA,
-            "store.persist(&checkpoint, keep_from)",
+            "kept.persist(store, &checkpoint, told_ms)",
             "OLD.and_then(|()| if BROKEN { store.cut_to_durable() } else { Ok(()) })",
         ),
         Edit(
@@ -375,6 +381,7 @@ MUTANTS = [
     ),
     mutant("commit-unmarked", skip(STORE, "Mark { ops, terms: self.log.terms_up_to(ops) }.save(&self.dir)?;")),
     mutant("terms-untagged", instead(STORE, "self.tag", "0")),
+    mutant("resumes-beside-old-writer", true(ROLE, "!own.has_led")),
     mutant("lost-term-kept", false(ROLE, "seen > shard.term")),
 ]
 

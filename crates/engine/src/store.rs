@@ -6,6 +6,7 @@
 //! | `checkpoint` | the [`Manifest`] of the durable checkpoint |
 //! | `log/` | the operations since, and some before |
 //! | `committed` | a [`Mark`], if the copy has gone on without another |
+//! | `horizon` | a time after every operation that has left the log, if some left it early |
 //! | `set-aside` | nothing; it marks a copy that [must be kept](crate::fork) |
 //! | `segments/` | the segments of every checkpoint that is held |
 
@@ -13,6 +14,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::ops::Bound;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use model::Term;
 use parking_lot::{Mutex, MutexGuard, RwLock};
@@ -31,6 +33,8 @@ pub struct ShardStore {
     tag: u32,
     /// The operations that the [`Mark`] on disk covers.
     marked: Mutex<u64>,
+    /// 0 if there is none. It changes under `persisting`.
+    horizon_ms: AtomicU64,
     segments: Mutex<BTreeMap<SegmentFile, Arc<Segment>>>,
     /// Those that an earlier process left, but that no durable checkpoint names. The first to be shown may.
     spare: Mutex<Vec<Arc<Segment>>>,
@@ -85,6 +89,7 @@ impl ShardStore {
             term: Mutex::new(term),
             tag: model::random::next() as u32,
             marked: Mutex::new(Mark::load(dir)?.ops),
+            horizon_ms: AtomicU64::new(dir.load("horizon")?.unwrap_or(0)),
             segments: Mutex::new(segments),
             spare: Mutex::new(spare),
             shown: RwLock::new(Arc::clone(&checkpoint)),
@@ -207,6 +212,21 @@ impl ShardStore {
         }
         let durable = self.durable();
         self.log.trim(durable.ops().min(keep_from), &durable.summary.terms)
+    }
+
+    /// The time before which requests may have left no trace in the log, in milliseconds since the Unix epoch.
+    pub fn horizon_ms(&self) -> Option<u64> {
+        Some(self.horizon_ms.load(Ordering::Acquire)).filter(|&ms| ms > 0)
+    }
+
+    /// Notes durably that the log is about to lose operations as recent as `ms`.
+    pub fn raise_horizon(&self, ms: u64) -> Result<()> {
+        let _turn = self.persisting.lock();
+        if Some(ms) > self.horizon_ms() {
+            self.dir.save("horizon", &ms)?;
+            self.horizon_ms.store(ms, Ordering::Release);
+        }
+        Ok(())
     }
 
     pub(crate) fn segments_dir(&self) -> Dir {

@@ -17,6 +17,7 @@ use tokio::time::timeout;
 use super::recovery::Tracker;
 use super::{Copies, LocalCopy};
 use crate::context::Pin;
+use crate::primary::Kept;
 use crate::routing::{self, Address};
 use crate::transport::call;
 use crate::{Result, unavailable};
@@ -50,10 +51,8 @@ pub(crate) struct Install(pub(crate) Link, pub(crate) Manifest, pub(crate) Purpo
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Purpose {
     Show,
-    /// And trim the log up to here.
-    Persist {
-        keep_from: u64,
-    },
+    /// And trim the log.
+    Persist(Kept),
     Pin(Pin),
 }
 
@@ -176,7 +175,7 @@ async fn install(copy: &Arc<LocalCopy>, link: Link, manifest: Manifest, purpose:
     if manifest.id().term > link.term {
         return Err(superseded(manifest.id().term));
     }
-    let store = copy.store()?;
+    let (store, told_ms) = (copy.store()?, copy.tasks.now_ms());
     manifest.files().for_each(|file| copy.replica.recovery.lock().note_needed(file, store.segment(file).is_some()));
     let mut segments = Vec::new();
     for file in manifest.files() {
@@ -186,8 +185,8 @@ async fn install(copy: &Arc<LocalCopy>, link: Link, manifest: Manifest, purpose:
     match purpose {
         Purpose::Show => copy.show(&checkpoint),
         Purpose::Pin(pin) => copy.local.contexts.pin(&copy.local.state(), pin, Some((copy.shard, checkpoint))),
-        Purpose::Persist { keep_from } => {
-            copy.on_disk(move |store| store.persist(&checkpoint, keep_from)).await?;
+        Purpose::Persist(kept) => {
+            copy.on_disk(move |store| kept.persist(store, &checkpoint, told_ms)).await?;
             copy.replica.prefetched.lock().take_if(|early| segments.iter().any(|named| Arc::ptr_eq(named, early)));
             Ok(())
         }

@@ -165,8 +165,8 @@ impl Follower {
     }
 
     async fn persist(&self) -> Result<()> {
-        let keep_from = self.primary.retention.lock().start();
-        self.install(&self.primary.store.durable(), Purpose::Persist { keep_from }).await
+        let kept = self.primary.retention.lock().kept(Instant::now());
+        self.install(&self.primary.store.durable(), Purpose::Persist(kept)).await
     }
 
     /// Swaps the copy into the in-sync set when it has caught up, and out of it when it cannot keep up.

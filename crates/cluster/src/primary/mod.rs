@@ -7,6 +7,7 @@
 mod follower;
 mod progress;
 mod retention;
+mod sendings;
 mod update;
 mod upkeep;
 mod write;
@@ -27,6 +28,8 @@ use tokio::time::{Instant, sleep, timeout};
 use self::follower::Follower;
 use self::progress::Progress;
 use self::retention::Retention;
+use self::sendings::Sendings;
+pub(crate) use self::retention::Kept;
 pub(crate) use self::upkeep::IDLE_AFTER;
 pub use self::upkeep::Maintenance;
 pub use self::write::{Committed, Refresh};
@@ -53,6 +56,7 @@ pub(crate) struct Primary {
     /// Set once the log is replayed.
     writer: OnceLock<Arc<Writer>>,
     retention: Mutex<Retention>,
+    pub(crate) sendings: Sendings,
     searched: Mutex<Instant>,
     seal_wanted: Notify,
     persist_wanted: Notify,
@@ -66,6 +70,7 @@ impl Primary {
     pub(crate) fn new(copy: &Arc<LocalCopy>, record: &Shard) -> Result<Arc<Self>> {
         let store = copy.store()?;
         let in_sync = record.copies.iter().filter(|other| other.in_sync && other.id != copy.id).map(|other| other.id);
+        let horizon = store.horizon_ms().map(|ms| Duration::from_millis(copy.tasks.now_ms().saturating_sub(ms)));
         Ok(Arc::new(Self {
             copy: Arc::clone(copy),
             term: record.term,
@@ -73,7 +78,8 @@ impl Primary {
             assignment: record.clone(),
             tasks: copy.tasks.child(),
             progress: watch::Sender::new(Progress::new(store.log().end(), in_sync)),
-            retention: Mutex::new(Retention::new(store.log().start(), Instant::now())),
+            retention: Mutex::new(Retention::new(store.log().start(), horizon, Instant::now())),
+            sendings: Sendings::default(),
             store,
             writer: OnceLock::new(),
             searched: Mutex::new(Instant::now()),

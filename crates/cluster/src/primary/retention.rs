@@ -2,16 +2,38 @@
 //!
 //! A request that is sent again is recognised by its batches in the log, on whichever copy is the primary by then.
 //! So every copy keeps the operations of the last while, for longer than a request goes on being sent. Under a
-//! load that makes those too many, a request from before what is kept is refused.
+//! load that makes those too many, a request from before what is kept is refused. Each copy notes on its disk
+//! how recent the operations that it lets go of may be, so that the next primary refuses that request too.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
+use engine::{Checkpoint, ShardStore};
+use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use crate::routing::RETRY_WINDOW;
 
 const RETAINED_FOR: Duration = RETRY_WINDOW.saturating_mul(2);
+
+/// What a copy keeps of its log when it makes a checkpoint durable.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Kept {
+    pub(super) from: u64,
+    /// The least age of the operations before that, if a request may be as old. Nodes do not share a clock.
+    horizon: Option<Duration>,
+}
+
+impl Kept {
+    /// `told_ms` is when this node learned what to keep.
+    pub(crate) fn persist(self, store: &ShardStore, checkpoint: &Arc<Checkpoint>, told_ms: u64) -> Result<(), engine::Error> {
+        if let Some(age) = self.horizon {
+            store.raise_horizon(told_ms.saturating_sub(age.as_millis() as u64))?;
+        }
+        store.persist(checkpoint, self.from)
+    }
+}
 
 pub(super) struct Retention {
     /// Where the log has ended, and since when.
@@ -21,9 +43,13 @@ pub(super) struct Retention {
 }
 
 impl Retention {
-    /// For a log that starts at `start`, all of which may be recent.
-    pub(super) fn new(start: u64, now: Instant) -> Self {
-        Self { ends: [(start, now)].into(), horizon: None }
+    /// For a log that starts at `start`, all of which may be recent. What came before is at least `horizon` old.
+    pub(super) fn new(start: u64, horizon: Option<Duration>, now: Instant) -> Self {
+        Self { ends: [(start, now)].into(), horizon: horizon.and_then(|age| now.checked_sub(age)) }
+    }
+
+    pub(super) fn kept(&self, now: Instant) -> Kept {
+        Kept { from: self.start(), horizon: self.horizon.map(|at| now - at).filter(|&age| age < RETAINED_FOR) }
     }
 
     /// The first operation to keep.
@@ -60,7 +86,7 @@ mod tests {
     #[test]
     fn operations_stay_until_they_are_old_or_too_many() {
         let (start, second) = (Instant::now(), Duration::from_secs(1));
-        let mut retention = Retention::new(0, start);
+        let mut retention = Retention::new(0, None, start);
         assert_eq!(retention.advance(10, start + second, 0.5), 0);
         assert_eq!(retention.advance(20, start + RETAINED_FOR, 1.0), 0);
         assert_eq!(retention.advance(30, start + RETAINED_FOR + 2 * second, 0.0), 10);

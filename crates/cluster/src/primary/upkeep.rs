@@ -144,8 +144,9 @@ impl Primary {
         if self.settings(|settings| settings.may_idle())? || checkpoint.ops() == self.store.shown().ops() {
             self.show(Arc::clone(&checkpoint)).await?;
         }
-        let keep_from = self.read(|progress| progress.needed_from()).min(self.retention.lock().start());
-        self.copy.on_disk(move |store| store.persist(&checkpoint, keep_from)).await?;
+        let (mut kept, now_ms) = (self.retention.lock().kept(Instant::now()), self.tasks.now_ms());
+        kept.from = kept.from.min(self.read(|progress| progress.needed_from()));
+        self.copy.on_disk(move |store| kept.persist(store, &checkpoint, now_ms)).await?;
         self.update(|progress| progress.flushes += 1);
         Ok(())
     }
@@ -156,6 +157,7 @@ impl Primary {
             if timeout(TICK, self.persist_wanted.notified()).await.is_ok() {
                 self.persist(self.writer()?.sealed()).await?;
             }
+            self.sendings.forget_old();
             if end != self.store.log().end() {
                 (end, written) = (self.store.log().end(), Instant::now());
             }
@@ -167,6 +169,7 @@ impl Primary {
                 move |store: &Arc<ShardStore>| Ok([durable, kept_from].map(|from| store.log().bytes_from(from)));
             let [unflushed_bytes, kept_bytes] = self.copy.on_disk(measure).await?;
             let excess = kept_bytes as f64 / self.copy.local.capacity.retained_log_bytes as f64;
+            let excess = if self.sendings.has_retry() { 0.0 } else { excess };
             let retained = self.retention.lock().advance(end, Instant::now(), excess);
             let is_untidy = end > durable || retained == end;
             if (is_untidy && written.elapsed() > FLUSH_AFTER_PAUSE) || unflushed_bytes > FLUSH_LOG_BYTES {

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::*;
 use crate::sim::disk::Loss;
+use crate::sim::network::is_named;
 
 const NO_REFRESH: Setup = Setup { refresh_interval: "-1", ..Setup::SPARE_HOST };
 
@@ -104,6 +105,50 @@ fn a_retry_from_before_the_start_of_the_log_is_refused_and_not_applied_again() {
         world.end_faults();
         assert!(write.outcome().await.unwrap_err().reason.contains("may have happened"));
         assert_eq!(world.apply(other, Op::put("jar")).await.unwrap().stamp.version, 2);
+    });
+}
+
+#[test]
+fn so_it_is_by_the_next_primary() {
+    for fails_over in [true, false] {
+        let replicas = u32::from(fails_over);
+        play(Setup { replicas, retained_log_bytes: 1, ..Setup::SPARE_HOST }, async |world| {
+            let [primary, _, other] = world.roles();
+            world.network.links.lock().unanswered.insert((primary, "Apply"));
+            let (write, value) = world.send(other, Op::put("jar")).await;
+            pass_seconds(2).await;
+            world.maintain(primary, Maintenance::Flush).await;
+            assert_eq!(world.logged(primary, value), Logged::No);
+
+            world.kill(primary);
+            world.until("it is marked down", |world| world.state().cluster.up().count() == 2).await;
+            pass_seconds(2).await;
+            world.heal();
+            assert!(write.outcome().await.unwrap_err().reason.contains("may have happened"));
+            assert_eq!(world.apply(other, Op::put("jar")).await.unwrap().stamp.version, 2);
+        });
+    }
+}
+
+#[test]
+fn a_write_that_arrives_after_its_retry_was_refused_is_not_applied() {
+    play(Setup { replicas: 0, ..Setup::SPARE_HOST }, async |world| {
+        let [only, other, _] = world.roles();
+        world.put(other, "jar").await;
+        world.network.links.lock().recorded = Some(Vec::new());
+        world.network.links.lock().unanswered.insert((only, "Apply"));
+        let (create, _) = world.send(other, Op::put("jar").provided(Condition::Absent)).await;
+        let calls = world.network.links.lock().recorded.take().unwrap();
+        let (_, first) = calls.into_iter().find(|(_, call)| is_named(call, "Apply")).unwrap();
+
+        // That ends the call, but not the term.
+        world.hosts[only].process.pause(true);
+        pass_seconds(15).await;
+        world.end_faults();
+        assert_eq!(create.outcome().await.unwrap_err().kind, Kind::VersionConflict);
+        assert_eq!(world.apply(other, Op::delete("jar")).await.unwrap().stamp.term, 1);
+        world.network.deliver(only, first).await.unwrap();
+        assert_eq!(world.get(other, "jar").await, None);
     });
 }
 
