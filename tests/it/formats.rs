@@ -167,7 +167,7 @@ fn write() -> Node {
 
 /// Leaves out the files that only hold space in reserve.
 fn copy(from: &Path, to: &Path) {
-    for file in files_under(from).into_iter().filter(|file| !file.ends_with("reserve")) {
+    for file in files_under(from).into_iter().filter(|file| !file.to_string_lossy().ends_with("reserve")) {
         let target = to.join(file.strip_prefix(from).unwrap());
         fs::create_dir_all(target.parent().unwrap()).unwrap();
         fs::copy(file, target).unwrap();

@@ -115,18 +115,27 @@ impl Copies {
         let local = Arc::clone(&self.local);
         let held = self.local.tasks.blocking(move || local.dir.copies()).await?;
         let state = self.local.state();
-        for (shard, copy) in held {
+        let (deleted, others): (Vec<_>, Vec<_>) =
+            held.into_iter().partition(|(shard, _)| state.catalog.tombstones.contains(&shard.index));
+        // Those first, since they make room on a full disk, and the others may need room or wait for a node.
+        for (shard, copy) in deleted {
+            self.delete(Address { shard, copy }).await?;
+        }
+        for (shard, copy) in others {
             let dir = self.local.dir.copy(shard, copy);
-            let is_unassigned = state.shard(shard).is_some_and(|shard| shard.copy(copy).is_none());
-            if state.catalog.tombstones.contains(&shard.index)
-                || (is_unassigned
-                    && !engine::is_set_aside(&dir)?
-                    && self.is_released(&state, Address { shard, copy }).await?)
+            if state.shard(shard).is_some_and(|shard| shard.copy(copy).is_none())
+                && !engine::is_set_aside(&dir)?
+                && self.is_released(&state, Address { shard, copy }).await?
             {
-                self.local.tasks.blocking(move || Ok(dir.remove_all().map_err(engine::Error::from)?)).await?;
+                self.delete(Address { shard, copy }).await?;
             }
         }
         Ok(())
+    }
+
+    async fn delete(&self, Address { shard, copy }: Address) -> Result<()> {
+        let dir = self.local.dir.copy(shard, copy);
+        self.local.tasks.blocking(move || Ok(dir.remove_all().map_err(engine::Error::from)?)).await
     }
 
     async fn is_released(&self, state: &State, Address { shard, copy }: Address) -> Result<bool> {

@@ -27,9 +27,9 @@ use tokio::time::{Instant, sleep, timeout};
 
 use self::follower::Follower;
 use self::progress::Progress;
+pub(crate) use self::retention::Kept;
 use self::retention::Retention;
 use self::sendings::Sendings;
-pub(crate) use self::retention::Kept;
 pub(crate) use self::upkeep::IDLE_AFTER;
 pub use self::upkeep::Maintenance;
 pub use self::write::{Committed, Refresh};

@@ -27,7 +27,12 @@ pub(crate) struct Kept {
 
 impl Kept {
     /// `told_ms` is when this node learned what to keep.
-    pub(crate) fn persist(self, store: &ShardStore, checkpoint: &Arc<Checkpoint>, told_ms: u64) -> Result<(), engine::Error> {
+    pub(crate) fn persist(
+        self,
+        store: &ShardStore,
+        checkpoint: &Arc<Checkpoint>,
+        told_ms: u64,
+    ) -> Result<(), engine::Error> {
         if let Some(age) = self.horizon {
             store.raise_horizon(told_ms.saturating_sub(age.as_millis() as u64))?;
         }

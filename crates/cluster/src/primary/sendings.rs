@@ -29,7 +29,12 @@ struct Request {
 
 impl Sendings {
     /// Runs the sending that was made `age` after a request's first.
-    pub(crate) async fn run<T>(&self, attempt: Attempt, age: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub(crate) async fn run<T>(
+        &self,
+        attempt: Attempt,
+        age: Duration,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         let Attempt { request, is_retry } = attempt;
         let turn = {
             let mut requests = self.0.lock();

@@ -7,8 +7,9 @@ use engine::Error;
 use engine::disk::Dir;
 use model::{Key, Record};
 
-/// A file that is given up when the disk is full, since deleting an index takes a change to a record first.
-const RESERVE: &str = "reserve";
+/// Files that are given up when the disk is full. Only a change to the catalog may take the second, since deleting an
+/// index is one, and shards that fail for want of room take new terms until the first is gone.
+const RESERVES: [&str; 2] = ["reserve", "catalog-reserve"];
 const RESERVE_BYTES: u64 = 2 << 20;
 
 pub(super) struct RecordFiles {
@@ -37,17 +38,21 @@ impl RecordFiles {
 
     pub(super) fn put(&mut self, record: &Record) -> Result<(), Error> {
         let name = record.key.to_string();
-        match self.dir.save(&name, record) {
-            Err(Error::Io(error)) if error.kind() == ErrorKind::StorageFull && self.dir.has(RESERVE)? => {
-                self.dir.remove(RESERVE)?;
-                self.dir.save(&name, record)?;
+        let mut saved = self.dir.save(&name, record);
+        for reserve in if record.key == Key::Catalog { &RESERVES[..] } else { &RESERVES[..1] } {
+            let is_full = matches!(&saved, Err(Error::Io(error)) if error.kind() == ErrorKind::StorageFull);
+            if is_full && self.dir.has(reserve)? {
+                self.dir.remove(reserve)?;
+                saved = self.dir.save(&name, record);
             }
-            saved => saved?,
         }
+        saved?;
         self.records.insert(record.key, record.clone());
         // On a disk that is still full, the next change tries again.
-        if !self.dir.has(RESERVE)? && self.dir.create(RESERVE).and_then(|file| file.reserve(RESERVE_BYTES)).is_err() {
-            drop(self.dir.remove(RESERVE));
+        for reserve in RESERVES.into_iter().rev() {
+            if !self.dir.has(reserve)? && self.dir.create(reserve).and_then(|it| it.reserve(RESERVE_BYTES)).is_err() {
+                drop(self.dir.remove(reserve));
+            }
         }
         Ok(())
     }

@@ -32,7 +32,12 @@ impl Recent {
 
     pub(super) fn record(&mut self, Numbered { operation, stamp, extent }: &Numbered<'_>, batch: &Batch) {
         let last = Last { stamp: *stamp, deleted: operation.source.is_none() };
-        let entry = Entry { last, extent: *extent, checksum: extent.checksum(batch), kills: operation.replaces || last.deleted };
+        let entry = Entry {
+            last,
+            extent: *extent,
+            checksum: extent.checksum(batch),
+            kills: operation.replaces || last.deleted,
+        };
         match self.entries.get_mut(self.ids.intern(operation.id.as_bytes()) as usize) {
             Some(earlier) => *earlier = Entry { kills: true, ..entry },
             None => self.entries.push(entry),

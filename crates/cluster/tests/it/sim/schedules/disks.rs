@@ -111,6 +111,23 @@ fn an_index_is_deleted_from_disks_without_a_free_byte() {
 }
 
 #[test]
+fn so_it_is_after_other_changes_have_used_up_the_room_that_was_kept_for_them() {
+    play(Setup::TWO_COPIES, async |world| {
+        world.put(0, "jar").await;
+        for _ in 0..3 {
+            world.hosts[0].disk.lock().room = Some(0);
+            world.edit_shard(|_| {});
+            pass_seconds(1).await;
+        }
+        assert!(world.files(0, "/reserve").is_empty());
+        world.hosts[0].disk.lock().room = Some(0);
+        let index = world.index.id;
+        assert_eq!(world.on(1, |node| async move { node.delete_indices(&[index]).await }).await, Ok(true));
+        world.until("the data is gone", |world| world.copy_dirs(0).is_empty()).await;
+    });
+}
+
+#[test]
 fn an_in_sync_copy_that_is_damaged_or_missing_does_not_take_over() {
     for is_missing in [false, true] {
         play(Setup::SPARE_HOST, async |world| {
