@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::http::Client;
-use crate::options::{Options, Peer};
+use crate::options::Peer;
 use crate::process::Process;
 use crate::server::Server;
 
@@ -28,27 +28,26 @@ pub(crate) struct Engine {
     pub process: Option<Process>,
     /// What a reader of the report needs to know of it.
     pub description: String,
-    url: String,
-    _shutdown: Shutdown,
+    pub url: String,
+    shutdown: Shutdown,
 }
 
 /// Undoes a start when it is dropped.
 pub(crate) enum Shutdown {
-    Kill { _server: Box<Server> },
+    Kill(Box<Server>),
     Command(String),
     LeaveRunning,
 }
 
 impl Engine {
-    pub(crate) fn ostraca(options: &Options) -> Result<Self> {
-        let server = Server::start(options, &[])?;
-        Ok(Self {
+    pub(crate) fn ostraca(server: Server) -> Self {
+        Self {
             product: Product::Ostraca,
             process: Process::watch(server.pid(), "--data-dir"),
             description: "Ostraca".to_owned(),
             url: server.url.clone(),
-            _shutdown: Shutdown::Kill { _server: Box::new(server) },
-        })
+            shutdown: Shutdown::Kill(Box::new(server)),
+        }
     }
 
     /// `None` when Ostraca is to run alone.
@@ -69,8 +68,19 @@ impl Engine {
             process: pid.and_then(|pid| Process::watch(pid, "opensearch")),
             description: format!("OpenSearch {version} with a heap of {} MiB", heap >> 20),
             url,
-            _shutdown: shutdown,
+            shutdown,
         }))
+    }
+
+    /// Gives Ostraca a new process on the same data, and waits until either engine serves all of its shards.
+    pub(crate) fn freshen(&mut self) -> Result<()> {
+        if let Shutdown::Kill(server) = &mut self.shutdown {
+            server.kill()?;
+            server.restart()?;
+            (self.url, self.process) = (server.url.clone(), Process::watch(server.pid(), "--data-dir"));
+        }
+        self.client().send("GET", "/_cluster/health?wait_for_status=yellow&timeout=5m", b"")?;
+        self.come_to_rest()
     }
 
     pub(crate) fn client(&self) -> Client {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use ureq::Agent;
-use ureq::http::Request;
+use ureq::http::{Request, StatusCode};
 
 /// Long enough for a flush of the largest index.
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -27,6 +27,13 @@ impl Client {
 
     /// The body of the reply, unparsed. Any status but success is an error.
     pub(crate) fn send(&mut self, method: &str, path: &str, body: &[u8]) -> Result<&[u8]> {
+        let (status, reply) = self.exchange(method, path, body)?;
+        ensure!(status.is_success(), "{method} {path}: {status}: {}", excerpt(reply));
+        Ok(reply)
+    }
+
+    /// Fails only if no reply comes.
+    pub(crate) fn exchange(&mut self, method: &str, path: &str, body: &[u8]) -> Result<(StatusCode, &[u8])> {
         let url = format!("{}{path}", self.url);
         let request = Request::builder().method(method).uri(&url).header("content-type", "application/json");
         let response =
@@ -34,8 +41,7 @@ impl Client {
         let mut response = response.with_context(|| format!("{method} {url}"))?;
         self.reply.clear();
         response.body_mut().as_reader().read_to_end(&mut self.reply).with_context(|| format!("{method} {url}"))?;
-        ensure!(response.status().is_success(), "{method} {url}: {}: {}", response.status(), excerpt(&self.reply));
-        Ok(&self.reply)
+        Ok((response.status(), &self.reply))
     }
 
     pub(crate) fn get<T: DeserializeOwned>(&mut self, path: &str) -> Result<T> {

@@ -7,23 +7,28 @@ use crate::data::DataSet;
 use crate::engine::{Engine, Product};
 use crate::options::Options;
 
-/// An index that this run created. Dropping it deletes it.
+/// Dropping it deletes it, unless it is `lasting`.
 pub(crate) struct Index<'a> {
     pub engine: &'a Engine,
-    name: String,
+    pub name: String,
+    pub lasting: bool,
 }
 
 impl<'a> Index<'a> {
     pub(crate) fn create(engine: &'a Engine, data: &DataSet, options: &Options) -> Result<Self> {
         let name = format!("{}-{}", options.prefix, data.schema.name);
-        let mut settings = json!({"number_of_shards": options.shards, "number_of_replicas": 0});
+        Self::with_settings(engine, name, data, json!({"number_of_shards": options.shards}))
+    }
+
+    pub(crate) fn with_settings(engine: &'a Engine, name: String, data: &DataSet, mut settings: Value) -> Result<Self> {
+        settings["number_of_replicas"] = json!(0);
         if engine.product == Product::OpenSearch {
             // The default, unless a template overrides it. Ostraca has no other mode.
             settings["translog.durability"] = json!("request");
         }
         let body = json!({"settings": settings, "mappings": data.schema.mappings});
         engine.client().send("PUT", &format!("/{name}"), body.to_string().as_bytes())?;
-        Ok(Self { engine, name })
+        Ok(Self { engine, name, lasting: false })
     }
 
     /// The path of one of its endpoints.
@@ -60,7 +65,9 @@ impl<'a> Index<'a> {
 
 impl Drop for Index<'_> {
     fn drop(&mut self) {
-        if let Err(error) = self.engine.client().send("DELETE", &format!("/{}", self.name), b"") {
+        if !self.lasting
+            && let Err(error) = self.engine.client().send("DELETE", &format!("/{}", self.name), b"")
+        {
             eprintln!("The index {} is left on {}: {error:#}", self.name, self.engine);
         }
     }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::data::Source;
+use crate::paging::Figure;
 use crate::work::Work;
 
 /// Measures Ostraca beside OpenSearch, and prints a Markdown table.
@@ -98,6 +99,104 @@ pub(crate) enum Mode {
     /// Each engine in turn runs as three nodes with its default settings. Ostraca needs `kubectl`, and `KUBECONFIG`
     /// set to an API server on which it may install its definitions and make a namespace.
     Failover(Failover),
+
+    /// Measures what deep pages, open scrolls and a burst of bulks cost, and the speed of import and export
+    ///
+    /// Ostraca is started again before each figure, so that memory which it freed earlier hides nothing.
+    Paging(Paging),
+
+    /// Times each family of queries and aggregations, on a small and a large index
+    ///
+    /// A family that an engine refuses, or on which the two disagree, is noted and the others go on. The run fails at
+    /// its end if Ostraca refused one, or there was a disagreement.
+    Families(Families),
+}
+
+#[derive(Args)]
+pub(crate) struct Paging {
+    /// What to measure [default: everything]
+    #[arg(long, value_delimiter = ',')]
+    pub only: Vec<Figure>,
+
+    /// How many log lines to page through
+    #[arg(long, default_value = "1000000")]
+    pub documents: NonZeroUsize,
+
+    /// The shards that hold them
+    #[arg(long, default_value = "5")]
+    pub shards: NonZeroUsize,
+
+    /// Hits on a page
+    #[arg(long, default_value = "1000")]
+    pub page_size: NonZeroUsize,
+
+    /// How many scrolls to hold open. Past 400 in all shards, search.max_open_scroll_context is raised meanwhile
+    #[arg(long, default_value = "50000")]
+    pub scrolls: NonZeroUsize,
+
+    /// How many bulks a burst sends at once
+    #[arg(long, default_value = "100")]
+    pub bulks: NonZeroUsize,
+
+    /// The size of each
+    #[arg(long, default_value = "10000000")]
+    pub bulk_bytes: NonZeroUsize,
+
+    /// Cuts one engine's walk through pages, or its opening of scrolls, short. The table then says how far it got
+    #[arg(long, value_name = "SECONDS", default_value_t = 20)]
+    pub patience: u64,
+
+    /// Where to write the plot of cost against depth, as SVG
+    #[arg(long, value_name = "FILE")]
+    pub plot: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub staging: Staging,
+}
+
+#[derive(Args)]
+pub(crate) struct Families {
+    /// Names of families, in which * stands for anything [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    pub only: Vec<String>,
+
+    /// Prints the name of each family with one of its searches, and measures nothing
+    #[arg(long, group = "peer")]
+    pub list: bool,
+
+    /// The size of each index
+    #[arg(long, value_delimiter = ',', default_value = "20000,1000000")]
+    pub documents: Vec<NonZeroUsize>,
+
+    /// The most searches to time of one family
+    #[arg(long, default_value = "50")]
+    pub searches: NonZeroUsize,
+
+    /// Cuts them short, though never to fewer than five
+    #[arg(long, value_name = "MS", default_value_t = 300)]
+    pub timed_ms: u64,
+
+    /// How long OpenSearch runs untimed searches before each family. Ostraca, which compiles nothing, gets a tenth
+    #[arg(long, value_name = "MS", default_value_t = 700)]
+    pub warm_up_ms: u64,
+
+    #[command(flatten)]
+    pub staging: Staging,
+}
+
+/// Where the engines and their data come from.
+#[derive(Args)]
+pub(crate) struct Staging {
+    /// Keeps Ostraca's data in this directory, and the indices on OpenSearch, so that the next run need not load them
+    #[arg(long, value_name = "DIR")]
+    pub keep: Option<PathBuf>,
+
+    /// Decides the documents and the searches
+    #[arg(long, default_value_t = 1)]
+    pub seed: u64,
+
+    #[command(flatten)]
+    pub peer: Peer,
 }
 
 #[derive(Args)]

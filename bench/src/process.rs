@@ -36,6 +36,10 @@ impl Process {
         cpu_time(&read(self.pid, "stat")?)
     }
 
+    pub(crate) fn anonymous_bytes(&self) -> Option<u64> {
+        anonymous_bytes(&read(self.pid, "status")?)
+    }
+
     pub(crate) fn peak_anonymous_bytes(&self) -> u64 {
         self.peak_anonymous_bytes.load(Ordering::Relaxed)
     }

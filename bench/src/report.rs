@@ -3,12 +3,13 @@
 use std::{fmt, thread};
 
 use crate::engine::Engine;
-use crate::options::Options;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Unit {
     Seconds,
     Bytes,
+    Count,
+    Ratio,
 }
 
 /// Markdown, once displayed. Each row also goes to stderr as it is added, to show progress.
@@ -16,19 +17,21 @@ pub(crate) struct Report {
     method: String,
     compares: bool,
     rows: Vec<Vec<String>>,
+    notes: Vec<String>,
 }
 
 impl Report {
-    pub(crate) fn new(options: &Options, engines: &[Engine]) -> Self {
-        let Options { shards, clients, bulk_size, loads, searches, scrolls, seed, .. } = options;
+    pub(crate) fn new(method: &str, engines: &[Engine]) -> Self {
         let names: Vec<_> = engines.iter().map(|engine| engine.description.as_str()).collect();
         let cores = thread::available_parallelism().map_or(1, usize::from);
-        let method = format!(
-            "{}, on {cores} cores. Shards: {shards}. Bulks of {bulk_size} from {clients} clients. Seed: {seed}.\n\
-             Medians of {loads} loads, {searches} searches and {scrolls} scrolls.",
-            names.join(" and "),
-        );
-        Self { method, compares: engines.len() > 1, rows: Vec::new() }
+        let method = format!("{}, on {cores} cores. {method}", names.join(" and "));
+        Self { method, compares: engines.len() > 1, rows: Vec::new(), notes: Vec::new() }
+    }
+
+    /// Adds a remark below the table.
+    pub(crate) fn note(&mut self, note: String) {
+        eprintln!("{note}");
+        self.notes.push(note);
     }
 
     pub(crate) fn section(&mut self, title: String) {
@@ -40,7 +43,10 @@ impl Report {
         let figures: Vec<_> = figures.into_iter().collect();
         let mut row = vec![name.to_owned()];
         row.extend(figures.iter().map(|figure| figure.map(|figure| unit.show(figure)).unwrap_or_default()));
-        if let [Some(ours), Some(theirs)] = figures[..] {
+        if let [Some(ours), Some(theirs)] = figures[..]
+            && matches!(unit, Unit::Seconds | Unit::Bytes)
+            && ours > 0.0
+        {
             row.push(format!("{:.2}x", theirs / ours));
         }
         self.push(row);
@@ -62,7 +68,8 @@ impl fmt::Display for Report {
         writeln!(f, "{}\n", self.method)?;
         writeln!(f, "| {} |", self.header().join(" | "))?;
         writeln!(f, "| --- |{}", " ---: |".repeat(self.header().len() - 1))?;
-        self.rows.iter().try_for_each(|row| writeln!(f, "| {} |", row.join(" | ")))
+        self.rows.iter().try_for_each(|row| writeln!(f, "| {} |", row.join(" | ")))?;
+        self.notes.iter().try_for_each(|note| write!(f, "\n{note}\n"))
     }
 }
 
@@ -72,6 +79,8 @@ impl Unit {
             Self::Seconds if figure < 1.0 => (figure * 1e3, "ms"),
             Self::Seconds => (figure, "s"),
             Self::Bytes => (figure / 1e6, "MB"),
+            Self::Count => return format!("{figure:.0}"),
+            Self::Ratio => return format!("{figure:.2}x"),
         };
         let decimals = usize::from(figure < 100.0) + usize::from(figure < 10.0);
         format!("{figure:.decimals$} {symbol}")

@@ -1,8 +1,8 @@
-//! An `ostraca` process on a temporary data directory.
+//! An `ostraca` process and its data directory.
 
 use std::env;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
@@ -16,19 +16,27 @@ pub(crate) struct Server {
     pub url: String,
     command: Command,
     child: Child,
-    data: TempDir,
+    data: PathBuf,
+    _temporary: Option<TempDir>,
 }
 
 impl Server {
-    /// Returns once it listens.
+    /// Returns once it listens, on a temporary directory.
     pub(crate) fn start(options: &Options, flags: &[&str]) -> Result<Self> {
-        let binary = options.ostraca.clone().unwrap_or(env::current_exe()?.with_file_name("ostraca"));
-        let data = TempDir::with_prefix_in("ostraca-bench-", &options.scratch)?;
+        let temporary = TempDir::with_prefix_in("ostraca-bench-", &options.scratch)?;
+        let mut server = Self::start_in(temporary.path(), options, flags)?;
+        server._temporary = Some(temporary);
+        Ok(server)
+    }
+
+    /// The same, on a directory that outlasts it.
+    pub(crate) fn start_in(data: &Path, options: &Options, flags: &[&str]) -> Result<Self> {
+        let binary = binary(options)?;
         let mut command = Command::new(&binary);
-        command.args(["--listen", "127.0.0.1:0", "--data-dir"]).arg(data.path()).args(flags);
+        command.args(["--listen", "127.0.0.1:0", "--data-dir"]).arg(data).args(flags);
         command.env("RUST_LOG", env::var_os("RUST_LOG").unwrap_or("warn".into())).stdout(Stdio::piped());
         let child = command.spawn().with_context(|| format!("cannot start {}", binary.display()))?;
-        let mut server = Self { url: String::new(), command, child, data };
+        let mut server = Self { url: String::new(), command, child, data: data.to_owned(), _temporary: None };
         server.await_url()?;
         Ok(server)
     }
@@ -46,7 +54,7 @@ impl Server {
     }
 
     pub(crate) fn data_dir(&self) -> &Path {
-        self.data.path()
+        &self.data
     }
 
     pub(crate) fn has_ended(&mut self) -> Result<bool> {
@@ -64,6 +72,10 @@ impl Server {
         self.child = self.command.spawn()?;
         self.await_url()
     }
+}
+
+pub(crate) fn binary(options: &Options) -> Result<PathBuf> {
+    Ok(options.ostraca.clone().unwrap_or(env::current_exe()?.with_file_name("ostraca")))
 }
 
 impl Drop for Server {

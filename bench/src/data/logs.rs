@@ -22,7 +22,7 @@ const ADDRESSES: usize = 200_000;
 const HOSTS: usize = 200;
 const WORDS: usize = 20_000;
 
-const SERVICES: &[&str] = &[
+pub(super) const SERVICES: &[&str] = &[
     "gateway",
     "catalog",
     "search",
@@ -154,18 +154,18 @@ fn message(level: &str, resource: &str, rng: &mut Rng) -> String {
 }
 
 /// A made-up word for each number, shorter for smaller ones.
-fn word(number: usize) -> String {
+pub(super) fn word(number: usize) -> String {
     let base = SYLLABLES.len();
     let digits = iter::successors(Some(number + base), |rest| Some(rest / base).filter(|rest| *rest > 0));
     digits.map(|rest| SYLLABLES[rest % base]).collect()
 }
 
 /// A number below `count` by Zipf's law: the nth is about 1/n as likely as the first.
-fn skewed(rng: &mut Rng, count: usize) -> usize {
+pub(super) fn skewed(rng: &mut Rng, count: usize) -> usize {
     ((count + 1) as f64).powf(rng.f64()) as usize - 1
 }
 
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+pub(super) fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[skewed(rng, choices.len())]
 }
 

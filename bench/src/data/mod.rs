@@ -2,6 +2,7 @@
 
 mod logs;
 mod packages;
+pub(crate) mod traces;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -82,6 +83,14 @@ impl Fingerprint {
     }
 }
 
+/// How much of a source to take, and how to cut it.
+#[derive(Clone, Copy)]
+pub(crate) struct Draw {
+    pub documents: usize,
+    pub bulk_size: usize,
+    pub seed: u64,
+}
+
 pub(crate) struct DataSet {
     pub schema: Schema,
     /// The bodies of the `_bulk` requests.
@@ -94,27 +103,36 @@ pub(crate) struct DataSet {
 
 impl DataSet {
     pub(crate) fn prepare(source: Source, options: &Options) -> Result<Self> {
+        let draw = Draw { documents: options.documents.get(), bulk_size: options.bulk_size.get(), seed: options.seed };
         match source {
-            Source::Logs => Self::collect(logs::schema(), logs::generate(options.seed), options),
+            Source::Logs => Self::collect(logs::schema(), logs::generate(options.seed), draw),
             Source::Packages => {
                 let list = packages::read(options.packages.as_deref())?;
-                Self::collect(packages::schema(), packages::parse(&list), options)
+                Self::collect(packages::schema(), packages::parse(&list), draw)
             }
         }
     }
 
-    fn collect(schema: Schema, documents: impl Iterator<Item = Document>, options: &Options) -> Result<Self> {
-        let mut rng = Rng::with_seed(options.seed);
+    pub(crate) fn logs(draw: Draw) -> Result<Self> {
+        Self::collect(logs::schema(), logs::generate(draw.seed), draw)
+    }
+
+    pub(crate) fn traces(draw: Draw) -> Result<Self> {
+        Self::collect(traces::schema(), logs::generate(draw.seed).map(traces::extend), draw)
+    }
+
+    fn collect(schema: Schema, documents: impl Iterator<Item = Document>, draw: Draw) -> Result<Self> {
+        let mut rng = Rng::with_seed(draw.seed);
         let mut set = Self { schema, bulks: Vec::new(), documents: Vec::new(), sample: Vec::new() };
-        for (n, Document { source, values }) in documents.take(options.documents.get()).enumerate() {
+        for (n, Document { source, values }) in documents.take(draw.documents).enumerate() {
             let action = match set.schema.ids {
                 Ids::Generated => json!({"index": {}}),
                 Ids::Own => json!({"index": {"_id": values.unique}}),
             };
-            if n % options.bulk_size == 0 {
+            if n % draw.bulk_size == 0 {
                 set.bulks.push(String::new());
             }
-            set.bulks[n / options.bulk_size].extend([&action.to_string(), "\n", &source, "\n"]);
+            set.bulks[n / draw.bulk_size].extend([&action.to_string(), "\n", &source, "\n"]);
             set.documents.push((values.axis, Fingerprint::of(set.schema.ids, &values.unique, &source)));
             if n < SAMPLE_SIZE {
                 set.sample.push(values);
@@ -130,6 +148,12 @@ impl DataSet {
     /// The value on the axis that this share of the documents lies below.
     pub(crate) fn quantile(&self, share: f64) -> i64 {
         self.documents[((self.documents.len() - 1) as f64 * share) as usize].0
+    }
+
+    /// The two lines of each document in a bulk, each with its newline.
+    pub(crate) fn actions(&self) -> impl Iterator<Item = [&str; 2]> + Clone {
+        let lines = self.bulks.iter().flat_map(|bulk| bulk.split_inclusive('\n'));
+        lines.clone().step_by(2).zip(lines.skip(1).step_by(2)).map(Into::into)
     }
 
     pub(crate) fn title(&self) -> String {

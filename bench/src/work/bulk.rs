@@ -49,7 +49,7 @@ fn warm_up(engine: &Engine, data: &DataSet, options: &Options) -> Result<()> {
     while remaining > 0 {
         let documents = remaining.min(data.documents.len());
         let index = Index::create(engine, data, options)?;
-        send(&index, &data.bulks[..documents.div_ceil(options.bulk_size.get())], options)?;
+        send(&index, &data.bulks[..documents.div_ceil(options.bulk_size.get())], options.clients.get())?;
         index.refresh()?;
         remaining -= documents;
     }
@@ -60,7 +60,7 @@ fn load(index: &Index, data: &DataSet, options: &Options) -> Result<Cost> {
     let engine = index.engine;
     engine.come_to_rest()?;
     let (start, cpu_before) = (Instant::now(), engine.cpu_time());
-    send(index, &data.bulks, options)?;
+    send(index, &data.bulks, options.clients.get())?;
     let acknowledged = start.elapsed();
     index.refresh()?;
     let searchable = start.elapsed();
@@ -77,7 +77,7 @@ fn load(index: &Index, data: &DataSet, options: &Options) -> Result<Cost> {
 }
 
 /// Each client sends the next bulk as soon as it has the reply to its last.
-fn send(index: &Index, bulks: &[String], options: &Options) -> Result<()> {
+pub(crate) fn send(index: &Index, bulks: &[String], clients: usize) -> Result<()> {
     let (path, next) = (index.path("_bulk"), AtomicUsize::new(0));
     let client = || {
         let mut client = index.engine.client();
@@ -87,13 +87,13 @@ fn send(index: &Index, bulks: &[String], options: &Options) -> Result<()> {
         Ok(())
     };
     thread::scope(|scope| {
-        let clients: Vec<_> = (0..options.clients.get()).map(|_| scope.spawn(client)).collect();
+        let clients: Vec<_> = (0..clients).map(|_| scope.spawn(client)).collect();
         clients.into_iter().try_for_each(|client| client.join().expect("a client does not panic"))
     })
 }
 
 /// Looks at the flag alone: parsing every item would take CPU from the engine.
-fn check(reply: &[u8]) -> Result<()> {
+pub(crate) fn check(reply: &[u8]) -> Result<()> {
     let first_error = || excerpt(&reply[memmem::find(reply, br#""error":"#).unwrap_or(0)..]);
     ensure!(memmem::find(reply, br#""errors":false"#).is_some(), "a bulk failed: {}", first_error());
     Ok(())

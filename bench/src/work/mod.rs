@@ -1,8 +1,7 @@
 //! What is measured, and in which order.
 
-mod bulk;
-mod queries;
-mod scroll;
+pub(crate) mod bulk;
+pub(crate) mod scroll;
 mod search;
 
 use anyhow::{Context, Result};
@@ -12,6 +11,7 @@ use self::scroll::Scroll;
 use crate::data::DataSet;
 use crate::engine::Engine;
 use crate::options::Options;
+use crate::queries;
 use crate::report::{Report, Unit};
 
 #[derive(Clone, Copy, ValueEnum)]

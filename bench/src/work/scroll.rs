@@ -95,7 +95,7 @@ fn has_hits(page: &[u8]) -> bool {
 }
 
 /// Ids are base64, so they hold no escapes.
-fn scroll_id(page: &[u8]) -> Result<&str> {
+pub(crate) fn scroll_id(page: &[u8]) -> Result<&str> {
     const KEY: &[u8] = br#""_scroll_id":""#;
     let rest = memmem::find(page, KEY).map(|at| &page[at + KEY.len()..]);
     match rest.and_then(|rest| rest.split(|byte| *byte == b'"').next()) {

@@ -1,21 +1,16 @@
 //! Times searches from one client, one after another.
 
-use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use fastrand::Rng;
 use serde_json::Value;
 
-use super::queries::Generator;
 use crate::answer::{Answer, Leeway};
 use crate::data::DataSet;
 use crate::index::Index;
 use crate::options::Options;
+use crate::queries::{Generator, distinct};
 use crate::report::median;
-
-/// How many searches may be drawn for each that is wanted, where many come out the same.
-const DRAWS: usize = 10;
 
 /// The median seconds per search on each index.
 pub(super) fn measure(
@@ -24,7 +19,7 @@ pub(super) fn measure(
     data: &DataSet,
     options: &Options,
 ) -> Result<Vec<Option<f64>>> {
-    let bodies = distinct(generator, data, options);
+    let bodies = distinct(generator, data, options.seed, options.searches.get() + options.warm_up_searches);
     let (timed, untimed) = bodies.split_at(options.searches.get().min(bodies.len()));
     let runs = indices.iter().map(|index| run(index, untimed, timed, data, options));
     let (seconds, answers): (Vec<_>, Vec<_>) = runs.collect::<Result<_>>()?;
@@ -43,15 +38,7 @@ fn leeway(search: &Value, options: &Options) -> Leeway {
     let is_keyword = search["query"].get("term").is_some();
     // The engines route differently, and a score depends on the other documents of its shard.
     let is_sharded = options.shards.get() > 1;
-    Leeway { starts_midway: search.get("from").is_some(), scores_differ: is_keyword || is_sharded }
-}
-
-/// Different searches: the timed ones, then those for the warm-up, or as many as the data has values for.
-fn distinct(generator: Generator, data: &DataSet, options: &Options) -> Vec<String> {
-    let wanted = options.searches.get() + options.warm_up_searches;
-    let (mut rng, mut seen) = (Rng::with_seed(options.seed), HashSet::new());
-    let drawn = (0..wanted * DRAWS).map(|_| generator(data, &mut rng).to_string());
-    drawn.filter(|body| seen.insert(body.clone())).take(wanted).collect()
+    Leeway { starts_midway: search.get("from").is_some(), scores_differ: is_keyword || is_sharded, ..Leeway::default() }
 }
 
 fn run(

@@ -1,5 +1,6 @@
 //! The bodies of searches. Their values come from the documents, so they are as skewed as the data.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use fastrand::Rng;
@@ -8,18 +9,28 @@ use serde_json::{Value, json};
 use crate::data::{DataSet, Values};
 
 /// Makes one search of its kind, at random.
-pub(super) type Generator = fn(&DataSet, &mut Rng) -> Value;
+pub(crate) type Generator = fn(&DataSet, &mut Rng) -> Value;
 
-pub(super) fn term(data: &DataSet, rng: &mut Rng) -> Value {
+/// How many searches may be drawn for each that is wanted, where many come out the same.
+const DRAWS: usize = 10;
+
+/// Searches that all differ: as many as are `wanted`, or as the data has values for.
+pub(crate) fn distinct(generator: Generator, data: &DataSet, seed: u64, wanted: usize) -> Vec<String> {
+    let (mut rng, mut seen) = (Rng::with_seed(seed), HashSet::new());
+    let drawn = (0..wanted * DRAWS).map(|_| generator(data, &mut rng).to_string());
+    drawn.filter(|body| seen.insert(body.clone())).take(wanted).collect()
+}
+
+pub(crate) fn term(data: &DataSet, rng: &mut Rng) -> Value {
     json!({"query": {"term": {data.schema.fields.owner: any(data, rng).owner}}})
 }
 
-pub(super) fn match_or(data: &DataSet, rng: &mut Rng) -> Value {
+pub(crate) fn match_or(data: &DataSet, rng: &mut Rng) -> Value {
     let words = [(); 3].map(|()| words_of(any(data, rng), 1, rng));
     json!({"query": {"match": {data.schema.fields.text: words.join(" ")}}})
 }
 
-pub(super) fn bool(data: &DataSet, rng: &mut Rng) -> Value {
+pub(crate) fn bool(data: &DataSet, rng: &mut Rng) -> Value {
     let (fields, document) = (&data.schema.fields, any(data, rng));
     let words = [(); 2].map(|()| words_of(document, 1, rng));
     json!({"query": {"bool": {
@@ -28,32 +39,32 @@ pub(super) fn bool(data: &DataSet, rng: &mut Rng) -> Value {
     }}})
 }
 
-pub(super) fn phrase(data: &DataSet, rng: &mut Rng) -> Value {
+pub(crate) fn phrase(data: &DataSet, rng: &mut Rng) -> Value {
     json!({"query": {"match_phrase": {data.schema.fields.text: words_of(any(data, rng), rng.usize(2..=3), rng)}}})
 }
 
-pub(super) fn sort_by_time(data: &DataSet, rng: &mut Rng) -> Value {
+pub(crate) fn sort_by_time(data: &DataSet, rng: &mut Rng) -> Value {
     let fields = &data.schema.fields;
     let category = json!({"term": {fields.category: any(data, rng).category}});
     let before = json!({"range": {fields.axis: {"lte": any(data, rng).axis}}});
     json!({"query": {"bool": {"filter": [category, before]}}, "sort": [{fields.axis: "desc"}]})
 }
 
-pub(super) fn sort_by_number(data: &DataSet, rng: &mut Rng) -> Value {
+pub(crate) fn sort_by_number(data: &DataSet, rng: &mut Rng) -> Value {
     json!({"query": window(data, 0.2..0.8, rng), "sort": [{data.schema.fields.number: "desc"}]})
 }
 
-pub(super) fn deep_from(data: &DataSet, rng: &mut Rng) -> Value {
+pub(crate) fn deep_from(data: &DataSet, rng: &mut Rng) -> Value {
     let deepest = data.documents.len().min(9990);
     json!({"from": rng.usize(deepest / 2..=deepest), "sort": [{data.schema.fields.axis: "desc"}]})
 }
 
-pub(super) fn search_after(data: &DataSet, rng: &mut Rng) -> Value {
+pub(crate) fn search_after(data: &DataSet, rng: &mut Rng) -> Value {
     let (fields, document) = (&data.schema.fields, any(data, rng));
     json!({"size": 1000, "sort": [fields.axis, fields.unique], "search_after": [document.axis, document.unique]})
 }
 
-pub(super) fn terms_aggregation(data: &DataSet, rng: &mut Rng) -> Value {
+pub(crate) fn terms_aggregation(data: &DataSet, rng: &mut Rng) -> Value {
     let fields = &data.schema.fields;
     // Each shard returns all of its categories, so that the counts are exact however documents are routed.
     let terms = json!({"field": fields.category, "shard_size": 200});
@@ -61,17 +72,17 @@ pub(super) fn terms_aggregation(data: &DataSet, rng: &mut Rng) -> Value {
     json!({"size": 0, "query": window(data, 0.1..0.5, rng), "aggs": {"categories": categories}})
 }
 
-pub(super) fn date_histogram(data: &DataSet, rng: &mut Rng) -> Value {
+pub(crate) fn date_histogram(data: &DataSet, rng: &mut Rng) -> Value {
     let hours = json!({"date_histogram": {"field": data.schema.fields.axis, "fixed_interval": "1h"}});
     json!({"size": 0, "query": window(data, 0.1..0.5, rng), "aggs": {"hours": hours}})
 }
 
-fn any<'a>(data: &'a DataSet, rng: &mut Rng) -> &'a Values {
+pub(crate) fn any<'a>(data: &'a DataSet, rng: &mut Rng) -> &'a Values {
     &data.sample[rng.usize(..data.sample.len())]
 }
 
 /// Up to `count` words in a row from a document's text.
-fn words_of(document: &Values, count: usize, rng: &mut Rng) -> String {
+pub(crate) fn words_of(document: &Values, count: usize, rng: &mut Rng) -> String {
     let words = document.text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
     let count = count.min(words.len());
@@ -79,7 +90,7 @@ fn words_of(document: &Values, count: usize, rng: &mut Rng) -> String {
 }
 
 /// A range of the axis that holds some share of the documents.
-fn window(data: &DataSet, shares: Range<f64>, rng: &mut Rng) -> Value {
+pub(crate) fn window(data: &DataSet, shares: Range<f64>, rng: &mut Rng) -> Value {
     let share = shares.start + rng.f64() * (shares.end - shares.start);
     let start = rng.f64() * (1.0 - share);
     json!({"range": {data.schema.fields.axis: {"gte": data.quantile(start), "lt": data.quantile(start + share)}}})
