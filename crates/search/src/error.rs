@@ -24,6 +24,8 @@ pub enum Error {
     #[error(transparent)]
     Mapping(#[from] mapping::Error),
     #[error(transparent)]
+    Script(#[from] script::Error),
+    #[error(transparent)]
     Engine(#[from] engine::Error),
     #[error(transparent)]
     Tantivy(#[from] tantivy::TantivyError),
@@ -41,6 +43,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let kind = match error {
             Error::Mapping(error) => return error.into(),
+            Error::Script(error) => return error.into(),
             Error::Engine(error) => return error.into(),
             Error::Parsing(_) => Kind::Parsing,
             Error::IllegalArgument(_) => Kind::IllegalArgument,

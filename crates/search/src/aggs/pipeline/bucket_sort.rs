@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Pipeline;
+use super::{Pipeline, list, unlist};
 use crate::aggs::Result;
 use crate::aggs::reply::Level;
 use crate::options::{Options, one_or_many};
@@ -45,13 +45,7 @@ impl BucketSort {
     }
 
     pub(super) fn run(&self, pipeline: &Pipeline, buckets: &mut Value, level: Level) {
-        let keyed = buckets.is_object();
-        let named: Vec<_> = match buckets.take() {
-            Value::Object(named) => named.into_iter().collect(),
-            Value::Array(listed) => listed.into_iter().map(|bucket| (String::new(), bucket)).collect(),
-            _ => Vec::new(),
-        };
-        let rows = named.into_iter().map(|(name, bucket)| {
+        let rows = unlist(buckets).into_iter().map(|(name, bucket)| {
             let values = pipeline.paths.iter().map(|path| match path.is_key() {
                 true => bucket.get("key").cloned().unwrap_or_else(|| name.clone().into()),
                 false => path.read(&bucket, pipeline.gaps, level).into(),
@@ -70,7 +64,7 @@ impl BucketSort {
             orders.fold(Ordering::Equal, Ordering::then)
         });
         let page = rows.into_iter().skip(self.from).take(self.size).map(|(_, name, bucket)| (name, bucket));
-        *buckets = if keyed { page.collect() } else { page.map(|(_, bucket)| bucket).collect() };
+        list(page, buckets);
     }
 }
 

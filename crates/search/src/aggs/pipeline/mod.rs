@@ -1,9 +1,10 @@
 //! Pipeline aggregations, which read no documents but the finished results of other aggregations.
 //!
 //! Some sum up the buckets of an aggregation *beside* them. The others work *within* their parent, on its buckets: they
-//! add a result to each, or sort them. All read the reply as it was written, so they work on every kind of aggregation.
+//! add a result to each, or sort or drop them. All read the reply as it was written, so they work on every kind of aggregation.
 
 mod bucket_sort;
+mod formula;
 mod path;
 mod running;
 mod summary;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use self::bucket_sort::BucketSort;
+use self::formula::Formula;
 use self::path::{Gaps, Path};
 use self::running::Running;
 use self::summary::Summary;
@@ -19,7 +21,7 @@ use super::decimal::Decimal;
 use super::kinds::Layout;
 use super::parse::Written;
 use super::reply::Level;
-use super::{Aggregation, Aggregations, Result};
+use super::{Aggregation, Aggregations, Result, stats};
 use crate::Error;
 use crate::options::{Options, one_or_many};
 
@@ -28,7 +30,7 @@ pub(super) struct Pipeline {
     name: String,
     meta: Option<String>,
     operation: Operation,
-    /// What it reads: one number, or one for each key of a sort.
+    /// What it reads: one number, or one for each key of a sort or variable of a script.
     paths: Vec<Path>,
     gaps: Gaps,
     format: Option<Decimal>,
@@ -39,6 +41,7 @@ enum Operation {
     Summary(Summary),
     Running(Running),
     Sort(BucketSort),
+    Formula(Formula),
 }
 
 /// A pipeline whose paths are still text, since they may name aggregations that come later.
@@ -52,21 +55,8 @@ impl Draft {
     pub(super) fn parse(written: &Written) -> Result<Option<Self>> {
         let Written { name, kind, .. } = *written;
         let options = &mut Options::new(format!("[{kind}] aggregation [{name}]"), written.options)?;
-        let (operation, paths, format) = if kind == "bucket_sort" {
-            let (sort, paths) = BucketSort::parse(options)?;
-            (Operation::Sort(sort), paths, None)
-        } else {
-            let summary = Summary::parse(kind, options)?.map(Operation::Summary);
-            let Some(operation) = summary.or(Running::parse(kind, options)?.map(Operation::Running)) else {
-                return Ok(None);
-            };
-            let path = options.read("buckets_path", "one path", |json| match one_or_many(json) {
-                [Value::String(path)] => Some(path.clone()),
-                _ => None,
-            })?;
-            let path = path.ok_or_else(|| options.error("needs a [buckets_path]"))?;
-            (operation, vec![path], options.string("format")?.map(Decimal::parse).transpose()?)
-        };
+        let Some((operation, paths)) = Operation::parse(kind, options)? else { return Ok(None) };
+        let format = options.string("format")?.map(Decimal::parse).transpose()?;
         let gaps = if kind == "cumulative_sum" { Gaps::InsertZeros } else { Gaps::parse(options)? };
         options.finish()?;
         let pipeline =
@@ -101,8 +91,8 @@ pub(super) fn link(collected: Vec<Aggregation>, drafts: Vec<Draft>) -> Result<Ag
 /// Refuses the pipelines of `level` that cannot work within a parent of this layout, or without one.
 pub(super) fn check_parent(level: &Aggregations, parent: Option<Layout>) -> Result<()> {
     level.pipelines.iter().try_for_each(|pipeline| match (&pipeline.operation, parent) {
-        (Operation::Summary(_), _) | (Operation::Sort(_), Some(Layout::Buckets | Layout::Series { .. })) => Ok(()),
-        (Operation::Sort(_), _) => Err(pipeline.refusal("must be below an aggregation of several buckets")),
+        (Operation::Summary(_), _) | (Operation::Sort(_) | Operation::Formula(_), Some(Layout::Buckets | Layout::Series { .. })) => Ok(()),
+        (Operation::Sort(_) | Operation::Formula(_), _) => Err(pipeline.refusal("must be below an aggregation of several buckets")),
         (Operation::Running(_), Some(Layout::Series { gapless: true })) => Ok(()),
         (Operation::Running(_), _) => Err(pipeline.refusal(
             "must be below a [histogram], [date_histogram] or [auto_date_histogram] whose [min_doc_count] is 0",
@@ -128,17 +118,53 @@ pub(super) fn run_within(level: Level, parent: &mut Map<String, Value>) -> Resul
         match (&pipeline.operation, parent.get_mut("buckets")) {
             (Operation::Running(running), Some(buckets)) => running.run(pipeline, buckets, level)?,
             (Operation::Sort(sort), Some(buckets)) => sort.run(pipeline, buckets, level),
+            (Operation::Formula(formula), Some(buckets)) => formula.run(pipeline, buckets, level)?,
             _ => {}
         }
     }
     Ok(())
 }
 
+/// Takes the buckets out of a result's `buckets`, with their names if they are keyed.
+fn unlist(buckets: &mut Value) -> Vec<(String, Value)> {
+    match buckets {
+        Value::Object(named) => std::mem::take(named).into_iter().collect(),
+        Value::Array(listed) => listed.drain(..).map(|bucket| (String::new(), bucket)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Puts back buckets that were [taken out](unlist).
+fn list(named: impl IntoIterator<Item = (String, Value)>, buckets: &mut Value) {
+    let named = named.into_iter();
+    *buckets = if buckets.is_object() { named.collect() } else { named.map(|(_, bucket)| bucket).collect() };
+}
+
+impl Operation {
+    /// Also gives the paths that it reads. `None` if `kind` is no pipeline.
+    fn parse(kind: &str, options: &mut Options) -> Result<Option<(Self, Vec<String>)>> {
+        let operation = match kind {
+            "bucket_sort" => return BucketSort::parse(options).map(|(sort, paths)| Some((Self::Sort(sort), paths))),
+            "bucket_script" | "bucket_selector" => {
+                let (formula, paths) = Formula::parse(options, kind == "bucket_selector")?;
+                return Ok(Some((Self::Formula(formula), paths)));
+            }
+            _ => Summary::parse(kind, options)?.map(Self::Summary).or(Running::parse(kind, options)?.map(Self::Running)),
+        };
+        let Some(operation) = operation else { return Ok(None) };
+        let path = options.read("buckets_path", "one path", |json| match one_or_many(json) {
+            [Value::String(path)] => Some(path.clone()),
+            _ => None,
+        })?;
+        Ok(Some((operation, vec![path.ok_or_else(|| options.error("needs a [buckets_path]"))?])))
+    }
+}
+
 impl Pipeline {
     fn resolve(&self, text: &str, level: &Aggregations) -> Result<Path> {
         let (lists, expected) = match self.operation {
             Operation::Summary(_) => (1, "a number in each bucket of an aggregation beside it"),
-            Operation::Running(_) | Operation::Sort(_) => (0, "one number of an aggregation beside it"),
+            _ => (0, "one number of an aggregation beside it"),
         };
         let path = Path::parse(text, level).filter(|path| path.lists() == lists);
         path.ok_or_else(|| self.refusal(&format!("has the path [{text}], which does not lead to {expected}")))
@@ -153,7 +179,8 @@ impl Pipeline {
         match &self.operation {
             Operation::Summary(summary) => summary.pointer(key),
             Operation::Running(running) => running.pointer(key),
-            Operation::Sort(_) => None,
+            Operation::Formula(formula) if !formula.selects => stats::only_value(key),
+            Operation::Formula(_) | Operation::Sort(_) => None,
         }
     }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Pipeline;
+use super::{Pipeline, list, unlist};
 use crate::aggs::reply::Level;
 use crate::aggs::{Result, stats};
 use crate::options::Options;
@@ -57,16 +57,12 @@ impl Running {
     }
 
     pub(super) fn run(&self, pipeline: &Pipeline, buckets: &mut Value, level: Level) -> Result<()> {
-        let buckets: Vec<_> = match buckets {
-            Value::Object(named) => named.values_mut().collect(),
-            listed => listed.as_array_mut().into_iter().flatten().collect(),
-        };
-        let numbers: Vec<_> =
-            buckets.iter().map(|bucket| pipeline.paths[0].read(bucket, pipeline.gaps, level)).collect();
-        let keys: Vec<_> = buckets.iter().map(|bucket| bucket["key"].as_f64().unwrap_or_default()).collect();
+        let mut named = unlist(buckets);
+        let numbers: Vec<_> = named.iter().map(|(_, it)| pipeline.paths[0].read(it, pipeline.gaps, level)).collect();
+        let keys: Vec<_> = named.iter().map(|(_, bucket)| bucket["key"].as_f64().unwrap_or_default()).collect();
         let type_name = if matches!(self, Self::Derivative(_)) { "derivative" } else { "simple_value" };
         let print = |number| pipeline.print(number);
-        for (n, (bucket, value)) in buckets.into_iter().zip(self.values(&numbers)).enumerate() {
+        for (n, ((_, bucket), value)) in named.iter_mut().zip(self.values(&numbers)).enumerate() {
             let Some(value) = value else { continue };
             let mut result = level.begin(&pipeline.name, pipeline.meta.as_deref())?;
             stats::write_number("value", value, print, &mut result);
@@ -82,6 +78,7 @@ impl Running {
             }
             bucket[level.label(type_name, &pipeline.name)] = result.into();
         }
+        list(named, buckets);
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Aggregations from request to reply, on shards in temporary directories.
 
 mod examples;
+mod laws;
 mod model;
 mod nested;
 mod splits;
