@@ -6,10 +6,10 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Result, ordinals};
 use super::collector::Scope;
 use super::field::ValueType;
 use super::source::Source;
+use super::{Result, ordinals};
 use crate::options::{self, Options};
 use crate::{Error, regexp};
 
@@ -18,7 +18,10 @@ pub(super) enum Filter {
     Values(Vec<String>),
     Regexp(String),
     /// One of several shares of the values, by their hashes.
-    Partition { number: u64, of: u64 },
+    Partition {
+        number: u64,
+        of: u64,
+    },
 }
 
 /// A filter on the codes of one source.

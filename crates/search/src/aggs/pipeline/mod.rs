@@ -91,8 +91,11 @@ pub(super) fn link(collected: Vec<Aggregation>, drafts: Vec<Draft>) -> Result<Ag
 /// Refuses the pipelines of `level` that cannot work within a parent of this layout, or without one.
 pub(super) fn check_parent(level: &Aggregations, parent: Option<Layout>) -> Result<()> {
     level.pipelines.iter().try_for_each(|pipeline| match (&pipeline.operation, parent) {
-        (Operation::Summary(_), _) | (Operation::Sort(_) | Operation::Formula(_), Some(Layout::Buckets | Layout::Series { .. })) => Ok(()),
-        (Operation::Sort(_) | Operation::Formula(_), _) => Err(pipeline.refusal("must be below an aggregation of several buckets")),
+        (Operation::Summary(_), _)
+        | (Operation::Sort(_) | Operation::Formula(_), Some(Layout::Buckets | Layout::Series { .. })) => Ok(()),
+        (Operation::Sort(_) | Operation::Formula(_), _) => {
+            Err(pipeline.refusal("must be below an aggregation of several buckets"))
+        }
         (Operation::Running(_), Some(Layout::Series { gapless: true })) => Ok(()),
         (Operation::Running(_), _) => Err(pipeline.refusal(
             "must be below a [histogram], [date_histogram] or [auto_date_histogram] whose [min_doc_count] is 0",
@@ -149,7 +152,9 @@ impl Operation {
                 let (formula, paths) = Formula::parse(options, kind == "bucket_selector")?;
                 return Ok(Some((Self::Formula(formula), paths)));
             }
-            _ => Summary::parse(kind, options)?.map(Self::Summary).or(Running::parse(kind, options)?.map(Self::Running)),
+            _ => {
+                Summary::parse(kind, options)?.map(Self::Summary).or(Running::parse(kind, options)?.map(Self::Running))
+            }
         };
         let Some(operation) = operation else { return Ok(None) };
         let path = options.read("buckets_path", "one path", |json| match one_or_many(json) {

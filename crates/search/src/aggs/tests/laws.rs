@@ -96,7 +96,8 @@ fn the_pages_of_a_composite_hold_each_combination_once() {
 #[test]
 fn a_composite_takes_no_time_for_combinations_beyond_its_page() {
     let many: Vec<_> = (0..500).collect();
-    let shard = TestShard::new("i", &[("v", "long"), ("none", "long")], |fixture| fixture.index("1", &json!({"v": many})));
+    let shard =
+        TestShard::new("i", &[("v", "long"), ("none", "long")], |fixture| fixture.index("1", &json!({"v": many})));
     let shards = [shard];
     for (last, buckets) in [("v", 10), ("none", 0)] {
         let fields = ["v"; 7].into_iter().chain([last]).zip(0..);
@@ -113,7 +114,8 @@ fn filters_below_filters_count_as_the_documents_do() {
     for shards in &CORPUS.1 {
         let result = run(shards, json!({"filters": {"filters": dice}, "aggs": {"tagged": tagged}}));
         for die in 0..6 {
-            let matches = CORPUS.0.iter().filter(|it| it["die"] == die && it["tags"].as_array().unwrap().contains(&json!("t3")));
+            let matches =
+                CORPUS.0.iter().filter(|it| it["die"] == die && it["tags"].as_array().unwrap().contains(&json!("t3")));
             let bucket = &result["buckets"][die]["tagged"];
             assert_eq!(bucket["doc_count"], matches.clone().count());
             let first = matches.min_by_key(|it| it["id"].as_str()).unwrap();
@@ -144,13 +146,17 @@ fn top_metrics_passes_over_documents_without_the_sort_value() {
             (0..).zip(documents.as_array().unwrap()).for_each(|(n, it)| fixture.index(&n.to_string(), it));
         })
     };
-    let shards = [shard(json!([{"at": 1, "v": 1.5, "k": "a"}, {"v": 9, "k": "a"}])), shard(json!([{"at": 2, "k": "b"}]))];
+    let shards =
+        [shard(json!([{"at": 1, "v": 1.5, "k": "a"}, {"v": 9, "k": "a"}])), shard(json!([{"at": 2, "k": "b"}]))];
     let top = json!({"top_metrics": {"metrics": [{"field": "v"}, {"field": "k"}], "sort": {"at": "desc"}, "size": 3}});
     let expected = json!([
         {"sort": ["1970-01-01T00:00:00.002Z"], "metrics": {"v": null, "k": "b"}},
         {"sort": ["1970-01-01T00:00:00.001Z"], "metrics": {"v": 1.5, "k": "a"}},
     ]);
     assert_eq!(run(&shards, top.clone())["top"], expected);
-    let ordered = run(&shards, json!({"terms": {"field": "k", "order": [{"t.v": "desc"}, {"_key": "desc"}]}, "aggs": {"t": top}}));
+    let ordered = run(
+        &shards,
+        json!({"terms": {"field": "k", "order": [{"t.v": "desc"}, {"_key": "desc"}]}, "aggs": {"t": top}}),
+    );
     assert_eq!(ordered["buckets"][0]["key"], "a");
 }

@@ -1,0 +1,85 @@
+//! The aggregations that make no buckets.
+
+use serde_json::{Value, json};
+
+use super::{COLUMNS, Family, Maker, NUMBERS, aggregations};
+use crate::world::{self, Field, Kind};
+
+pub(super) const FAMILIES: &[Family] = &[
+    aggregations("aggs.stats", |it| {
+        Some(json!({"m": it.metric(it.dice.pick(["min", "max", "sum", "avg", "stats"]))?}))
+    }),
+    aggregations("aggs.extended_stats", |it| {
+        on(it, "m", "extended_stats", NUMBERS, json!({}), json!({"sigma": [0, 1.5]}))
+    }),
+    aggregations("aggs.value_count", |it| on(it, "m", "value_count", COLUMNS, json!({}), json!({}))),
+    aggregations("aggs.cardinality", |it| on(it, "m", "cardinality", COLUMNS, json!({}), json!({}))),
+    aggregations("aggs.weighted_avg", weighted_avg),
+    aggregations("aggs.percentiles", |it| {
+        on(
+            it,
+            "estimate",
+            "percentiles",
+            NUMBERS,
+            json!({}),
+            json!({"percents": [[50], [99.9, 0, 33]], "keyed": [false]}),
+        )
+    }),
+    aggregations("aggs.percentile_ranks", |it| {
+        on(it, "estimate", "percentile_ranks", NUMBERS, json!({"values": [5.1, -30, 2.6]}), json!({"keyed": [false]}))
+    }),
+    aggregations("aggs.median_absolute_deviation", |it| {
+        on(it, "estimate", "median_absolute_deviation", NUMBERS, json!({}), json!({}))
+    }),
+    aggregations("aggs.top_hits", top_hits),
+    aggregations("aggs.geo_bounds", |it| {
+        Some(
+            json!({"m": {"geo_bounds": it.dice.with(json!({"field": it.field(&[Kind::Point])?.name}), json!({"wrap_longitude": [false]}))}}),
+        )
+    }),
+    aggregations("aggs.geo_centroid", |it| {
+        Some(json!({"m": {"geo_centroid": {"field": it.field(&[Kind::Point])?.name}}}))
+    }),
+];
+
+impl Maker<'_> {
+    /// Adds the `field`, and perhaps a `missing`.
+    pub(super) fn reading(self, field: &Field, mut options: Value) -> Value {
+        options["field"] = field.name.into();
+        if self.dice.one_in(5) {
+            options["missing"] =
+                if field.kind == Kind::Point { world::point(self.dice) } else { field.value(self.dice) };
+        }
+        options
+    }
+
+    pub(super) fn metric(self, kind: &str) -> Option<Value> {
+        let field =
+            self.field(if matches!(kind, "min" | "max") { &[Kind::Whole, Kind::Real, Kind::Date] } else { NUMBERS })?;
+        let mut options = self.reading(field, json!({}));
+        if field.kind != Kind::Date && !field.may_be_unmapped() && self.dice.one_in(8) {
+            options["format"] = self.dice.pick(["0.0", "#.##", "#,##0.000", "00", "0%", ".00 ms"]).into();
+        }
+        Some(json!({kind: options}))
+    }
+}
+
+fn on(it: Maker, name: &str, kind: &str, kinds: &[Kind], options: Value, optional: Value) -> Option<Value> {
+    Some(json!({name: {kind: it.dice.with(it.reading(it.field(kinds)?, options), optional)}}))
+}
+
+fn weighted_avg(it: Maker) -> Option<Value> {
+    let weight = it.dice.choose(it.fields(NUMBERS).filter(|field| field.is_single()))?;
+    Some(
+        json!({"m": {"weighted_avg": {"value": it.reading(it.field(NUMBERS)?, json!({})), "weight": it.reading(weight, json!({}))}}}),
+    )
+}
+
+fn top_hits(it: Maker) -> Option<Value> {
+    let mut options = json!({"size": it.dice.int(1..=3), "_source": it.dice.any(json!([false, ["k1", "c.k"]]))});
+    if it.world.churned || it.nested || it.dice.one_in(2) {
+        options["sort"] = it.sort()?.into();
+        options = it.dice.with(options, json!({"from": [1], "version": [true]}));
+    }
+    Some(json!({"m": {"top_hits": options}}))
+}
