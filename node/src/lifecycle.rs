@@ -81,7 +81,7 @@ async fn live(flags: Flags) -> Result<()> {
     }
 
     let (close, closed) = oneshot::channel::<()>();
-    let server = tokio::spawn(serve(listener, api::router(node), async { closed.await.unwrap_or(()) }));
+    let server = tokio::spawn(serve(listener, api::router(node.clone()), async { closed.await.unwrap_or(()) }));
     probes.set_ready(true);
     // A closed stdout is no reason not to serve.
     let _ = writeln!(std::io::stdout(), "Ostraca is listening on http://{address}");
@@ -91,6 +91,7 @@ async fn live(flags: Flags) -> Result<()> {
     tracing::info!("stopping");
     probes.set_ready(false);
     // It serves meanwhile, because a Service takes a moment to stop sending requests to a pod.
+    node.coordinator.leave().await;
     cluster.stop().await;
     drop(close);
     if timeout(DRAIN, server).await.is_err() {

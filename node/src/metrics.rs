@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use cluster::{Cluster, CopyStats};
+use cluster::{Cluster, ContextKind, CopyStats};
 use coordinator::{Item, ShardCounts};
 use model::Status;
 use prometheus::core::Collector;
@@ -106,13 +106,22 @@ impl Metrics {
 }
 
 fn read_contexts(now: &Family, cluster: &Cluster) {
-    let stats = cluster.context_stats();
-    now.gauge("scroll_contexts_open", "Scrolls that hold a pin on this node.", stats.open);
-    now.gauge("scroll_contexts_limit", "The value of search.max_open_scroll_context.", stats.limit);
-    now.counter("scroll_contexts_opened_total", "Scrolls opened.").inc_by(stats.opened_total);
-    now.counter("scroll_contexts_rejected_total", "Scrolls refused at the limit.").inc_by(stats.rejected_total);
-    now.counter("scroll_contexts_expired_total", "Scrolls whose keep-alive ran out.").inc_by(stats.expired_total);
-    now.gauge("pinned_bytes", "Disk space that scrolls keep in use.", stats.pinned_bytes);
+    for (kind, name) in [(ContextKind::Scroll, "Scrolls"), (ContextKind::PointInTime, "Points in time")] {
+        let stats = cluster.context_stats(kind);
+        let gauge =
+            |what, help, value| now.gauge(&format!("{kind}_contexts_{what}"), &format!("{name} {help}."), value);
+        gauge("open", "that hold a pin on this node", stats.open);
+        gauge("limit", "that this node may hold pins for", stats.limit);
+        for (what, help, value) in [
+            ("opened", "opened through this node", stats.opened_total),
+            ("rejected", "refused at the limit", stats.rejected_total),
+            ("expired", "whose keep-alive ran out", stats.expired_total),
+            ("cleared", "cleared, read to the end, or deleted with their index", stats.cleared_total),
+        ] {
+            now.counter(&format!("{kind}_contexts_{what}_total"), &format!("{name} {help}.")).inc_by(value);
+        }
+    }
+    now.gauge("pinned_bytes", "Disk space that only scrolls and points in time keep in use.", cluster.pinned_bytes());
 }
 
 fn read_copies(now: &Family, copies: &[CopyStats]) {

@@ -10,7 +10,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use crate::conformance;
 use crate::harness::{Client, Ledger, Node, Trio, hits, ids};
 
 /// Checks that each shard is on two nodes, which hold equally many documents. Returns the sum over the shards.
@@ -169,13 +168,4 @@ fn the_scroll_limit_holds_whichever_node_is_asked() {
 
     c.delete("/_search/scroll/_all").ok();
     assert_eq!([a, b, c].map(|node| node.metric("ostraca_scroll_contexts_open")), [0.0; 3]);
-}
-
-#[test]
-#[ignore = "needs KUBECONFIG"]
-fn three_nodes_page_as_opensearch_did() {
-    let files = ["from-size", "search-after", "scroll", "ten-thousand"];
-    let files = files.map(|name| conformance::directory().join(format!("paging/{name}.http")));
-    let failures: Vec<_> = files.iter().flat_map(|file| conformance::replay(file, &Trio::start().clients())).collect();
-    assert!(failures.is_empty(), "{} cases fail:\n{}", failures.len(), failures.join("\n"));
 }

@@ -12,13 +12,6 @@ const BULK_BYTES: usize = 10 << 20;
 /// A debug build would take minutes over a gigabyte of documents, so it gets few, and white space for the rest.
 const DOCUMENTS: usize = if cfg!(debug_assertions) { 100 } else { 50_000 };
 
-/// The memory of a process that no file backs.
-fn heap_bytes(pid: u32) -> usize {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();
-    line.trim_end_matches("kB").trim().parse::<usize>().unwrap() << 10
-}
-
 fn bulk() -> String {
     let line = |n: usize| {
         let words: Vec<_> = (0..14).map(|_| format!("w{}", fastrand::u32(..50_000))).collect();
@@ -39,7 +32,7 @@ fn a_hundred_bulks_of_ten_megabytes_at_once_are_all_indexed_in_under_512_megabyt
         let send = || assert_eq!(client.send("POST", "/pots/_bulk?filter_path=errors", &body).ok()["errors"], false);
         let senders = [(); BULKS].map(|()| scope.spawn(send));
         while !senders.iter().all(|sender| sender.is_finished()) {
-            peak = peak.max(heap_bytes(node.pid()));
+            peak = peak.max(node.heap_bytes());
             thread::sleep(Duration::from_millis(5));
         }
     });

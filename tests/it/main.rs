@@ -18,6 +18,9 @@ mod harness;
 mod jobs;
 mod memory;
 mod metrics;
+mod paging;
+#[cfg(target_os = "linux")]
+mod paging_memory;
 mod recovery;
 mod requests;
 mod scroll;

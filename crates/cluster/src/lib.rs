@@ -36,7 +36,7 @@ use model::{ClusterId, ClusterRecord, Failure, IndexDefaults, IndexId, Key, Kind
 use tokio::sync::watch;
 
 pub use self::admin::Created;
-pub use self::context::ContextStats;
+pub use self::context::{Context, ContextKind, ContextReport, ContextStats, Which};
 use self::copy::Copies;
 pub use self::copy::Recovery;
 use self::data_dir::DataDir;

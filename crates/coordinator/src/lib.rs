@@ -30,7 +30,7 @@ pub use aliases::{AliasAction, AliasNames};
 pub use get::Lookup;
 pub use health::{ActiveShards, HealthGoal, HealthReport, NodeCount, ShardCounts};
 pub use operation::{Action, Operation, VersionType, Versioning};
-pub use search::{Reply, Scope, ScrollId, Total};
+pub use search::{Hits, Pit, PitId, Reply, Scope, ScrollId, ShardFailure, Total};
 pub use target::{AliasUse, Expand, Target, TargetOptions};
 pub use update::UpdateOptions;
 pub use word_lists::{Reloaded, WordLists};

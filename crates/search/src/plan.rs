@@ -152,6 +152,11 @@ impl Plan {
 }
 
 impl Found {
+    /// Drops the hits before the page, once those of all shards are merged.
+    pub fn skip(&mut self, from: u32) {
+        self.hits.drain(..self.hits.len().min(from as usize));
+    }
+
     /// `hits` are in order, and at most one of them is of each group.
     pub(crate) fn add_hits(&mut self, hits: Vec<Hit>, order: &Order, depth: usize) {
         if self.hits.is_empty() {

@@ -13,11 +13,13 @@ mod info;
 mod maintenance;
 mod mappings;
 mod multi_search;
+mod point_in_time;
 mod query;
 mod read;
 mod reroute;
 mod scroll;
 mod search;
+mod search_reply;
 mod settings;
 mod source;
 mod tasks;
@@ -55,6 +57,12 @@ fn routes() -> Vec<Route> {
         Route::new("GET POST", &["/_search/scroll", "/_search/scroll/{scroll_id}"], scroll::next).with_body(),
         Route::new("DELETE", &["/_search/scroll", "/_search/scroll/{scroll_id}"], scroll::clear)
             .with_body().uncancellable(),
+        Route::new("POST", &["/{index}/_pit"], point_in_time::open).with_body().uncancellable(),
+        Route::new("DELETE", &["/_pit"], point_in_time::close).with_body().uncancellable(),
+        Route::new("POST", &["/{index}/_search/point_in_time"], point_in_time::create).with_body().uncancellable(),
+        Route::new("DELETE", &["/_search/point_in_time"], point_in_time::delete).with_body().uncancellable(),
+        Route::new("GET", &["/_search/point_in_time/_all"], point_in_time::list),
+        Route::new("DELETE", &["/_search/point_in_time/_all"], point_in_time::delete_all).uncancellable(),
         Route::new("POST", &["/{index}/_delete_by_query"], by_query::delete).with_body().uncancellable(),
         Route::new("POST", &["/{index}/_update_by_query"], by_query::update).with_body().uncancellable(),
         Route::new("POST", &["/_reindex"], by_query::reindex).with_body().uncancellable(),
@@ -97,6 +105,7 @@ fn routes() -> Vec<Route> {
         Route::new("POST", &["/_cluster/reroute"], reroute::reroute).with_body().uncancellable(),
         Route::new("GET", &["/_cat"], cat::list),
         Route::new("GET", &["/_cat/aliases", "/_cat/aliases/{names}"], cat::aliases),
+        Route::new("GET", &["/_cat/contexts", "/_cat/contexts/{index}"], cat::contexts),
         Route::new("GET", &["/_cat/count", "/_cat/count/{index}"], cat::count),
         Route::new("GET", &["/_cat/health"], cat::health),
         Route::new("GET", &["/_cat/indices", "/_cat/indices/{index}"], cat::indices),

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::extract::State;
+use axum::response::Response;
 use coordinator::{Expand, Scope, Target, TargetOptions};
 use futures::{StreamExt, stream};
 use model::{Failure, Kind};
@@ -15,10 +16,11 @@ use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use serde::de::value::Error as Fault;
 
-use super::search::{ScopeParams, SearchType, TuningParams, demand_exact_total, render};
-use super::{List, check_reply_length};
+use super::List;
+use super::search::{ScopeParams, SearchType, TuningParams, demand_exact_total};
+use super::search_reply::pieces;
 use crate::Node;
-use crate::http::{Error, Indices, JsonBytes, JsonWriter, Lines, compute, parse_object};
+use crate::http::{Error, Indices, JsonWriter, Lines, compute, parse_object, stream_json};
 
 const MAX_SEARCHES: usize = 10_000;
 const MAX_CONCURRENT: usize = 8;
@@ -42,6 +44,8 @@ struct Header {
     ignore_unavailable: Option<bool>,
     allow_no_indices: Option<bool>,
     expand_wildcards: Option<List>,
+    #[serde(default)]
+    allow_partial_search_results: bool,
     #[serde(rename = "search_type")]
     _search_type: Option<SearchType>,
     #[serde(rename = "request_cache")]
@@ -70,6 +74,7 @@ impl Header {
         let routing = self.routing.map(List::items).or_else(|| params.routing.clone());
         Ok(Scope {
             typed_keys: params.typed_keys,
+            partial: self.allow_partial_search_results,
             ..ScopeParams { routing, preference: self.preference }.scope(target)?
         })
     }
@@ -107,28 +112,34 @@ pub(super) async fn search(
     State(node): State<Arc<Node>>,
     Indices(target, (params, _)): Indices<(MultiParams, TuningParams)>,
     Lines(payload): Lines,
-) -> Result<JsonBytes, Error> {
+) -> Result<Response, Error> {
     let started = Instant::now();
     let searches = compute(payload.bytes.len(), || parse(&payload.bytes, &target, &params))?;
-    let (node, total_as_int) = (&node, params.rest_total_hits_as_int);
-    let run = |(scope, request): (Scope, Request)| async move {
-        let started = Instant::now();
-        let reply = node.metrics.search("search", node.coordinator.search(&scope, request)).await;
-        reply.map(|reply| render(&reply, started, total_as_int))
+    let total_as_int = params.rest_total_hits_as_int;
+    let run = move |(scope, request): (Scope, Request)| {
+        let node = node.clone();
+        async move {
+            let started = Instant::now();
+            match node.metrics.search("search", node.coordinator.stream_search(&scope, request)).await {
+                Ok(reply) => pieces(reply, started, total_as_int, r#","status":200"#).left_stream(),
+                Err(failure) => stream::iter([Ok(refusal(failure))]).right_stream(),
+            }
+        }
     };
     let concurrent = params.max_concurrent_searches.map_or(MAX_CONCURRENT, usize::from).min(MAX_CONCURRENT);
-    let mut replies = stream::iter(searches).map(run).buffered(concurrent).enumerate();
-    let mut out = Vec::from(r#"{"responses":["#);
-    while let Some((position, reply)) = replies.next().await {
-        out.raw(if position == 0 { "" } else { "," });
-        let status = reply.as_ref().map_or_else(|failure| failure.kind.class().0, |_| 200);
-        match reply {
-            Ok(JsonBytes(object)) => out.extend_from_slice(&object[..object.len() - "}".len()]),
-            Err(failure) => _ = Error(failure).write_member(out.raw("{")),
-        }
-        out.raw(r#","status":"#).value(&status).raw("}");
-        check_reply_length(&out, "searches")?;
-    }
-    out.raw(r#"],"took":"#).value(&started.elapsed().as_millis()).raw("}");
-    Ok(JsonBytes(out))
+    let replies = stream::iter(searches).map(run).buffered(concurrent).enumerate().flat_map(|(position, reply)| {
+        stream::iter([Ok(Vec::from(if position == 0 { r#"{"responses":["# } else { "," }))]).chain(reply)
+    });
+    let end = stream::once(async move {
+        // The searches count against the budget for bodies until the last has run.
+        drop(payload);
+        Ok(format!(r#"],"took":{}}}"#, started.elapsed().as_millis()).into_bytes())
+    });
+    stream_json(replies.chain(end)).await
+}
+
+fn refusal(failure: Failure) -> Vec<u8> {
+    let ((status, _), mut out) = (failure.kind.class(), Vec::from("{"));
+    Error(failure).write_member(&mut out).raw(r#","status":"#).value(&status).raw("}");
+    out
 }

@@ -7,13 +7,14 @@ use std::time::Instant;
 
 use axum::extract::State;
 use axum::http::StatusCode;
+use axum::response::Response;
 use coordinator::ScrollId;
 use model::{Failure, Kind};
 use serde::{Deserialize, Serialize};
 
 use super::List;
 use crate::Node;
-use crate::http::{Body, Error, Json, JsonBytes, Params, Path, Time};
+use crate::http::{Body, Error, Json, Params, Path, Time};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,12 +34,12 @@ pub(super) async fn next(
     Path(mut path): Path<HashMap<String, String>>,
     Params((url, params)): Params<(ScrollRequest, ScrollParams)>,
     Body(body): Body<ScrollRequest>,
-) -> Result<JsonBytes, Error> {
+) -> Result<Response, Error> {
     let started = Instant::now();
     let id = body.scroll_id.or(url.scroll_id).or(path.remove("scroll_id")).ok_or_else(no_id)?;
     let keep_alive = body.scroll.or(url.scroll).map(|Time(keep_alive)| keep_alive);
-    let reply = node.metrics.search("scroll", node.coordinator.scroll(id.parse()?, keep_alive)).await?;
-    Ok(super::search::render(&reply, started, params.rest_total_hits_as_int))
+    let reply = node.metrics.search("scroll", node.coordinator.stream_scroll(id.parse()?, keep_alive)).await?;
+    super::search_reply::respond(reply, started, params.rest_total_hits_as_int).await
 }
 
 #[derive(Deserialize)]

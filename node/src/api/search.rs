@@ -4,34 +4,48 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::extract::State;
-use coordinator::{Reply, Scope, ShardSummary, Target, Total};
+use axum::response::Response;
+use coordinator::{Scope, Target};
 use model::{Failure, Kind};
 use search::{Request, SortKey, Tracking};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::query::QueryParams;
+use super::search_reply::{Shards, respond};
 use super::source::SourceParams;
 use crate::Node;
-use crate::http::{Body, Error, Indices, Json, JsonBytes, JsonWriter, Time};
+use crate::http::{Body, Error, Indices, Json, Time};
 
 /// The parameters that say where to search.
 #[derive(Deserialize)]
 pub(super) struct ScopeParams {
     pub(super) routing: Option<Vec<String>>,
-    /// All copies of a shard have the same segments, so the choice among them cannot change an answer.
     pub(super) preference: Option<String>,
 }
 
 impl ScopeParams {
     pub(super) fn scope(self, target: Target) -> Result<Scope, Failure> {
-        if let Some(preference) = self.preference.filter(|name| name.starts_with('_') && name != "_local") {
-            return Err(Kind::IllegalArgument.because(format_args!("the [preference] [{preference}] is not supported")));
-        }
         let mut routing = self.routing.unwrap_or_default();
         routing.retain(|key| !key.is_empty());
-        Ok(Scope { target, routing, typed_keys: false })
+        let shards = preferred_shards(self.preference.as_deref().unwrap_or_default())?;
+        Ok(Scope { target, routing, shards, ..Scope::default() })
     }
+}
+
+/// The numbers after `_shards:`. All copies of a shard have the same segments, so a wish for one of them cannot change
+/// an answer. A demand could, by failing.
+fn preferred_shards(preference: &str) -> Result<Vec<u32>, Failure> {
+    let refusal = || Kind::IllegalArgument.because(format_args!("the [preference] [{preference}] is not supported"));
+    let (shards, copy) = match preference.strip_prefix("_shards:") {
+        Some(rest) => {
+            let (numbers, copy) = rest.split_once('|').unwrap_or((rest, ""));
+            (numbers.split(',').map(str::parse).collect::<Result<_, _>>().map_err(|_| refusal())?, copy)
+        }
+        None => (Vec::new(), preference),
+    };
+    let is_wish = matches!(copy, "_local" | "_primary_first" | "_replica_first") || copy.starts_with("_prefer_nodes:");
+    if is_wish || !copy.starts_with('_') { Ok(shards) } else { Err(refusal()) }
 }
 
 #[derive(Deserialize)]
@@ -60,6 +74,7 @@ pub(super) struct BodyParams {
     explain: Option<bool>,
     terminate_after: Option<String>,
     timeout: Option<String>,
+    max_result_size: Option<String>,
 }
 
 impl BodyParams {
@@ -79,6 +94,7 @@ impl BodyParams {
             ("explain", self.explain.into()),
             ("terminate_after", self.terminate_after.into()),
             ("timeout", self.timeout.into()),
+            ("max_result_size", self.max_result_size.into()),
         ];
         options.iter().filter(|(_, value)| !value.is_null()).try_for_each(|(name, value)| request.set(name, value))
     }
@@ -109,11 +125,8 @@ pub(super) async fn search(
     State(node): State<Arc<Node>>,
     Indices(target, (params, scope, query, overrides, source, _)): Indices<AllParams>,
     Body(mut body): Body<Map<String, Value>>,
-) -> Result<JsonBytes, Error> {
+) -> Result<Response, Error> {
     let started = Instant::now();
-    if params.allow_partial_search_results {
-        return Err(Kind::IllegalArgument.because("[allow_partial_search_results] can only be false").into());
-    }
     let query = query.or_body(body.shift_remove("query").as_ref())?.unwrap_or_default();
     let mut request = Request { query, ..Request::parse(&body.into())? };
     overrides.apply(&mut request)?;
@@ -122,14 +135,15 @@ pub(super) async fn search(
         demand_exact_total(&mut request)?;
     }
 
-    let scope = Scope { typed_keys: params.typed_keys, ..scope.scope(target)? };
+    let (typed_keys, partial) = (params.typed_keys, params.allow_partial_search_results);
+    let scope = Scope { typed_keys, partial, ..scope.scope(target)? };
     let reply = match params.scroll {
         Some(Time(keep_alive)) => {
-            node.metrics.search("scroll", node.coordinator.open_scroll(&scope, request, keep_alive)).await
+            node.metrics.search("scroll", node.coordinator.stream_new_scroll(&scope, request, keep_alive)).await
         }
-        None => node.metrics.search("search", node.coordinator.search(&scope, request)).await,
+        None => node.metrics.search("search", node.coordinator.stream_search(&scope, request)).await,
     };
-    Ok(render(&reply?, started, params.rest_total_hits_as_int))
+    respond(reply?, started, params.rest_total_hits_as_int).await
 }
 
 /// For `rest_total_hits_as_int`, which cannot say that a total is a lower bound.
@@ -138,49 +152,6 @@ pub(super) fn demand_exact_total(request: &mut Request) -> Result<(), Failure> {
         Tracking::UpTo(limit) => Err(Kind::IllegalArgument
             .because(format_args!("[rest_total_hits_as_int] needs an exact total, but [track_total_hits] is {limit}"))),
         Tracking::Off | Tracking::Exact => Ok(()),
-    }
-}
-
-pub(super) fn render(reply: &Reply, started: Instant, total_as_int: bool) -> JsonBytes {
-    let mut out = Vec::with_capacity(512 + reply.hits.iter().map(|hit| hit.len() + 1).sum::<usize>());
-    out.raw("{");
-    if let Some(id) = &reply.scroll_id {
-        out.raw(r#""_scroll_id":"#).value(&id.to_string()).raw(",");
-    }
-    out.raw(r#""took":"#).value(&started.elapsed().as_millis());
-    out.raw(r#","timed_out":false,"_shards":"#).value(&Shards::from(reply.shards)).raw(r#","hits":{"#);
-    match (reply.total, total_as_int) {
-        (Some(total), true) => out.raw(r#""total":"#).value(&total.value).raw(","),
-        (None, true) => out.raw(r#""total":-1,"#),
-        (Some(Total { value, exact }), false) => {
-            let relation = if exact { "eq" } else { "gte" };
-            out.raw(r#""total":{"value":"#).value(&value).raw(r#","relation":"#).value(relation).raw("},")
-        }
-        (None, false) => &mut out,
-    };
-    out.raw(r#""max_score":"#).value(&reply.max_score).raw(r#","hits":["#);
-    for (n, hit) in reply.hits.iter().enumerate() {
-        out.raw(if n == 0 { "" } else { "," }).extend_from_slice(hit);
-    }
-    out.raw("]}");
-    if let Some(aggregations) = &reply.aggregations {
-        out.raw(r#","aggregations":"#).value(aggregations);
-    }
-    out.raw("}");
-    JsonBytes(out)
-}
-
-#[derive(Serialize)]
-struct Shards {
-    total: u32,
-    successful: u32,
-    skipped: u32,
-    failed: u32,
-}
-
-impl From<ShardSummary> for Shards {
-    fn from(ShardSummary { total, successful, failed }: ShardSummary) -> Self {
-        Self { total, successful, skipped: 0, failed }
     }
 }
 
@@ -193,7 +164,7 @@ pub(super) struct CountRequest {
 #[derive(Serialize)]
 pub(super) struct CountReply {
     count: u64,
-    _shards: Shards,
+    _shards: Shards<'static>,
 }
 
 pub(super) async fn count(

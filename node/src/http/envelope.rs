@@ -2,19 +2,21 @@
 
 use std::panic::AssertUnwindSafe;
 
+use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::Request;
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use axum::http::{HeaderName, HeaderValue};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use futures::FutureExt;
-use model::Kind;
+use futures::{FutureExt, StreamExt};
+use model::{Failure, Kind};
 use serde::Deserialize;
 
-use super::filter_path::FilterPath;
+use super::filter_path::{FilterPath, Filtering};
 use super::params::Query;
+use super::pretty::Indenter;
 use super::reply::{Failed, JSON};
-use super::{Error, body, compute, pretty};
+use super::{Error, body, compute};
 
 /// Elastic's clients refuse a server that does not send it.
 const PRODUCT: HeaderName = HeaderName::from_static("x-elastic-product");
@@ -55,15 +57,23 @@ async fn handle(request: Request, next: Next) -> Result<Response, Error> {
     }
 
     let (mut head, json) = response.into_parts();
-    let mut json = axum::body::to_bytes(json, usize::MAX).await.map_err(|error| Kind::Internal.because(error))?;
-    if let Some(filter) = filter {
-        json = compute(json.len(), || filter.apply(&json))?.into();
-    }
-    if style.pretty {
-        json = compute(json.len(), || pretty::indent(&json)).into();
-    }
     head.headers.remove(CONTENT_LENGTH);
-    Ok(Response::from_parts(head, json.into()))
+    let (mut filter, mut indenter) = (filter.map(Filtering::new), style.pretty.then(Indenter::default));
+    let mut restyle = move |piece: Result<Bytes, axum::Error>| {
+        let mut json = piece.map_err(|error| Kind::Internal.because(error))?;
+        if let Some(filter) = &mut filter {
+            json = compute(json.len(), || filter.feed(&json))?.into();
+        }
+        if let Some(indenter) = &mut indenter {
+            json = compute(json.len(), || indenter.feed(&json)).into();
+        }
+        Ok::<_, Failure>(json)
+    };
+    let json = match json.size_hint().exact() {
+        Some(_) => restyle(axum::body::to_bytes(json, usize::MAX).await)?.into(),
+        None => Body::from_stream(json.into_data_stream().map(restyle)),
+    };
+    Ok(Response::from_parts(head, json))
 }
 
 #[cfg(test)]

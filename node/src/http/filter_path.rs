@@ -12,7 +12,7 @@ use super::tokens::Tokens;
 /// Positions in [`FilterPath::steps`].
 type Steps = u128;
 
-/// Filtering recurses, and `**` follows a document to any depth.
+/// `**` follows a document to any depth.
 const MAX_DEPTH: usize = 256;
 
 #[derive(Default)]
@@ -54,13 +54,6 @@ impl FilterPath {
         Ok((filter.first != 0).then_some(filter))
     }
 
-    pub(super) fn apply(&self, json: &[u8]) -> Result<Vec<u8>, Failure> {
-        let mut pass = Pass { filter: self, tokens: Tokens(json), out: Vec::new() };
-        let is_array = pass.tokens.peek() == Some(b'[');
-        let kept = pass.value(self.first, self.first & !self.excluding == 0, 0)?;
-        Ok(if kept { pass.out } else { Vec::from(if is_array { "[]" } else { "{}" }) })
-    }
-
     /// The steps that come after `key`, and the last steps of the paths that end at it.
     fn follow(&self, mut current: Steps, key: &str) -> (Steps, Steps) {
         let (mut stay, mut taken) = (0, 0);
@@ -91,70 +84,107 @@ fn steps(path: &str) -> impl Iterator<Item = Step> {
     })
 }
 
-struct Pass<'a> {
-    filter: &'a FilterPath,
-    tokens: Tokens<'a>,
+/// A filter at work on one reply, which it takes piece by piece.
+pub(super) struct Filtering {
+    filter: FilterPath,
+    /// The containers that are being filtered, from the outermost.
+    open: Vec<Container>,
+    /// How deep the last piece ended in a value that is kept or dropped whole, and whether it is kept.
+    within: (usize, bool),
+    /// What has not been handed out yet.
     out: Vec<u8>,
 }
 
-impl Pass<'_> {
-    /// Filters the next value, and returns whether any of it is kept. If not, the caller takes the output back.
-    fn value(&mut self, mut steps: Steps, included: bool, depth: usize) -> Result<bool, Failure> {
-        if included {
-            steps &= self.filter.excluding;
-        }
-        let undecided = if included { steps != 0 } else { steps & !self.filter.excluding != 0 };
-        if undecided && matches!(self.tokens.peek(), Some(b'{' | b'[')) {
-            return self.container(steps, included, depth);
-        }
-        let value = self.tokens.value();
-        if included {
-            self.out.extend_from_slice(value);
-        }
-        Ok(included)
+struct Container {
+    is_object: bool,
+    steps: Steps,
+    included: bool,
+    is_empty: bool,
+    /// Whether any of it is kept. Until then, the output may be taken back to `mark`.
+    is_kept: bool,
+    mark: usize,
+}
+
+impl Filtering {
+    pub(super) fn new(filter: FilterPath) -> Self {
+        Self { filter, open: Vec::new(), within: (0, false), out: Vec::new() }
     }
 
-    fn container(&mut self, steps: Steps, included: bool, depth: usize) -> Result<bool, Failure> {
-        if depth > MAX_DEPTH {
+    /// Returns the output that is certain by now. A piece must not end within a token, or between a key and its value.
+    pub(super) fn feed(&mut self, json: &[u8]) -> Result<Vec<u8>, Failure> {
+        let mut tokens = Tokens(json);
+        while let Some(byte) = tokens.peek() {
+            match byte {
+                _ if self.within.0 > 0 => self.pass(&mut tokens),
+                b',' => _ = tokens.next(),
+                b'}' | b']' => self.close(tokens.next().unwrap_or_default()),
+                _ => self.item(&mut tokens)?,
+            }
+        }
+        let certain = self.open.iter().find(|container| !container.is_kept).map_or(self.out.len(), |it| it.mark);
+        self.open.iter_mut().for_each(|container| container.mark = container.mark.saturating_sub(certain));
+        let uncertain = self.out.split_off(certain);
+        Ok(std::mem::replace(&mut self.out, uncertain))
+    }
+
+    /// Takes a member of an object, an item of an array, or the whole reply.
+    fn item(&mut self, tokens: &mut Tokens) -> Result<(), Failure> {
+        let FilterPath { first, excluding, .. } = self.filter;
+        let (mut steps, mut included, mut follows, mut key) = (first, first & !excluding == 0, false, None);
+        if let Some(parent) = self.open.last_mut() {
+            parent.is_empty = false;
+            (steps, included, follows) = (parent.steps, parent.included, parent.is_kept);
+            key = parent.is_object.then(|| tokens.next()).flatten();
+        }
+        if let Some(key) = key {
+            tokens.next();
+            let (next, ended) = self.filter.follow(steps, &decode(key));
+            (steps, included) = if ended & excluding != 0 { (0, false) } else { (next, included || ended != 0) };
+        }
+        if included {
+            steps &= excluding;
+        }
+        let undecided = if included { steps != 0 } else { steps & !excluding != 0 };
+        let opening = tokens.peek().filter(|byte| undecided && matches!(byte, b'{' | b'['));
+
+        let mark = self.out.len();
+        if included || opening.is_some() {
+            self.out.extend(follows.then_some(b','));
+            key.into_iter().for_each(|key| self.out.extend(key.iter().chain(b":")));
+        }
+        let Some(opening) = opening else {
+            self.within.1 = included;
+            self.pass(tokens);
+            return Ok(());
+        };
+        if self.open.len() > MAX_DEPTH {
             let reason = format!("[filter_path] follows a reply at most {MAX_DEPTH} levels deep");
             return Err(Kind::IllegalArgument.because(reason));
         }
-        let opening = self.tokens.next().unwrap_or_default();
-        self.out.extend_from_slice(opening);
-        let (mut empty, mut any_kept) = (true, false);
-        while self.tokens.peek().is_some_and(|byte| byte != b'}' && byte != b']') {
-            if !std::mem::take(&mut empty) {
-                self.tokens.next();
-            }
-            let mark = self.out.len();
-            if any_kept {
-                self.out.push(b',');
-            }
-            let kept = if opening == b"{" {
-                self.member(steps, included, depth + 1)?
-            } else {
-                self.value(steps, included, depth + 1)?
-            };
-            if !kept {
-                self.out.truncate(mark);
-            }
-            any_kept |= kept;
-        }
-        self.out.extend_from_slice(self.tokens.next().unwrap_or_default());
-        Ok(any_kept || empty && included)
+        tokens.next();
+        self.out.push(opening);
+        self.open.push(Container { is_object: opening == b'{', steps, included, is_empty: true, is_kept: false, mark });
+        Ok(())
     }
 
-    fn member(&mut self, steps: Steps, included: bool, depth: usize) -> Result<bool, Failure> {
-        let key = self.tokens.next().unwrap_or_default();
-        self.tokens.next();
-        let (steps, ended) = self.filter.follow(steps, &decode(key));
-        if ended & self.filter.excluding != 0 {
-            self.tokens.value();
-            return Ok(false);
+    fn pass(&mut self, tokens: &mut Tokens) {
+        let text = tokens.value(&mut self.within.0);
+        if self.within.1 {
+            self.keep(text);
         }
-        self.out.extend_from_slice(key);
-        self.out.push(b':');
-        self.value(steps, included || ended != 0, depth)
+    }
+
+    fn close(&mut self, closing: &[u8]) {
+        match self.open.pop() {
+            Some(it) if it.is_kept || it.is_empty && it.included || self.open.is_empty() => self.keep(closing),
+            Some(dropped) => self.out.truncate(dropped.mark),
+            None => {}
+        }
+    }
+
+    fn keep(&mut self, text: &[u8]) {
+        self.out.extend_from_slice(text);
+        self.open.iter_mut().rev().take_while(|container| !container.is_kept).for_each(|it| it.is_kept = true);
     }
 }
 
@@ -174,8 +204,14 @@ mod tests {
     use super::*;
 
     fn filtered(paths: &str, json: &str) -> Result<String, Failure> {
+        in_pieces(paths, [json.as_bytes().to_vec()])
+    }
+
+    fn in_pieces(paths: &str, pieces: impl IntoIterator<Item = Vec<u8>>) -> Result<String, Failure> {
         let paths: Vec<_> = paths.split(',').map(String::from).collect();
-        Ok(String::from_utf8(FilterPath::new(&paths)?.unwrap().apply(json.as_bytes())?).unwrap())
+        let mut filter = Filtering::new(FilterPath::new(&paths)?.unwrap());
+        let pieces: Result<Vec<_>, _> = pieces.into_iter().map(|piece| filter.feed(&piece)).collect();
+        Ok(String::from_utf8(pieces?.concat()).unwrap())
     }
 
     #[test]
@@ -216,11 +252,15 @@ mod tests {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
         #[test]
-        fn the_result_is_json_that_the_same_filter_leaves_alone(
+        fn the_result_is_json_that_the_same_filter_leaves_alone_however_it_is_cut(
             json in any_json(),
             paths in r"-?(a|b|\*|\*\*)(\.(a|b|\*|\*\*)){0,2}(,-?[ab*](\.[ab*])?){0,2}",
         ) {
-            let once = filtered(&paths, &serde_json::json!({"a": json}).to_string()).unwrap();
+            let json = serde_json::json!({"a": json}).to_string();
+            let once = filtered(&paths, &json).unwrap();
+            let tokens: Vec<_> = Tokens(json.as_bytes()).collect();
+            let pieces = tokens.chunk_by(|a, b| *a == b":" || *b == b":").map(<[_]>::concat);
+            prop_assert_eq!(&in_pieces(&paths, pieces).unwrap(), &once);
             prop_assert!(serde_json::from_str::<Value>(&once).is_ok(), "{once}");
             prop_assert_eq!(filtered(&paths, &once).unwrap(), once);
         }

@@ -15,7 +15,7 @@ pub(crate) use self::body::{Body, Lines, Payload, parse_object};
 pub(crate) use self::budget::Budget;
 pub(crate) use self::listener::Lenient;
 pub(crate) use self::params::{Indices, Params, Path, Time};
-pub(crate) use self::reply::{Cause, Error, Json, JsonBytes, JsonWriter};
+pub(crate) use self::reply::{Cause, Error, Json, JsonBytes, JsonWriter, stream_json};
 pub(crate) use self::route::{Route, router};
 
 /// Work on fewer bytes than this takes a few milliseconds, and may hold up an async thread.

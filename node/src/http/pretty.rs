@@ -5,35 +5,45 @@ use super::tokens::Tokens;
 /// Deeper levels are not indented further, so that the output stays in proportion to the input.
 const MAX_INDENTED_DEPTH: usize = 32;
 
-pub(super) fn indent(json: &[u8]) -> Vec<u8> {
-    let mut out = Vec::with_capacity(2 * json.len());
-    let mut tokens = Tokens(json);
-    let mut depth = 0_usize;
-    let new_line = |out: &mut Vec<u8>, depth: usize| {
-        out.push(b'\n');
-        out.resize(out.len() + 2 * depth.min(MAX_INDENTED_DEPTH), b' ');
-    };
-    while let Some(token) = tokens.next() {
-        match token {
-            b"{" | b"[" if matches!(tokens.peek(), Some(b'}' | b']')) => {
-                out.extend([token, b" ", tokens.next().unwrap_or_default()].concat());
+/// Takes a reply piece by piece.
+#[derive(Default)]
+pub(super) struct Indenter {
+    depth: usize,
+}
+
+impl Indenter {
+    pub(super) fn feed(&mut self, json: &[u8]) -> Vec<u8> {
+        let mut out = Vec::with_capacity(2 * json.len());
+        let mut tokens = Tokens(json);
+        while let Some(token) = tokens.next() {
+            match token {
+                b"{" | b"[" if matches!(tokens.peek(), Some(b'}' | b']')) => {
+                    out.extend([token, b" ", tokens.next().unwrap_or_default()].concat());
+                }
+                b"{" | b"[" | b"," => {
+                    self.depth += usize::from(token != b",");
+                    out.extend_from_slice(token);
+                    self.new_line(&mut out);
+                }
+                b"}" | b"]" => {
+                    self.depth = self.depth.saturating_sub(1);
+                    self.new_line(&mut out);
+                    out.extend_from_slice(token);
+                }
+                b":" => out.extend_from_slice(b" : "),
+                _ => out.extend_from_slice(token),
             }
-            b"{" | b"[" | b"," => {
-                depth += usize::from(token != b",");
-                out.extend_from_slice(token);
-                new_line(&mut out, depth);
+            if self.depth == 0 {
+                out.push(b'\n');
             }
-            b"}" | b"]" => {
-                depth = depth.saturating_sub(1);
-                new_line(&mut out, depth);
-                out.extend_from_slice(token);
-            }
-            b":" => out.extend_from_slice(b" : "),
-            _ => out.extend_from_slice(token),
         }
+        out
     }
-    out.push(b'\n');
-    out
+
+    fn new_line(&self, out: &mut Vec<u8>) {
+        out.push(b'\n');
+        out.resize(out.len() + 2 * self.depth.min(MAX_INDENTED_DEPTH), b' ');
+    }
 }
 
 #[cfg(test)]
@@ -52,6 +62,10 @@ mod tests {
   "c" : "\\"
 }
 "#;
-        assert_eq!(String::from_utf8(indent(json)).unwrap(), expected);
+        for cut in [r#"{"a":["#.len(), r#"{"a":[1.10"#.len(), json.len()] {
+            let mut indenter = Indenter::default();
+            let pieces = [indenter.feed(&json[..cut]), indenter.feed(&json[cut..])];
+            assert_eq!(String::from_utf8(pieces.concat()).unwrap(), expected);
+        }
     }
 }

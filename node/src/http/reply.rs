@@ -3,13 +3,18 @@
 //! Replies are compact, because some shippers search them for bytes such as `"errors":true`.
 
 use axum::Extension;
+use axum::body::Body;
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 use model::{Failure, Kind};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 pub(super) const JSON: &str = "application/json";
+
+/// A reply in pieces is sent whole, with its length, unless it passes this many bytes.
+const WHOLE_BYTES: usize = 4 << 20;
 
 pub(crate) struct Json<T>(pub(crate) T);
 
@@ -27,10 +32,30 @@ pub(crate) struct JsonBytes(pub(crate) Vec<u8>);
 
 impl IntoResponse for JsonBytes {
     fn into_response(self) -> Response {
-        let mut response = Response::new(self.0.into());
-        response.headers_mut().insert(CONTENT_TYPE, const { HeaderValue::from_static(JSON) });
-        response
+        json_response(self.0.into())
     }
+}
+
+fn json_response(body: Body) -> Response {
+    let mut response = Response::new(body);
+    response.headers_mut().insert(CONTENT_TYPE, const { HeaderValue::from_static(JSON) });
+    response
+}
+
+/// A reply whose pieces are made as the client reads them. Once it has begun, a failure can only break the connection.
+///
+/// A piece ends after a value, a comma, or the bracket that opens an array which is not empty.
+pub(crate) async fn stream_json(
+    pieces: impl Stream<Item = Result<Vec<u8>, Failure>> + Send + 'static,
+) -> Result<Response, Error> {
+    let mut pieces = pieces.boxed();
+    let mut start = pieces.try_next().await?.unwrap_or_default();
+    while start.len() <= WHOLE_BYTES {
+        let Some(piece) = pieces.try_next().await? else { return Ok(json_response(start.into())) };
+        start.extend(piece);
+    }
+    let rest = pieces.inspect_err(|failure| tracing::warn!(reason = ?failure.reason, "breaking off a reply"));
+    Ok(json_response(Body::from_stream(stream::iter([Ok(start)]).chain(rest))))
 }
 
 /// Writes JSON piece by piece, for replies that are long or that embed documents.

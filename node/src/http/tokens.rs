@@ -28,17 +28,17 @@ impl<'a> Tokens<'a> {
         self.0.first().copied()
     }
 
-    /// Passes over the next value, however deep, and returns its text.
-    pub(super) fn value(&mut self) -> &'a [u8] {
+    /// Passes over the next value, or the rest of one that is `depth` brackets deep, and returns its text. If the text
+    /// ends before the value, `depth` says how deep.
+    pub(super) fn value(&mut self, depth: &mut usize) -> &'a [u8] {
         let start = self.0;
-        let mut depth = 0_usize;
         for token in self.by_ref() {
             match token[0] {
-                b'{' | b'[' => depth += 1,
-                b'}' | b']' => depth = depth.saturating_sub(1),
+                b'{' | b'[' => *depth += 1,
+                b'}' | b']' => *depth = depth.saturating_sub(1),
                 _ => {}
             }
-            if depth == 0 {
+            if *depth == 0 {
                 break;
             }
         }

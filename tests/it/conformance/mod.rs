@@ -14,7 +14,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use self::script::Step;
-use crate::harness::{Client, Node, Reply};
+use crate::harness::{Client, Node, Reply, Trio};
 
 /// What a file may write plainly, but a URL may not.
 const ESCAPED: &AsciiSet = &CONTROLS
@@ -91,5 +91,14 @@ fn a_node_replies_as_opensearch_did() {
     assert!(!files.is_empty(), "there are no cases");
     files.sort();
     let failures: Vec<_> = files.iter().flat_map(|file| replay(file, &[Node::start().client()])).collect();
+    assert!(failures.is_empty(), "{} cases fail:\n{}", failures.len(), failures.join("\n"));
+}
+
+#[test]
+#[ignore = "needs KUBECONFIG"]
+fn three_nodes_page_and_write_as_opensearch_did() {
+    let parts = ["paging", "bulk", "documents", "reports/bulk-and-paging.http"];
+    let files = parts.iter().flat_map(|part| files(&directory().join(part)));
+    let failures: Vec<_> = files.flat_map(|file| replay(&file, &Trio::start().clients())).collect();
     assert!(failures.is_empty(), "{} cases fail:\n{}", failures.len(), failures.join("\n"));
 }

@@ -62,6 +62,14 @@ impl Node {
         self.process.child.id()
     }
 
+    /// The memory of the process that no file backs.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid())).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();
+        line.trim_end_matches("kB").trim().parse::<usize>().unwrap() << 10
+    }
+
     pub(crate) fn stdout(&self) -> String {
         self.process.printed("stdout")
     }

@@ -3,20 +3,22 @@
 //! A pin only keeps files. The primary chooses the checkpoint and passes the pin on, so that a position in it
 //! means the same on every copy.
 
+mod report;
 mod table;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
+use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bytes::Bytes;
 use engine::Checkpoint;
 use futures::future::join_all;
-use model::{ContextId, Failure, Kind, ShardId};
+use model::{ContextId, Failure, Kind, ShardId, State};
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
 
+pub use self::report::{ContextReport, ContextStats};
 pub(crate) use self::table::{Contexts, Pin};
 use crate::copy::Copies;
 use crate::local::Local;
@@ -27,19 +29,45 @@ use crate::{Cluster, Result};
 const EXPIRY_INTERVAL: Duration = Duration::from_millis(250);
 const PATIENCE: Duration = Duration::from_secs(5);
 
-/// The contexts of one node.
-#[derive(Clone, Copy, Debug)]
-pub struct ContextStats {
-    /// Those that it holds a pin for.
-    pub open: u64,
-    pub limit: u64,
-    /// Those that were opened through it.
-    pub opened_total: u64,
-    /// Those that were asked for through it, and refused by any node's limit.
-    pub rejected_total: u64,
-    pub expired_total: u64,
-    /// The size of the segments that only pins still keep.
-    pub pinned_bytes: u64,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Context {
+    pub id: ContextId,
+    pub kind: ContextKind,
+    /// Since the Unix epoch.
+    pub opened_ms: u64,
+    pub keep_alive: Duration,
+    /// Only its opener reads it.
+    pub request: Bytes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ContextKind {
+    Scroll,
+    PointInTime,
+}
+
+/// Some contexts.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Which {
+    These(Vec<ContextId>),
+    All(ContextKind),
+}
+
+impl ContextKind {
+    /// The setting that says how many a node may hold pins for, and its value.
+    fn limit(self, state: &State) -> (&'static str, u64) {
+        let settings = &state.cluster.settings;
+        match self {
+            Self::Scroll => ("search.max_open_scroll_context", settings.max_open_scroll_context().into()),
+            Self::PointInTime => ("search.max_open_pit_context", settings.max_open_pit_context().into()),
+        }
+    }
+}
+
+impl fmt::Display for ContextKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Scroll { "scroll" } else { "pit" })
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,25 +80,26 @@ struct Recall(ContextId);
 struct Renew(ContextId, Option<Duration>);
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Close(Option<Vec<ContextId>>);
+struct Close(Which);
 
-call!(PinShard -> (), Recall -> Option<Bytes>, Renew -> (), Close -> Vec<ContextId>);
+call!(PinShard -> (), Recall -> Option<Context>, Renew -> (), Close -> Vec<ContextId>);
 
 pub(crate) fn serve(copies: &Arc<Copies>) {
     let (local, transport) = (&copies.local, &copies.local.transport);
     transport.serve_with(copies, |copies, PinShard(to, pin)| async move { copies.primary(to).await?.pin(pin).await });
-    transport.serve_with(local, |local, Recall(id)| async move { Ok(local.contexts.request(id)) });
+    transport.serve_with(copies, |copies, report::ListContexts| async move { Ok(report::list(&copies)) });
+    transport.serve_with(local, |local, Recall(id)| async move { Ok(local.contexts.get(id)) });
     transport.serve_with(local, |local, Renew(id, keep_alive)| async move {
         local.contexts.renew(id, keep_alive);
         Ok(())
     });
-    transport.serve_with(local, |local, Close(ids)| async move { Ok(local.contexts.close(ids)) });
+    transport.serve_with(local, |local, Close(which)| async move { Ok(local.contexts.close(which)) });
 }
 
 pub(crate) async fn expire(local: Arc<Local>) {
     loop {
         sleep(EXPIRY_INTERVAL).await;
-        local.contexts.expired.fetch_add(local.contexts.expire(&local.state()) as u64, Ordering::Relaxed);
+        local.contexts.expire(&local.state());
     }
 }
 
@@ -80,15 +109,9 @@ fn missing(id: ContextId) -> Failure {
 
 impl Cluster {
     /// Pins what searches see of each shard now. If any node's limit refuses it, nothing stays pinned.
-    pub async fn open_context(
-        &self,
-        id: ContextId,
-        shards: &[ShardId],
-        keep_alive: Duration,
-        request: Bytes,
-    ) -> Result<()> {
+    pub async fn open_context(&self, context: Context, shards: &[ShardId]) -> Result<()> {
         let (local, deadline) = (&self.local, Instant::now() + routing::PATIENCE);
-        let pin = Pin { context: id, keep_alive, request, remaining: None };
+        let (id, kind, pin) = (context.id, context.kind, Pin { context, remaining: None });
         let pinned = if shards.is_empty() {
             local.contexts.pin(&local.state(), pin, None)
         } else {
@@ -96,23 +119,24 @@ impl Cluster {
                 |&shard| routing::call_primary(local, shard, deadline, |to, _, _| PinShard(to, pin.clone()));
             join_all(shards.iter().map(pin_shard).collect::<Vec<_>>()).await.into_iter().collect()
         };
-        match &pinned {
-            Ok(()) => drop(local.contexts.opened.fetch_add(1, Ordering::Relaxed)),
-            Err(failure) => {
-                local.contexts.rejected.fetch_add(u64::from(failure.kind == Kind::Rejected), Ordering::Relaxed);
-                self.close_contexts(Some(vec![id])).await;
-            }
+        local.contexts.with_stats(kind, |stats| match &pinned {
+            Ok(()) => stats.opened_total += 1,
+            Err(failure) => stats.rejected_total += u64::from(failure.kind == Kind::Rejected),
+        });
+        if pinned.is_err() {
+            self.close_contexts(Which::These(vec![id])).await;
         }
         pinned
     }
 
-    /// The request that a context was opened with, from whichever node holds it.
-    pub async fn context_request(&self, id: ContextId) -> Result<Bytes> {
-        if let Some(request) = self.local.contexts.request(id) {
-            return Ok(request);
+    /// An open context, from whichever node holds it.
+    pub async fn context(&self, kind: ContextKind, id: ContextId) -> Result<Context> {
+        let mut context = self.local.contexts.get(id);
+        if context.is_none() {
+            let replies = self.local.transport.broadcast(Recall(id), PATIENCE).await;
+            context = replies.into_iter().find_map(|(_, context)| context.ok()?);
         }
-        let replies = self.local.transport.broadcast(Recall(id), PATIENCE).await;
-        replies.into_iter().find_map(|(_, request)| request.ok()?).ok_or_else(|| missing(id))
+        context.filter(|context| context.kind == kind).ok_or_else(|| missing(id))
     }
 
     /// This node's pin of a context on a shard. After [`Kind::ContextMissing`], try the next reader.
@@ -129,28 +153,10 @@ impl Cluster {
         }
     }
 
-    /// Closes some contexts or all, and returns those that were open.
-    pub async fn close_contexts(&self, ids: Option<Vec<ContextId>>) -> Vec<ContextId> {
-        let replies = self.local.transport.broadcast(Close(ids), PATIENCE).await;
+    /// Returns those that were open.
+    pub async fn close_contexts(&self, which: Which) -> Vec<ContextId> {
+        let replies = self.local.transport.broadcast(Close(which), PATIENCE).await;
         let closed: BTreeSet<_> = replies.into_iter().filter_map(|(_, closed)| closed.ok()).flatten().collect();
         closed.into_iter().collect()
-    }
-
-    pub fn context_stats(&self) -> ContextStats {
-        let contexts = &self.local.contexts;
-        let files =
-            |checkpoint: Arc<Checkpoint>| checkpoint.segments().iter().map(|view| view.file()).collect::<Vec<_>>();
-        let mut pinned: HashSet<_> = contexts.pinned().into_values().flat_map(files).collect();
-        for file in self.copies.all().iter().filter_map(|copy| Some(copy.store().ok()?.shown())).flat_map(files) {
-            pinned.remove(&file);
-        }
-        ContextStats {
-            open: contexts.len() as u64,
-            limit: self.state().cluster.settings.max_open_scroll_context().into(),
-            opened_total: contexts.opened.load(Ordering::Relaxed),
-            rejected_total: contexts.rejected.load(Ordering::Relaxed),
-            expired_total: contexts.expired.load(Ordering::Relaxed),
-            pinned_bytes: pinned.iter().map(|file| file.bytes).sum(),
-        }
     }
 }

@@ -2,116 +2,147 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use bytes::Bytes;
-use engine::Checkpoint;
+use engine::{Checkpoint, CheckpointId};
 use model::{ContextId, Kind, ShardId, State};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
+use super::{Context, ContextKind, ContextStats, Which};
 use crate::Result;
 
 /// A context, as a node needs it to hold a pin.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Pin {
-    pub(super) context: ContextId,
-    pub(super) keep_alive: Duration,
-    pub(super) request: Bytes,
+    pub(super) context: Context,
     /// The time that it has left, if it is open already. The limit refuses only new contexts.
     pub(super) remaining: Option<Duration>,
 }
 
-struct Context {
-    keep_alive: Duration,
-    expires: Instant,
-    request: Bytes,
-    checkpoints: BTreeMap<ShardId, Arc<Checkpoint>>,
+pub(super) struct Entry {
+    pub(super) context: Context,
+    pub(super) expires: Instant,
+    /// By ascending shard.
+    pub(super) checkpoints: Vec<(ShardId, Arc<Checkpoint>)>,
 }
 
 #[derive(Default)]
-pub(crate) struct Contexts {
-    open: Mutex<HashMap<ContextId, Context>>,
-    pub(super) opened: AtomicU64,
-    pub(super) rejected: AtomicU64,
-    pub(super) expired: AtomicU64,
+pub(crate) struct Contexts(Mutex<Table>);
+
+#[derive(Default)]
+struct Table {
+    entries: HashMap<ContextId, Entry>,
+    /// For each [`ContextKind`].
+    stats: [ContextStats; 2],
 }
 
 impl Contexts {
     /// Adds a context's pin on a shard. Its first pin on this node takes a slot.
     pub(crate) fn pin(&self, state: &State, pin: Pin, checkpoint: Option<(ShardId, Arc<Checkpoint>)>) -> Result<()> {
-        let limit = state.cluster.settings.max_open_scroll_context();
-        let mut open = self.open.lock();
-        if pin.remaining.is_none() && open.len() >= limit as usize && !open.contains_key(&pin.context) {
-            return Err(Kind::Rejected.because(format_args!(
-                "Trying to create too many scroll contexts. Must be less than or equal to: [{limit}]. This limit can \
-                 be set by changing the [search.max_open_scroll_context] setting."
-            )));
+        let Pin { context, remaining } = pin;
+        let Table { entries, stats } = &mut *self.0.lock();
+        if !entries.contains_key(&context.id) {
+            let (open, (setting, limit)) = (&mut stats[context.kind as usize].open, context.kind.limit(state));
+            if remaining.is_none() && *open >= limit {
+                return Err(Kind::Rejected.because(format_args!(
+                    "Trying to create too many {} contexts. Must be less than or equal to: [{limit}]. This limit can \
+                     be set by changing the [{setting}] setting.",
+                    context.kind
+                )));
+            }
+            *open += 1;
         }
-        let expires = Instant::now() + pin.remaining.unwrap_or(pin.keep_alive);
-        let new =
-            || Context { keep_alive: pin.keep_alive, expires, request: pin.request, checkpoints: BTreeMap::new() };
-        open.entry(pin.context).or_insert_with(new).checkpoints.extend(checkpoint);
+        let expires = Instant::now() + remaining.unwrap_or(context.keep_alive);
+        let entry = entries.entry(context.id).or_insert(Entry { context, expires, checkpoints: Vec::new() });
+        if let Some((shard, checkpoint)) = checkpoint {
+            match entry.place_of(shard) {
+                Ok(place) => entry.checkpoints[place].1 = checkpoint,
+                Err(place) => entry.checkpoints.insert(place, (shard, checkpoint)),
+            }
+        }
         Ok(())
     }
 
-    /// The pins to pass on to another copy of a shard.
-    pub(crate) fn pins_on(&self, shard: ShardId) -> Vec<(Pin, Arc<Checkpoint>)> {
-        let open = self.open.lock();
-        let pins = open.iter().filter_map(|(&context, Context { keep_alive, expires, request, checkpoints })| {
-            let remaining = Some(expires.duration_since(Instant::now()));
-            let pin = Pin { context, keep_alive: *keep_alive, request: request.clone(), remaining };
-            Some((pin, Arc::clone(checkpoints.get(&shard)?)))
+    /// The pins to pass on to another copy of a shard, by checkpoint.
+    pub(crate) fn pins_on(&self, shard: ShardId) -> Vec<(Arc<Checkpoint>, Vec<Pin>)> {
+        let mut pins = BTreeMap::<CheckpointId, (_, Vec<_>)>::new();
+        self.for_each(|entry| {
+            if let Some(checkpoint) = entry.checkpoint(shard) {
+                let remaining = Some(entry.expires.duration_since(Instant::now()));
+                let (_, pins) = pins.entry(checkpoint.id()).or_insert_with(|| (Arc::clone(checkpoint), Vec::new()));
+                pins.push(Pin { context: entry.context.clone(), remaining });
+            }
         });
-        pins.collect()
+        pins.into_values().collect()
     }
 
-    fn with_live<T>(&self, id: ContextId, use_it: impl FnOnce(&mut Context) -> Option<T>) -> Option<T> {
-        self.open.lock().get_mut(&id).filter(|context| context.expires > Instant::now()).and_then(use_it)
+    pub(super) fn for_each(&self, visit: impl FnMut(&Entry)) {
+        self.0.lock().entries.values().for_each(visit);
     }
 
-    pub(super) fn request(&self, id: ContextId) -> Option<Bytes> {
-        self.with_live(id, |context| Some(context.request.clone()))
+    fn with_live<T>(&self, id: ContextId, use_it: impl FnOnce(&mut Entry) -> Option<T>) -> Option<T> {
+        self.0.lock().entries.get_mut(&id).filter(|entry| entry.expires > Instant::now()).and_then(use_it)
+    }
+
+    pub(super) fn get(&self, id: ContextId) -> Option<Context> {
+        self.with_live(id, |entry| Some(entry.context.clone()))
     }
 
     pub(super) fn checkpoint(&self, id: ContextId, shard: ShardId) -> Option<Arc<Checkpoint>> {
-        self.with_live(id, |context| context.checkpoints.get(&shard).cloned())
+        self.with_live(id, |entry| entry.checkpoint(shard).cloned())
     }
 
     pub(super) fn renew(&self, id: ContextId, keep_alive: Option<Duration>) {
-        self.with_live(id, |context| {
-            context.keep_alive = keep_alive.unwrap_or(context.keep_alive);
-            context.expires = Instant::now() + context.keep_alive;
+        self.with_live(id, |Entry { context, expires, .. }| {
+            context.keep_alive = match (keep_alive, context.kind) {
+                (None, _) => context.keep_alive,
+                (Some(asked), ContextKind::Scroll) => asked,
+                // Several clients may share it, and each counts on the time that it asked for.
+                (Some(asked), ContextKind::PointInTime) => asked.max(context.keep_alive),
+            };
+            *expires = Instant::now() + context.keep_alive;
             Some(())
         });
     }
 
-    /// Closes some contexts or all, and returns those that were open.
-    pub(super) fn close(&self, ids: Option<Vec<ContextId>>) -> Vec<ContextId> {
-        let mut open = self.open.lock();
-        let ids = ids.unwrap_or_else(|| open.keys().copied().collect());
-        ids.into_iter().filter(|id| open.remove(id).is_some()).collect()
+    /// Returns those that were open.
+    pub(super) fn close(&self, which: Which) -> Vec<ContextId> {
+        let Table { entries, stats } = &mut *self.0.lock();
+        let closed: Vec<_> = match which {
+            Which::These(ids) => ids.iter().filter_map(|id| entries.remove_entry(id)).collect(),
+            Which::All(kind) => entries.extract_if(|_, entry| entry.context.kind == kind).collect(),
+        };
+        for (_, entry) in &closed {
+            let stats = &mut stats[entry.context.kind as usize];
+            (stats.open, stats.cleared_total) = (stats.open - 1, stats.cleared_total + 1);
+        }
+        closed.into_iter().map(|(id, _)| id).collect()
     }
 
-    /// Closes the contexts that have expired, and counts them, and those on an index that is deleted.
-    pub(super) fn expire(&self, state: &State) -> usize {
-        let (mut open, now) = (self.open.lock(), Instant::now());
-        open.retain(|_, context| {
-            !context.checkpoints.keys().any(|shard| state.catalog.tombstones.contains(&shard.index))
-        });
-        open.extract_if(|_, context| context.expires <= now).count()
+    /// Closes the contexts that have expired, and those on an index that is deleted.
+    pub(super) fn expire(&self, state: &State) {
+        let (Table { entries, stats }, now) = (&mut *self.0.lock(), Instant::now());
+        let is_deleted = |(shard, _): &(ShardId, _)| state.catalog.tombstones.contains(&shard.index);
+        for (_, entry) in entries.extract_if(|_, it| it.expires <= now || it.checkpoints.iter().any(is_deleted)) {
+            let stats = &mut stats[entry.context.kind as usize];
+            stats.open -= 1;
+            *if entry.expires <= now { &mut stats.expired_total } else { &mut stats.cleared_total } += 1;
+        }
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.open.lock().len()
+    pub(super) fn with_stats<T>(&self, kind: ContextKind, use_them: impl FnOnce(&mut ContextStats) -> T) -> T {
+        use_them(&mut self.0.lock().stats[kind as usize])
+    }
+}
+
+impl Entry {
+    fn place_of(&self, shard: ShardId) -> std::result::Result<usize, usize> {
+        self.checkpoints.binary_search_by_key(&shard, |(shard, _)| *shard)
     }
 
-    /// Each pinned checkpoint once.
-    pub(super) fn pinned(&self) -> BTreeMap<(ShardId, engine::CheckpointId), Arc<Checkpoint>> {
-        let open = self.open.lock();
-        let pins = open.values().flat_map(|context| &context.checkpoints);
-        pins.map(|(&shard, checkpoint)| ((shard, checkpoint.id()), Arc::clone(checkpoint))).collect()
+    fn checkpoint(&self, shard: ShardId) -> Option<&Arc<Checkpoint>> {
+        Some(&self.checkpoints[self.place_of(shard).ok()?].1)
     }
 }

@@ -53,7 +53,7 @@ pub(crate) enum Purpose {
     Show,
     /// And trim the log.
     Persist(Kept),
-    Pin(Pin),
+    Pin(Vec<Pin>),
 }
 
 /// A merged segment, which a checkpoint is about to name.
@@ -184,7 +184,10 @@ async fn install(copy: &Arc<LocalCopy>, link: Link, manifest: Manifest, purpose:
     let checkpoint = copy.on_disk(move |store| store.assemble(manifest)).await?;
     match purpose {
         Purpose::Show => copy.show(&checkpoint),
-        Purpose::Pin(pin) => copy.local.contexts.pin(&copy.local.state(), pin, Some((copy.shard, checkpoint))),
+        Purpose::Pin(pins) => {
+            let (contexts, state) = (&copy.local.contexts, copy.local.state());
+            pins.into_iter().try_for_each(|pin| contexts.pin(&state, pin, Some((copy.shard, Arc::clone(&checkpoint)))))
+        }
         Purpose::Persist(kept) => {
             copy.on_disk(move |store| kept.persist(store, &checkpoint, told_ms)).await?;
             copy.replica.prefetched.lock().take_if(|early| segments.iter().any(|named| Arc::ptr_eq(named, early)));

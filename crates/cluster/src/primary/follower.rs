@@ -20,6 +20,8 @@ use crate::{Call, Result};
 
 /// How long a copy whose node is up may fail before the shard goes on without it.
 const FAILURE_GRACE: Duration = Duration::from_secs(5);
+/// How many pins one message passes on.
+const PIN_BATCH: usize = 1000;
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 
 #[derive(Clone)]
@@ -82,7 +84,9 @@ impl Follower {
     async fn feed(&self) {
         let mut failing_since = None;
         loop {
-            self.update(|follower| (follower.has_caught_up, follower.shown) = (false, None));
+            self.update(|follower| {
+                (follower.has_caught_up, follower.has_segments, follower.shown) = (false, false, None)
+            });
             let before = self.read(|follower| follower.greetings);
             let greeted = |since| self.primary.until(move |progress| progress.followers[&self.copy].greetings > since);
             let failure = match self.step(Align(self.link(), self.primary.terms.clone())).await {
@@ -138,11 +142,15 @@ impl Follower {
         let primary = &self.primary;
         primary.until(|progress| progress.shown.is_some()).await?;
         let mut shown = self.show().await?;
-        // From here on new pins are passed on as they are made.
-        for (pin, checkpoint) in primary.copy.local.contexts.pins_on(primary.copy.shard) {
-            self.install(&checkpoint, Purpose::Pin(pin)).await?;
+        // From here on new pins are passed on as they are made. Without the older ones, the copy cannot replace another.
+        self.update(|follower| follower.has_segments = true);
+        for (checkpoint, pins) in primary.copy.local.contexts.pins_on(primary.copy.shard) {
+            for pins in pins.chunks(PIN_BATCH) {
+                self.install(&checkpoint, Purpose::Pin(pins.to_vec())).await?;
+            }
         }
         loop {
+            self.update(|follower| follower.shown = shown);
             primary.until(|progress| progress.shown > shown).await?;
             shown = self.show().await?;
         }
@@ -150,9 +158,7 @@ impl Follower {
 
     async fn show(&self) -> Result<Option<engine::CheckpointId>> {
         let checkpoint = self.primary.store.shown();
-        self.install(&checkpoint, Purpose::Show).await?;
-        self.update(|follower| follower.shown = Some(checkpoint.id()));
-        Ok(Some(checkpoint.id()))
+        self.install(&checkpoint, Purpose::Show).await.map(|()| Some(checkpoint.id()))
     }
 
     async fn feed_persisted(&self) -> Result<Infallible> {

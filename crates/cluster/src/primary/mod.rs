@@ -232,7 +232,7 @@ impl Primary {
         let state = self.copy.local.state();
         let assigned = self.record(&state).into_iter().flat_map(|shard| &shard.copies);
         let answers =
-            |id| self.read(|progress| progress.followers.get(id).is_some_and(|it| it.shown.is_some() && !it.is_broken));
+            |id| self.read(|progress| progress.followers.get(id).is_some_and(|it| it.has_segments && !it.is_broken));
         let answering = assigned.filter(|copy| copy.is_available(&state.cluster) && answers(&copy.id));
         answering.map(|copy| Follower { primary: Arc::clone(self), copy: copy.id, node: copy.node }).collect()
     }
@@ -282,7 +282,7 @@ impl Primary {
         let followers = self.followers();
         let installs = followers
             .iter()
-            .map(|follower| timeout(STEP_TIMEOUT, follower.install(&checkpoint, Purpose::Pin(pin.clone()))));
+            .map(|follower| timeout(STEP_TIMEOUT, follower.install(&checkpoint, Purpose::Pin(vec![pin.clone()]))));
         let mut failures = join_all(installs).await.into_iter().flatten().filter_map(Result::err);
         failures.find(|failure| failure.kind == Kind::Rejected).map_or(Ok(()), Err)
     }

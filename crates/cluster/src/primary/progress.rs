@@ -37,7 +37,9 @@ pub(super) struct Follower {
     pub(super) round: u64,
     /// Whether its log has reached the primary's since it was last aligned.
     pub(super) has_caught_up: bool,
-    /// The checkpoint that it has switched to since it was last aligned.
+    /// Whether it has fetched a checkpoint since it was last aligned, and so takes new pins without much delay.
+    pub(super) has_segments: bool,
+    /// The checkpoint that it has switched to since it was last aligned, once it has the older pins too.
     pub(super) shown: Option<CheckpointId>,
     /// The primary's flushes that it has followed.
     pub(super) flushes: u64,

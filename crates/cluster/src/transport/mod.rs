@@ -136,11 +136,7 @@ impl Transport {
     }
 
     /// Calls every member that is up, and this node in any case, each for at most `patience`.
-    pub(crate) async fn broadcast<C: Call + Clone>(
-        &self,
-        call: C,
-        patience: Duration,
-    ) -> Vec<(NodeId, Result<C::Reply>)> {
+    pub async fn broadcast<C: Call + Clone>(&self, call: C, patience: Duration) -> Vec<(NodeId, Result<C::Reply>)> {
         let cluster = Arc::clone(&self.0.states.borrow().cluster);
         let others = cluster.up().map(|(node, _)| node).filter(|&node| node != self.0.node);
         let nodes: Vec<_> = others.chain([self.0.node]).collect();
@@ -148,7 +144,7 @@ impl Transport {
         nodes.into_iter().zip(join_all(calls).await).collect()
     }
 
-    pub(crate) async fn call_within<C: Call>(&self, node: NodeId, call: C, patience: Duration) -> Result<C::Reply> {
+    pub async fn call_within<C: Call>(&self, node: NodeId, call: C, patience: Duration) -> Result<C::Reply> {
         let late = |_| unavailable(format_args!("node {node} did not answer [{}] within {patience:?}", C::NAME));
         timeout(patience, self.call(node, call)).await.map_err(late)?
     }

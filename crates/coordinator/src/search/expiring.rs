@@ -28,7 +28,7 @@ pub(super) async fn renewing<T>(lifetime: Duration, renew: impl Fn(), work: impl
 
 pub(super) struct Expiring<V>(Arc<Mutex<HashMap<ContextId, (V, Instant)>>>);
 
-impl<V: Clone + Send + 'static> Expiring<V> {
+impl<V: Send + 'static> Expiring<V> {
     /// Starts a task that drops expired entries, and ends with the table.
     pub(super) fn new() -> Self {
         let table = Self(Arc::default());
@@ -50,15 +50,20 @@ impl<V: Clone + Send + 'static> Expiring<V> {
         self.0.lock().insert(id, (value, Instant::now() + lifetime));
     }
 
-    pub(super) fn get(&self, id: ContextId) -> Option<V> {
+    pub(super) fn get(&self, id: ContextId) -> Option<V>
+    where
+        V: Clone,
+    {
         self.0.lock().get(&id).map(|(value, _)| value.clone())
     }
 
-    /// Gives an entry a new lifetime, if it is still there.
-    pub(super) fn renew(&self, id: ContextId, lifetime: Duration) {
-        if let Some((_, expiry)) = self.0.lock().get_mut(&id) {
-            *expiry = Instant::now() + lifetime;
-        }
+    /// Has `change` see an entry, if it is still there, and give it a new lifetime.
+    pub(super) fn renew<T>(&self, id: ContextId, change: impl FnOnce(&mut V) -> (T, Duration)) -> Option<T> {
+        let mut entries = self.0.lock();
+        let (value, expiry) = entries.get_mut(&id)?;
+        let (outcome, lifetime) = change(value);
+        *expiry = Instant::now() + lifetime;
+        Some(outcome)
     }
 
     pub(super) fn remove(&self, id: ContextId) -> Option<V> {
@@ -70,8 +75,10 @@ impl<V: Clone + Send + 'static> Expiring<V> {
         self.0.lock().is_empty()
     }
 
-    pub(super) fn clear(&self) {
-        self.0.lock().clear();
+    /// Removes every entry, and returns each with the time that it had left.
+    pub(super) fn drain(&self) -> Vec<(ContextId, V, Duration)> {
+        let (entries, now) = (std::mem::take(&mut *self.0.lock()), Instant::now());
+        entries.into_iter().map(|(id, (value, expiry))| (id, value, expiry.duration_since(now))).collect()
     }
 }
 
@@ -85,7 +92,7 @@ mod tests {
     async fn a_lifetime_counts_from_the_end_of_work_that_outlasts_it() {
         let (table, id, lifetime) = (Expiring::new(), ContextId(1), Duration::from_secs(10));
         table.insert(id, (), lifetime);
-        renewing(lifetime, || table.renew(id, lifetime), sleep(5 * lifetime)).await;
+        renewing(lifetime, || _ = table.renew(id, |()| ((), lifetime)), sleep(5 * lifetime)).await;
         sleep(lifetime - SWEEP_INTERVAL / 2).await;
         assert_eq!(table.get(id), Some(()));
         sleep(2 * SWEEP_INTERVAL).await;

@@ -1,110 +1,191 @@
-//! The place of a scroll's opening id, which the node that opened the scroll keeps in memory.
+//! The place of a scroll's opening id: a *bookmark* in the memory of one node, its *home*.
 //!
 //! Some clients send the opening id for every page, so each use of it moves on. A client that sends it twice and then
 //! goes over to the id of the reply was retrying, and has lost a page: from the second use on, that id is marked.
+//!
+//! Any node serves the page, and turns the bookmark by compare-and-swap before it replies. The first home is the node
+//! that opened the scroll. At a planned stop a node leaves its bookmarks to another, and there is never a second home.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use cluster::Call;
-use model::ContextId;
+use model::{ContextId, NodeId};
 use serde::{Deserialize, Serialize};
-use tokio::sync::Mutex;
+use tokio::sync::RwLock;
 
-use super::Searches;
-use super::expiring::renewing;
-use super::scroll::{Step, missing};
+use super::expiring::Expiring;
+use super::scroll::missing;
 use super::scroll_id::Progress;
-use crate::Result;
+use super::{PATIENCE, Searches};
+use crate::{Coordinator, Result};
 
-/// How long a scroll that was read to its end is remembered, for a last request or one to clear it.
+/// How long a bookmark outlasts its keep-alive, for a slow page; and its scroll, for a last request or one to clear it.
 const AFTERLIFE: Duration = Duration::from_secs(300);
 
 pub(super) struct Home {
-    /// Locked for a whole page, so that requests that overlap get different pages.
-    bookmark: Mutex<Bookmark>,
-    finished: AtomicBool,
+    bookmarks: Expiring<Bookmark>,
+    /// Whether the node is stopping. It is locked for writing while the bookmarks are on their way.
+    is_leaving: RwLock<bool>,
 }
 
-struct Bookmark {
-    progress: Progress,
-    used: bool,
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Bookmark {
+    pub(super) progress: Progress,
+    /// How often the opening id has been served.
+    pub(super) uses: u64,
     keep_alive: Duration,
+    /// Whether the scroll was freed because it had been read to its end.
+    pub(super) finished: bool,
 }
 
-/// Serves the opening id. The reply also says whether it had been used before.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Peek(ContextId);
+
+/// Moves a bookmark on, if it is here and still has so many uses.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Advance {
+pub(super) struct Turn {
     pub(super) context: ContextId,
+    pub(super) uses: u64,
+    pub(super) to: Progress,
     pub(super) keep_alive: Option<Duration>,
 }
 
-impl Call for Advance {
-    const NAME: &'static str = "scroll.advance";
-    type Reply = (Step, bool);
-}
-
 /// Says that a scroll was freed because it had been read to its end.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Finish(pub(super) ContextId);
 
-impl Call for Finish {
-    const NAME: &'static str = "scroll.finish";
-    type Reply = ();
-}
-
 /// Says that these scrolls, or all, were cleared. The reply names those of the list that had been read to their end.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Forget(pub(super) Option<Vec<ContextId>>);
 
-impl Call for Forget {
-    const NAME: &'static str = "scroll.forget";
-    type Reply = Vec<ContextId>;
+/// Makes a node the home of bookmarks, each with the time that it has left. One that is stopping declines.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Adopt(Vec<(ContextId, Bookmark, Duration)>);
+
+macro_rules! calls {
+    ($($call:ident -> $reply:ty),+) => {$(
+        impl Call for $call {
+            const NAME: &'static str = concat!("scroll.", stringify!($call));
+            type Reply = $reply;
+        }
+    )+};
+}
+
+calls!(Peek -> Option<Bookmark>, Turn -> bool, Finish -> (), Forget -> Vec<ContextId>, Adopt -> bool);
+
+impl Home {
+    pub(super) fn new() -> Self {
+        Self { bookmarks: Expiring::new(), is_leaving: RwLock::new(false) }
+    }
+
+    fn take_in(&self, Adopt(bookmarks): Adopt) {
+        bookmarks.into_iter().for_each(|(id, bookmark, lifetime)| self.bookmarks.insert(id, bookmark, lifetime));
+    }
+}
+
+impl Coordinator {
+    /// Prepares a planned stop: another node takes over the opening ids of scrolls, also of those that are yet to open.
+    pub async fn leave(&self) {
+        let Home { bookmarks, is_leaving } = &self.searches.home;
+        let mut is_leaving = is_leaving.write().await;
+        *is_leaving = true;
+        self.searches.bequeath(Adopt(bookmarks.drain())).await;
+    }
 }
 
 impl Searches {
-    pub(super) fn make_home(&self, context: ContextId, progress: Progress, keep_alive: Duration) {
-        let bookmark = Mutex::new(Bookmark { progress, used: false, keep_alive });
-        self.homes.insert(context, Arc::new(Home { bookmark, finished: AtomicBool::new(false) }), keep_alive);
+    pub(super) async fn make_bookmark(&self, context: ContextId, progress: Progress, keep_alive: Duration) {
+        let bookmark = Bookmark { progress, uses: 0, keep_alive, finished: false };
+        let new = Adopt(vec![(context, bookmark, keep_alive + AFTERLIFE)]);
+        let is_leaving = self.home.is_leaving.read().await;
+        if *is_leaving { self.bequeath(new).await } else { self.home.take_in(new) }
     }
 
-    pub(super) async fn advance(self: Arc<Self>, Advance { context, keep_alive }: Advance) -> Result<(Step, bool)> {
-        let home = self.homes.get(context);
-        let home =
-            home.ok_or_else(|| missing("it has expired or was cleared, or the node that opened it restarted"))?;
-        let mut bookmark = home.bookmark.lock().await;
-        bookmark.keep_alive = keep_alive.unwrap_or(bookmark.keep_alive);
-        let lifetime = bookmark.keep_alive;
-        let renew = || {
-            if !home.finished.load(Ordering::Relaxed) {
-                self.homes.renew(context, lifetime);
+    async fn bequeath(&self, bookmarks: Adopt) {
+        let (cluster, state) = (&self.cluster, self.cluster.state());
+        let is_heir = |&node: &NodeId| node != cluster.node() && !cluster.is_suspected(node);
+        let heirs: Vec<_> = state.cluster.up().map(|(node, _)| node).filter(is_heir).collect();
+        for heir in heirs.into_iter().filter(|_| !bookmarks.0.is_empty()) {
+            match cluster.transport().call_within(heir, bookmarks.clone(), PATIENCE).await {
+                Ok(true) => return,
+                Ok(false) => {}
+                // It may have them all the same, so no other may.
+                Err(failure) => return tracing::warn!("the first ids of open scrolls may be lost: {failure}"),
             }
-        };
-        let step = self.step(context, self.cluster.node(), bookmark.progress.clone(), keep_alive);
-        let step = renewing(lifetime, renew, step).await?;
-        bookmark.progress = step.progress.clone();
-        Ok((step, std::mem::replace(&mut bookmark.used, true)))
+        }
+        self.home.take_in(bookmarks);
+    }
+
+    /// A scroll's bookmark and its home, which is `likely` unless that has stopped.
+    pub(super) async fn find_bookmark(&self, context: ContextId, likely: NodeId) -> Result<(NodeId, Bookmark)> {
+        let transport = self.cluster.transport();
+        if (likely == self.cluster.node() || self.cluster.state().cluster.is_up(likely))
+            && let Ok(Some(bookmark)) = transport.call_within(likely, Peek(context), PATIENCE).await
+        {
+            return Ok((likely, bookmark));
+        }
+        // One round misses a bookmark that moves meanwhile.
+        for _ in 0..2 {
+            let mut replies = transport.broadcast(Peek(context), PATIENCE).await.into_iter();
+            if let Some(found) = replies.find_map(|(node, bookmark)| Some((node, bookmark.ok()??))) {
+                return Ok(found);
+            }
+        }
+        Err(missing("it has expired or was cleared, or the node that knew the place of its first id has crashed"))
+    }
+
+    pub(super) async fn peek(self: Arc<Self>, Peek(context): Peek) -> Result<Option<Bookmark>> {
+        let _settled = self.home.is_leaving.read().await;
+        Ok(self.home.bookmarks.renew(context, |bookmark| (bookmark.clone(), bookmark.lifetime())))
+    }
+
+    pub(super) async fn turn(self: Arc<Self>, Turn { context, uses, to, keep_alive }: Turn) -> Result<bool> {
+        let turned = self.home.bookmarks.renew(context, |bookmark| {
+            let is_unmoved = bookmark.uses == uses;
+            if is_unmoved {
+                let keep_alive = keep_alive.unwrap_or(bookmark.keep_alive);
+                *bookmark = Bookmark { progress: to, uses: uses + 1, keep_alive, finished: bookmark.finished };
+            }
+            (is_unmoved, bookmark.lifetime())
+        });
+        Ok(turned == Some(true))
     }
 
     pub(super) async fn finish(self: Arc<Self>, Finish(context): Finish) -> Result<()> {
-        if let Some(home) = self.homes.get(context) {
-            home.finished.store(true, Ordering::Relaxed);
-            self.homes.renew(context, AFTERLIFE);
-        }
+        self.repeats.remove(context);
+        self.home.bookmarks.renew(context, |bookmark| {
+            bookmark.finished = true;
+            ((), bookmark.lifetime())
+        });
         Ok(())
     }
 
     pub(super) async fn forget(self: Arc<Self>, Forget(contexts): Forget) -> Result<Vec<ContextId>> {
         let Some(mut contexts) = contexts else {
-            self.homes.clear();
-            self.repeats.clear();
+            self.home.bookmarks.drain();
+            self.repeats.drain();
             return Ok(Vec::new());
         };
         contexts.retain(|&context| {
             self.repeats.remove(context);
-            self.homes.remove(context).is_some_and(|home| home.finished.load(Ordering::Relaxed))
+            self.home.bookmarks.remove(context).is_some_and(|bookmark| bookmark.finished)
         });
         Ok(contexts)
+    }
+
+    pub(super) async fn adopt(self: Arc<Self>, bookmarks: Adopt) -> Result<bool> {
+        // Waiting could be for a node that is waiting for the caller.
+        let Some(_staying) = self.home.is_leaving.try_read().ok().filter(|is_leaving| !**is_leaving) else {
+            return Ok(false);
+        };
+        self.home.take_in(bookmarks);
+        Ok(true)
+    }
+}
+
+impl Bookmark {
+    fn lifetime(&self) -> Duration {
+        if self.finished { AFTERLIFE } else { self.keep_alive + AFTERLIFE }
     }
 }

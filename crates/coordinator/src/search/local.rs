@@ -1,7 +1,7 @@
-//! One node's part in a search: the shards that it was asked for.
+//! One node's part in a search: the copies that it was asked for, and the [`Task`]s that it runs on them.
 //!
-//! A node merges its own shards before it answers. If it has all of them it fetches the page too. Otherwise it holds
-//! their checkpoints until it is told which hits made the page, so that no refresh or merge can move a position.
+//! While a search needs more of them, a node *holds* its checkpoints, so that no refresh or merge can move a position.
+//! A context needs no hold, since it has pins.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,19 +13,19 @@ use futures::future::join_all;
 use mapping::Mapping;
 use model::{ContextId, Failure, IndexId, IndexRecord, Kind, ShardId};
 use rayon::prelude::*;
-use search::{AggregationLimits, Documents, Found, Hit, Plan, Query, Shard, Window};
+use search::{Plan, Query, Shard};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Page, Searches};
+use super::Searches;
 use crate::Result;
 
-/// How long checkpoints are held for a coordinator that is never heard from again.
-const HOLD_TIME: Duration = Duration::from_secs(120);
+/// How long checkpoints are kept for a coordinator, or its client, that is not heard from.
+pub(super) const HOLD_TIME: Duration = Duration::from_secs(120);
 
-/// A search as it was resolved when it began.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Job {
-    pub(super) plan: Plan,
+/// What a search sees. A context keeps that of its opening.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct View {
     /// By index name, then number. A shard's place in this list is its *rank*.
     pub(super) shards: Vec<ShardId>,
     /// Those of the aliases that the search came through.
@@ -35,46 +35,68 @@ pub(super) struct Job {
     pub(super) context: Option<ContextId>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Find {
-    pub(super) job: Arc<Job>,
-    pub(super) window: Arc<Window>,
-    /// Ascending.
-    pub(super) ranks: Vec<u32>,
-    /// The name to hold the checkpoints under, if there are hits. `None` if no other node is asked.
-    pub(super) hold: Option<ContextId>,
+impl View {
+    pub(super) fn lost_index(&self) -> Failure {
+        let kind = if self.context.is_some() { Kind::ContextMissing } else { Kind::IndexNotFound };
+        kind.because("an index was deleted while it was being searched")
+    }
+}
+
+/// A search as it was resolved when it began.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Job {
+    pub(super) plan: Plan,
+    pub(super) view: View,
+    /// Whether it goes on without the shards that have no copy left.
+    pub(super) partial: bool,
+}
+
+/// One step of a search. A node merges the outcomes of its own shards before it answers.
+pub(super) trait Task: Serialize + DeserializeOwned + Send + 'static {
+    /// Unique among calls.
+    const NAME: &'static str;
+    type Output: Serialize + DeserializeOwned + Send + 'static;
+
+    /// Also says whether the search may need these copies again.
+    fn run(self, copies: &Copies, searches: &Searches) -> Result<(Self::Output, bool)>;
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Answer {
-    /// To a [`Find`] with a hold.
-    Found(Found),
-    /// To one without.
-    Page(Page),
-    /// Nothing was searched, because the node cannot serve the shards with these ranks.
+pub(super) struct Visit<T> {
+    /// The name that the copies are held under.
+    pub(super) hold: ContextId,
+    /// The job, and the ascending ranks of the shards to open. `None` if they are held.
+    pub(super) open: Option<(Arc<Job>, Vec<u32>)>,
+    pub(super) task: T,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Answer<O> {
+    Done {
+        output: O,
+        holds: bool,
+    },
+    /// Nothing was done, because the node cannot serve the shards with these ranks.
     Refused(Vec<(u32, Failure)>),
 }
 
-impl Call for Find {
-    const NAME: &'static str = "search.find";
-    type Reply = Answer;
+impl<T: Task> Call for Visit<T> {
+    const NAME: &'static str = T::NAME;
+    type Reply = Answer<T::Output>;
 }
 
-/// Ends a hold. Without hits, that is all it does.
+/// Ends a hold.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Fetch {
-    pub(super) hold: ContextId,
-    pub(super) hits: Vec<Hit>,
-}
+pub(super) struct Release(pub(super) ContextId);
 
-impl Call for Fetch {
-    const NAME: &'static str = "search.fetch";
-    type Reply = Documents;
+impl Call for Release {
+    const NAME: &'static str = "search.release";
+    type Reply = ();
 }
 
 /// This node's copies of the shards of one job.
 pub(super) struct Copies {
-    job: Arc<Job>,
+    pub(super) job: Arc<Job>,
     copies: Vec<OpenCopy>,
 }
 
@@ -86,41 +108,44 @@ struct OpenCopy {
 }
 
 impl Searches {
-    pub(super) async fn find(self: Arc<Self>, Find { job, window, ranks, hold }: Find) -> Result<Answer> {
+    pub(super) async fn visit<T: Task>(self: Arc<Self>, visit: Visit<T>) -> Result<Answer<T::Output>> {
+        let Visit { hold, open, task } = visit;
+        let copies = match open {
+            Some((job, ranks)) => match self.open_all(job, &ranks).await {
+                Ok(copies) => Arc::new(copies),
+                Err(refused) => return Ok(Answer::Refused(refused)),
+            },
+            None => self.holds.remove(hold).ok_or_else(|| Kind::Unavailable.because("the node has let its hits go"))?,
+        };
+        let (searches, visited) = (self.clone(), copies.clone());
+        let (output, needed) = self.pool.run(move || task.run(&visited, &searches)).await?;
+        let holds = needed && copies.job.view.context.is_none();
+        if holds {
+            self.holds.insert(hold, copies, HOLD_TIME);
+        }
+        Ok(Answer::Done { output, holds })
+    }
+
+    pub(super) async fn release(self: Arc<Self>, Release(hold): Release) -> Result<()> {
+        self.holds.remove(hold);
+        Ok(())
+    }
+
+    async fn open_all(&self, job: Arc<Job>, ranks: &[u32]) -> std::result::Result<Copies, Vec<(u32, Failure)>> {
         let (mut copies, mut refused) = (Vec::new(), Vec::new());
-        for (opened, &rank) in join_all(ranks.iter().map(|&rank| self.open(&job, rank))).await.into_iter().zip(&ranks) {
+        let opened = join_all(ranks.iter().map(|&rank| self.open(&job.view, rank))).await;
+        for (opened, &rank) in opened.into_iter().zip(ranks) {
             match opened {
                 Ok(copy) => copies.push(copy),
                 Err(failure) => refused.push((rank, failure)),
             }
         }
-        if !refused.is_empty() {
-            return Ok(Answer::Refused(refused));
-        }
-        let limits = self.aggregation_limits(&job);
-        let copies = Arc::new(Copies { job, copies });
-        let Some(hold) = hold else {
-            return self.pool.run(move || copies.page(&window, limits).map(Answer::Page)).await;
-        };
-        let searched = copies.clone();
-        let found = self.pool.run(move || searched.search(&window, limits)).await?;
-        if !found.hits.is_empty() {
-            self.holds.insert(hold, copies, HOLD_TIME);
-        }
-        Ok(Answer::Found(found))
+        if refused.is_empty() { Ok(Copies { job, copies }) } else { Err(refused) }
     }
 
-    pub(super) async fn fetch(self: Arc<Self>, Fetch { hold, hits }: Fetch) -> Result<Documents> {
-        match self.holds.remove(hold) {
-            _ if hits.is_empty() => Ok(Documents::default()),
-            Some(copies) => self.pool.run(move || copies.fetch(&hits)).await,
-            None => Err(Kind::Unavailable.because("the node no longer holds the documents that it found")),
-        }
-    }
-
-    async fn open(&self, job: &Job, rank: u32) -> Result<OpenCopy> {
-        let shard = job.shards[rank as usize];
-        let checkpoint = match job.context {
+    async fn open(&self, view: &View, rank: u32) -> Result<OpenCopy> {
+        let shard = view.shards[rank as usize];
+        let checkpoint = match view.context {
             Some(context) => self.cluster.pinned(context, shard)?,
             None => self.cluster.checkpoint(shard).await?,
         };
@@ -132,33 +157,24 @@ impl Searches {
 }
 
 impl Copies {
-    fn shard<'a>(&'a self, copy: &'a OpenCopy) -> Shard<'a> {
-        let (now_ms, filter) = (self.job.now_ms, self.job.filters.get(&copy.index.id));
-        Shard {
-            index: &copy.index,
-            mapping: &copy.mapping,
-            checkpoint: &copy.checkpoint,
-            now_ms,
-            filter,
-            statistics: None,
-            nested: None,
-        }
+    fn shard<'a>(&'a self, OpenCopy { index, mapping, checkpoint, .. }: &'a OpenCopy) -> Shard<'a> {
+        let View { filters, now_ms, .. } = &self.job.view;
+        let filter = filters.get(&index.id);
+        Shard { index, mapping, checkpoint, now_ms: *now_ms, filter, statistics: None, nested: None }
     }
 
-    fn search(&self, window: &Window, limits: AggregationLimits) -> Result<Found> {
-        let plan = &self.job.plan;
-        let found = self.copies.par_iter().map(|copy| plan.search(&self.shard(copy), copy.rank, window, limits, None));
-        Ok(found.try_reduce(Found::default, |a, b| Ok(plan.merge(a, b, window)))?)
+    /// Each with its rank.
+    pub(super) fn shards(&self) -> Vec<(u32, Shard<'_>)> {
+        self.copies.iter().map(|copy| (copy.rank, self.shard(copy))).collect()
     }
 
-    fn fetch(&self, hits: &[Hit]) -> Result<Documents> {
-        let shards: Vec<_> = self.copies.iter().map(|copy| (copy.rank, self.shard(copy))).collect();
-        Ok(self.job.plan.fetch(&shards, hits, usize::MAX)?)
-    }
-
-    fn page(&self, window: &Window, limits: AggregationLimits) -> Result<Page> {
-        let (mut page, hits) = Page::outline(self.search(window, limits)?, window);
-        page.hits.extend(self.fetch(&hits)?.iter());
-        Ok(page)
+    /// Runs `work` on the shards side by side, given the rank of each.
+    pub(super) fn reduce<T: Default + Send>(
+        &self,
+        work: impl Fn(&Shard, u32) -> std::result::Result<T, search::Error> + Sync,
+        merge: impl Fn(T, T) -> T + Sync,
+    ) -> Result<T> {
+        let parts = self.copies.par_iter().map(|copy| work(&self.shard(copy), copy.rank));
+        Ok(parts.try_reduce(T::default, |a, b| Ok(merge(a, b)))?)
     }
 }

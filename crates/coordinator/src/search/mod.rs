@@ -1,34 +1,47 @@
 //! Searching and paging across shards and nodes.
 //!
 //! A request is resolved once into a [`Job`]. Every page of it, by offset, `search_after` or scroll, is then a
-//! [`Window`] that [`gather`] cuts from the shards. Hits travel as the JSON that the client gets.
+//! [`Window`] that [`gather`] cuts from the shards. [`Hits`] travel in parts, as the JSON that the client gets.
 
+mod context;
 mod expiring;
 mod gather;
+mod hits;
 mod home;
 mod local;
+mod point_in_time;
 mod pool;
+mod read_ahead;
 mod scroll;
 mod scroll_id;
+mod session;
+mod tasks;
 #[cfg(test)]
 mod tests;
+mod token;
 
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use cluster::{Call, Cluster};
-use model::{ContextId, IndexRecord, Kind, NodeId, units};
+use model::{ContextId, Failure, IndexRecord, Kind, NodeId, units};
 use search::{AggregationLimits, Cursor, Plan, Query, Request, Tracking, Window};
+use serde::Serialize;
 
 use expiring::Expiring;
 use gather::Page;
-use local::Job;
+pub use hits::Hits;
+use local::{Job, View};
+pub use point_in_time::{Pit, PitId};
 use pool::Pool;
 pub use scroll_id::ScrollId;
 
 use crate::reach::Reach;
 use crate::{Coordinator, Result, ShardSummary, Target};
+
+/// How long a node has to answer a call that takes no work.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 /// What a request says about a search outside its body.
 #[derive(Clone, Debug, Default)]
@@ -36,20 +49,36 @@ pub struct Scope {
     pub target: Target,
     /// If there are any, only the shards that they route to are searched.
     pub routing: Vec<String>,
+    /// If there are any, only the shards with these numbers are searched.
+    pub shards: Vec<u32>,
     /// Whether the name of each aggregation starts with its type.
     pub typed_keys: bool,
+    /// Whether a search outside a context goes on without the shards that have no copy left.
+    pub partial: bool,
 }
 
 /// One page of a search.
-pub struct Reply {
+#[derive(Default)]
+pub struct Reply<H = Vec<Bytes>> {
     pub scroll_id: Option<ScrollId>,
+    pub pit_id: Option<PitId>,
     pub shards: ShardSummary,
+    pub failures: Vec<ShardFailure>,
     /// `None` if it was not tracked.
     pub total: Option<Total>,
     pub max_score: Option<f32>,
     /// The JSON object of each hit.
-    pub hits: Vec<Bytes>,
+    pub hits: H,
+    /// Whether `max_result_size` ended the page.
+    pub truncated: bool,
     pub aggregations: Option<search::Aggregated>,
+}
+
+/// A shard that a search did without.
+pub struct ShardFailure {
+    pub index: String,
+    pub shard: u32,
+    pub failure: Failure,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,20 +93,27 @@ pub(crate) struct Searches {
     cluster: Arc<Cluster>,
     pool: Pool,
     holds: Expiring<Arc<local::Copies>>,
-    homes: Expiring<Arc<home::Home>>,
+    read_ahead: read_ahead::Cache,
+    home: home::Home,
     repeats: Expiring<scroll::Repeats>,
 }
 
 impl Coordinator {
+    /// As [`stream_search`](Self::stream_search), with all hits at once.
     pub async fn search(&self, scope: &Scope, request: Request) -> Result<Reply> {
-        if request.pit.is_some() || request.max_result_size.is_some() {
-            return Err(Kind::Parsing.because("a search request does not support [pit] or [max_result_size]"));
+        self.stream_search(scope, request).await?.whole().await
+    }
+
+    /// Returns once the first part of the hits is ready.
+    pub async fn stream_search(&self, scope: &Scope, request: Request) -> Result<Reply<Hits>> {
+        if let Some(pit) = request.pit.clone() {
+            return self.search_pit(scope, pit, request).await;
         }
         if request.slice.is_some() {
-            return Err(Kind::Validation.because("[slice] can only be used in a scroll"));
+            return Err(Kind::Validation.because("[slice] can only be used in a scroll or a point in time"));
         }
-        let (job, window) = self.plan(scope, request, None).await?;
-        Ok(self.searches.first_page(&job, window, scope.typed_keys).await?.0)
+        let (job, window) = self.plan(self.view(scope, None).await?, scope, request).await?;
+        Ok(self.searches.page(&job, window, scope.typed_keys).await?.0)
     }
 
     /// The number of documents that `query` matches.
@@ -87,14 +123,23 @@ impl Coordinator {
         Ok((reply.total.map_or(0, |total| total.value), reply.shards))
     }
 
-    async fn plan(&self, scope: &Scope, request: Request, context: Option<ContextId>) -> Result<(Arc<Job>, Window)> {
-        let Reach { indices, shards, filters } = self.reach(&scope.target, &scope.routing).await?;
-        indices.iter().try_for_each(|index| check_window(index, &request, context.is_some()))?;
-        let mappings = indices.iter().map(|index| self.cluster.mapping(index.id)).collect::<Result<Vec<_>>>()?;
-        let named = indices.iter().zip(&mappings).map(|(index, mapping)| (index.name.as_str(), &**mapping));
-        let (plan, window) = Plan::new(request, &named.collect::<Vec<_>>())?;
-        let now_ms = units::epoch_ms(SystemTime::now()) as i64;
-        Ok((Arc::new(Job { plan, shards, filters, now_ms, context }), window))
+    async fn view(&self, scope: &Scope, context: Option<ContextId>) -> Result<View> {
+        let Reach { mut shards, filters, .. } = self.reach(&scope.target, &scope.routing).await?;
+        shards.retain(|shard| scope.shards.is_empty() || scope.shards.contains(&shard.number));
+        Ok(View { shards, filters, now_ms: units::epoch_ms(SystemTime::now()) as i64, context })
+    }
+
+    async fn plan(&self, view: View, scope: &Scope, request: Request) -> Result<(Arc<Job>, Window)> {
+        let (state, mut indices) = (self.cluster.state(), Vec::new());
+        for shards in view.shards.chunk_by(|a, b| a.index == b.index) {
+            let index = state.index(shards[0].index).ok_or_else(|| view.lost_index())?;
+            check_window(index, &request, view.context.is_some() && request.pit.is_none())?;
+            indices.push((index.name.as_str(), self.cluster.mapping(index.id)?));
+        }
+        let mappings: Vec<_> = indices.iter().map(|(name, mapping)| (*name, &**mapping)).collect();
+        let (plan, window) = Plan::new(request, &mappings)?;
+        let partial = scope.partial && view.context.is_none();
+        Ok((Arc::new(Job { plan, view, partial }), window))
     }
 }
 
@@ -105,14 +150,19 @@ impl Searches {
             cluster: cluster.clone(),
             pool: Pool::new(),
             holds: Expiring::new(),
-            homes: Expiring::new(),
+            read_ahead: read_ahead::Cache::new(),
+            home: home::Home::new(),
             repeats: Expiring::new(),
         });
-        searches.serve(Self::find);
-        searches.serve(Self::fetch);
-        searches.serve(Self::advance);
+        searches.serve(Self::visit::<tasks::Find>);
+        searches.serve(Self::visit::<tasks::Fetch>);
+        searches.serve(Self::visit::<tasks::Expand>);
+        searches.serve(Self::release);
+        searches.serve(Self::peek);
+        searches.serve(Self::turn);
         searches.serve(Self::finish);
         searches.serve(Self::forget);
+        searches.serve(Self::adopt);
         searches
     }
 
@@ -128,24 +178,38 @@ impl Searches {
         });
     }
 
-    /// The page with the total and the aggregations, and the place of its last hit.
-    async fn first_page(&self, job: &Arc<Job>, window: Window, typed_keys: bool) -> Result<(Reply, Option<Cursor>)> {
-        let shards = job.shards.len() as u32;
+    /// The reply for a window, with the number of its hits and the place of the last.
+    async fn page(
+        self: &Arc<Self>,
+        job: &Arc<Job>,
+        window: Window,
+        typed_keys: bool,
+    ) -> Result<(Reply<Hits>, (u64, Option<Cursor>))> {
         let (tracking, aggregations) = (window.tracking, window.aggregations.clone());
-        let Page { hits, last, total, max_score, aggregations: partials } = self.gather(job, 0..shards, window).await?;
-        let aggregations = if aggregations.is_empty() {
-            None
-        } else {
-            let limits = self.aggregation_limits(job);
-            Some(self.pool.run(move || Ok(aggregations.finish(partials, limits, typed_keys)?)).await?)
-        };
-        let total = Total::tracked(total, tracking);
-        Ok((Reply { scroll_id: None, shards: all_of(shards), total, max_score, hits, aggregations }, last))
+        let Page { hits, length, last, truncated, found, lost } = self.gather(job, window).await?;
+        let (total, max_score) = (Total::tracked(found.total, tracking), found.max_score);
+        let mut reply = Reply { total, max_score, hits, truncated, ..Reply::default() };
+        if !aggregations.is_empty() {
+            let (partials, limits) = (found.aggregations, self.aggregation_limits(job));
+            let finish = move || Ok(aggregations.finish(partials, limits, typed_keys)?);
+            reply.aggregations = Some(self.pool.run(finish).await?);
+        }
+        let (total, failed) = (job.view.shards.len() as u32, lost.len() as u32);
+        (reply.shards, reply.failures) = (ShardSummary { total, successful: total - failed, failed }, lost);
+        Ok((reply, (length as u64, last)))
     }
 
     fn aggregation_limits(&self, job: &Job) -> AggregationLimits {
         let max_buckets = self.cluster.state().cluster.settings.max_buckets();
-        AggregationLimits { max_buckets, shards: job.shards.len() as u32 }
+        AggregationLimits { max_buckets, shards: job.view.shards.len() as u32 }
+    }
+}
+
+impl Reply<Hits> {
+    async fn whole(self) -> Result<Reply> {
+        let Self { scroll_id, pit_id, shards, failures, total, max_score, hits, truncated, aggregations } = self;
+        let hits = hits.all().await?;
+        Ok(Reply { scroll_id, pit_id, shards, failures, total, max_score, hits, truncated, aggregations })
     }
 }
 
@@ -159,8 +223,8 @@ impl Total {
     }
 }
 
-fn all_of(shards: u32) -> ShardSummary {
-    ShardSummary { total: shards, successful: shards, failed: 0 }
+fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
+    postcard::to_stdvec(value).map_err(|error| Kind::Internal.because(error))
 }
 
 fn check_window(index: &IndexRecord, request: &Request, scroll: bool) -> Result<()> {

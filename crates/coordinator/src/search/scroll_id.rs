@@ -1,23 +1,18 @@
 //! Scroll ids, as clients carry them.
-//!
-//! An id is input like any other. Its checksum catches accidents; one that was made up can only misplace the scroll
-//! whose random name its maker already knows.
 
 use std::fmt;
 use std::str::FromStr;
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use model::{ContextId, Failure, Kind, NodeId};
 use search::Cursor;
 use serde::{Deserialize, Serialize};
 
-const VERSION: u8 = 1;
+use super::token::Form;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ScrollId {
     pub(super) context: ContextId,
-    /// The node that knows where the opening id stands.
+    /// The node that opened the scroll, and is likely to know where the opening id stands.
     pub(super) home: NodeId,
     pub(super) place: Place,
 }
@@ -51,20 +46,11 @@ impl ScrollId {
     pub(super) fn is_at_end(&self) -> bool {
         matches!(self.place, Place::At(Progress { last: None, .. }))
     }
-
-    fn decode(text: &str) -> Option<Self> {
-        let bytes = URL_SAFE_NO_PAD.decode(text).ok()?;
-        let (body, checksum) = bytes.split_last_chunk()?;
-        let id = body.strip_prefix(&[VERSION]).filter(|_| crc32fast::hash(body).to_le_bytes() == *checksum)?;
-        postcard::from_bytes(id).ok()
-    }
 }
 
 impl fmt::Display for ScrollId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut bytes = postcard::to_extend(self, vec![VERSION]).map_err(|_| fmt::Error)?;
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        f.write_str(&URL_SAFE_NO_PAD.encode(bytes))
+        Form::Scroll.write(self, f)
     }
 }
 
@@ -72,7 +58,7 @@ impl FromStr for ScrollId {
     type Err = Failure;
 
     fn from_str(text: &str) -> Result<Self, Failure> {
-        Self::decode(text).ok_or_else(garbled)
+        Form::Scroll.read(text).ok_or_else(garbled)
     }
 }
 

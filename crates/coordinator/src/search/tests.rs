@@ -1,14 +1,20 @@
 //! Searches and scrolls on three nodes in one process.
 
+mod law;
+mod survival;
+
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cluster::{Cluster, Condition, Config, FileStore, Maintenance, Membership, Refresh};
-use model::{ClusterId, ClusterRecord, ContextId, IndexDefaults, Key, Kind};
+use cluster::{Cluster, Condition, Config, ContextKind, FileStore, Maintenance, Membership, Refresh};
+use model::settings::Changes;
+use model::{ClusterId, ClusterRecord, IndexDefaults, Key, Kind};
 use search::Request;
 use serde_json::{Value, json};
 
-use super::local::{Answer, Fetch, Find};
+use super::session::Session;
+use super::tasks::{Fetch, Find, Then};
 use super::{Reply, Scope, ScrollId};
 use crate::{Action, ActiveShards, Coordinator, Operation, Result, Target, WriteOptions};
 
@@ -18,6 +24,7 @@ const MINUTE: Duration = Duration::from_secs(60);
 /// One index of five shards, whose documents are numbered from 0.
 struct Trio {
     nodes: Vec<Arc<Coordinator>>,
+    store: Arc<FileStore>,
     dir: tempfile::TempDir,
 }
 
@@ -28,41 +35,66 @@ impl Trio {
         let record = ClusterRecord::new(ClusterId::random(), "test", IndexDefaults { shards: 5, replicas });
         model::update(&*store, Key::Cluster, None, |_| Ok(Some(record.clone()))).await.unwrap();
         let mut nodes = Vec::new();
-        for name in ["a", "b", "c"].map(String::from) {
-            let loopback = ([127, 0, 0, 1], 0).into();
-            let membership = Membership::Joined { store: store.clone(), listen: loopback, advertise: None };
-            let config =
-                Config { data_dir: dir.path().join(&name), host: name.clone(), name, http: loopback, membership };
-            let node = Coordinator::new(Cluster::open(config).await.unwrap(), Default::default());
-            node.cluster.start().await.unwrap();
-            nodes.push(node);
+        for number in 0..3 {
+            nodes.push(start_node(&store, dir.path(), number).await);
         }
+        let trio = Self { nodes, store, dir };
         let mappings = json!({"properties": {"n": {"type": "long"}, "kiln": {"type": "keyword"}}});
-        nodes[2]
-            .create_index("pots", &Vec::new(), Some(&mappings), &Default::default(), ActiveShards::All, MINUTE)
-            .await
-            .unwrap();
-        let trio = Self { nodes, dir };
+        trio.create("pots", &Vec::new(), &mappings).await;
         trio.write(Action::Index, (0..DOCUMENTS).step_by(2)).await;
         trio.write(Action::Index, (1..DOCUMENTS).step_by(2)).await;
         trio
     }
 
+    /// Starts a halted node again.
+    async fn restart(&mut self, number: usize) {
+        self.nodes[number] = start_node(&self.store, self.dir.path(), number).await;
+    }
+
+    async fn create(&self, index: &str, settings: &Changes, mappings: &Value) {
+        let (node, aliases) = (&self.nodes[2], Default::default());
+        node.create_index(index, settings, Some(mappings), &aliases, ActiveShards::All, MINUTE).await.unwrap();
+    }
+
     async fn write(&self, action: Action, numbers: impl Iterator<Item = u64>) {
-        let operations = numbers.map(|n| Operation {
+        self.apply(action, "pots", numbers.map(|n| json!({"n": n, "kiln": n % 4}))).await;
+    }
+
+    async fn put(&self, index: &str, documents: impl Iterator<Item = Value>) {
+        self.apply(Action::Index, index, documents).await;
+    }
+
+    /// The id of a document is its `n`.
+    async fn apply(&self, action: Action, index: &str, documents: impl Iterator<Item = Value>) {
+        let operations = documents.map(|document| Operation {
             update: None,
             require_alias: false,
             action,
-            index: "pots".into(),
-            id: Some(n.to_string()),
+            index: index.into(),
+            id: Some(document["n"].to_string()),
             routing: None,
-            source: (action != Action::Delete).then(|| json!({"n": n, "kiln": n % 4}).to_string().into()),
+            source: (action != Action::Delete).then(|| document.to_string().into()),
             condition: Condition::None,
         });
         let options = WriteOptions { refresh: Refresh::Now, ..WriteOptions::default() };
-        assert!(
-            self.nodes[2].write(operations.collect(), &options).await.unwrap().iter().all(|item| item.result.is_ok())
-        );
+        let items = self.nodes[2].write(operations.collect(), &options).await.unwrap();
+        assert!(items.iter().all(|item| item.result.is_ok()));
+    }
+
+    async fn merge(&self) {
+        let merge = Maintenance::ForceMerge { max_segments: Some(1), only_expunge_deletes: false };
+        for task in [merge, Maintenance::Refresh] {
+            self.nodes[2].maintain(&Target::default(), task).await.unwrap();
+        }
+    }
+
+    async fn until_nothing_is_held(&self) {
+        let released = async {
+            while self.nodes.iter().any(|node| !node.searches.holds.is_empty()) {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        };
+        tokio::time::timeout(MINUTE, released).await.unwrap();
     }
 
     async fn search(&self, node: usize, body: Value) -> Result<Reply> {
@@ -87,6 +119,15 @@ impl Trio {
         }
         found
     }
+}
+
+async fn start_node(store: &Arc<FileStore>, dir: &Path, number: usize) -> Arc<Coordinator> {
+    let (name, loopback) = (format!("node-{number}"), ([127, 0, 0, 1], 0).into());
+    let membership = Membership::Joined { store: store.clone(), listen: loopback, advertise: None };
+    let config = Config { data_dir: dir.join(&name), host: name.clone(), name, http: loopback, membership };
+    let node = Coordinator::new(Cluster::open(config).await.unwrap(), Default::default());
+    node.cluster.start().await.unwrap();
+    node
 }
 
 fn id(reply: &Reply) -> ScrollId {
@@ -119,12 +160,7 @@ async fn pages_are_merged_across_nodes_and_leave_nothing_held() {
         assert_eq!(reply.total.unwrap().value, DOCUMENTS);
         assert_eq!(reply.aggregations.unwrap()["sum"]["value"], 1770.0);
     }
-    let released = async {
-        while trio.nodes.iter().any(|node| !node.searches.holds.is_empty()) {
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
-    };
-    tokio::time::timeout(MINUTE, released).await.unwrap();
+    trio.until_nothing_is_held().await;
 
     trio.nodes[0].cluster.halt().await;
     assert_eq!(trio.search(1, json!({})).await.err().unwrap().kind, Kind::Unavailable);
@@ -151,20 +187,20 @@ async fn a_fetch_reads_what_was_found_although_a_merge_came_between() {
     let trio = Trio::start(0).await;
     let node = &trio.nodes[0];
     let request = Request::parse(&json!({"sort": "n", "size": DOCUMENTS})).unwrap();
-    let (job, window) = node.plan(&Scope::default(), request, None).await.unwrap();
-    let (holder, hold) = (node.cluster.readers(job.shards[0])[0], ContextId::random());
-    let find = Find { job: job.clone(), window: Arc::new(window), ranks: vec![0], hold: Some(hold) };
-    let Ok(Answer::Found(found)) = node.cluster.transport().call(holder, find).await else { panic!("nothing found") };
+    let scope = Scope::default();
+    let (job, window) = node.plan(node.view(&scope, None).await.unwrap(), &scope, request).await.unwrap();
+    let (mut session, window) = (Session::new(node.searches.clone(), job.clone()), Arc::new(window));
+    session.seat(0..1).unwrap();
+    let found = session.visit(|_| Some(((), Find { window: window.clone(), then: Then::Merge }))).await;
+    let ((), (found, _)) = found.unwrap().unwrap().remove(0);
 
     trio.write(Action::Delete, 0..DOCUMENTS / 2).await;
-    let merge = Maintenance::ForceMerge { max_segments: Some(1), only_expunge_deletes: false };
-    for task in [merge, Maintenance::Refresh] {
-        node.maintain(&Target::default(), task).await.unwrap();
-    }
+    trio.merge().await;
 
-    let documents = node.cluster.transport().call(holder, Fetch { hold, hits: found.hits }).await.unwrap();
+    let fetch = |_: &[u32]| Some(((), Fetch { hits: found.hits.clone(), budget: usize::MAX, is_last: true }));
+    let ((), documents) = session.visit(fetch).await.unwrap().unwrap().remove(0);
     let index = node.cluster.state().index_named("pots").cloned().unwrap();
-    let expected = (0..DOCUMENTS).filter(|n| index.route(&n.to_string()) == job.shards[0]);
+    let expected = (0..DOCUMENTS).filter(|n| index.route(&n.to_string()) == job.view.shards[0]);
     assert_eq!(Vec::from_iter(documents.iter().map(|hit| number(&hit))), Vec::from_iter(expected));
 }
 
@@ -222,7 +258,7 @@ async fn a_repeated_id_gets_its_page_again_or_an_error_but_never_skips_silently(
     for reply in [&third, &third, &first] {
         assert!(trio.next(1, reply).await.unwrap().hits.is_empty());
     }
-    assert!(trio.nodes.iter().all(|node| node.cluster.context_stats().open == 0));
+    assert!(trio.nodes.iter().all(|node| node.cluster.context_stats(ContextKind::Scroll).open == 0));
     assert_eq!(failure(2, &second).await.kind, Kind::ContextMissing);
     assert_eq!(trio.nodes[2].clear_scrolls(&[id(&first)]).await, 1);
     assert_eq!(trio.nodes[2].clear_scrolls(&[id(&third)]).await, 1);

@@ -9,6 +9,8 @@ use crate::Failure;
 
 const MAX_OPEN_SCROLLS: Setting =
     Setting { name: "search.max_open_scroll_context", default: "500", domain: Domain::at_least(0) };
+const MAX_OPEN_PITS: Setting =
+    Setting { name: "search.max_open_pit_context", default: "10000", domain: Domain::at_least(0) };
 const MAX_KEEP_ALIVE: Setting = Setting { name: "search.max_keep_alive", default: "24h", domain: Domain::Time };
 const MAX_BUCKETS: Setting = Setting { name: "search.max_buckets", default: "65535", domain: Domain::at_least(0) };
 const MAX_SHARDS_PER_NODE: Setting =
@@ -17,8 +19,15 @@ const RECOVERY_RATE: Setting =
     Setting { name: "indices.recovery.max_bytes_per_sec", default: "125mb", domain: Domain::Bytes };
 const SCRUB_RATE: Setting = Setting { name: "indices.scrub.max_bytes_per_sec", default: "4mb", domain: Domain::Bytes };
 
-const KNOWN: &[&Setting] =
-    &[&MAX_OPEN_SCROLLS, &MAX_KEEP_ALIVE, &MAX_BUCKETS, &MAX_SHARDS_PER_NODE, &RECOVERY_RATE, &SCRUB_RATE];
+const KNOWN: &[&Setting] = &[
+    &MAX_OPEN_SCROLLS,
+    &MAX_OPEN_PITS,
+    &MAX_KEEP_ALIVE,
+    &MAX_BUCKETS,
+    &MAX_SHARDS_PER_NODE,
+    &RECOVERY_RATE,
+    &SCRUB_RATE,
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -56,6 +65,10 @@ impl ClusterSettings {
 
     pub fn max_open_scroll_context(&self) -> u32 {
         MAX_OPEN_SCROLLS.count(self.get(&MAX_OPEN_SCROLLS))
+    }
+
+    pub fn max_open_pit_context(&self) -> u32 {
+        MAX_OPEN_PITS.count(self.get(&MAX_OPEN_PITS))
     }
 
     pub fn max_keep_alive(&self) -> Duration {

@@ -24,6 +24,8 @@ pub struct ReadAhead {
     runs: HashMap<usize, Run>,
     /// Of all the matches that were scored.
     pub(super) max_score: Option<f32>,
+    /// How many matches all passes have visited.
+    pub(super) visited: usize,
 }
 
 #[derive(Default)]
@@ -54,6 +56,7 @@ impl ReadAhead {
     ) -> Result<Vec<Match>, Error> {
         let Some(run) = self.runs.get_mut(&segment) else {
             pass(&mut top)?;
+            self.visited += top.offered;
             if top.offered > CHEAP_PASS + 4 * top.wanted {
                 self.runs.insert(segment, Run { cost: top.offered, ..Run::default() });
             }
@@ -66,6 +69,7 @@ impl ReadAhead {
         let wanted = 2 * top.wanted + MAX_AHEAD.min(run.cost / SHARE);
         let mut further = Top::new(top.cells, wanted, Some(after), None);
         pass(&mut further)?;
+        self.visited += further.offered;
         let (cost, matches) = (further.offered, further.into_matches());
         *run = Run { cost, start: Some(after.clone()), complete: matches.len() < wanted, matches };
         Ok(run.page(&top).expect("it holds two pages, or all").to_vec())

@@ -1,6 +1,8 @@
 //! The law of paging: whatever the documents, segments, shards, sort and page size, offsets, `search_after` and
 //! scrolls all return the hits of a naive sort, each once.
 
+mod shortcuts;
+
 use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
@@ -47,6 +49,7 @@ impl TestShard {
         let properties = json!({
             "time": {"type": "date", "format": "epoch_millis"},
             "noise": {"type": "long"},
+            "minute": {"type": "integer"},
             "group": {"type": "keyword"},
             "few": {"type": "long"},
             "real": {"type": "double"},
@@ -101,6 +104,7 @@ fn document(n: usize, with_gaps: bool, rng: &mut Rng) -> Value {
         "few": some(json!([-3, 0, 1, 2, 7])),
         "real": some(json!([-1.5, 0.25, 0.5, 3.0])),
         "tags": some(json!(["", "b", "d", "dd", "é"])),
+        "minute": (!n.is_multiple_of(5)).then_some(n / 4),
         "time": n / 3 + rng.usize(..4),
         "noise": rng.i32(-50_000..50_000),
         "group": pick(&["a", "a", "a", "b", "c"], rng),

@@ -32,7 +32,7 @@ pub(in crate::api) async fn count(
     accepted: Format,
     Indices(target, table): Indices<TableParams>,
 ) -> Result<Response, Error> {
-    let scope = Scope { target, routing: Vec::new(), typed_keys: false };
+    let scope = Scope { target, ..Scope::default() };
     let (count, _) = node.coordinator.count(&scope, Query::default()).await?;
     let [epoch, time] = clock_columns();
     let column = Column::new("count,dc,docs.count", "documents that searches see", |&count| Some(Cell::Count(count)));

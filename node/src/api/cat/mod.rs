@@ -2,6 +2,7 @@
 
 mod aliases;
 mod cluster;
+mod contexts;
 mod indices;
 mod recovery;
 mod shards;
@@ -16,6 +17,7 @@ use model::{CopyId, Profile};
 
 pub(super) use self::aliases::aliases;
 pub(super) use self::cluster::{count, health, nodes};
+pub(super) use self::contexts::contexts;
 pub(super) use self::indices::indices;
 pub(super) use self::recovery::recovery;
 pub(super) use self::shards::shards;
@@ -24,7 +26,7 @@ use crate::Node;
 use crate::http::Params;
 
 pub(super) async fn list(_: Params<()>) -> &'static str {
-    "/_cat/aliases\n/_cat/count\n/_cat/health\n/_cat/indices\n/_cat/nodes\n/_cat/recovery\n/_cat/shards\n/_cat/tasks\n"
+    "/_cat/aliases\n/_cat/contexts\n/_cat/count\n/_cat/health\n/_cat/indices\n/_cat/nodes\n/_cat/recovery\n/_cat/shards\n/_cat/tasks\n"
 }
 
 /// The statistics of the copies on the members that answer.

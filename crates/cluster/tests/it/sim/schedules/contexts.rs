@@ -1,15 +1,18 @@
 //! Pins, which follow a shard's copies.
 
 use model::{ContextId, Kind};
+use ostraca_cluster::{Context, ContextKind, Which};
 
 use super::*;
 use crate::sim::clients::MERGE;
 
+const KIND: ContextKind = ContextKind::Scroll;
 const KEEP_ALIVE: Duration = Duration::from_secs(600);
 
 async fn open(world: &World, host: usize, shards: Vec<ShardId>) -> Result<ContextId, Failure> {
     let id = ContextId::random();
-    world.on(host, |node| async move { node.open_context(id, &shards, KEEP_ALIVE, "request".into()).await }).await?;
+    let context = Context { id, kind: KIND, opened_ms: 0, keep_alive: KEEP_ALIVE, request: "request".into() };
+    world.on(host, |node| async move { node.open_context(context, &shards).await }).await?;
     Ok(id)
 }
 
@@ -32,13 +35,34 @@ fn a_pin_is_on_every_copy_and_keeps_its_files_until_it_is_closed() {
             world.until("the pin is back", |_| node.pinned(id, shard).is_ok()).await;
             let facts = facts_in(&node.pinned(id, shard).unwrap());
             assert_eq!(facts.iter().map(|fact| fact.value).collect::<Vec<_>>(), [Some(value)]);
-            assert_eq!(world.on(host, |node| async move { node.context_request(id).await }).await.unwrap(), "request");
-            assert!(node.context_stats().pinned_bytes > 0);
+            let context = world.on(host, |node| async move { node.context(KIND, id).await }).await;
+            assert_eq!(context.unwrap().request, "request");
+            assert!(node.pinned_bytes() > 0);
             world.await_green().await;
         }
 
-        assert_eq!(world.on(0, |node| async move { node.close_contexts(None).await }).await, [id]);
+        assert_eq!(world.on(0, |node| async move { node.close_contexts(Which::All(KIND)).await }).await, [id]);
         world.until("only the merged segment is left", |world| world.files(0, ".segment").len() == 1).await;
+    });
+}
+
+#[test]
+fn a_copy_is_not_in_sync_again_before_it_has_the_pins() {
+    play(Setup::TWO_COPIES, async |world| {
+        let ([primary, replica], shard) = (world.roles(), world.shard_id());
+        let mut ids = Vec::new();
+        for round in 0..10 {
+            world.put(primary, &format!("pinned-{round}")).await;
+            world.maintain(primary, Maintenance::Refresh).await;
+            ids.push(open(world, primary, vec![shard]).await.unwrap());
+            world.maintain(primary, MERGE).await;
+        }
+        world.kill(replica);
+        world.until("the primary goes on alone", |world| !world.is_in_sync(replica)).await;
+        world.restart(replica).await;
+        world.until("the copy is back", |world| world.is_in_sync(replica)).await;
+        let node = world.node(replica).unwrap();
+        assert!(ids.iter().all(|&id| node.pinned(id, shard).is_ok()));
     });
 }
 
@@ -51,7 +75,7 @@ fn a_refused_context_holds_no_slot_on_any_node() {
         open(world, replica, Vec::new()).await.unwrap();
 
         assert_eq!(open(world, primary, vec![world.shard_id()]).await.unwrap_err().kind, Kind::Rejected);
-        let stats = world.node(primary).unwrap().context_stats();
+        let stats = world.node(primary).unwrap().context_stats(KIND);
         assert_eq!((stats.open, stats.rejected_total), (0, 1));
     });
 }

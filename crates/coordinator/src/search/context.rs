@@ -1,0 +1,57 @@
+//! What scrolls and points in time share: opening a context, reading it back, and keeping it alive.
+
+use std::time::Duration;
+
+use cluster::{Context, ContextKind};
+use model::{ContextId, Kind, units};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::expiring::renewing;
+use super::local::View;
+use super::{Hits, Reply, Searches};
+use crate::Result;
+
+impl Searches {
+    pub(super) fn check_keep_alive(&self, keep_alive: Option<Duration>) -> Result<()> {
+        let limit = self.cluster.state().cluster.settings.max_keep_alive();
+        let Some(keep_alive) = keep_alive.filter(|keep_alive| *keep_alive > limit) else { return Ok(()) };
+        Err(Kind::IllegalArgument.because(format_args!(
+            "Keep alive for request ({}) is too large. It must be at most ({}). This limit can be set by changing \
+             the [search.max_keep_alive] cluster level setting.",
+            units::format_time(keep_alive),
+            units::format_time(limit),
+        )))
+    }
+
+    /// Pins the shards of `view`, and has the cluster keep `request` with the pins.
+    pub(super) async fn open_context(
+        &self,
+        (kind, id): (ContextKind, ContextId),
+        view: &View,
+        keep_alive: Duration,
+        request: &impl Serialize,
+    ) -> Result<()> {
+        let (opened_ms, request) = (view.now_ms as u64, super::encode(request)?.into_boxed_slice().into());
+        self.cluster.open_context(Context { id, kind, opened_ms, keep_alive, request }, &view.shards).await
+    }
+
+    /// The request that a context was opened with, and its keep-alive.
+    pub(super) async fn recall<T: DeserializeOwned>(&self, kind: ContextKind, id: ContextId) -> Result<(T, Duration)> {
+        let Context { request, keep_alive, .. } = self.cluster.context(kind, id).await?;
+        Ok((postcard::from_bytes(&request).map_err(|error| Kind::Internal.because(error))?, keep_alive))
+    }
+
+    /// Keeps a context alive until its `page` has been found and read. `asked` takes the place of its keep-alive.
+    pub(super) async fn keeping_alive<T>(
+        &self,
+        id: ContextId,
+        (keep_alive, asked): (Duration, Option<Duration>),
+        page: impl Future<Output = Result<(Reply<Hits>, T)>>,
+    ) -> Result<(Reply<Hits>, T)> {
+        let lifetime = asked.unwrap_or(keep_alive);
+        let (mut reply, more) = renewing(lifetime, || self.cluster.renew_context(id, asked), page).await?;
+        reply.hits.keep_alive(lifetime);
+        Ok((reply, more))
+    }
+}
