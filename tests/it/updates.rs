@@ -54,15 +54,13 @@ fn short_updates_of_long_documents_keep_their_order_and_survive_a_crash() {
 }
 
 #[test]
-fn a_script_is_refused_by_name_and_in_a_bulk_fails_alone() {
+fn a_counter_counts_every_update_although_clients_race() {
     let node = Node::start();
-    node.load("pots", [("a", json!({"n": 1}))]);
-    let script = json!({"script": "ctx._source.n++"});
-    let reply =
-        node.send("POST", "/pots/_bulk", &update_lines([("a", script.clone()), ("a", json!({"doc": {"n": 2}}))]));
-    let items = &reply.ok()["items"];
-    assert_eq!((&items[0]["update"]["status"], &items[1]["update"]["_version"]), (&json!(400), &json!(2)));
-    for path in ["/pots/_update/a", "/pots/_update_by_query"] {
-        assert!(node.post(path, script.clone()).refused(400).contains("[script]"));
-    }
+    let increment = json!({"script": "ctx._source.n += 1", "upsert": {"n": 1}});
+    thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| (0..10).for_each(|_| drop(node.post("/pots/_update/a", increment.clone()).ok())));
+        }
+    });
+    assert_eq!(node.get("/pots/_source/a").ok(), json!({"n": 80}));
 }

@@ -7,7 +7,6 @@ use cluster::Condition;
 use model::Kind;
 use search::SourceFilter;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -25,8 +24,7 @@ pub struct UpdateOptions {
 
 #[derive(Debug)]
 pub struct Update {
-    /// An error fails this item alone.
-    pub(crate) change: Result<cluster::Update>,
+    pub(crate) change: cluster::Update,
     pub(crate) shown: Option<Arc<SourceFilter>>,
 }
 
@@ -42,10 +40,9 @@ struct Body<'a> {
     _source: Option<Value>,
     if_seq_no: Option<u64>,
     if_primary_term: Option<u64>,
-    script: Option<IgnoredAny>,
-    /// Means nothing without a script.
-    #[serde(rename = "scripted_upsert")]
-    _scripted_upsert: Option<IgnoredAny>,
+    #[serde(borrow)]
+    script: Option<&'a RawValue>,
+    scripted_upsert: Option<Value>,
 }
 
 impl Operation {
@@ -61,7 +58,12 @@ impl Operation {
         let body: Body = serde_json::from_slice(json).map_err(|error| unreadable(&error))?;
         let doc = object("doc", body.doc, json)?;
         let upsert = object("upsert", body.upsert, json)?;
-        let upsert = if flag("doc_as_upsert", body.doc_as_upsert)? == Some(true) { doc.clone() } else { upsert };
+        let upsert = match flag("doc_as_upsert", body.doc_as_upsert)? {
+            Some(true) => Some(doc.clone().ok_or_else(|| Kind::Validation.because("[doc_as_upsert] needs a [doc]"))?),
+            _ => upsert,
+        };
+        let script = body.script.map(|script| json.slice_ref(script.get().as_bytes()));
+        let scripts_upsert = flag("scripted_upsert", body.scripted_upsert)? == Some(true);
         let rewrites = flag("detect_noop", body.detect_noop)? == Some(false);
         let shown = body._source.as_ref().map(SourceFilter::parse).transpose()?.map(Arc::new);
         let shown = options.shown.or(shown).filter(|filter| filter.is_enabled());
@@ -78,10 +80,7 @@ impl Operation {
         if operation.condition != Condition::None && (upsert.is_some() || options.retry_on_conflict > 0) {
             return Err(Kind::Validation.because("[if_seq_no] cannot go with an upsert or with [retry_on_conflict]"));
         }
-        let change = match body.script {
-            Some(_) => Err(Kind::IllegalArgument.because("Ostraca does not implement [script] in an update")),
-            None => Ok(cluster::Update { upsert, rewrites, returns_source: shown.is_some() }),
-        };
+        let change = cluster::Update { upsert, script, scripts_upsert, rewrites, returns_source: shown.is_some() };
         Ok(Self { update: Some(Box::new(Update { change, shown })), ..operation })
     }
 }

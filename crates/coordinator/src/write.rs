@@ -119,7 +119,8 @@ impl Coordinator {
     async fn destinations(&self, operations: &[Operation]) -> Result<Destinations> {
         let mut creates = BTreeMap::<_, bool>::new();
         for run in operations.chunk_by(|a, b| a.index == b.index) {
-            *creates.entry(&run[0].index).or_default() |= run.iter().any(|it| it.source.is_some() && !it.require_alias);
+            *creates.entry(&run[0].index).or_default() |=
+                run.iter().any(|it| it.action != Action::Delete && !it.require_alias);
         }
         let mut state = self.cluster.state();
         if creates.keys().any(|name| !state.catalog.has(name)) {
@@ -159,9 +160,8 @@ fn group(
         let id = id.or_else(|| new_ids.next()).expect("an id was reserved for each operation without one");
         latest = latest.filter(|(name, _)| **name == index).or_else(|| destinations.get_key_value(&index));
         let (_, destination) = latest.expect("every index has an entry");
-        let update = update.map(|update| Ok((Box::new(update.change?), update.shown))).transpose();
-        let queued = update.map(Option::unzip).and_then(|(update, shown)| {
-            let destination = destination.as_ref().map_err(Failure::clone)?;
+        let (update, shown) = update.map(|update| (Box::new(update.change), update.shown)).unzip();
+        let queued = destination.as_ref().map_err(Failure::clone).and_then(|destination| {
             if require_alias && !destination.named.is_alias {
                 let reason = format!("no such index [{index}]: [require_alias] is true, and it is not an alias");
                 return Err(Kind::IndexNotFound.because(reason));

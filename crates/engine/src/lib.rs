@@ -33,7 +33,7 @@ pub use merge_policy::MergeGoal;
 pub use scrub::Scrub;
 pub use segment::{Column, Dictionary, Join, Segment, SegmentFile, Sources, TermStats, ZONE_DOCS, Zone, term};
 pub use store::{Download, ShardStore};
-pub use update::{Resolved, Update};
+pub use update::{Edit, Edited, Resolved, Update};
 pub use view::SegmentView;
 pub use write::{Attempt, Condition, Found, Outcome, Stamp, Write, Written};
 pub use writer::{Applied, Earlier, Memory, Merge, Moment, Prepared, Request, VersionedMapping, Writer};

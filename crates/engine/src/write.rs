@@ -43,8 +43,8 @@ pub struct Attempt {
     pub is_retry: bool,
 }
 
-/// The operation that last changed a document.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The operation that last changed a document. The default, in term 0, is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     pub seq_no: u64,
     pub term: Term,
@@ -96,8 +96,8 @@ pub(crate) struct Last {
 impl Write {
     /// About how much of the log it takes.
     pub fn bytes(&self) -> usize {
-        let upsert = self.update.as_ref().and_then(|update| update.upsert.as_ref());
-        self.id.len() + self.source.iter().chain(upsert).map(Bytes::len).sum::<usize>()
+        let parts = self.update.iter().flat_map(|update| update.upsert.iter().chain(&update.script));
+        self.id.len() + self.source.iter().chain(parts).map(Bytes::len).sum::<usize>()
     }
 
     /// The version that this write gives its document, or the conflict that stops it.

@@ -9,6 +9,7 @@ use axum::http::StatusCode;
 use coordinator::job::{Change, Copy, Job, Rate, Report, Routing, Slicing};
 use coordinator::{Action, ActiveShards, Scope, Target, VersionType, WriteOptions};
 use model::{Failure, Kind};
+use script::{Purpose, Script};
 use search::{Request, SortKey};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -66,7 +67,7 @@ pub(super) struct ByQuery {
     slice: Option<Value>,
     max_docs: Option<NonZeroU64>,
     conflicts: Option<Conflicts>,
-    script: Option<IgnoredAny>,
+    script: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -82,7 +83,7 @@ pub(super) struct Reindex {
     dest: Dest,
     max_docs: Option<NonZeroU64>,
     conflicts: Option<Conflicts>,
-    script: Option<IgnoredAny>,
+    script: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -113,6 +114,7 @@ struct Asked {
     scope: Scope,
     request: Request,
     change: Change,
+    script: Option<Value>,
     slice: Option<Value>,
     max_docs: Option<NonZeroU64>,
     conflicts: Option<Conflicts>,
@@ -130,8 +132,10 @@ pub(super) async fn update(State(node): State<Arc<Node>>, url: ByQueryUrl, Body(
 
 async fn by_query(node: &Node, change: Change, url: ByQueryUrl, body: ByQuery) -> Reply {
     let Indices(target, (params, own, scope, query)) = url;
-    let ByQuery { slice, max_docs, conflicts, .. } = body;
-    unimplemented("script", body.script.is_some())?;
+    let ByQuery { slice, script, max_docs, conflicts, .. } = body;
+    if script.is_some() && matches!(change, Change::Delete) {
+        return Err(Kind::Parsing.because("[_delete_by_query] takes no [script]").into());
+    }
     refuse_pipeline(own.pipeline.as_deref())?;
     let size = own.scroll_size.map(|size| size.get().into());
     let mut request = search([("size", size), ("sort", body.sort), ("timeout", own.search_timeout.map(Value::from))])?;
@@ -144,7 +148,7 @@ async fn by_query(node: &Node, change: Change, url: ByQueryUrl, body: ByQuery) -
         }
         (query, _) => query.unwrap_or_default(),
     };
-    run(node, params, Asked { scope: scope.scope(target)?, request, change, slice, max_docs, conflicts }).await
+    run(node, params, Asked { scope: scope.scope(target)?, request, change, script, slice, max_docs, conflicts }).await
 }
 
 pub(super) async fn reindex(
@@ -152,7 +156,6 @@ pub(super) async fn reindex(
     Params((params, ReindexParams { require_alias })): Params<(JobParams, ReindexParams)>,
     Body(Reindex { source, dest, max_docs, conflicts, script }): Body<Reindex>,
 ) -> Reply {
-    unimplemented("script", script.is_some())?;
     unimplemented("remote", source.remote.is_some())?;
     refuse_pipeline(dest.pipeline.as_deref())?;
     let Source { index, query, size, sort, slice, _source: shown, .. } = source;
@@ -165,7 +168,7 @@ pub(super) async fn reindex(
         routing: dest.routing,
         require_alias,
     });
-    run(&node, params, Asked { scope, request, change, slice, max_docs, conflicts }).await
+    run(&node, params, Asked { scope, request, change, script, slice, max_docs, conflicts }).await
 }
 
 fn search<const N: usize>(options: [(&str, Option<Value>); N]) -> Result<Request, search::Error> {
@@ -187,7 +190,7 @@ async fn run(node: &Node, params: JobParams, asked: Asked) -> Reply {
 }
 
 impl JobParams {
-    fn job(self, Asked { scope, request, change, slice, max_docs, conflicts }: Asked) -> Result<Job, Failure> {
+    fn job(self, Asked { scope, request, change, script, slice, max_docs, conflicts }: Asked) -> Result<Job, Failure> {
         let refused = |reason: &str| Kind::IllegalArgument.because(reason);
         if self.max_docs.zip(max_docs).is_some_and(|(url, body)| url != body) {
             return Err(refused("[max_docs] has one value in the URL, and another in the body"));
@@ -205,6 +208,7 @@ impl JobParams {
             scope,
             request,
             change,
+            script: script.map(|script| Script::parse(&script, Purpose::Edit)).transpose()?,
             max_docs: self.max_docs.or(max_docs).map(u64::from),
             proceeds_on_conflict: self.conflicts.or(conflicts) == Some(Conflicts::Proceed),
             slicing,

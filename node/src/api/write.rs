@@ -185,7 +185,10 @@ pub(super) fn open_item(out: &mut Vec<u8>, item: &Item) {
 
 pub(super) fn write_outcome(out: &mut Vec<u8>, applied: &Applied, refresh: Refresh) {
     let Applied { written: Written { outcome, stamp }, shards, source } = applied;
-    out.raw(r#","_version":"#).value(&stamp.version).raw(match outcome {
+    // A script has declined to create the document.
+    let is_absent = stamp.term == 0;
+    out.raw(r#","_version":"#);
+    if is_absent { out.raw("-1") } else { out.value(&stamp.version) }.raw(match outcome {
         Outcome::Created => r#","result":"created""#,
         Outcome::Updated => r#","result":"updated""#,
         Outcome::Deleted => r#","result":"deleted""#,
@@ -197,6 +200,10 @@ pub(super) fn write_outcome(out: &mut Vec<u8>, applied: &Applied, refresh: Refre
     }
     out.raw(r#","_shards":{"total":"#).value(&shards.total).raw(r#","successful":"#).value(&shards.successful);
     out.raw(r#","failed":"#).value(&shards.failed);
+    if is_absent {
+        out.raw(r#"},"get":{"found":false}"#);
+        return;
+    }
     out.raw(r#"},"_seq_no":"#).value(&stamp.seq_no).raw(r#","_primary_term":"#).value(&stamp.term);
     if let Some(source) = source {
         out.raw(r#","get":{"_seq_no":"#).value(&stamp.seq_no).raw(r#","_primary_term":"#).value(&stamp.term);

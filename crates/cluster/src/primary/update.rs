@@ -11,8 +11,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use engine::{Earlier, Outcome, Resolved, Write, Writer, Written};
-use model::Kind;
+use engine::{Earlier, Found, Outcome, Resolved, Update, Write, Writer, Written};
+use model::{Failure, Kind};
 
 use super::Primary;
 use super::write::{BATCH_BYTES, Passage};
@@ -53,10 +53,14 @@ impl Primary {
             let _in_line = if first.races > 0 { Some(self.racing.lock().await) } else { None };
             let (writer, writes) = (Arc::clone(&passage.writer), Arc::clone(&passage.writes));
             let may_return = passage.source_bytes < MAX_RETURNED_BYTES;
+            let (state, id) = (self.copy.local.state(), self.copy.shard.index);
+            let index = Arc::clone(state.index(id).ok_or_else(|| Failure::no_such_index(id))?);
+            let now_ms = self.tasks.now_ms();
             let turn = Arc::clone(&self.copy.local.indexing_turns).acquire_owned().await;
             let read = self.read_log(move |_| {
                 let _turn = turn;
-                Ok((Round::take(&mut queue, &writes, &writer, may_return)?, queue))
+                let resolve = |write: &Write, update: &_, current| write.resolve(update, current, &index.name, now_ms);
+                Ok((Round::take(&mut queue, &writes, &writer, may_return, resolve)?, queue))
             });
             let round;
             (round, queue) = read.await?;
@@ -81,6 +85,7 @@ impl Round {
         writes: &[Write],
         writer: &Writer,
         may_return: bool,
+        resolve: impl Fn(&Write, &Update, Option<Found>) -> Result<Resolved>,
     ) -> Result<Self, engine::Error> {
         let (mut round, mut bytes, mut is_updated) = (Self::default(), 0, HashMap::new());
         while let Some(&waiting) = queue.front().filter(|_| bytes < BATCH_BYTES) {
@@ -100,7 +105,7 @@ impl Round {
                 Some(update) => {
                     let (current, _) = writer.get(&write.id)?;
                     bytes += current.as_ref().map_or(0, |found| found.source.len());
-                    write.resolve(update, current)
+                    resolve(write, update, current)
                 }
             };
             round.add(waiting, resolved);
@@ -116,7 +121,8 @@ impl Round {
                 (None, source)
             }
             Ok(Resolved::Noop(found)) => {
-                (Some(Ok(Written { outcome: Outcome::Noop, stamp: found.stamp })), Some(found.source))
+                let (stamp, source) = found.map(|found| (found.stamp, found.source)).unzip();
+                (Some(Ok(Written { outcome: Outcome::Noop, stamp: stamp.unwrap_or_default() })), source)
             }
             Err(failure) => (Some(Err(failure)), None),
         };

@@ -1,10 +1,13 @@
 //! What a job does with each hit.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use bytes::Bytes;
 use cluster::Condition;
-use model::{IndexRecord, Kind};
+use engine::{Edit, Edited};
+use model::{IndexRecord, Kind, units};
+use script::Script;
 use search::{Request, SortKey, SourceFilter};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -51,7 +54,7 @@ impl TryFrom<String> for Routing {
 
 #[derive(Deserialize)]
 struct Hit<'a> {
-    _index: Arc<str>,
+    _index: String,
     _id: String,
     _routing: Option<String>,
     _version: u64,
@@ -103,29 +106,58 @@ impl Change {
         Ok(())
     }
 
-    pub(super) fn operation(&self, json: &Bytes) -> Result<Operation> {
+    /// `None` if the script passes the hit over.
+    pub(super) fn operation(&self, json: &Bytes, script: Option<&Script>) -> Result<Option<Operation>> {
         let hit: Hit = serde_json::from_slice(json).map_err(|error| Kind::Internal.because(error))?;
         let source = hit._source.map(|source| json.slice_ref(source.get().as_bytes()));
-        let Self::Copy(copy) = self else {
-            let action = if matches!(self, Self::Delete) { Action::Delete } else { Action::Index };
-            let write = Operation::new(action, hit._index, Some(hit._id), hit._routing, source, Versioning::default())?;
-            let condition = Condition::SeqNo { seq_no: hit._seq_no, term: hit._primary_term };
-            return Ok(Operation { condition, ..write });
+        let now_ms = script.map_or(0, |_| units::epoch_ms(SystemTime::now()));
+        let found =
+            Edit { index: hit._index, id: Some(hit._id), routing: hit._routing, version: Some(hit._version), now_ms };
+        if let Self::Copy(copy) = self {
+            return copy.operation(found, source.unwrap_or_default(), script);
+        }
+        let (action, source) = match (source, script) {
+            (None, _) => (Action::Delete, None),
+            (source, None) => (Action::Index, source),
+            (Some(source), Some(script)) => match found.in_place(script, &source)? {
+                Edited::Write(source) => (Action::Index, Some(source)),
+                Edited::Delete => (Action::Delete, None),
+                Edited::Noop => return Ok(None),
+            },
         };
-        copy.operation(hit._id, hit._routing, hit._version, source)
+        let write = Operation::new(action, found.index.into(), found.id, found.routing, source, Versioning::default())?;
+        Ok(Some(Operation { condition: Condition::SeqNo { seq_no: hit._seq_no, term: hit._primary_term }, ..write }))
     }
 }
 
 impl Copy {
-    fn operation(&self, id: String, routing: Option<String>, version: u64, source: Option<Bytes>) -> Result<Operation> {
-        let routing = match &self.routing {
-            Routing::Keep => routing,
-            Routing::Set(routing) => routing.clone(),
+    /// What a script changes of the index and the routing wins over what the request says of them.
+    fn operation(&self, found: Edit, source: Bytes, script: Option<&Script>) -> Result<Option<Operation>> {
+        let (edited, to, is_moved, is_rerouted) = match script {
+            Some(script) => {
+                let (edited, to) = found.run(script, &source)?;
+                let (is_moved, is_rerouted) = (to.index != found.index, to.routing != found.routing);
+                (edited, to, is_moved, is_rerouted)
+            }
+            None => (Edited::Write(source), found, false, false),
         };
-        let version = (self.version_type != VersionType::Internal).then_some(version);
-        let versioning = Versioning { version, version_type: Some(self.version_type), ..Versioning::default() };
-        let write = Operation::new(self.action, self.index.clone(), Some(id), routing, source, versioning)?;
-        Ok(Operation { require_alias: self.require_alias, ..write })
+        let (action, source) = match edited {
+            Edited::Write(source) => (self.action, Some(source)),
+            Edited::Delete => (Action::Delete, None),
+            Edited::Noop => return Ok(None),
+        };
+        let index = if is_moved { to.index.into() } else { self.index.clone() };
+        let routing = match &self.routing {
+            Routing::Set(routing) if !is_rerouted => routing.clone(),
+            _ => to.routing,
+        };
+        let write = Operation::new(action, index, to.id, routing, source, self.versioning(to.version))?;
+        Ok(Some(Operation { require_alias: self.require_alias, ..write }))
+    }
+
+    fn versioning(&self, version: Option<u64>) -> Versioning {
+        let version = version.filter(|_| self.version_type != VersionType::Internal);
+        Versioning { version, version_type: version.and(Some(self.version_type)), ..Versioning::default() }
     }
 }
 
@@ -134,8 +166,9 @@ impl Coordinator {
         if !matches!(copy.action, Action::Index | Action::Create) {
             return Err(Kind::IllegalArgument.because("[op_type] must be index or create"));
         }
-        // Options that do not go together would fail every document alike.
-        copy.operation("id".to_owned(), None, 1, None)?;
+        if copy.action == Action::Create && copy.version_type != VersionType::Internal {
+            return Err(Kind::Validation.because("the [op_type] create cannot go with an external [version_type]"));
+        }
         name::check_length(&copy.index)?;
         let state = self.cluster.state();
         match state.write_index(&copy.index)? {

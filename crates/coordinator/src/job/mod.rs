@@ -14,6 +14,7 @@ use std::time::Duration;
 use cluster::Maintenance;
 use futures::future::join_all;
 use model::{IndexRecord, Kind};
+use script::Script;
 use search::Request;
 use serde_json::{Value, json};
 
@@ -33,6 +34,8 @@ pub struct Job {
     /// Its `size` is that of a batch.
     pub request: Request,
     pub change: Change,
+    /// It runs on each document that is rewritten or copied.
+    pub script: Option<Script>,
     /// The most documents to write.
     pub max_docs: Option<u64>,
     /// Whether a version conflict is only counted. Otherwise its batch is the last of its slice.
@@ -133,12 +136,8 @@ impl Started {
             Slice { coordinator, job, progress, number: number as usize, limit, cancel }.run(request.clone())
         });
         join_all(slices).await.into_iter().collect::<Result<()>>()?;
-        if job.refresh && progress.has_written() {
-            let written = match &job.change {
-                Change::Copy(copy) => &Target::new(&*copy.index),
-                Change::Delete | Change::Rewrite => &job.scope.target,
-            };
-            coordinator.maintain(written, Maintenance::Refresh).await?;
+        for index in progress.indices().into_iter().filter(|_| job.refresh) {
+            coordinator.maintain(&Target::new(&*index), Maintenance::Refresh).await?;
         }
         Ok(progress.report(unreported))
     }

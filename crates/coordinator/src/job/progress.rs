@@ -1,5 +1,7 @@
 //! How far a job has got, and how fast it may go.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use cluster::Outcome;
@@ -69,6 +71,8 @@ pub(super) struct Counts {
     created: u64,
     updated: u64,
     deleted: u64,
+    pub(super) noops: u64,
+    indices: BTreeSet<Arc<str>>,
     batches: u64,
     version_conflicts: u64,
     pub(super) bulk_retries: u64,
@@ -89,6 +93,7 @@ impl Counts {
     pub(super) fn record(&mut self, batch: Vec<Item>, proceeds_on_conflict: bool) -> bool {
         self.batches += 1;
         for item in batch {
+            self.indices.extend(item.result.is_ok().then(|| item.index.clone()));
             match item.result.map(|applied| applied.written.outcome) {
                 Ok(Outcome::Created) => self.created += 1,
                 Ok(Outcome::Updated | Outcome::Noop) => self.updated += 1,
@@ -116,8 +121,9 @@ impl Progress {
         change(&mut self.slices.lock()[number])
     }
 
-    pub(super) fn has_written(&self) -> bool {
-        self.slices.lock().iter().any(|counts| counts.written() > 0)
+    /// Those that were written to.
+    pub(super) fn indices(&self) -> BTreeSet<Arc<str>> {
+        self.slices.lock().iter().flat_map(|counts| &counts.indices).cloned().collect()
     }
 
     pub(super) fn watch_rate(&self) -> watch::Receiver<Rate> {
@@ -174,7 +180,7 @@ fn status(slices: &[Counts], rate: Rate, unreported: &[&str]) -> Map<String, Val
         ("deleted", sum(|it| it.deleted)),
         ("batches", sum(|it| it.batches)),
         ("version_conflicts", sum(|it| it.version_conflicts)),
-        ("noops", json!(0)),
+        ("noops", sum(|it| it.noops)),
         ("retries", json!({"bulk": sum(|it| it.bulk_retries), "search": sum(|it| it.search_retries)})),
         ("throttled_millis", sum(|it| it.throttled.as_millis() as u64)),
         ("requests_per_second", json!(rate)),

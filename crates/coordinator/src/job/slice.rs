@@ -29,7 +29,7 @@ pub(super) struct Slice<'a> {
 impl Slice<'_> {
     pub(super) async fn run(self, mut request: Request) -> Result<()> {
         let Job { scope, keep_alive, proceeds_on_conflict, .. } = self.job;
-        if !proceeds_on_conflict {
+        if !proceeds_on_conflict && self.job.script.is_none() {
             request.size = u64::from(request.size).min(self.limit) as u32;
         }
         let open = || self.coordinator.open_scroll(scope, request.clone(), *keep_alive);
@@ -64,15 +64,17 @@ impl Slice<'_> {
     /// Returns whether the slice goes on.
     async fn write(&self, mut hits: &[Bytes]) -> Result<bool> {
         let room = || self.limit - self.count(|counts| counts.written());
-        // Conflicts do not count towards the limit, so a page may take more than one batch to reach it.
+        // Conflicts and no-ops do not count towards the limit, so a page may take more than one batch to reach it.
         while !hits.is_empty() {
             let batch;
             (batch, hits) = hits.split_at(room().min(hits.len() as u64) as usize);
             let write = || async move {
-                let operations = batch.iter().map(|hit| self.job.change.operation(hit)).collect::<Result<_>>()?;
+                let operation = |hit| self.job.change.operation(hit, self.job.script.as_ref()).transpose();
+                let operations = batch.iter().filter_map(operation).collect::<Result<_>>()?;
                 self.coordinator.write(operations, &self.job.write).await
             };
             let items = self.retrying(|counts| &mut counts.bulk_retries, write).await?;
+            self.count(|counts| counts.noops += (batch.len() - items.len()) as u64);
             if !self.count(|counts| counts.record(items, self.job.proceeds_on_conflict)) || room() == 0 {
                 return Ok(false);
             }
