@@ -33,10 +33,10 @@ fn nodes_whose_budgets_are_full_of_bodies_still_take_each_others_batches() {
     let body = format!("{{\"index\":{{}}}}\n{}\n", json!({"glaze": "x".repeat(MB / 100)})).repeat(100);
     let admit = |client| {
         let bulk = announce(client, body.len());
-        (bulk, [announce(client, 100 * MB), announce(client, 28 * MB - body.len())])
+        (bulk, announce(client, 96 * MB - body.len()))
     };
     let mut requests: Vec<_> = clients.iter().map(admit).collect();
-    assert!(clients.iter().all(|client| client.metric("ostraca_request_body_bytes") > 127.9 * MB as f64));
+    assert!(clients.iter().all(|client| client.metric("ostraca_request_body_bytes") > 95.9 * MB as f64));
 
     requests.iter_mut().for_each(|(bulk, _)| bulk.write_all(body.as_bytes()).unwrap());
     for (bulk, _) in &mut requests {
@@ -45,7 +45,7 @@ fn nodes_whose_budgets_are_full_of_bodies_still_take_each_others_batches() {
         let reply: Value = serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).unwrap();
         assert_eq!(reply["errors"], false, "{reply}");
     }
-    assert!(clients.iter().all(|client| client.metric("ostraca_request_body_bytes") > 126.0 * MB as f64));
+    assert!(clients.iter().all(|client| client.metric("ostraca_request_body_bytes") > 94.0 * MB as f64));
     clients[0].refresh("jars");
     assert_eq!(clients[0].count("jars", json!({"match_all": {}})), 300);
 }

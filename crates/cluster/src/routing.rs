@@ -69,8 +69,7 @@ pub(crate) fn serve(copies: &Arc<Copies>) {
                 let lost = unavailable("the write may have happened: its reply was lost, and has left the shard's log");
                 return Ok(Committed { results: vec![Err(lost); writes.len()], sources: Vec::new(), copies: 0 });
             }
-            copies.make_room().await;
-            primary.write(writes, attempt, refresh).await
+            primary.write(writes, attempt, refresh, &copies).await
         };
         primary.sendings.run(attempt, age, write).await
     });

@@ -12,7 +12,9 @@ use std::time::Duration;
 use model::{Failure, Kind};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-const BODY_BYTES: usize = 128 << 20;
+use super::thrift::Thrift;
+
+const BODY_BYTES: usize = 96 << 20;
 const ACTION_BYTES: usize = 64 << 20;
 /// A request is refused once its queue has stood still for this long, or it has waited so many times as long.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -71,6 +73,7 @@ impl Budget {
             return Ok(Reservation::default());
         }
         let mut turn = std::pin::pin!(self.room.clone().acquire_many_owned(charge as u32));
+        let _thrift = (charge > self.room.available_permits()).then(Thrift::begin);
         for _ in 0..MAX_WAITS {
             let admitted = self.admitted.load(Ordering::Relaxed);
             if let Ok(Ok(permit)) = tokio::time::timeout(self.patience, &mut turn).await {

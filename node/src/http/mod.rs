@@ -9,6 +9,7 @@ mod params;
 mod pretty;
 mod reply;
 mod route;
+mod thrift;
 mod tokens;
 
 pub(crate) use self::body::{Body, Lines, Payload, parse_object};

@@ -16,6 +16,7 @@ use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use super::{Primary, deposed};
+use crate::copy::Copies;
 use crate::{Result, mappings};
 
 /// Small enough for a batch's analysis to stay in a core's cache.
@@ -46,6 +47,8 @@ pub struct Committed {
 /// A request, and what has become of its writes so far.
 pub(super) struct Passage {
     pub(super) writer: Arc<Writer>,
+    /// All of the node's, which share its memory.
+    copies: Arc<Copies>,
     pub(super) request: Arc<Request>,
     pub(super) writes: Arc<[Write]>,
     pub(super) results: Vec<Option<Result<Written>>>,
@@ -78,6 +81,7 @@ impl Primary {
         writes: Arc<[Write]>,
         attempt: Attempt,
         refresh: Refresh,
+        copies: &Arc<Copies>,
     ) -> Result<Committed> {
         // A retry may have been applied already, and must be reported so.
         if !attempt.is_retry {
@@ -85,6 +89,7 @@ impl Primary {
         }
         let mut passage = Passage {
             writer: self.serving().await?,
+            copies: Arc::clone(copies),
             request: Arc::new(Request::new(attempt)),
             results: vec![None; writes.len()],
             writes,
@@ -170,6 +175,7 @@ impl Primary {
         items: impl IntoIterator<Item = u32> + Send + 'static,
     ) -> Result<Vec<Result<Written>>> {
         let prepared = self.with_fields(prepared).await?;
+        passage.copies.make_room().await;
         let turn = Arc::clone(&self.copy.local.indexing_turns).acquire_owned().await;
         let (primary, now) = (Arc::clone(self), self.moment()?);
         let (writer, request) = (Arc::clone(&passage.writer), Arc::clone(&passage.request));
