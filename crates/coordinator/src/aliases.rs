@@ -4,14 +4,12 @@
 //! and two requests that each move an alias away from `*` never leave it on both of their indices.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::SystemTime;
 
-use engine::Checkpoint;
 use mapping::Mapping;
-use model::{Alias, Aliases, Catalog, Failure, IndexRecord, Kind, units, wildcard};
-use search::{Query, Shard};
+use model::{Alias, Aliases, Catalog, Failure, IndexRecord, Kind, wildcard};
+use search::Query;
 
-use crate::{Coordinator, Result, Target, name};
+use crate::{Coordinator, Result, Target, name, queries};
 
 /// One step of a change. Its `indices` are an expression that must match an index, and cannot name an alias.
 #[derive(Clone, Debug)]
@@ -96,10 +94,9 @@ pub(crate) fn check(name: &str, alias: &Alias) -> Result<()> {
 /// Refuses a filter that would fail every search of the index.
 pub(crate) fn check_filter(alias: &Alias, index: &IndexRecord, mapping: &Mapping) -> Result<()> {
     let Some(filter) = &alias.filter else { return Ok(()) };
-    let (checkpoint, now_ms) = (&Checkpoint::empty()?, units::epoch_ms(SystemTime::now()) as i64);
-    let shard = Shard { index, mapping, checkpoint, now_ms, filter: None, statistics: None, nested: None };
-    Query::parse(filter).and_then(|query| query.prepare(&shard, false)).map(drop).map_err(|error| {
-        let (index, why) = (&index.name, Failure::from(error));
+    let query = Query::parse(filter).map_err(Failure::from);
+    query.and_then(|query| queries::describe(&query, index, mapping)).map(drop).map_err(|why| {
+        let index = &index.name;
         Kind::IllegalArgument.because(format_args!("the filter of the alias is no query for [{index}]: {why}"))
     })
 }

@@ -45,8 +45,3 @@ pub use members::Members;
 pub use nested::Nested;
 pub use number::NumberType;
 pub use tree::{Alias, Limits, Mapping, is_metadata};
-
-/// The tokens of the standard analyzer.
-pub fn standard_tokens(text: &str) -> Vec<Token> {
-    Analyzer::standard().tokens(text).unwrap_or_default()
-}

@@ -97,6 +97,8 @@ impl NumberType {
         let (code, outside) = if self.is_whole() {
             let number = self.read_whole(text)?;
             (number.code, number.rest == step || number.rest == 0 && excluded)
+        } else if let Self::ScaledFloat(_) = self {
+            (code::from_f64(self.round(self.read_float(text)?)), excluded)
         } else {
             (code::from_f64(self.read_float(text)?), excluded)
         };

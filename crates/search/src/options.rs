@@ -117,6 +117,12 @@ impl<'a> Options<'a> {
         }
     }
 
+    /// What stands beside the one of these words that the option is, in either case.
+    pub(crate) fn choice<T: Copy>(&mut self, key: &str, choices: &[(&'static str, T)]) -> Result<Option<T>> {
+        let word = self.word(key, &Vec::from_iter(choices.iter().map(|(word, _)| *word)))?;
+        Ok(choices.iter().find(|(known, _)| Some(*known) == word).map(|(_, choice)| *choice))
+    }
+
     /// Has `read` read the options in `json`, which is or is part of the value of `key`.
     pub(crate) fn within<T>(&self, key: &str, json: &'a Value, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let mut inner = Self::new(format!("[{key}] of {}", self.owner), json)?;

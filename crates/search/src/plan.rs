@@ -108,6 +108,7 @@ impl Plan {
     }
 
     fn check_time(&self, query: &Prepared) -> Result<(), Error> {
+        query.check()?;
         self.timeout.filter(|_| query.is_late()).map_or(Ok(()), |timeout| Err(Error::Timeout(timeout)))
     }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::fields::Origin;
 use crate::options::{self, Options, number, one_or_many};
-use crate::{Aggregations, Collapse, Error, Fields, Query, SortKey, SourceFilter, Wanted};
+use crate::{Aggregations, Collapse, Error, Fields, Insight, Query, SortKey, SourceFilter, Wanted};
 
 const MAX_SLICES: u32 = 1024;
 /// The sort key that makes the order of a point in time total.
@@ -31,6 +31,7 @@ pub struct Request {
     pub fields: Vec<Wanted>,
     pub version: bool,
     pub seq_no_primary_term: bool,
+    pub insight: Insight,
     pub aggregations: Aggregations,
     pub timeout: Option<Duration>,
     pub collapse: Option<Collapse>,
@@ -107,6 +108,7 @@ impl Default for Request {
             fields: Vec::new(),
             version: false,
             seq_no_primary_term: false,
+            insight: Insight::default(),
             aggregations: Aggregations::default(),
             timeout: None,
             collapse: None,
@@ -151,7 +153,9 @@ impl Request {
             "collapse" => self.collapse = Some(Collapse::parse(value)?),
             "pit" => self.pit = Some(PointInTime::parse(value)?),
             "max_result_size" => self.max_result_size = Some(bytes(name, value)?),
-            "explain" | "profile" if !flag(name, value)? => {}
+            "explain" => self.insight.explain = flag(name, value)?,
+            "include_named_queries_score" => self.insight.named_scores = flag(name, value)?,
+            "profile" if !flag(name, value)? => {}
             "terminate_after" if count(name, value)? == 0 => {}
             "script_fields" | "runtime_mappings" if is_empty(value) => {}
             _ => return Err(Error::Parsing(format!("a search request does not support [{name}]"))),
@@ -161,7 +165,7 @@ impl Request {
 
     /// Every query that the request holds, for what must be looked up before any shard runs them.
     pub fn queries_mut(&mut self) -> impl Iterator<Item = &mut Query> {
-        std::iter::once(&mut self.query).chain(self.aggregations.queries_mut())
+        std::iter::once(&mut self.query).chain(&mut self.insight.trial).chain(self.aggregations.queries_mut())
     }
 
     /// Refuses options that do not go together.
@@ -228,7 +232,14 @@ impl Request {
             values.extend(Wanted::parse("collapse", Origin::DocValues, &collapse.field.as_str().into())?);
         }
         values.extend_from_slice(&self.fields);
-        Ok(Fields { id, source, values, version: self.version, seq_no_primary_term: self.seq_no_primary_term })
+        Ok(Fields {
+            id,
+            source,
+            values,
+            version: self.version,
+            seq_no_primary_term: self.seq_no_primary_term,
+            insight: self.insight.clone(),
+        })
     }
 }
 
@@ -294,7 +305,6 @@ mod tests {
     #[test]
     fn an_option_that_would_change_the_answer_is_refused_by_name() {
         for (name, idle, active) in [
-            ("explain", json!(false), json!(true)),
             ("terminate_after", json!(0), json!(5)),
             ("script_fields", json!({}), json!({"n": {"script": "1"}})),
             ("size", json!("3"), json!(1.5)),

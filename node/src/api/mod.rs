@@ -10,6 +10,7 @@ mod field_caps;
 mod health;
 mod indices;
 mod info;
+mod inspect;
 mod maintenance;
 mod mappings;
 mod multi_search;
@@ -53,6 +54,8 @@ fn routes() -> Vec<Route> {
 
         Route::new("GET POST", &["/_search", "/{index}/_search"], search::search).with_body(),
         Route::new("GET POST", &["/_msearch", "/{index}/_msearch"], multi_search::search).with_body(),
+        Route::new("GET POST", &["/_validate/query", "/{index}/_validate/query"], inspect::validate).with_body(),
+        Route::new("GET POST", &["/{index}/_explain/{id}"], inspect::explain).with_body(),
         Route::new("GET POST", &["/_count", "/{index}/_count"], search::count).with_body(),
         Route::new("GET POST", &["/_search/scroll", "/_search/scroll/{scroll_id}"], scroll::next).with_body(),
         Route::new("DELETE", &["/_search/scroll", "/_search/scroll/{scroll_id}"], scroll::clear)

@@ -13,6 +13,7 @@ pub(super) struct QueryParams {
     #[serde(rename(serialize = "default_field"))]
     df: Option<String>,
     default_operator: Option<String>,
+    analyzer: Option<String>,
     lenient: Option<bool>,
     analyze_wildcard: Option<bool>,
 }
@@ -25,10 +26,8 @@ impl QueryParams {
                 Err(Kind::IllegalArgument.because("a request takes [q] or a [query] in its body, not both"))
             }
             (Some(_), None) => Ok(Some(Query::parse(&json!({"query_string": self}))?)),
-            (None, _) if *self != Self::default() => {
-                Err(Kind::IllegalArgument
-                    .because("[df], [default_operator], [lenient] and [analyze_wildcard] need [q]"))
-            }
+            (None, _) if *self != Self::default() => Err(Kind::IllegalArgument
+                .because("[df], [default_operator], [analyzer], [lenient] and [analyze_wildcard] need [q]")),
             (None, body) => Ok(body.map(Query::parse).transpose()?),
         }
     }

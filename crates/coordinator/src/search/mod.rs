@@ -129,7 +129,8 @@ impl Coordinator {
         Ok(View { shards, filters, now_ms: units::epoch_ms(SystemTime::now()) as i64, context })
     }
 
-    async fn plan(&self, view: View, scope: &Scope, request: Request) -> Result<(Arc<Job>, Window)> {
+    async fn plan(&self, view: View, scope: &Scope, mut request: Request) -> Result<(Arc<Job>, Window)> {
+        self.look_terms_up(request.queries_mut().collect()).await?;
         let (state, mut indices) = (self.cluster.state(), Vec::new());
         for shards in view.shards.chunk_by(|a, b| a.index == b.index) {
             let index = state.index(shards[0].index).ok_or_else(|| view.lost_index())?;

@@ -2,7 +2,6 @@
 
 use foldhash::HashSet;
 use jiff::tz::TimeZone;
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -28,7 +27,7 @@ pub(super) enum Filter {
 pub(super) enum Codes {
     Listed(HashSet<u64>),
     Partition { number: u64, of: u64 },
-    Matching(Regex),
+    Matching(Box<regexp::Regexp>),
 }
 
 impl Filter {
@@ -49,8 +48,9 @@ impl Filter {
     pub(super) fn bind(&self, source: &Source, scope: Scope) -> Result<Codes> {
         match (self, &source.field_type().values) {
             (Self::Regexp(pattern), ValueType::Text) => {
+                regexp::check_length(pattern, scope.shard.index.settings.max_regex_length())?;
                 scope.budget.spend(regexp::MAX_MEMORY)?;
-                regexp::compile(pattern).map(Codes::Matching)
+                regexp::compile(pattern).map(Box::new).map(Codes::Matching)
             }
             (Self::Regexp(_), _) => Err(Error::IllegalArgument(
                 "[include] and [exclude] take a regular expression only on a keyword field: use a list".into(),

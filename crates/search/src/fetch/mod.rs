@@ -1,5 +1,6 @@
 //! Renders hits as the JSON that the reply holds, with each source spliced in unparsed.
 
+mod insight;
 mod object;
 mod render;
 mod step;
@@ -11,6 +12,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use tantivy::DocId;
 
+pub use self::insight::Insight;
 pub(crate) use self::render::Renderer;
 pub(crate) use self::step::{Fetched, Step};
 use crate::listing::Listing;
@@ -25,6 +27,7 @@ pub(crate) struct Fields {
     pub(crate) values: Vec<Wanted>,
     pub(crate) version: bool,
     pub(crate) seq_no_primary_term: bool,
+    pub(crate) insight: Insight,
 }
 
 /// Rendered hits, in one buffer.

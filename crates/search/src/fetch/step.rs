@@ -42,6 +42,7 @@ pub(super) fn steps<'a>(
     if !fields.values.is_empty() {
         steps.push(Box::new(Selection::new(&fields.values, shard.mapping)?));
     }
+    fields.insight.add_steps(query, shard, &mut steps)?;
     Ok(steps)
 }
 

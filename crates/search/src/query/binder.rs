@@ -1,17 +1,19 @@
-//! What every query needs when it is bound to a shard: its fields, its boost, and a count of clauses.
+//! What every query needs when it is bound to a shard: its fields, and the limits that all its parts share.
 
-use mapping::Field;
+use mapping::{Field, FieldKind};
 
-use super::run::Node;
 use super::{MAX_CLAUSES, too_many_clauses};
+use crate::regexp::Effort;
 use crate::{Error, Shard};
 
-/// Boosts multiply down a query. Below this, no sum of scores overflows.
-const MAX_BOOST: f32 = 1e30;
+/// The most terms that the patterns and synonyms of a query may stand for, where each is followed on its own.
+const MAX_EXPANSIONS: usize = 16 * MAX_CLAUSES;
 
 pub(super) struct Binder<'a> {
     pub(super) shard: Shard<'a>,
+    pub(super) effort: Effort,
     clauses: usize,
+    expansions: usize,
 }
 
 /// What a name in a query stands for.
@@ -23,9 +25,44 @@ pub(super) enum Target<'a> {
     Unmapped,
 }
 
+impl<'a> Target<'a> {
+    pub(super) fn name(self) -> &'a str {
+        match self {
+            Self::Field(field) => &field.name,
+            Self::Id => "_id",
+            Self::Index => "_index",
+            Self::Unmapped => "",
+        }
+    }
+
+    /// The field, if its values are strings.
+    pub(super) fn of_strings(self) -> Option<&'a Field> {
+        match self {
+            Self::Field(field) if matches!(field.kind, FieldKind::Text { .. } | FieldKind::Keyword { .. }) => {
+                Some(field)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn text(self) -> Option<&'a Field> {
+        self.of_strings().filter(|field| matches!(field.kind, FieldKind::Text { .. }))
+    }
+
+    /// The same as [`of_strings`](Self::of_strings), for a kind of query that takes no other field.
+    pub(super) fn for_patterns(self, query: &str) -> Result<&'a Field, Error> {
+        self.of_strings().ok_or_else(|| {
+            Error::QueryShard(format!(
+                "a {query} query needs a text or keyword field, and [{}] is neither",
+                self.name()
+            ))
+        })
+    }
+}
+
 impl<'a> Binder<'a> {
     pub(super) fn new(shard: &Shard<'a>) -> Self {
-        Self { shard: *shard, clauses: 0 }
+        Self { shard: *shard, effort: Effort::default(), clauses: 0, expansions: 0 }
     }
 
     /// Fails for a field that cannot be searched.
@@ -53,6 +90,16 @@ impl<'a> Binder<'a> {
         self.clauses += clauses;
         if self.clauses > MAX_CLAUSES { Err(too_many_clauses()) } else { Ok(()) }
     }
+
+    pub(super) fn count_expansions(&mut self, terms: usize) -> Result<(), Error> {
+        self.expansions += terms;
+        if self.expansions > MAX_EXPANSIONS {
+            let reason =
+                format!("too many clauses: patterns and synonyms may expand to at most {MAX_EXPANSIONS} terms");
+            return Err(Error::IllegalArgument(reason));
+        }
+        Ok(())
+    }
 }
 
 pub(super) fn unsupported_field(name: &str) -> Error {
@@ -62,33 +109,7 @@ pub(super) fn unsupported_field(name: &str) -> Error {
 /// For a value that `field` cannot read.
 pub(super) fn unfit(field: &Field) -> impl Fn(mapping::Error) -> Error {
     move |cause| {
-        let (name, kind) = (&field.name, field.kind.name());
+        let (name, kind) = (&field.name, field.type_name());
         Error::QueryShard(format!("failed to create query on field [{name}] of type [{kind}]: {cause}"))
-    }
-}
-
-/// The factor on a query's scores, if they are needed at all.
-#[derive(Clone, Copy)]
-pub(super) struct Boost(Option<f32>);
-
-impl Boost {
-    pub(super) const ONE: Self = Self(Some(1.0));
-    pub(super) const UNSCORED: Self = Self(None);
-
-    pub(super) fn factor(self) -> Option<f32> {
-        self.0
-    }
-
-    pub(super) fn times(self, boost: f32) -> Result<Self, Error> {
-        let product = self.0.map(|outer| outer * boost);
-        if product > Some(MAX_BOOST) {
-            return Err(Error::IllegalArgument(format!("[boost] may multiply to at most {MAX_BOOST:e}")));
-        }
-        Ok(Self(product.filter(|product| *product > 0.0)))
-    }
-
-    /// Gives every match of the unscored `node` this boost as its score.
-    pub(super) fn constant(self, node: Node) -> Node {
-        Node::constant(node, self.0.unwrap_or(0.0))
     }
 }

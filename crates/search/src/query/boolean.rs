@@ -1,21 +1,20 @@
 //! `bool`: combines other queries, and adds up their scores.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::binder::{Binder, Boost};
-use super::run::Node;
+use super::binder::Binder;
+use super::expr::{self, Expr, Role};
 use super::should_match::ShouldMatch;
 use super::{Parser, Query};
 use crate::Error;
 use crate::options::Options;
 
+const ROLES: [(&str, Role); 4] =
+    [("must", Role::Must), ("must_not", Role::MustNot), ("should", Role::Should), ("filter", Role::Filter)];
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Bool {
-    must: Vec<Query>,
-    filter: Vec<Query>,
-    should: Vec<Query>,
-    must_not: Vec<Query>,
+    pub(super) clauses: Vec<(Role, Query)>,
     should_match: Option<ShouldMatch>,
     /// Whether `must_not` alone matches all other documents, and not none.
     adjust_pure_negative: bool,
@@ -23,40 +22,26 @@ pub(super) struct Bool {
 
 impl Bool {
     pub(super) fn parse(options: &mut Options, parser: &mut Parser) -> Result<Self, Error> {
-        let mut clauses = |key| match options.take(key) {
-            None => Ok(Vec::new()),
-            Some(Value::Array(clauses)) => clauses.iter().map(|clause| parser.query(clause)).collect(),
-            Some(clause) => parser.query(clause).map(|clause| vec![clause]),
-        };
+        let mut clauses = Vec::new();
+        for (key, role) in ROLES {
+            clauses.extend(parser.queries(options, key)?.into_iter().map(|query| (role, query)));
+        }
         Ok(Self {
-            must: clauses("must")?,
-            filter: clauses("filter")?,
-            should: clauses("should")?,
-            must_not: clauses("must_not")?,
+            clauses,
             should_match: ShouldMatch::parse(options)?,
             adjust_pure_negative: options.flag("adjust_pure_negative")?.unwrap_or(true),
         })
     }
 
-    pub(super) fn bind(&self, binder: &mut Binder, boost: Boost) -> Result<Node, Error> {
-        let mut bind = |clauses: &[Query], boost| -> Result<Vec<_>, _> {
-            clauses.iter().map(|clause| clause.bind(binder, boost)).collect()
-        };
-        let mut required = bind(&self.must, boost)?;
-        required.extend(bind(&self.filter, Boost::UNSCORED)?);
-        let should = bind(&self.should, boost)?;
-        let excluded = Node::not(Node::any_of(bind(&self.must_not, Boost::UNSCORED)?, 1));
-
-        if required.is_empty() && should.is_empty() {
-            return Ok(match self.must_not.as_slice() {
-                [] => boost.constant(Node::Everything),
-                _ if self.adjust_pure_negative => excluded,
-                _ => Node::Nothing,
-            });
+    pub(super) fn bind<'a>(&self, binder: &mut Binder<'a>) -> Result<Expr<'a>, Error> {
+        if self.clauses.is_empty() {
+            return Ok(Expr::Everything);
         }
-        let needed = self.should_match.as_ref().map_or(0, |spec| spec.of(should.len()));
-        let needed = needed.max(usize::from(required.is_empty()));
-        required.extend([Node::any_of(should, needed), excluded]);
-        Ok(Node::all_of(required))
+        let clauses = self.clauses.iter().map(|(role, query)| Ok((*role, query.bind(binder)?)));
+        let bool = expr::Bool { clauses: clauses.collect::<Result<_, Error>>()?, needed: 0 };
+        Ok(match Expr::Bool(bool).needing(self.should_match.as_ref()) {
+            Expr::Bool(bool) if self.adjust_pure_negative => bool.or_all_others(),
+            expr => expr,
+        })
     }
 }

@@ -1,11 +1,14 @@
 //! `exists`: documents with a value in a field, in any field of an object, or in any that a pattern names.
 
+use std::ops::Bound::Unbounded;
+
 use mapping::{Field, FieldKind};
 use model::wildcard;
 use serde::{Deserialize, Serialize};
 
 use super::binder::{Binder, unsupported_field};
-use super::run::{ColumnValues, HasText, Node};
+use super::expr::Expr;
+use super::run::{ColumnValues, Documents, HasText, Node, Pattern};
 use crate::Error;
 use crate::options::Options;
 
@@ -26,25 +29,33 @@ impl Exists {
         Ok(Self { field })
     }
 
-    pub(super) fn bind(&self, binder: &mut Binder) -> Result<Node, Error> {
-        let (name, mapping) = (self.field.as_str(), binder.shard.mapping);
-        if ALWAYS_THERE.iter().any(|always| wildcard::matches(name, always)) {
-            return Ok(Node::Everything);
-        }
-        let fields = match mapping.field(name) {
-            Some(field) => vec![field],
-            None if mapping::is_metadata(name) => return Err(unsupported_field(name)),
-            None if name.contains('*') => mapping.fields_like(name).into_iter().map(|(_, field)| field).collect(),
-            None => mapping.fields_under(name),
-        };
-        binder.count_clauses(fields.len())?;
-        Ok(Node::any_of(fields.into_iter().map(|field| has_value(binder, field)).collect(), 1))
+    pub(super) fn bind<'a>(&self, binder: &mut Binder<'a>) -> Result<Expr<'a>, Error> {
+        in_fields(binder, &self.field)
     }
 }
 
+/// `name` is that of a field or an object, or a pattern.
+pub(super) fn in_fields<'a>(binder: &mut Binder<'a>, name: &str) -> Result<Expr<'a>, Error> {
+    let mapping = binder.shard.mapping;
+    if ALWAYS_THERE.iter().any(|always| wildcard::matches(name, always)) {
+        return Ok(Expr::Everything);
+    }
+    let fields = match mapping.field(name) {
+        Some(field) => vec![field],
+        None if mapping::is_metadata(name) => return Err(unsupported_field(name)),
+        None if name.contains('*') => mapping.fields_like(name).into_iter().map(|(_, field)| field).collect(),
+        None => mapping.fields_under(name),
+    };
+    binder.count_clauses(fields.len().max(1))?;
+    let nodes = fields.into_iter().map(|field| has_value(binder, field)).collect();
+    Ok(Expr::filter(Node::any_of(nodes, 1), format!("_exists_:{name}")))
+}
+
 pub(super) fn has_value(binder: &Binder, field: &Field) -> Node {
+    let checkpoint = binder.shard.checkpoint;
     match field.kind {
-        FieldKind::Text { .. } => HasText::node(binder.shard.checkpoint, field.id),
+        FieldKind::Text { .. } => HasText::node(checkpoint, field.id),
+        FieldKind::Completion(_) => Documents::with_pattern(checkpoint, field, Pattern::Range((Unbounded, Unbounded))),
         _ => ColumnValues::codes(field.id, vec![0..=u64::MAX]),
     }
 }

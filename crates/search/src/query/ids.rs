@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::binder::Binder;
-use super::run::Node;
+use super::binder::{Binder, Target};
+use super::expr::Expr;
 use super::terms;
 use crate::Error;
 use crate::options::{Options, one_or_many};
@@ -19,7 +19,7 @@ impl Ids {
         Ok(Self { values: values.iter().map(|value| options.as_text("values", value)).collect::<Result<_, _>>()? })
     }
 
-    pub(super) fn bind(&self, binder: &mut Binder) -> Result<Node, Error> {
-        terms::any_value(binder, "_id", &self.values)
+    pub(super) fn bind<'a>(&self, binder: &mut Binder<'a>) -> Result<Expr<'a>, Error> {
+        terms::any_value(binder, Target::Id, &self.values)
     }
 }

@@ -1,33 +1,48 @@
 //! The query DSL.
 //!
-//! JSON is parsed into a [`Query`], which knows no mapping. Binding it to a shard reads its values by the fields' types
-//! and takes the statistics for scores, which gives a tree of [`Node`]s for [`run`] to evaluate. Each query has one
-//! file, with both steps.
+//! JSON is parsed into a [`Query`], which knows no mapping. Binding it to a shard analyzes its texts and reads its
+//! values by the fields' types, which gives an [`Expr`]. That is compiled, with the statistics for scores, into a tree
+//! of [`Node`]s for [`run`] to evaluate. Each query has one file, with its parsing and its binding.
 
 mod binder;
 mod boolean;
-mod constant_score;
+mod boosting;
+mod combined_fields;
+mod dis_max;
 mod exists;
+mod expr;
+mod function_score;
+mod fuzzy;
 mod ids;
-mod match_phrase;
+mod lookup;
 mod match_text;
-mod prefix;
+mod multi_match;
+mod parser;
+mod pattern;
 mod query_string;
 mod range;
+mod rewrite;
 mod run;
 mod should_match;
+mod simple_query_string;
 mod term;
 mod terms;
+mod terms_set;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use self::binder::{Binder, Boost};
+use self::binder::Binder;
+use self::expr::{Boost, Compiler, Expr};
+pub(crate) use self::expr::{Explainer, Names, Sought, What};
+pub use self::lookup::TermsLookup;
+use self::parser::{Parser, factor};
 use self::run::Node;
+pub(crate) use self::run::Pattern;
 pub use self::run::Prepared;
-use crate::options::{self, Options};
 use crate::{Error, Shard};
 
 /// How deep queries may nest.
@@ -40,28 +55,39 @@ const MAX_CLAUSES: usize = 1024;
 pub struct Query {
     kind: Kind,
     boost: f32,
+    name: Option<String>,
+    /// Whether it or any query in it has a name.
+    has_names: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Kind {
     MatchAll,
     MatchNone,
-    Match(match_text::Match),
-    MatchPhrase(match_phrase::MatchPhrase),
+    Match(Box<match_text::Match>),
+    MultiMatch(Box<multi_match::MultiMatch>),
+    CombinedFields(Box<combined_fields::CombinedFields>),
+    QueryString(Box<query_string::QueryString>),
+    SimpleQueryString(Box<simple_query_string::SimpleQueryString>),
     Term(term::Term),
     Terms(terms::Terms),
+    TermsSet(terms_set::TermsSet),
     Ids(ids::Ids),
     Range(range::Range),
     Exists(exists::Exists),
+    Pattern(pattern::PatternQuery),
+    Fuzzy(fuzzy::FuzzyQuery),
     Bool(boolean::Bool),
-    ConstantScore(constant_score::ConstantScore),
-    Prefix(prefix::Prefix),
-    QueryString(query_string::QueryString),
+    ConstantScore(Box<Query>),
+    Wrapper(Box<Query>),
+    DisMax(dis_max::DisMax),
+    Boosting(boosting::Boosting),
+    FunctionScore(function_score::FunctionScore),
 }
 
 impl Default for Query {
     fn default() -> Self {
-        Self { kind: Kind::MatchAll, boost: 1.0 }
+        Self { kind: Kind::MatchAll, boost: 1.0, name: None, has_names: false }
     }
 }
 
@@ -72,87 +98,97 @@ impl Query {
 
     /// Binds the query to a shard. Unless `scored`, every match scores 0.
     pub fn prepare(&self, shard: &Shard, scored: bool) -> Result<Prepared, Error> {
-        let root = self.bind(&mut Binder::new(shard), if scored { Boost::ONE } else { Boost::UNSCORED })?;
-        let root = match shard.filter {
-            Some(filter) => Node::all_of(vec![root, filter.bind(&mut Binder::new(shard), Boost::UNSCORED)?]),
-            None => root,
-        };
-        Ok(Prepared::new(root, shard.checkpoint))
+        let mut compiler = Compiler::new(shard);
+        let mut root = compiler.node(&self.bound(shard)?, Boost::of_root(scored))?;
+        if let Some(filter) = shard.filter {
+            root = Node::all_of(vec![root, compiler.node(&filter.bound(shard)?, Boost::UNSCORED)?]);
+        }
+        Ok(Prepared::new(root, shard.checkpoint, compiler.faults))
     }
 
-    fn bind(&self, binder: &mut Binder, outer: Boost) -> Result<Node, Error> {
-        let boost = outer.times(self.boost)?;
-        match &self.kind {
-            Kind::MatchAll => Ok(boost.constant(Node::Everything)),
-            Kind::MatchNone => Ok(Node::Nothing),
-            Kind::Match(query) => query.bind(binder, boost),
-            Kind::MatchPhrase(query) => query.bind(binder, boost),
-            Kind::Term(query) => query.bind(binder, boost),
-            Kind::Terms(query) => query.bind(binder).map(|node| boost.constant(node)),
-            Kind::Ids(query) => query.bind(binder).map(|node| boost.constant(node)),
-            Kind::Range(query) => query.bind(binder).map(|node| boost.constant(node)),
-            Kind::Exists(query) => query.bind(binder).map(|node| boost.constant(node)),
-            Kind::Prefix(query) => query.bind(binder).map(|node| boost.constant(node)),
-            Kind::QueryString(query) => query.bind(binder, boost),
-            Kind::Bool(query) => query.bind(binder, boost),
-            Kind::ConstantScore(query) => query.bind(binder).map(|node| boost.constant(node)),
-        }
+    /// The lookups that must be resolved before it can be bound.
+    pub fn lookups(&mut self) -> Vec<&mut TermsLookup> {
+        let inner: Vec<_> = match &mut self.kind {
+            Kind::Terms(terms) => return terms.lookup.iter_mut().collect(),
+            Kind::Bool(query) => query.clauses.iter_mut().map(|(_, clause)| clause).collect(),
+            Kind::ConstantScore(inner) | Kind::Wrapper(inner) => vec![&mut **inner],
+            Kind::DisMax(query) => query.queries.iter_mut().collect(),
+            Kind::Boosting(query) => query.queries.iter_mut().collect(),
+            Kind::FunctionScore(query) => query.queries_mut().collect(),
+            _ => Vec::new(),
+        };
+        inner.into_iter().flat_map(Self::lookups).collect()
+    }
+
+    /// What it means in a shard, in Lucene's notation. It fails where a search would.
+    pub fn describe(&self, shard: &Shard) -> Result<String, Error> {
+        let expr = self.bound(shard)?;
+        Compiler::new(shard).node(&expr, Boost::ONE).map(|_| expr.to_string())
+    }
+
+    /// The terms, phrases and patterns that it looks for.
+    pub(crate) fn sought(&self, shard: &Shard) -> Result<Vec<Sought>, Error> {
+        let mut sought = Vec::new();
+        self.bound(shard)?.seek(1.0, &mut sought);
+        Ok(sought)
+    }
+
+    pub(crate) fn explainer(&self, shard: &Shard) -> Result<Explainer, Error> {
+        Explainer::new(&self.bound(shard)?, Boost::ONE, &mut Compiler::new(shard))
+    }
+
+    pub(crate) fn has_names(&self) -> bool {
+        self.has_names
+    }
+
+    /// The queries in it that have a name.
+    pub(crate) fn names(&self, shard: &Shard, scored: bool) -> Result<Names, Error> {
+        let mut names = Names::default();
+        names.add(&self.bound(shard)?, Boost::of_root(scored), &mut Compiler::new(shard)).map(|()| names)
+    }
+
+    fn is_match_all(&self) -> bool {
+        matches!(self.kind, Kind::MatchAll)
+    }
+
+    fn bound<'a>(&self, shard: &Shard<'a>) -> Result<Expr<'a>, Error> {
+        self.bind(&mut Binder::new(shard))
+    }
+
+    fn bind<'a>(&self, binder: &mut Binder<'a>) -> Result<Expr<'a>, Error> {
+        let expr = self.kind.bind(binder)?.boosted(self.boost);
+        Ok(match &self.name {
+            Some(name) => Expr::Named(Box::new(expr), name.clone()),
+            None => expr,
+        })
     }
 }
 
-/// Keeps a query within its limits as it is parsed.
-#[derive(Default)]
-struct Parser {
-    depth: u32,
-    /// The queries so far that hold no other.
-    clauses: usize,
-    queries: usize,
-}
-
-impl Parser {
-    fn query(&mut self, json: &Value) -> Result<Query, Error> {
-        let mut members = json.as_object().into_iter().flatten();
-        let (Some((name, body)), None) = (members.next(), members.next()) else {
-            return Err(Error::Parsing("a query must be an object with exactly one key, its type".to_owned()));
-        };
-        if self.depth == MAX_DEPTH {
-            return Err(Error::IllegalArgument(format!("the query nests deeper than {MAX_DEPTH} levels")));
+impl Kind {
+    fn bind<'a>(&self, binder: &mut Binder<'a>) -> Result<Expr<'a>, Error> {
+        match self {
+            Self::MatchAll => Ok(Expr::Everything),
+            Self::MatchNone => Ok(Expr::Nothing),
+            Self::Match(query) => query.bind(binder),
+            Self::MultiMatch(query) => query.bind(binder),
+            Self::CombinedFields(query) => query.bind(binder),
+            Self::QueryString(query) => query.bind(binder),
+            Self::SimpleQueryString(query) => query.bind(binder),
+            Self::Term(query) => query.bind(binder),
+            Self::Terms(query) => query.bind(binder),
+            Self::TermsSet(query) => query.bind(binder),
+            Self::Ids(query) => query.bind(binder),
+            Self::Range(query) => query.bind(binder),
+            Self::Exists(query) => query.bind(binder),
+            Self::Pattern(query) => query.bind(binder),
+            Self::Fuzzy(query) => query.bind(binder),
+            Self::Bool(query) => query.bind(binder),
+            Self::ConstantScore(filter) => filter.bind(binder).map(Expr::constant),
+            Self::Wrapper(query) => query.bind(binder),
+            Self::DisMax(query) => query.bind(binder),
+            Self::Boosting(query) => query.bind(binder),
+            Self::FunctionScore(query) => query.bind(binder),
         }
-        self.queries += 1;
-        let queries = self.queries;
-        self.depth += 1;
-        let query = self.body(name, body)?;
-        self.depth -= 1;
-        self.clauses += usize::from(self.queries == queries);
-        if self.clauses > MAX_CLAUSES {
-            return Err(too_many_clauses());
-        }
-        Ok(query)
-    }
-
-    fn body(&mut self, name: &str, body: &Value) -> Result<Query, Error> {
-        let mut options = Options::new(format!("[{name}] query"), body)?;
-        let kind = match name {
-            "match_all" => Kind::MatchAll,
-            "match_none" => Kind::MatchNone,
-            "match" => Kind::Match(match_text::Match::parse(&mut options)?),
-            "match_phrase" => Kind::MatchPhrase(match_phrase::MatchPhrase::parse(&mut options)?),
-            "term" => Kind::Term(term::Term::parse(&mut options)?),
-            "terms" => Kind::Terms(terms::Terms::parse(&mut options)?),
-            "ids" => Kind::Ids(ids::Ids::parse(&mut options)?),
-            "range" => Kind::Range(range::Range::parse(&mut options)?),
-            "exists" => Kind::Exists(exists::Exists::parse(&mut options)?),
-            "prefix" => Kind::Prefix(prefix::Prefix::parse(&mut options)?),
-            "query_string" => Kind::QueryString(query_string::QueryString::parse(&mut options)?),
-            "bool" => Kind::Bool(boolean::Bool::parse(&mut options, self)?),
-            "constant_score" => Kind::ConstantScore(constant_score::ConstantScore::parse(&mut options, self)?),
-            _ => return Err(Error::Parsing(format!("unknown or unsupported query [{name}]"))),
-        };
-        let boost = options.read("boost", "a number, and not negative", |value| {
-            options::number(value).map(|boost| boost as f32).filter(|boost| boost.is_finite() && *boost >= 0.0)
-        })?;
-        options.finish()?;
-        Ok(Query { kind, boost: boost.map_or(1.0, f32::abs) })
     }
 }
 

@@ -9,13 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::binder::{Binder, Target, unfit, unsupported_field};
 use super::exists;
-use super::run::{ColumnValues, Documents, Node, TermRange};
+use super::expr::Expr;
+use super::run::{ColumnValues, Pattern, TermRange};
 use crate::Error;
 use crate::options::Options;
 
 const BOUND_KEYS: [&str; 8] = ["gt", "gte", "from", "include_lower", "lt", "lte", "to", "include_upper"];
 
-type Bounds<'a> = (Bound<&'a str>, Bound<&'a str>);
+pub(super) type Bounds<'a> = (Bound<&'a str>, Bound<&'a str>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Range {
@@ -58,50 +59,68 @@ impl Range {
         // A value is a point, for which the relations between ranges are all the same.
         options.word("relation", &["intersects", "within", "contains"])?;
         let format = options.text("format")?.as_deref().map(DateFormat::parse).transpose()?;
-        let range = Self { field, lower, upper, format, time_zone: options.text("time_zone")? };
-        range.zone()?;
-        Ok(range)
+        Ok(Self { field, lower, upper, format, time_zone: time_zone(options)? })
     }
 
-    pub(super) fn bind(&self, binder: &mut Binder) -> Result<Node, Error> {
-        binder.count_clauses(1)?;
-        match binder.target(&self.field)? {
-            Target::Field(field) => self.bind_field(binder, field).map_err(unfit(field)),
-            Target::Id | Target::Index => Err(unsupported_field(&self.field)),
-            Target::Unmapped => Ok(Node::Nothing),
+    pub(super) fn bind<'a>(&self, binder: &mut Binder<'a>) -> Result<Expr<'a>, Error> {
+        let (target, bounds) = (binder.target(&self.field)?, (self.lower.bound(), self.upper.bound()));
+        between(binder, target, bounds, self.format.as_ref(), self.time_zone.as_deref())
+    }
+}
+
+pub(super) fn time_zone(options: &mut Options) -> Result<Option<String>, Error> {
+    let name = options.text("time_zone")?;
+    name.as_deref().map(mapping::time_zone).transpose()?;
+    Ok(name)
+}
+
+/// `format` and `zone` are for dates.
+pub(super) fn between<'a>(
+    binder: &mut Binder<'a>,
+    target: Target<'a>,
+    bounds: Bounds,
+    format: Option<&DateFormat>,
+    zone: Option<&str>,
+) -> Result<Expr<'a>, Error> {
+    binder.count_clauses(1)?;
+    let field = match target {
+        Target::Field(field) => field,
+        Target::Id | Target::Index => return Err(unsupported_field(target.name())),
+        Target::Unmapped => return Ok(Expr::Nothing),
+    };
+    let (shown, unfit) = (show(field, bounds), unfit(field));
+    let codes = match &field.kind {
+        _ if bounds == (Unbounded, Unbounded) => return Ok(Expr::filter(exists::has_value(binder, field), shown)),
+        FieldKind::Text { .. } | FieldKind::Keyword { .. } => {
+            return Ok(Expr::Pattern(field, Pattern::Range(terms(field, bounds).map_err(unfit)?), shown));
         }
-    }
+        FieldKind::Ip => {
+            return Ok(Expr::filter(ColumnValues::terms(field.id, vec![terms(field, bounds).map_err(unfit)?]), shown));
+        }
+        FieldKind::Number(number) => number.between(bounds.0, bounds.1),
+        FieldKind::Date(own) | FieldKind::DateNanos(own) => {
+            let zone = zone.map_or(Ok(TimeZone::UTC), mapping::time_zone)?;
+            dates(&field.kind, bounds, format.unwrap_or(own), &zone, binder.shard.now_ms)
+        }
+        kind => codes(bounds, |text, _| kind.code(text).map(i128::from)),
+    };
+    Ok(Expr::filter(ColumnValues::codes(field.id, vec![codes.map_err(unfit)?]), shown))
+}
 
-    fn bind_field(&self, binder: &Binder, field: &Field) -> Result<Node, mapping::Error> {
-        let bounds = (self.lower.bound(), self.upper.bound());
-        let codes = match &field.kind {
-            _ if bounds == (Unbounded, Unbounded) => return Ok(exists::has_value(binder, field)),
-            FieldKind::Text { .. } => {
-                return Ok(Documents::with_terms_in(binder.shard.checkpoint, field, terms(field, bounds)?));
-            }
-            FieldKind::Keyword { .. } | FieldKind::Ip => {
-                return Ok(ColumnValues::terms(field.id, vec![terms(field, bounds)?]));
-            }
-            FieldKind::Number(number) => number.between(bounds.0, bounds.1)?,
-            FieldKind::Boolean | FieldKind::GeoPoint(_) | FieldKind::Completion(_) => {
-                codes(bounds, |text, _| field.kind.code(text).map(i128::from))?
-            }
-            FieldKind::Date(format) | FieldKind::DateNanos(format) => {
-                dates(&field.kind, bounds, self.format.as_ref().unwrap_or(format), &self.zone()?, binder.shard.now_ms)?
-            }
-        };
-        Ok(ColumnValues::codes(field.id, vec![codes]))
-    }
-
-    fn zone(&self) -> Result<TimeZone, mapping::Error> {
-        self.time_zone.as_deref().map_or(Ok(TimeZone::UTC), mapping::time_zone)
-    }
+fn show(field: &Field, (lower, upper): Bounds) -> String {
+    let end = |bound, [included, excluded]: [char; 2]| match bound {
+        Included(text) => (included, text),
+        Excluded(text) => (excluded, text),
+        Unbounded => (included, "*"),
+    };
+    let ((open, lower), (close, upper)) = (end(lower, ['[', '{']), end(upper, [']', '}']));
+    format!("{}:{open}{lower} TO {upper}{close}", field.name)
 }
 
 fn terms(field: &Field, (lower, upper): Bounds) -> Result<TermRange, mapping::Error> {
     let term = |bound| match bound {
-        Included(text) => field.kind.term(text).map(Included),
-        Excluded(text) => field.kind.term(text).map(Excluded),
+        Included(text) => field.term(text).map(Included),
+        Excluded(text) => field.term(text).map(Excluded),
         Unbounded => Ok(Unbounded),
     };
     Ok((term(lower)?, term(upper)?))

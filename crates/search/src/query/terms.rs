@@ -3,6 +3,7 @@
 use std::ops::Bound::Included;
 use std::ops::RangeInclusive;
 
+use engine::Checkpoint;
 use jiff::tz::TimeZone;
 use mapping::{Field, FieldKind, ip};
 use model::wildcard;
@@ -10,39 +11,45 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::binder::{Binder, Target, unfit};
+use super::expr::Expr;
+use super::lookup::TermsLookup;
 use super::range;
-use super::run::{ColumnValues, Documents, Node, Term};
-use crate::Error;
+use super::run::{ColumnValues, Documents, Node};
 use crate::options::Options;
-
-/// Up to this many terms are followed side by side. The documents of more are gathered beforehand.
-const MAX_FOLLOWED: usize = 16;
+use crate::{Error, Shard};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Terms {
     field: String,
     values: Vec<String>,
+    pub(super) lookup: Option<TermsLookup>,
 }
 
 impl Terms {
     pub(super) fn parse(options: &mut Options) -> Result<Self, Error> {
-        let (field, values) = options.field(&["boost", "_name", "value_type"])?;
-        let values = match values {
-            Value::Array(values) => values.iter().map(|value| options.as_text(&field, value)).collect(),
-            Value::Object(_) => Err(options.error("does not support a terms lookup")),
-            _ => Err(options.invalid(&field, "an array")),
+        let (field, json) = options.field(&["boost", "_name", "value_type"])?;
+        let (values, lookup) = match json {
+            Value::Array(values) => (values.as_slice(), None),
+            Value::Object(_) => (&[][..], Some(options.within(&field, json, TermsLookup::parse)?)),
+            _ => return Err(options.invalid(&field, "an array")),
         };
-        Ok(Self { values: values?, field })
+        let values = values.iter().map(|value| options.as_text(&field, value)).collect::<Result<_, _>>()?;
+        Ok(Self { field, values, lookup })
     }
 
-    pub(super) fn bind(&self, binder: &mut Binder) -> Result<Node, Error> {
-        any_value(binder, &self.field, &self.values)
+    pub(super) fn bind<'a>(&self, binder: &mut Binder<'a>) -> Result<Expr<'a>, Error> {
+        let values = self.lookup.as_ref().map_or(Ok(&self.values[..]), TermsLookup::values)?;
+        any_value(binder, binder.target(&self.field)?, values)
     }
 }
 
-/// The documents whose field has any of `values`, unscored.
-pub(super) fn any_value(binder: &mut Binder, name: &str, values: &[String]) -> Result<Node, Error> {
-    let index = binder.shard.index;
+/// The documents that have any of `values`, each with the score 1.
+pub(super) fn any_value<'a>(
+    binder: &mut Binder<'a>,
+    target: Target<'a>,
+    values: &[impl AsRef<str>],
+) -> Result<Expr<'a>, Error> {
+    let (Shard { index, checkpoint, now_ms, .. }, values) = (binder.shard, values.iter().map(AsRef::as_ref));
     if values.len() > 1 && values.len() > index.settings.max_terms_count() as usize {
         return Err(Error::IllegalArgument(format!(
             "the query has {} terms, and [index.max_terms_count] allows {}",
@@ -51,39 +58,40 @@ pub(super) fn any_value(binder: &mut Binder, name: &str, values: &[String]) -> R
         )));
     }
     binder.count_clauses(1)?;
-    match binder.target(name)? {
-        Target::Id => Ok(Node::leaf(Documents::Ids(values.to_vec()))),
-        Target::Index if values.iter().any(|pattern| wildcard::matches(pattern, &index.name)) => Ok(Node::Everything),
-        Target::Index | Target::Unmapped => Ok(Node::Nothing),
+    let shown = Expr::show_any(target.name(), values.clone());
+    let node = match target {
+        Target::Id => Documents::with_ids(checkpoint, values.map(str::to_owned).collect()),
+        Target::Index if values.clone().any(|pattern| wildcard::matches(pattern, &index.name)) => Node::Everything,
+        Target::Index | Target::Unmapped => return Ok(Expr::Nothing),
         Target::Field(field) => match field.kind {
-            FieldKind::Text { .. } | FieldKind::Keyword { .. } => any_term(binder, field, values),
-            FieldKind::Ip => any_network(binder, field, values),
+            FieldKind::Text { .. } | FieldKind::Keyword { .. } => {
+                let terms = values.map(|value| field.term(value)).collect::<Result<_, _>>();
+                return Ok(Expr::Terms(field, terms.map_err(unfit(field))?));
+            }
+            FieldKind::Ip => any_network(checkpoint, field, values)?,
             _ => {
-                let codes = values.iter().filter_map(|value| codes(field, value, binder.shard.now_ms).transpose());
-                Ok(ColumnValues::codes(field.id, codes.collect::<Result<_, _>>().map_err(unfit(field))?))
+                let codes = values.filter_map(|value| codes(field, value, now_ms).transpose());
+                ColumnValues::codes(field.id, codes.collect::<Result<_, _>>().map_err(unfit(field))?)
             }
         },
-    }
+    };
+    Ok(Expr::filter(node, shown))
 }
 
-fn any_term(binder: &Binder, field: &Field, terms: &[impl AsRef<[u8]>]) -> Result<Node, Error> {
-    if terms.len() > MAX_FOLLOWED {
-        return Ok(Documents::with_terms(binder.shard.checkpoint, field, terms));
-    }
-    let find = |term: &_| Term::find(binder.shard.checkpoint, field, AsRef::as_ref(term));
-    let found = terms.iter().map(|term| Ok(find(term)?.map_or(Node::Nothing, Node::leaf)));
-    Ok(Node::any_of(found.collect::<Result<_, Error>>()?, 1))
-}
-
-fn any_network(binder: &Binder, field: &Field, values: &[String]) -> Result<Node, Error> {
+fn any_network<'v>(
+    checkpoint: &Checkpoint,
+    field: &Field,
+    values: impl Iterator<Item = &'v str>,
+) -> Result<Node, Error> {
     let (mut addresses, mut networks) = (Vec::new(), Vec::new());
     for value in values {
         match ip::network(value).map_err(unfit(field))? {
-            (first, last) if first == last => addresses.push(first),
+            (first, last) if first == last => addresses.push(first.into()),
             (first, last) => networks.push((Included(first.into()), Included(last.into()))),
         }
     }
-    Ok(Node::any_of(vec![any_term(binder, field, &addresses)?, ColumnValues::terms(field.id, networks)], 1))
+    let addresses = Documents::with_terms(checkpoint, field, &addresses)?;
+    Ok(Node::any_of(vec![addresses, ColumnValues::terms(field.id, networks)], 1))
 }
 
 /// The codes that equal `value`. A date without a time stands for its whole day.

@@ -1,17 +1,18 @@
 //! The grammar of a `query_string`, which is Lucene's.
-//!
-//! `AND` and `OR` have no precedence. They only say whether the clauses beside them are required.
+
+use std::ops::Bound;
 
 use serde::{Deserialize, Serialize};
 
 use super::tokens::{Token, Tokens};
 use crate::query::MAX_DEPTH;
-
-const MAX_BYTES: usize = 32_000;
+use crate::query::fuzzy::Fuzziness;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Clause {
-    pub(super) role: Role,
+    /// What stands between it and the clause before.
+    pub(super) operator: Option<Operator>,
+    pub(super) sign: Option<Sign>,
     /// `None` for that of the group around it.
     pub(super) field: Option<String>,
     pub(super) test: Test,
@@ -19,74 +20,68 @@ pub(super) struct Clause {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Role {
-    Must,
-    Should,
-    MustNot,
+pub(super) enum Operator {
+    And,
+    Or,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Sign {
+    Plus,
+    Not,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Test {
     Group(Vec<Clause>),
-    Leaf(Leaf),
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) enum Leaf {
+    Word(String),
+    /// Words that nothing binds. They are one text, so that they can be one keyword or one synonym.
     Words(String),
-    Phrase(String, u32),
+    /// For these two, `None` leaves the number to the query's options.
+    Phrase(String, Option<u32>),
+    Fuzzy(String, Option<Fuzziness>),
     Prefix(String),
-    Range(Vec<(String, String)>),
-    Exists,
+    Wildcard(String),
+    Regexp(String),
+    Range(Bound<String>, Bound<String>),
 }
 
-/// `needs_all` makes `AND` the default operator.
-pub(super) fn parse(text: &str, needs_all: bool) -> Result<Vec<Clause>, String> {
-    if text.len() > MAX_BYTES {
-        return Err(format!("it is longer than {MAX_BYTES} bytes"));
-    }
+pub(super) fn parse(text: &str) -> Result<Vec<Clause>, String> {
     let tokens: Vec<_> = Tokens(text.chars().peekable()).collect::<Result<_, _>>()?;
-    let mut parser = Parser { rest: &tokens, needs_all };
+    let mut parser = Parser { rest: &tokens };
     let clauses = parser.clauses(0)?;
     if parser.rest.is_empty() { Ok(clauses) } else { Err("[)] closes nothing".into()) }
 }
 
 struct Parser<'a> {
     rest: &'a [Token],
-    needs_all: bool,
 }
 
 impl<'a> Parser<'a> {
-    fn take_if(&mut self, wanted: impl Fn(&Token) -> bool) -> Option<&'a Token> {
-        self.rest.first().filter(|token| wanted(token)).and_then(|_| self.rest.split_off_first())
+    /// Takes the next token if `read` makes something of it.
+    fn take<T>(&mut self, read: impl Fn(&'a Token) -> Option<T>) -> Option<T> {
+        self.rest.first().and_then(read).inspect(|_| self.rest = &self.rest[1..])
     }
 
     fn clauses(&mut self, depth: u32) -> Result<Vec<Clause>, String> {
-        let mut clauses = Vec::<Clause>::new();
+        let mut clauses = Vec::new();
         while !matches!(self.rest, [] | [Token::Close, ..]) {
-            let operator = self.take_if(|token| !clauses.is_empty() && matches!(token, Token::And | Token::Or));
-            let sign = self.take_if(|token| matches!(token, Token::Plus | Token::Not));
-            if let Some(last) = clauses.last_mut().filter(|last| last.role != Role::MustNot) {
-                match operator {
-                    Some(Token::And) => last.role = Role::Must,
-                    Some(_) if self.needs_all => last.role = Role::Should,
-                    _ => {}
-                }
-            }
-            let role = match (sign, operator) {
-                (Some(Token::Not), _) => Role::MustNot,
-                (_, Some(Token::Or)) if self.needs_all => Role::Should,
-                (Some(_), _) | (_, Some(Token::And)) => Role::Must,
-                _ if self.needs_all => Role::Must,
-                _ => Role::Should,
-            };
-            clauses.push(self.clause(role, operator.or(sign).is_none(), depth)?);
+            clauses.push(self.clause(clauses.is_empty(), depth)?);
         }
         Ok(clauses)
     }
 
-    /// A clause that is `bare` has no operator or sign before it.
-    fn clause(&mut self, role: Role, bare: bool, depth: u32) -> Result<Clause, String> {
+    fn clause(&mut self, is_first: bool, depth: u32) -> Result<Clause, String> {
+        let operator = self.take(|token| match token {
+            Token::And if !is_first => Some(Operator::And),
+            Token::Or if !is_first => Some(Operator::Or),
+            _ => None,
+        });
+        let sign = self.take(|token| match token {
+            Token::Plus => Some(Sign::Plus),
+            Token::Not => Some(Sign::Not),
+            _ => None,
+        });
         let field = self.field();
         let test = match self.rest.split_off_first() {
             Some(Token::Open) if depth == MAX_DEPTH => return Err(format!("it nests deeper than {MAX_DEPTH} levels")),
@@ -95,20 +90,25 @@ impl<'a> Parser<'a> {
                 self.rest.split_off_first().filter(|_| !clauses.is_empty()).ok_or("a group is empty or not closed")?;
                 Test::Group(clauses)
             }
-            Some(Token::Word(word)) if bare && field.is_none() => Test::Leaf(Leaf::Words(self.words(word))),
-            token => Test::Leaf(self.leaf(token)?),
+            Some(Token::Word(word)) if operator.is_none() && sign.is_none() && field.is_none() => self.words(word),
+            Some(Token::Word(word)) => Test::Word(word.clone()),
+            Some(Token::Sign(sign)) => Test::Word(sign.to_string()),
+            Some(Token::Phrase(text)) => Test::Phrase(text.clone(), None),
+            Some(Token::Prefix(start)) => Test::Prefix(start.clone()),
+            Some(Token::Wildcard(pattern)) => Test::Wildcard(pattern.clone()),
+            Some(Token::Regexp(pattern)) => Test::Regexp(pattern.clone()),
+            Some(Token::Range(lower, upper)) => Test::Range(lower.clone(), upper.clone()),
+            _ => return Err("an operator stands where a word is expected, or none follows it".into()),
         };
-        let boost = match self.take_if(|token| matches!(token, Token::Boost(_) | Token::Slop(_))) {
-            Some(Token::Boost(boost)) => *boost,
-            Some(_) => return Err("fuzziness, [~], is not supported".into()),
-            None => 1.0,
-        };
-        Ok(Clause { role, field, test, boost })
+        let boost = self.boost();
+        let test = self.with_tilde(test)?;
+        Ok(Clause { operator, sign, field, test, boost: boost.or_else(|| self.boost()).unwrap_or(1.0) })
     }
 
     fn field(&mut self) -> Option<String> {
         let name = match self.rest {
             [Token::Word(name), Token::Colon, ..] => name.clone(),
+            [Token::Wildcard(name), Token::Colon, ..] if name == "*" => name.clone(),
             [Token::Prefix(start), Token::Colon, ..] => format!("{start}*"),
             _ => return None,
         };
@@ -116,31 +116,37 @@ impl<'a> Parser<'a> {
         Some(name)
     }
 
-    /// Words that nothing binds are one text, so that they can be one keyword.
-    fn words(&mut self, first: &str) -> String {
+    fn words(&mut self, first: &str) -> Test {
         let mut words = first.to_owned();
         while let [Token::Word(word), rest @ ..] = self.rest
-            && !matches!(rest, [Token::Colon | Token::Slop(_) | Token::Boost(_) | Token::And | Token::Or, ..])
+            && !rest.first().is_some_and(binds)
         {
             words.extend([" ", word]);
             self.rest = rest;
         }
-        words
+        if words == first { Test::Word(words) } else { Test::Words(words) }
     }
 
-    fn leaf(&mut self, token: Option<&Token>) -> Result<Leaf, String> {
-        Ok(match token {
-            Some(Token::Word(word)) => Leaf::Words(word.clone()),
-            Some(Token::Prefix(start)) if start.is_empty() => Leaf::Exists,
-            Some(Token::Prefix(start)) => Leaf::Prefix(start.clone()),
-            Some(Token::Range(ends)) => {
-                Leaf::Range(ends.iter().map(|(key, end)| ((*key).into(), end.clone())).collect())
+    fn boost(&mut self) -> Option<f32> {
+        self.take(|token| if let Token::Boost(boost) = token { Some(*boost) } else { None })
+    }
+
+    fn with_tilde(&mut self, test: Test) -> Result<Test, String> {
+        let number = self.take(|token| if let Token::Tilde(number) = token { Some(number.as_str()) } else { None });
+        Ok(match (test, number) {
+            (Test::Word(word), Some("")) => Test::Fuzzy(word, None),
+            (Test::Word(word), Some(edits)) => {
+                Test::Fuzzy(word, Some(Fuzziness::from_text(edits).ok_or("a number of edits must follow [~]")?))
             }
-            Some(Token::Phrase(text)) => match self.take_if(|token| matches!(token, Token::Slop(_))) {
-                Some(Token::Slop(slop)) => Leaf::Phrase(text.clone(), *slop),
-                _ => Leaf::Phrase(text.clone(), 0),
-            },
-            _ => return Err("an operator stands where a word is expected, or none follows it".into()),
+            (Test::Phrase(text, _), Some(slop)) => Test::Phrase(text, slop.parse::<f32>().ok().map(|slop| slop as u32)),
+            (Test::Group(_) | Test::Range(..), Some(_)) => return Err("[~] must follow a word or a phrase".into()),
+            (test, _) => test,
         })
     }
+}
+
+/// Whether the word before this token keeps apart from the words before it.
+fn binds(token: &Token) -> bool {
+    matches!(token, Token::Colon | Token::Tilde(_) | Token::Boost(_) | Token::And | Token::Or)
+        || matches!(token, Token::Wildcard(pattern) if pattern == "*")
 }

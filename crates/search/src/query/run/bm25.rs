@@ -1,9 +1,12 @@
-//! BM25 as Elasticsearch computes it, on a shard's statistics for one field.
+//! BM25 as Elasticsearch computes it, on the statistics of one field.
 //!
-//! The formula is tantivy's. Its statistics are not, since they count documents that lack the field.
+//! tantivy's own has fixed parameters, takes only whole frequencies, and counts documents that lack the field. It serves
+//! only to read the bounds that tantivy notes for each block of postings, and the arithmetic here is the same as its.
+
+use std::sync::Arc;
 
 use engine::{Checkpoint, SegmentView, TermStats};
-use mapping::FieldId;
+use mapping::{FieldId, Similarity};
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::BlockSegmentPostings;
 use tantivy::query::Bm25Weight;
@@ -11,45 +14,103 @@ use tantivy::query::Bm25Weight;
 /// Allows for the rounding in a bound that is not a score itself.
 const ROUNDING: f32 = 1.0001;
 
+/// The `k1` and `b` by which tantivy notes its bounds.
+const NOTED: (f32, f32) = (1.2, 0.75);
+
 pub(in crate::query) fn field_stats(checkpoint: &Checkpoint, field: FieldId) -> TermStats {
     let stats = checkpoint.segments().iter().map(|segment| segment.term_stats(field));
     stats
         .fold(TermStats::default(), |sum, more| TermStats { docs: sum.docs + more.docs, terms: sum.terms + more.terms })
 }
 
+/// What the terms of a field have in common.
+pub(in crate::query) struct Formula {
+    pub(in crate::query) similarity: Similarity,
+    pub(in crate::query) docs: u64,
+    pub(in crate::query) average_length: f32,
+    /// By norm: the frequency at which a document gets half of a term's weight.
+    halfway: [f32; 256],
+    /// With an idf of ln 2.
+    noted: Option<Bm25Weight>,
+}
+
+impl Formula {
+    pub(in crate::query) fn new(similarity: Similarity, stats: TermStats) -> Arc<Self> {
+        let average_length = (stats.terms.max(1) as f64 / stats.docs.max(1) as f64) as f32;
+        let (k1, b) = match similarity {
+            Similarity::Bm25 { k1, b } => (k1, b),
+            Similarity::Boolean => (0.0, 0.0),
+        };
+        let length = |norm: usize| FieldNormReader::id_to_fieldnorm(norm as u8) as f32;
+        let halfway = std::array::from_fn(|norm| k1 * (1.0 - b + b * length(norm) / average_length));
+        let noted = ((k1, b) == NOTED).then(|| Bm25Weight::for_one_term_without_explain(1, 2, average_length));
+        Arc::new(Self { similarity, docs: stats.docs, average_length, halfway, noted })
+    }
+
+    /// In `f64`, since in `f32` that of a very common term loses its digits.
+    pub(in crate::query) fn idf(&self, doc_freq: u64) -> f64 {
+        ((self.docs.saturating_sub(doc_freq) as f64 + 0.5) / (doc_freq as f64 + 0.5)).ln_1p()
+    }
+
+    /// The share of a term's weight that a document gets.
+    #[inline]
+    pub(in crate::query) fn saturation(&self, Evidence { frequency, norm }: Evidence) -> f32 {
+        frequency / (frequency + self.halfway[usize::from(norm)])
+    }
+}
+
+/// What a document has of a term or a phrase.
+#[derive(Clone, Copy)]
+pub(in crate::query) struct Evidence {
+    pub(in crate::query) frequency: f32,
+    /// The code of the field's length.
+    pub(in crate::query) norm: u8,
+}
+
+impl Evidence {
+    /// In a field that has no frequencies and no lengths.
+    pub(in crate::query) const ONCE: Self = Self { frequency: 1.0, norm: 1 };
+}
+
 #[derive(Clone)]
 pub(in crate::query) struct Bm25 {
-    weight: Bm25Weight,
-    average_length: f32,
+    formula: Arc<Formula>,
+    /// What no frequency passes.
+    weight: f32,
+    noted: Option<Bm25Weight>,
 }
 
 impl Bm25 {
     /// For a term, or the terms of a phrase, that are in these numbers of documents.
-    pub(in crate::query) fn new(stats: TermStats, doc_freqs: &[u64], boost: f32) -> Self {
-        let average_length = (stats.terms as f64 / stats.docs as f64) as f32;
-        let idf = |docs: u64| (((stats.docs - docs) as f64 + 0.5) / (docs as f64 + 0.5)).ln_1p();
-        // tantivy's own idf is in f32, where that of a very common term loses its digits. So the one that it is
-        // given here is a fixed one, which the boost replaces.
-        let factor = f64::from(boost) * doc_freqs.iter().copied().map(idf).sum::<f64>() / std::f64::consts::LN_2;
-        let weight = Bm25Weight::for_one_term_without_explain(1, 2, average_length).boost_by(factor as f32);
-        Self { weight, average_length }
+    pub(in crate::query) fn new(formula: Arc<Formula>, doc_freqs: &[u64], boost: f32) -> Self {
+        let weight = f64::from(boost) * doc_freqs.iter().map(|&doc_freq| formula.idf(doc_freq)).sum::<f64>();
+        let noted = formula.noted.as_ref().map(|noted| noted.boost_by((weight / std::f64::consts::LN_2) as f32));
+        let weight = match (&noted, formula.similarity) {
+            (Some(noted), _) => noted.score(0, u32::MAX),
+            (None, Similarity::Bm25 { k1, .. }) => (weight * f64::from(k1 + 1.0)) as f32,
+            (None, Similarity::Boolean) => boost,
+        };
+        Self { formula, weight, noted }
     }
 
-    /// The score in a field that has no frequencies and no lengths.
-    pub(in crate::query) fn of_single_term(&self) -> f32 {
-        self.weight.score(FieldNormReader::fieldnorm_to_id(1), 1)
+    #[inline]
+    pub(in crate::query) fn score(&self, evidence: Evidence) -> f32 {
+        self.weight * self.formula.saturation(evidence)
+    }
+
+    pub(super) fn ceiling(&self) -> f32 {
+        self.weight
     }
 
     pub(super) fn on(&self, segment: &SegmentView, field: FieldId, norms: FieldNormReader) -> SegmentBm25 {
-        let ratio = segment.term_stats(field).terms as f32 / segment.max_doc() as f32 / self.average_length;
-        SegmentBm25 { weight: self.weight.clone(), norms, slack: ratio.max(ratio.recip()) * ROUNDING }
+        let ratio = segment.term_stats(field).terms as f32 / segment.max_doc() as f32 / self.formula.average_length;
+        SegmentBm25 { bm25: self.clone(), norms, slack: ratio.max(ratio.recip()) * ROUNDING }
     }
 }
 
 /// [`Bm25`] with the lengths of one segment's documents.
-#[derive(Clone)]
 pub(super) struct SegmentBm25 {
-    weight: Bm25Weight,
+    bm25: Bm25,
     norms: FieldNormReader,
     /// tantivy notes the best document of each block of postings, by the segment's own average length. By the shard's
     /// average, another may score more, by at most this factor.
@@ -58,26 +119,23 @@ pub(super) struct SegmentBm25 {
 
 impl SegmentBm25 {
     #[inline]
-    pub(super) fn score(&self, doc: u32, frequency: u32) -> f32 {
-        self.weight.score(self.norms.fieldnorm_id(doc), frequency)
+    pub(super) fn evidence(&self, doc: u32, frequency: f32) -> Evidence {
+        Evidence { frequency, norm: self.norms.fieldnorm_id(doc) }
     }
 
-    /// The score for a frequency that need not be whole, as that of a sloppy phrase.
-    pub(super) fn score_fraction(&self, doc: u32, frequency: f32) -> f32 {
-        // A score is ceiling * f / (f + k), so that of one occurrence gives the document's k away.
-        let (ceiling, once) = (f64::from(self.ceiling()), f64::from(self.score(doc, 1)));
-        let frequency = f64::from(frequency);
-        if once > 0.0 { (ceiling * frequency / (frequency + ceiling / once - 1.0)) as f32 } else { 0.0 }
+    #[inline]
+    pub(super) fn score(&self, doc: u32, frequency: f32) -> f32 {
+        self.bm25.score(self.evidence(doc, frequency))
     }
 
-    /// What no frequency passes.
     pub(super) fn ceiling(&self) -> f32 {
-        self.weight.score(0, u32::MAX)
+        self.bm25.ceiling()
     }
 
     /// What no document in the current block of `postings` passes.
     pub(super) fn block_bound(&self, postings: &mut BlockSegmentPostings) -> f32 {
-        let noted = postings.block_max_score(&self.norms, &self.weight);
+        let Some(noted) = &self.bm25.noted else { return self.ceiling() };
+        let noted = postings.block_max_score(&self.norms, noted);
         // Where the term is once in each document, the shortest is the best by any average, and ties can be skipped.
         let all_once = postings.freqs().iter().fold(0, |bits, frequency| bits | frequency) == 1;
         if all_once { noted } else { (noted * self.slack).min(self.ceiling()) }

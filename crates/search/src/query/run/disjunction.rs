@@ -3,18 +3,27 @@
 //! Under a floor, the weakest clauses cannot pass it even together. They then only follow: they add to the scores of
 //! the documents that the others find.
 
-use super::matcher::{Clause, Matcher, Size, Worth, share_floor};
+use engine::SegmentView;
+use mapping::{FieldId, FieldKind};
+
+use super::matcher::{Clause, Matcher, Size, Total, Worth, share_floor};
 use super::window::{SIZE, Scores, Slots, Window};
 
 pub(super) struct Disjunction {
     options: Vec<Choice>,
     needed: usize,
+    /// Where each document says how many it needs.
+    quota: Option<(SegmentView, Quota)>,
     /// The options by number: first those that lead, then those that follow, the strongest first.
     order: Vec<usize>,
     leaders: usize,
     size: Size,
     tightened: bool,
 }
+
+/// A number field whose least value is how many clauses a document must match. One without a value matches none.
+#[derive(Clone)]
+pub(in crate::query) struct Quota(pub(in crate::query) FieldId, pub(in crate::query) FieldKind);
 
 struct Choice {
     clause: Clause,
@@ -33,15 +42,24 @@ impl Disjunction {
         // A match lacks too few clauses to be without all of the cheapest ones.
         let leaders = clauses.len() - needed + 1;
         let options = clauses.into_iter().map(|clause| Choice { clause, matched: Slots::EMPTY, vital: false });
-        Self { options: options.collect(), needed, order, leaders, size, tightened: false }
+        Self { options: options.collect(), needed, quota: None, order, leaders, size, tightened: false }
     }
 
-    fn keep_those_with_enough(&self, docs: &mut Slots) {
+    pub(super) fn with_quota(self, segment: &SegmentView, quota: &Quota) -> Self {
+        Self { quota: Some((segment.clone(), quota.clone())), ..self }
+    }
+
+    fn keep_those_with_enough(&self, window: Window, docs: &mut Slots) {
         let mut counts = [0_u16; SIZE];
         for option in &self.options {
             option.matched.for_each(|slot| counts[slot] += 1);
         }
-        docs.retain(|slot| usize::from(counts[slot]) >= self.needed);
+        let Some((segment, Quota(field, kind))) = &self.quota else {
+            return docs.retain(|slot| usize::from(counts[slot]) >= self.needed);
+        };
+        let column = segment.column(*field);
+        let needed = |slot| Some(kind.to_f64(column?.first(window.doc(slot))?).trunc());
+        docs.retain(|slot| needed(slot).is_some_and(|needed| f64::from(counts[slot]) >= needed));
     }
 }
 
@@ -72,8 +90,8 @@ impl Matcher for Disjunction {
                 *docs = option.matched;
             }
         }
-        if self.needed > 1 && !docs.is_empty() {
-            self.keep_those_with_enough(docs);
+        if (self.needed > 1 || self.quota.is_some()) && !docs.is_empty() {
+            self.keep_those_with_enough(window, docs);
         }
     }
 
@@ -99,10 +117,11 @@ impl Matcher for Disjunction {
             return;
         }
         let worth = (!std::mem::replace(&mut self.tightened, true)).then(|| Worth::for_floor(floor));
-        let total = share_floor(self.options.iter_mut().map(|option| &mut option.clause), floor, worth);
+        share_floor(self.options.iter_mut().map(|option| &mut option.clause), floor, worth);
         let most: Vec<_> = self.options.iter().map(|option| option.clause.max_score()).collect();
-        for (option, most) in self.options.iter_mut().zip(&most) {
-            option.vital = total - most <= floor;
+        let total = Total::of(most.iter().copied());
+        for (option, &most) in self.options.iter_mut().zip(&most) {
+            option.vital = total.without(most) <= floor;
         }
 
         let mut order = self.order.clone();

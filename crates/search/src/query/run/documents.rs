@@ -1,65 +1,134 @@
 //! Clauses whose documents are gathered beforehand, and the one that reads norms.
 
-use std::ops::Bound;
+use std::io;
+use std::sync::{Arc, OnceLock};
 
 use engine::{Checkpoint, SegmentView};
-use mapping::{Field, FieldId};
+use mapping::{Field, FieldId, FieldKind};
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::TermInfo;
 use tantivy::schema::{self, IndexRecordOption};
 use tantivy::{DocId, InvertedIndexReader};
 
-use super::column::TermRange;
+use super::column::ColumnValues;
 use super::matcher::{Clause, Everything, Matcher, Size};
 use super::node::{Leaf, Node};
-use super::postings::postings_field;
+use super::pattern::Pattern;
+use super::postings::{Term, postings_field};
 use super::window::{Slots, Window, slot};
 
+/// Up to this many terms are followed side by side. The documents of more are gathered beforehand.
+const MAX_FOLLOWED: usize = 16;
+
+/// Finding the postings of a term, and reading one of them, take about as long as scanning so many values of a column.
+const VALUES_PER_TERM: u64 = 512;
+const VALUES_PER_POSTING: u64 = 16;
+
 /// Documents that are too scattered over the index to be followed side by side.
-pub(in crate::query) enum Documents {
+pub(in crate::query) struct Documents {
+    wanted: Wanted,
+    /// By segment, since a search may open one several times: to count, to collect and to aggregate.
+    gathered: Vec<OnceLock<Gathered>>,
+}
+
+enum Wanted {
     Ids(Vec<String>),
     Terms(schema::Field, Vec<Vec<u8>>),
-    TermsIn(schema::Field, TermRange),
+    /// With the same as a test on a column, if there is one.
+    Pattern(schema::Field, Pattern, Option<Node>),
 }
 
 impl Documents {
-    pub(in crate::query) fn with_terms(checkpoint: &Checkpoint, field: &Field, terms: &[impl AsRef<[u8]>]) -> Node {
-        let mut terms: Vec<_> = terms.iter().map(|term| term.as_ref().to_vec()).collect();
-        terms.sort_unstable();
-        terms.dedup();
-        postings_field(checkpoint, field).map_or(Node::Nothing, |field| Node::leaf(Self::Terms(field, terms)))
+    pub(in crate::query) fn with_ids(checkpoint: &Checkpoint, ids: Vec<String>) -> Node {
+        Self::node(checkpoint, Wanted::Ids(ids))
     }
 
-    pub(in crate::query) fn with_terms_in(checkpoint: &Checkpoint, field: &Field, range: TermRange) -> Node {
-        postings_field(checkpoint, field).map_or(Node::Nothing, |field| Node::leaf(Self::TermsIn(field, range)))
+    pub(in crate::query) fn with_terms(
+        checkpoint: &Checkpoint,
+        field: &Field,
+        terms: &[Vec<u8>],
+    ) -> tantivy::Result<Node> {
+        if terms.len() <= MAX_FOLLOWED {
+            let found = |term: &Vec<u8>| Ok(Term::find(checkpoint, field, term)?.map_or(Node::Nothing, Node::leaf));
+            return Ok(Node::any_of(terms.iter().map(found).collect::<tantivy::Result<_>>()?, 1));
+        }
+        let mut terms = terms.to_vec();
+        terms.sort_unstable();
+        terms.dedup();
+        let field = postings_field(checkpoint, field);
+        Ok(field.map_or(Node::Nothing, |field| Self::node(checkpoint, Wanted::Terms(field, terms))))
+    }
+
+    pub(in crate::query) fn with_pattern(checkpoint: &Checkpoint, field: &Field, pattern: Pattern) -> Node {
+        let column = match (&field.kind, &pattern) {
+            (FieldKind::Keyword { .. }, Pattern::Range(range)) => {
+                Some(ColumnValues::terms(field.id, vec![range.clone()]))
+            }
+            _ => None,
+        };
+        let field = postings_field(checkpoint, field);
+        field.map_or(Node::Nothing, |field| Self::node(checkpoint, Wanted::Pattern(field, pattern, column)))
+    }
+
+    fn node(checkpoint: &Checkpoint, wanted: Wanted) -> Node {
+        Node::leaf(Self { wanted, gathered: vec![OnceLock::new(); checkpoint.segments().len()] })
+    }
+
+    fn gather(&self, segment: &SegmentView) -> tantivy::Result<Gathered> {
+        let mut gathering = Gathering::default();
+        match &self.wanted {
+            Wanted::Ids(ids) => ids.iter().flat_map(|id| segment.find_all(id)).for_each(|doc| gathering.insert(doc)),
+            Wanted::Terms(field, terms) => {
+                let index = segment.reader().inverted_index(*field)?;
+                for place in terms.iter().filter_map(|term| index.terms().get(term).transpose()) {
+                    gathering.insert_postings(&index, &place?)?;
+                }
+            }
+            Wanted::Pattern(field, pattern, _) => {
+                let index = segment.reader().inverted_index(*field)?;
+                pattern.for_each_term(index.terms(), &mut |_, place| {
+                    gathering.insert_postings(&index, place).map(|()| true)
+                })?;
+            }
+        }
+        Ok(Gathered { windows: gathering.windows.into(), count: gathering.count })
     }
 }
 
 impl Leaf for Documents {
-    fn open(&self, segment: &SegmentView, _: usize) -> tantivy::Result<Option<Clause>> {
-        let mut gathered = Gathered::default();
-        match self {
-            Self::Ids(ids) => ids.iter().filter_map(|id| segment.find(id)).for_each(|doc| gathered.insert(doc)),
-            Self::Terms(field, terms) => {
-                let index = segment.reader().inverted_index(*field)?;
-                for place in terms.iter().filter_map(|term| index.terms().get(term).transpose()) {
-                    gathered.insert_postings(&index, &place?)?;
-                }
+    fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
+        let gathered = match (self.gathered[number].get(), &self.wanted) {
+            (Some(gathered), _) => gathered,
+            (None, Wanted::Pattern(field, pattern, Some(column))) if !is_rare(segment, *field, pattern)? => {
+                return column.open(segment, number);
             }
-            Self::TermsIn(field, range) => gathered.insert_range(&*segment.reader().inverted_index(*field)?, range)?,
-        }
-        Ok((gathered.count > 0).then(|| Clause::new(gathered)))
+            (None, _) => {
+                let gathered = self.gather(segment)?;
+                self.gathered[number].get_or_init(|| gathered)
+            }
+        };
+        Ok((gathered.count > 0).then(|| Clause::new(gathered.clone())))
     }
 }
 
+/// Whether the postings of a pattern's terms are quicker to read than the field's column.
+fn is_rare(segment: &SegmentView, field: schema::Field, pattern: &Pattern) -> tantivy::Result<bool> {
+    let (mut cost, scan) = (0, u64::from(segment.max_doc()));
+    pattern.for_each_term(segment.reader().inverted_index(field)?.terms(), &mut |_, place| {
+        cost += VALUES_PER_TERM + VALUES_PER_POSTING * u64::from(place.doc_freq);
+        Ok(cost < scan)
+    })?;
+    Ok(cost < scan)
+}
+
 #[derive(Default)]
-struct Gathered {
+struct Gathering {
     windows: Vec<Option<Box<Slots>>>,
     /// It counts a document as often as it was inserted.
     count: u64,
 }
 
-impl Gathered {
+impl Gathering {
     fn insert(&mut self, doc: DocId) {
         let Window(window) = Window::of(doc);
         if self.windows.len() <= window {
@@ -69,7 +138,7 @@ impl Gathered {
         self.count += 1;
     }
 
-    fn insert_postings(&mut self, index: &InvertedIndexReader, place: &TermInfo) -> std::io::Result<()> {
+    fn insert_postings(&mut self, index: &InvertedIndexReader, place: &TermInfo) -> io::Result<()> {
         let mut blocks = index.read_block_postings_from_terminfo(place, IndexRecordOption::Basic)?;
         while !blocks.docs().is_empty() {
             blocks.docs().iter().for_each(|&doc| self.insert(doc));
@@ -77,24 +146,12 @@ impl Gathered {
         }
         Ok(())
     }
+}
 
-    fn insert_range(&mut self, index: &InvertedIndexReader, (lower, upper): &TermRange) -> std::io::Result<()> {
-        let terms = match lower {
-            Bound::Included(term) => index.terms().range().ge(term),
-            Bound::Excluded(term) => index.terms().range().gt(term),
-            Bound::Unbounded => index.terms().range(),
-        };
-        let terms = match upper {
-            Bound::Included(term) => terms.le(term),
-            Bound::Excluded(term) => terms.lt(term),
-            Bound::Unbounded => terms,
-        };
-        let mut terms = terms.into_stream()?;
-        while terms.advance() {
-            self.insert_postings(index, terms.value())?;
-        }
-        Ok(())
-    }
+#[derive(Clone)]
+struct Gathered {
+    windows: Arc<[Option<Box<Slots>>]>,
+    count: u64,
 }
 
 impl Matcher for Gathered {

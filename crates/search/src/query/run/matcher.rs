@@ -1,5 +1,6 @@
 //! What every clause can do on a segment, and the clauses that merely wrap another.
 
+use super::bm25::Evidence;
 use super::window::{Scores, Slots, Window};
 
 /// A clause at work on one segment. It only moves forward, and narrows each window at most once.
@@ -15,7 +16,12 @@ pub(super) trait Matcher: Send {
     /// Adds the scores of `docs`, which are among those that the last narrowing left.
     fn add_scores(&self, _window: Window, _docs: &Slots, _scores: &mut Scores) {}
 
-    /// No match that is yet to come scores more.
+    /// What BM25 made the score of a document from, if it is a clause that scores so. It is one that narrowing left.
+    fn evidence(&self, _window: Window, _slot: usize) -> Option<Evidence> {
+        None
+    }
+
+    /// No match that is yet to come scores more. It may be infinite.
     fn max_score(&self) -> f64 {
         0.0
     }
@@ -99,6 +105,10 @@ impl Matcher for Clause {
         }
     }
 
+    fn evidence(&self, window: Window, slot: usize) -> Option<Evidence> {
+        self.matcher.evidence(window, slot)
+    }
+
     fn max_score(&self) -> f64 {
         if self.ahead.is_some() { self.matcher.max_score() } else { 0.0 }
     }
@@ -119,12 +129,7 @@ impl Matcher for Clause {
 }
 
 /// Gives clauses whose scores add up their floors: what is left of `floor` if all the others score their most.
-/// Returns the most that they score together.
-pub(super) fn share_floor<'a>(
-    clauses: impl IntoIterator<Item = &'a mut Clause>,
-    floor: f64,
-    worth: Option<Worth>,
-) -> f64 {
+pub(super) fn share_floor<'a>(clauses: impl IntoIterator<Item = &'a mut Clause>, floor: f64, worth: Option<Worth>) {
     let mut clauses: Vec<_> = clauses.into_iter().collect();
     // A clause that scores alone bounds itself as it goes.
     if let Some(worth) = worth
@@ -132,11 +137,30 @@ pub(super) fn share_floor<'a>(
     {
         clauses.iter_mut().for_each(|clause| clause.tighten(worth));
     }
-    let total: f64 = clauses.iter().map(|clause| clause.max_score()).sum();
+    let total = Total::of(clauses.iter().map(|clause| clause.max_score()));
     for clause in clauses {
-        clause.raise_floor(floor - (total - clause.max_score()));
+        clause.raise_floor(floor - total.without(clause.max_score()));
     }
-    total
+}
+
+/// A sum of bounds. The greatest is kept apart, since it may be infinite or swallow the others.
+pub(super) struct Total {
+    pub(super) greatest: f64,
+    pub(super) rest: f64,
+}
+
+impl Total {
+    pub(super) fn of(bounds: impl Iterator<Item = f64>) -> Self {
+        bounds.fold(Self { greatest: 0.0, rest: 0.0 }, |total, bound| Self {
+            greatest: total.greatest.max(bound),
+            rest: total.rest + total.greatest.min(bound),
+        })
+    }
+
+    /// The sum of all but one of the bounds.
+    pub(super) fn without(&self, bound: f64) -> f64 {
+        if bound == self.greatest { self.rest } else { self.greatest + (self.rest - bound) }
+    }
 }
 
 /// Every document of a segment of this size.

@@ -9,19 +9,24 @@
 //! depends on the threshold, and paging needs a document to score the same every time. They also prune wrongly under
 //! per-field statistics, stop pruning beside a filter, and get slop wrong.
 
+mod adjust;
 mod best;
 mod bm25;
 mod column;
 mod conjunction;
 mod disjunction;
 mod documents;
+mod edits;
 mod matcher;
 mod node;
+mod pattern;
 mod phrase;
 mod positions;
 mod postings;
+mod probe;
 mod scorer;
 mod slice;
+mod summed;
 mod window;
 
 use std::sync::Arc;
@@ -31,13 +36,20 @@ use engine::{Checkpoint, SegmentView};
 use tantivy::query::{EmptyScorer, Explanation, Scorer, Weight};
 use tantivy::{DocId, DocSet, SegmentReader, TantivyError};
 
-pub(super) use self::bm25::{Bm25, field_stats};
+pub(super) use self::adjust::{Adjustment, BoostMode, Factor, Faults, Function, ScoreMode};
+pub(super) use self::bm25::{Bm25, Evidence, Formula, field_stats};
 pub(super) use self::column::{ColumnValues, TermRange};
+pub(super) use self::disjunction::Quota;
 pub(super) use self::documents::{Documents, HasText};
+pub(super) use self::edits::Neighbours;
 pub(super) use self::node::Node;
-pub(super) use self::phrase::Phrase;
+pub(crate) use self::pattern::Pattern;
+pub(super) use self::phrase::{Choice, Phrase};
+pub(super) use self::positions::Word;
 pub(super) use self::postings::Term;
+pub(super) use self::probe::Probe;
 use self::scorer::Walk;
+pub(super) use self::summed::Summed;
 use crate::{Error, Slice};
 
 /// A query that is ready to run on the segments of one checkpoint. It knows nothing of deletes.
@@ -45,11 +57,23 @@ pub struct Prepared {
     root: Node,
     checkpoint: Arc<Checkpoint>,
     deadline: Option<Instant>,
+    faults: Faults,
 }
 
 impl Prepared {
-    pub(super) fn new(root: Node, checkpoint: &Arc<Checkpoint>) -> Self {
-        Self { root, checkpoint: Arc::clone(checkpoint), deadline: None }
+    pub(super) fn new(root: Node, checkpoint: &Arc<Checkpoint>, faults: Faults) -> Self {
+        Self { root, checkpoint: Arc::clone(checkpoint), deadline: None, faults }
+    }
+
+    /// Keeps only the matches that score at least `min_score`.
+    pub(crate) fn at_least(self, min_score: f32) -> Self {
+        let adjustment = Adjustment { min_score: Some(min_score), ..Adjustment::default() };
+        Self { root: adjustment.of(self.root, Vec::new(), true, &self.faults), ..self }
+    }
+
+    /// Fails if a function could not score one of the matches so far.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        self.faults.get().map_or(Ok(()), |fault| Err(Error::IllegalArgument(fault.clone())))
     }
 
     /// Keeps only the matches that belong to `slice`.
@@ -108,7 +132,8 @@ impl Prepared {
         threshold: f32,
         visit: &mut dyn FnMut(DocId, f32) -> f32,
     ) -> Result<(), Error> {
-        Ok(self.for_each_pruning(threshold, segment.reader(), visit)?)
+        self.for_each_pruning(threshold, segment.reader(), visit)?;
+        self.check()
     }
 
     fn segment(&self, reader: &SegmentReader) -> tantivy::Result<(usize, &SegmentView)> {

@@ -1,14 +1,16 @@
 //! A query bound to a checkpoint, as a tree that is simplified as it is built.
 
+use std::sync::Arc;
+
 use engine::SegmentView;
 
 use super::best::Best;
 use super::conjunction::Conjunction;
-use super::disjunction::Disjunction;
+use super::disjunction::{Disjunction, Quota};
 use super::matcher::{Clause, Constant, Everything, Not, Optional};
 use super::scorer::Walk;
 
-/// A clause that holds no other.
+/// A clause that the tree does not look into.
 pub(in crate::query) trait Leaf: Send + Sync {
     /// Starts on the segment with this number. `None` if nothing there matches.
     fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>>;
@@ -30,10 +32,11 @@ pub(in crate::query) trait Leaf: Send + Sync {
 }
 
 /// A match scores the sum of the constants and scoring leaves that it matches.
+#[derive(Clone)]
 pub(in crate::query) enum Node {
     Nothing,
     Everything,
-    Leaf(Box<dyn Leaf>),
+    Leaf(Arc<dyn Leaf>),
     Constant(Box<Node>, f32),
     Not(Box<Node>),
     /// Everything, scored by the node.
@@ -41,13 +44,15 @@ pub(in crate::query) enum Node {
     AllOf(Vec<Node>),
     /// At least this many: from one, and fewer than all.
     AnyOf(Vec<Node>, usize),
-    /// Any of these, of which only the best score counts.
-    BestOf(Vec<Node>),
+    /// As many as each document asks for, and at least one.
+    EnoughOf(Vec<Node>, Quota),
+    /// Any of these. The best score counts whole, and the others by this share, which is below 1.
+    BestOf(Vec<Node>, f32),
 }
 
 impl Node {
     pub(in crate::query) fn leaf(leaf: impl Leaf + 'static) -> Self {
-        Self::Leaf(Box::new(leaf))
+        Self::Leaf(Arc::new(leaf))
     }
 
     /// `node` must be unscored.
@@ -97,16 +102,16 @@ impl Node {
         }
     }
 
-    pub(in crate::query) fn best_of(mut nodes: Vec<Self>) -> Self {
+    pub(in crate::query) fn best_of(mut nodes: Vec<Self>, tie_breaker: f32) -> Self {
         nodes.retain(|node| !matches!(node, Self::Nothing));
         let scoring = nodes.iter().filter(|node| node.constant_score() != Some(0.0)).count();
-        if scoring > 1 { Self::BestOf(nodes) } else { Self::any_of(nodes, 1) }
+        if scoring > 1 && tie_breaker < 1.0 { Self::BestOf(nodes, tie_breaker) } else { Self::any_of(nodes, 1) }
     }
 
     pub(super) fn matches_all(&self) -> bool {
         match self {
             Self::Everything | Self::Optional(_) => true,
-            Self::Nothing | Self::Leaf(_) | Self::Not(_) | Self::BestOf(_) => false,
+            Self::Nothing | Self::Leaf(_) | Self::Not(_) | Self::EnoughOf(..) | Self::BestOf(..) => false,
             Self::Constant(node, _) => node.matches_all(),
             Self::AllOf(nodes) => nodes.iter().all(Self::matches_all),
             Self::AnyOf(nodes, needed) => nodes.iter().filter(|node| node.matches_all()).count() >= *needed,
@@ -118,9 +123,11 @@ impl Node {
             Self::Nothing | Self::Everything | Self::Not(_) => Some(0.0),
             Self::Leaf(leaf) => (!leaf.scores()).then_some(0.0),
             Self::Constant(_, score) => Some((*score).into()),
-            Self::Optional(_) | Self::BestOf(_) => None,
+            Self::Optional(_) | Self::BestOf(..) => None,
             Self::AllOf(nodes) => nodes.iter().map(Self::constant_score).sum(),
-            Self::AnyOf(nodes, _) => nodes.iter().all(|node| node.constant_score() == Some(0.0)).then_some(0.0),
+            Self::AnyOf(nodes, _) | Self::EnoughOf(nodes, _) => {
+                nodes.iter().all(|node| node.constant_score() == Some(0.0)).then_some(0.0)
+            }
         }
     }
 
@@ -131,7 +138,9 @@ impl Node {
             Self::Leaf(leaf) => leaf.may_match(segment, zone),
             Self::Constant(node, _) => node.may_match(segment, zone),
             Self::AllOf(nodes) => nodes.iter().all(|node| node.may_match(segment, zone)),
-            Self::AnyOf(nodes, _) | Self::BestOf(nodes) => nodes.iter().any(|node| node.may_match(segment, zone)),
+            Self::AnyOf(nodes, _) | Self::EnoughOf(nodes, _) | Self::BestOf(nodes, _) => {
+                nodes.iter().any(|node| node.may_match(segment, zone))
+            }
         }
     }
 
@@ -152,9 +161,11 @@ impl Node {
         Ok(self.open(segment, number)?.map(|root| Walk::new(root, segment.max_doc())))
     }
 
-    fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
+    pub(super) fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
         let max_doc = segment.max_doc();
         let open = |node: &Self| node.open(segment, number);
+        let present =
+            |nodes: &[Self]| -> Result<Vec<_>, _> { nodes.iter().filter_map(|node| open(node).transpose()).collect() };
         let everything = || Clause::new(Everything(max_doc));
         Ok(match self {
             Self::Nothing => None,
@@ -169,13 +180,15 @@ impl Node {
                 let clauses = nodes.iter().map(open).collect::<Result<Option<_>, _>>()?;
                 clauses.map(|clauses| Clause::new(Conjunction::new(clauses)))
             }
-            Self::BestOf(nodes) => {
-                let clauses = nodes.iter().filter_map(|node| open(node).transpose()).collect::<Result<Vec<_>, _>>()?;
-                (!clauses.is_empty()).then(|| Clause::new(Best::new(clauses, max_doc)))
-            }
+            Self::BestOf(nodes, tie_breaker) => match present(nodes)? {
+                clauses if clauses.len() > 1 => Some(Clause::new(Best::new(clauses, *tie_breaker, max_doc))),
+                mut clauses => clauses.pop(),
+            },
+            Self::EnoughOf(nodes, quota) => Some(present(nodes)?)
+                .filter(|clauses| !clauses.is_empty())
+                .map(|clauses| Clause::new(Disjunction::new(clauses, 1, max_doc).with_quota(segment, quota))),
             Self::AnyOf(nodes, needed) => {
-                let clauses = nodes.iter().filter_map(|node| open(node).transpose());
-                let mut clauses = clauses.collect::<Result<Vec<_>, _>>()?;
+                let mut clauses = present(nodes)?;
                 match clauses.len() {
                     present if present < *needed => None,
                     1 => clauses.pop(),

@@ -1,145 +1,180 @@
 //! The documents that have some terms next to each other.
 //!
-//! Positions are read only for documents that have all the terms. An exact phrase occurs no more often than its rarest
+//! Positions are read only for documents that have all the words. An exact phrase occurs no more often than its rarest
 //! term, so that term, scored as the phrase is, also drops the documents that cannot pass the floor.
 
-use engine::{Checkpoint, SegmentView};
-use mapping::Field;
+use engine::SegmentView;
+use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::{Postings as _, SegmentPostings};
 use tantivy::{DocId, DocSet};
 
-use super::bm25::{Bm25, SegmentBm25, field_stats};
-use super::conjunction::common_window;
+use super::bm25::{Bm25, Evidence};
 use super::matcher::{Clause, Matcher, Size, Worth};
-use super::node::Leaf;
-use super::positions::{self, Sloppy};
-use super::postings::{Postings, Term};
+use super::node::{Leaf, Node};
+use super::positions::{self, Sloppy, Word};
+use super::postings::Term;
 use super::window::{SIZE, Scores, Slots, Window};
 
 /// Reading a document's positions takes about as long as reading this many postings.
 const POSITIONS_COST: u64 = 20;
 
+/// The terms that may stand for a word, but for those that no document has.
+pub(in crate::query) type Choice = Vec<Term>;
+
 pub(in crate::query) struct Phrase {
-    /// The distinct terms, the rarest first.
-    terms: Vec<Term>,
-    /// For each word of the phrase, its term.
-    words: Vec<usize>,
-    slop: u32,
+    choices: Vec<Choice>,
+    /// The ways to say it, whose frequencies add up. With a slop there is one.
+    paths: Vec<Vec<Word>>,
+    sloppy: Option<Sloppy>,
+    /// The documents with all the words of some path.
+    candidates: Node,
+    /// The choice by which the candidates are scored.
+    bound: Option<usize>,
+    bm25: Option<Bm25>,
 }
 
 impl Phrase {
-    /// `None` if one of the words is in no document. Without a boost, matches score 0.
-    pub(in crate::query) fn find(
-        checkpoint: &Checkpoint,
-        field: &Field,
-        words: &[String],
+    /// `overlap` says whether two choices share a term. Without `bm25`, matches score 0.
+    pub(in crate::query) fn node(
+        choices: Vec<Choice>,
+        paths: Vec<Vec<Word>>,
         slop: u32,
-        boost: Option<f32>,
-    ) -> tantivy::Result<Option<Self>> {
-        let mut found: Vec<(&String, Term)> = Vec::new();
-        for word in words {
-            if found.iter().all(|(known, _)| *known != word) {
-                let Some(term) = Term::find(checkpoint, field, word.as_bytes())? else { return Ok(None) };
-                found.push((word, term));
-            }
+        overlap: impl Fn(usize, usize) -> bool,
+        bm25: Option<Bm25>,
+    ) -> Node {
+        // Two terms of the first word in one place would count twice.
+        let is_bounded = slop == 0 && paths.len() == 1 && choices[paths[0][0].choice].len() == 1;
+        let single = (0..choices.len()).filter(|&choice| is_bounded && choices[choice].len() == 1);
+        let bound = single.min_by_key(|&choice| choices[choice][0].doc_freq());
+        let having = |choice: usize| match &bm25 {
+            Some(bm25) if bound == Some(choice) => Node::leaf(choices[choice][0].clone().scored_by(bm25.clone())),
+            _ => Node::any_of(choices[choice].iter().cloned().map(Node::leaf).collect(), 1),
+        };
+        let having_all = |path: &Vec<Word>| {
+            let mut needed: Vec<_> = path.iter().map(|word| word.choice).collect();
+            needed.sort_unstable();
+            needed.dedup();
+            Node::all_of(needed.into_iter().map(having).collect())
+        };
+        let candidates = Node::any_of(paths.iter().map(having_all).collect(), 1);
+        if matches!(candidates, Node::Nothing) {
+            return candidates;
         }
-        found.sort_by_key(|(_, term)| term.doc_freq());
-        let words: Vec<_> =
-            words.iter().filter_map(|word| found.iter().position(|(known, _)| *known == word)).collect();
-        let doc_freqs: Vec<_> = words.iter().map(|&term| found[term].1.doc_freq()).collect();
-        let mut bm25 = boost.map(|boost| Bm25::new(field_stats(checkpoint, field.id), &doc_freqs, boost));
-        let terms = found.into_iter().map(|(_, term)| match bm25.take() {
-            Some(bm25) => term.scored_by(bm25),
-            None => term,
-        });
-        Ok(Some(Self { terms: terms.collect(), words, slop }))
+        let sloppy = (slop > 0).then(|| Sloppy::new(&paths[0], slop, overlap));
+        Node::leaf(Self { choices, paths, sloppy, candidates, bound, bm25 })
     }
 }
 
 impl Leaf for Phrase {
     fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
-        let terms = self.terms.iter().map(|term| term.postings(segment, number));
-        let Some(terms) = terms.collect::<Result<Option<Vec<_>>, _>>()? else { return Ok(None) };
-        let readers = self.terms.iter().map(|term| term.positions(segment, number)).collect::<Result<_, _>>()?;
+        let Some(candidates) = self.candidates.open(segment, number)? else { return Ok(None) };
+        let Some(present) = self.choices.iter().flatten().find(|term| term.is_in(number)) else { return Ok(None) };
+        let readers =
+            |choice: &Choice| choice.iter().filter_map(|term| term.positions(segment, number).transpose()).collect();
         Ok(Some(Clause::new(PhraseMatcher {
-            bm25: terms[0].bm25().cloned(),
-            positions: vec![Vec::new(); terms.len()],
-            terms,
-            readers,
-            words: self.words.clone(),
-            sloppy: (self.slop > 0).then(|| Sloppy::new(&self.words, self.slop)),
+            candidates,
+            readers: self.choices.iter().map(readers).collect::<tantivy::Result<_>>()?,
+            paths: self.paths.clone(),
+            sloppy: self.sloppy.clone(),
+            bound: self.bound,
+            bm25: self.bm25.clone(),
+            norms: present.norms(segment)?,
+            positions: vec![Vec::new(); self.choices.len()],
             starts: Vec::new(),
-            scores: Box::new([0.0; SIZE]),
+            frequencies: Box::new([0.0; SIZE]),
         })))
     }
 
     fn scores(&self) -> bool {
-        self.terms[0].scores()
+        self.bm25.is_some()
     }
 }
 
 struct PhraseMatcher {
-    terms: Vec<Postings>,
-    readers: Vec<SegmentPostings>,
-    words: Vec<usize>,
+    candidates: Clause,
+    /// By choice.
+    readers: Vec<Vec<SegmentPostings>>,
+    paths: Vec<Vec<Word>>,
     sloppy: Option<Sloppy>,
-    bm25: Option<SegmentBm25>,
-    /// By term, in the document at hand.
+    bound: Option<usize>,
+    bm25: Option<Bm25>,
+    norms: FieldNormReader,
+    /// By choice, in the document at hand.
     positions: Vec<Vec<u32>>,
     starts: Vec<u32>,
     /// By slot, for the matches of the last window.
-    scores: Box<[f32; SIZE]>,
+    frequencies: Box<[f32; SIZE]>,
 }
 
 impl PhraseMatcher {
-    /// The score of a document that has all the terms, if it has the phrase.
-    fn check(&mut self, doc: DocId) -> Option<f32> {
-        for (reader, positions) in self.readers.iter_mut().zip(&mut self.positions) {
-            reader.seek(doc);
-            reader.positions(positions);
+    fn frequency(&mut self, doc: DocId) -> f32 {
+        for (readers, positions) in self.readers.iter_mut().zip(&mut self.positions) {
+            positions.clear();
+            for reader in readers.iter_mut().filter(|reader| reader.doc() <= doc) {
+                if reader.seek(doc) == doc {
+                    reader.append_positions_with_offset(0, positions);
+                }
+            }
+            if readers.len() > 1 {
+                positions.sort_unstable();
+            }
         }
-        let bm25 = self.bm25.as_ref();
         if let Some(sloppy) = &mut self.sloppy {
-            let frequency = sloppy.frequency(&self.positions)?;
-            return Some(bm25.map_or(0.0, |bm25| bm25.score_fraction(doc, frequency)));
+            return sloppy.frequency(&self.positions).unwrap_or(0.0);
         }
-        let frequency = positions::exact_frequency(&self.words, &self.positions, &mut self.starts);
-        (frequency > 0).then(|| bm25.map_or(0.0, |bm25| bm25.score(doc, frequency)))
+        let exact = self.paths.iter().map(|path| positions::exact_frequency(path, &self.positions, &mut self.starts));
+        // An analyzer may put one term twice in one place, which would pass the bound.
+        exact.sum::<u32>().min(self.bound.map_or(u32::MAX, |bound| self.positions[bound].len() as u32)) as f32
+    }
+
+    #[inline]
+    fn found(&self, window: Window, slot: usize) -> Evidence {
+        Evidence { frequency: self.frequencies[slot], norm: self.norms.fieldnorm_id(window.doc(slot)) }
     }
 }
 
 impl Matcher for PhraseMatcher {
     fn size(&self) -> Size {
-        let matches = self.terms[0].size().matches;
-        Size { matches: matches.div_ceil(2), cost: matches * self.terms.len() as u64 * POSITIONS_COST }
+        let matches = self.candidates.size().matches;
+        Size { matches: matches.div_ceil(2), cost: matches * self.readers.len() as u64 * POSITIONS_COST }
     }
 
     fn next_window(&mut self, from: Window) -> Option<Window> {
-        common_window(&mut self.terms, from)
+        self.candidates.next_window(from)
     }
 
     fn narrow(&mut self, window: Window, docs: &mut Slots) {
-        self.terms.iter_mut().for_each(|term| term.narrow(window, docs));
-        docs.retain(|slot| self.check(window.doc(slot)).map(|score| self.scores[slot] = score).is_some());
+        self.candidates.narrow(window, docs);
+        docs.retain(|slot| {
+            self.frequencies[slot] = self.frequency(window.doc(slot));
+            self.frequencies[slot] > 0.0
+        });
     }
 
-    fn add_scores(&self, _: Window, docs: &Slots, scores: &mut Scores) {
-        docs.for_each(|slot| scores[slot] += f64::from(self.scores[slot]));
-    }
-
-    fn max_score(&self) -> f64 {
-        self.terms[0].max_score()
-    }
-
-    fn tighten(&mut self, worth: Worth) {
-        if self.sloppy.is_none() {
-            self.terms[0].tighten(worth);
+    fn add_scores(&self, window: Window, docs: &Slots, scores: &mut Scores) {
+        if let Some(bm25) = &self.bm25 {
+            docs.for_each(|slot| scores[slot] += f64::from(bm25.score(self.found(window, slot))));
         }
     }
 
+    fn evidence(&self, window: Window, slot: usize) -> Option<Evidence> {
+        Some(self.found(window, slot))
+    }
+
+    fn max_score(&self) -> f64 {
+        match (self.bound, &self.bm25) {
+            (None, Some(bm25)) => bm25.ceiling().into(),
+            _ => self.candidates.max_score(),
+        }
+    }
+
+    fn tighten(&mut self, worth: Worth) {
+        self.candidates.tighten(worth);
+    }
+
     fn raise_floor(&mut self, floor: f64) {
-        if self.sloppy.is_none() {
-            self.terms[0].raise_floor(floor);
+        if self.bound.is_some() {
+            self.candidates.raise_floor(floor);
         }
     }
 }

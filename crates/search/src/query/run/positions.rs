@@ -1,15 +1,24 @@
 //! How often a phrase occurs in a document, given the positions of its terms there.
 //!
-//! A phrase is a list of words, each the number of a term. A term may be several of its words.
+//! A phrase is a list of [`Word`]s. Each is a choice of terms, mostly of one, and a choice may be several of the words.
 
-/// The number of places where the words stand in a row. `starts` is scratch space.
-pub(super) fn exact_frequency(words: &[usize], positions: &[Vec<u32>], starts: &mut Vec<u32>) -> u32 {
-    starts.clone_from(&positions[words[0]]);
-    for (offset, &term) in (1..).zip(&words[1..]) {
-        let mut rest = positions[term].as_slice();
+#[derive(Clone, Copy)]
+pub(in crate::query) struct Word {
+    /// From the first word. Stop words leave gaps.
+    pub(in crate::query) offset: u32,
+    /// The number of its choice.
+    pub(in crate::query) choice: usize,
+}
+
+/// The number of places where the words stand as they do in the phrase. `starts` is scratch space.
+pub(super) fn exact_frequency(words: &[Word], positions: &[Vec<u32>], starts: &mut Vec<u32>) -> u32 {
+    starts.clone_from(&positions[words[0].choice]);
+    for &Word { offset, choice } in &words[1..] {
+        let mut rest = positions[choice].as_slice();
         starts.retain(|start| {
-            rest = &rest[rest.iter().take_while(|&&position| position < start + offset).count()..];
-            rest.first() == Some(&(start + offset))
+            let wanted = start.saturating_add(offset);
+            rest = &rest[rest.iter().take_while(|&&position| position < wanted).count()..];
+            rest.first() == Some(&wanted)
         });
         if starts.is_empty() {
             break;
@@ -23,38 +32,52 @@ pub(super) fn exact_frequency(words: &[usize], positions: &[Vec<u32>], starts: &
 /// Each word stands on one occurrence of its term, and from there suggests where the phrase starts. The spread of the
 /// suggestions is the number of moves that the words need. The word that lags steps forward until it passes another;
 /// the least spread on its way, if it is within the slop, counts as 1 / (1 + spread) of an occurrence.
+#[derive(Clone)]
 pub(super) struct Sloppy {
-    words: Vec<Word>,
+    words: Vec<Placed>,
     slop: i64,
 }
 
-struct Word {
-    term: usize,
-    /// The next word with the same term, which always stands on a later occurrence than this one.
-    repeat: Option<usize>,
-    /// How many words before it have the same term.
+#[derive(Clone)]
+struct Placed {
+    word: Word,
+    /// The words that may not stand where this one does: the next with the same choice, and those with another
+    /// choice that shares a term.
+    rivals: Vec<usize>,
+    /// How many words before it have the same choice.
     rank: usize,
     occurrence: usize,
     start: i64,
 }
 
+impl Placed {
+    fn position(&self) -> i64 {
+        self.start + i64::from(self.word.offset)
+    }
+}
+
 impl Sloppy {
-    pub(super) fn new(terms: &[usize], slop: u32) -> Self {
-        let word = |(offset, &term): (usize, _)| Word {
-            term,
-            repeat: (offset + 1..terms.len()).find(|&later| terms[later] == term),
-            rank: terms[..offset].iter().filter(|&&earlier| earlier == term).count(),
-            occurrence: 0,
-            start: 0,
+    /// `overlap` says whether two different choices share a term.
+    pub(super) fn new(words: &[Word], slop: u32, overlap: impl Fn(usize, usize) -> bool) -> Self {
+        let placed = |(at, &word): (usize, &Word)| {
+            let is_same = |other: &usize| words[*other].choice == word.choice;
+            let overlaps = |other: &usize| !is_same(other) && overlap(words[*other].choice, word.choice);
+            let rivals = (at + 1..words.len()).find(is_same).into_iter().chain((0..words.len()).filter(overlaps));
+            Placed { word, rivals: rivals.collect(), rank: (0..at).filter(is_same).count(), occurrence: 0, start: 0 }
         };
-        Self { words: terms.iter().enumerate().map(word).collect(), slop: slop.into() }
+        Self { words: words.iter().enumerate().map(placed).collect(), slop: slop.into() }
     }
 
     /// `None` if the phrase does not occur.
     pub(super) fn frequency(&mut self, positions: &[Vec<u32>]) -> Option<f32> {
         let mut last_start = i64::MIN;
-        for offset in 0..self.words.len() {
-            last_start = last_start.max(self.place(offset, self.words[offset].rank, positions)?);
+        for at in 0..self.words.len() {
+            last_start = last_start.max(self.place(at, self.words[at].rank, positions)?);
+        }
+        for at in 0..self.words.len() {
+            while let Some(pushed) = self.pushed_by(at) {
+                last_start = last_start.max(self.step(pushed, positions)?);
+            }
         }
         let mut frequency = 0.0;
         loop {
@@ -85,25 +108,30 @@ impl Sloppy {
         (laggard, next_start)
     }
 
-    /// Moves a word to its next occurrence, pushing its repeats ahead of it. Returns the latest start among those moved.
-    fn step(&mut self, mut offset: usize, positions: &[Vec<u32>]) -> Option<i64> {
+    /// If a word stands where a rival does, the later of the two in the phrase, which must move on.
+    fn pushed_by(&self, at: usize) -> Option<usize> {
+        let word = &self.words[at];
+        word.rivals.iter().find(|&&rival| self.words[rival].position() == word.position()).map(|&rival| rival.max(at))
+    }
+
+    /// Moves a word to its next occurrence, pushing its rivals ahead of it. Returns the latest start among those moved.
+    fn step(&mut self, mut at: usize, positions: &[Vec<u32>]) -> Option<i64> {
         let mut furthest = i64::MIN;
         loop {
-            let occurrence = self.words[offset].occurrence + 1;
-            furthest = furthest.max(self.place(offset, occurrence, positions)?);
-            match self.words[offset].repeat {
-                Some(repeat) if self.words[repeat].occurrence == occurrence => offset = repeat,
-                _ => return Some(furthest),
+            furthest = furthest.max(self.place(at, self.words[at].occurrence + 1, positions)?);
+            match self.pushed_by(at) {
+                Some(pushed) => at = pushed,
+                None => return Some(furthest),
             }
         }
     }
 
-    /// Puts a word on an occurrence of its term, if there is one, and returns the start that it suggests.
-    fn place(&mut self, offset: usize, occurrence: usize, positions: &[Vec<u32>]) -> Option<i64> {
-        let word = &mut self.words[offset];
-        word.start = i64::from(*positions[word.term].get(occurrence)?) - offset as i64;
-        word.occurrence = occurrence;
-        Some(word.start)
+    /// Puts a word on an occurrence of its choice, if there is one, and returns the start that it suggests.
+    fn place(&mut self, at: usize, occurrence: usize, positions: &[Vec<u32>]) -> Option<i64> {
+        let placed = &mut self.words[at];
+        placed.start = i64::from(*positions[placed.word.choice].get(occurrence)?) - i64::from(placed.word.offset);
+        placed.occurrence = occurrence;
+        Some(placed.start)
     }
 }
 
@@ -116,6 +144,10 @@ mod tests {
 
     fn positions(text: &[usize]) -> Vec<Vec<u32>> {
         (0..3).map(|term| (0..).zip(text).filter(|(_, word)| **word == term).map(|(at, _)| at).collect()).collect()
+    }
+
+    fn in_a_row(choices: &[usize]) -> Vec<Word> {
+        choices.iter().zip(0..).map(|(&choice, offset)| Word { offset, choice }).collect()
     }
 
     /// The least spread over all ways to give the words distinct positions.
@@ -145,7 +177,8 @@ mod tests {
             text in prop::collection::vec(0..3_usize, 0..30),
         ) {
             let expected = text.windows(words.len()).filter(|window| *window == words).count();
-            prop_assert_eq!(exact_frequency(&words, &positions(&text), &mut Vec::new()) as usize, expected);
+            let found = exact_frequency(&in_a_row(&words), &positions(&text), &mut Vec::new());
+            prop_assert_eq!(found as usize, expected);
         }
 
         #[test]
@@ -156,7 +189,8 @@ mod tests {
         ) {
             let positions = positions(&text);
             let expected = least_spread(&words, &positions, &mut Vec::new()).is_some_and(|spread| spread <= slop.into());
-            prop_assert_eq!(Sloppy::new(&words, slop).frequency(&positions).is_some(), expected);
+            let found = Sloppy::new(&in_a_row(&words), slop, |_, _| false).frequency(&positions);
+            prop_assert_eq!(found.is_some(), expected);
         }
     }
 }

@@ -1,14 +1,13 @@
 //! The documents that have one term.
 
-use std::io;
-
 use engine::{Checkpoint, SegmentView};
 use mapping::{Field, FieldId, FieldKind};
+use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::{BlockSegmentPostings, SegmentPostings, TermInfo};
 use tantivy::schema::{self, IndexRecordOption};
 use tantivy::{DocId, TERMINATED};
 
-use super::bm25::{Bm25, SegmentBm25};
+use super::bm25::{Bm25, Evidence, SegmentBm25};
 use super::matcher::{Clause, Everything, Matcher, Size, Worth};
 use super::node::Leaf;
 use super::window::{SIZE, Scores, Slots, Window, slot};
@@ -25,6 +24,7 @@ pub(super) fn postings_field(checkpoint: &Checkpoint, field: &Field) -> Option<s
 }
 
 /// A term, looked up in every segment of a checkpoint.
+#[derive(Clone)]
 pub(in crate::query) struct Term {
     id: FieldId,
     field: schema::Field,
@@ -52,24 +52,31 @@ impl Term {
         Self { bm25: Some(bm25), ..self }
     }
 
+    pub(super) fn norms(&self, segment: &SegmentView) -> tantivy::Result<FieldNormReader> {
+        segment.reader().get_fieldnorms_reader(self.field)
+    }
+
+    pub(super) fn is_in(&self, number: usize) -> bool {
+        self.places[number].is_some()
+    }
+
     pub(super) fn postings(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Postings>> {
         let Some(place) = &self.places[number] else { return Ok(None) };
-        let reader = segment.reader();
         let scoring = match &self.bm25 {
-            Some(bm25) => Some(Scoring::new(bm25.on(segment, self.id, reader.get_fieldnorms_reader(self.field)?))),
+            Some(bm25) => Some(Scoring::new(bm25.on(segment, self.id, self.norms(segment)?))),
             None => None,
         };
         let record = if scoring.is_some() { IndexRecordOption::WithFreqs } else { IndexRecordOption::Basic };
-        let blocks = reader.inverted_index(self.field)?.read_block_postings_from_terminfo(place, record)?;
+        let blocks = segment.reader().inverted_index(self.field)?.read_block_postings_from_terminfo(place, record)?;
         let per_window = u64::from(place.doc_freq) * SIZE as u64 / u64::from(segment.max_doc());
         Ok(Some(Postings { blocks, few: (per_window / POSTINGS_PER_PROBE) as usize, scoring }))
     }
 
-    pub(super) fn positions(&self, segment: &SegmentView, number: usize) -> tantivy::Result<SegmentPostings> {
+    /// `None` if the term is not in the segment.
+    pub(super) fn positions(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<SegmentPostings>> {
+        let Some(place) = &self.places[number] else { return Ok(None) };
         let index = segment.reader().inverted_index(self.field)?;
-        let read = |place| index.read_postings_from_terminfo(place, IndexRecordOption::WithFreqsAndPositions);
-        let postings: io::Result<_> = self.places[number].as_ref().map_or_else(|| Ok(SegmentPostings::empty()), read);
-        Ok(postings?)
+        Ok(Some(index.read_postings_from_terminfo(place, IndexRecordOption::WithFreqsAndPositions)?))
     }
 }
 
@@ -113,13 +120,15 @@ impl Scoring {
 
     #[inline]
     fn score(&self, window: Window, slot: usize) -> f64 {
-        self.bm25.score(window.doc(slot), self.frequencies[slot]).into()
+        self.bm25.score(window.doc(slot), self.frequencies[slot] as f32).into()
     }
 }
 
 impl Postings {
-    pub(super) fn bm25(&self) -> Option<&SegmentBm25> {
-        self.scoring.as_ref().map(|scoring| &scoring.bm25)
+    /// For a scored term, in a document that the last narrowing left.
+    #[inline]
+    pub(super) fn frequency(&self, slot: usize) -> u32 {
+        self.scoring.as_ref().map_or(1, |scoring| scoring.frequencies[slot])
     }
 
     /// Moves to the first document from `target` on, past blocks that stay under the floor. Returns its place in its
@@ -202,6 +211,10 @@ impl Matcher for Postings {
         if let Some(scoring) = &self.scoring {
             docs.for_each(|slot| scores[slot] += scoring.score(window, slot));
         }
+    }
+
+    fn evidence(&self, window: Window, slot: usize) -> Option<Evidence> {
+        Some(self.scoring.as_ref()?.bm25.evidence(window.doc(slot), self.frequency(slot) as f32))
     }
 
     fn max_score(&self) -> f64 {

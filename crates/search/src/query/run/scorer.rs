@@ -5,6 +5,7 @@ use std::time::Instant;
 use tantivy::query::Scorer;
 use tantivy::{COLLECT_BLOCK_BUFFER_LEN, DocId, DocSet, TERMINATED};
 
+use super::bm25::Evidence;
 use super::matcher::{Clause, Matcher};
 use super::window::{SIZE, Scores, Slots, Window, slot};
 
@@ -115,6 +116,10 @@ pub(super) struct WalkScorer {
 }
 
 impl WalkScorer {
+    pub(super) fn evidence(&self) -> Option<Evidence> {
+        self.walk.root.evidence(self.walk.window, slot(self.doc))
+    }
+
     /// Moves to the first match from the window `from` on.
     fn enter(&mut self, from: Window) -> DocId {
         let slot = if self.walk.seek(from) { self.walk.docs.next_from(0) } else { None };

@@ -82,10 +82,28 @@ fn what_cannot_be_answered_is_refused_with_its_cause() {
     let wide: Value = vec![json!({ "match_all": {} }); 1025].into();
     for (query, cause) in [
         (json!({}), "exactly one key"),
-        (json!({ "fuzzy": { "text": "a" } }), "unsupported query [fuzzy]"),
+        (json!({ "span_term": { "text": "a" } }), "unsupported query [span_term]"),
         (json!({ "match_all": [] }), "must be an object"),
-        (json!({ "match": { "text": { "query": "a", "fuzziness": "AUTO" } } }), "[fuzziness]"),
-        (json!({ "match": { "text": { "query": "a", "_name": "n" } } }), "does not support [_name]"),
+        (json!({ "match": { "text": { "query": "a", "fuzziness": "some" } } }), "[fuzziness]"),
+        (json!({ "match": { "text": { "query": "a", "slop": 1 } } }), "does not support [slop]"),
+        (json!({ "function_score": { "script_score": {} } }), "[script_score]"),
+        (json!({ "function_score": { "field_value_factor": { "field": "cm" } } }), "[missing]"),
+        (
+            json!({ "function_score": { "field_value_factor": { "field": "kg", "modifier": "ln", "missing": 1 } } }),
+            "below 0",
+        ),
+        (json!({ "function_score": { "functions": vec![json!({ "weight": 1 }); 1025] } }), "too many clauses"),
+        (json!({ "function_score": { "exp": { "at": { "scale": "2km" } } } }), "[scale]"),
+        (json!({ "terms_set": { "clay": { "terms": [], "minimum_should_match_script": {} } } }), "_script]"),
+        (json!({ "regexp": { "clay": { "value": "a{20}", "max_determinized_states": 9 } } }), "more than 9 states"),
+        (json!({ "regexp": { "clay": "a".repeat(1001) } }), "index.max_regex_length"),
+        (json!({ "wildcard": { "clay": "a".repeat(10_001) } }), "at most 10000 characters"),
+        (
+            json!({ "simple_query_string": { "query": "a + b | ".repeat(99), "fields": ["text"] } }),
+            "more than 120 times",
+        ),
+        (json!({ "simple_query_string": { "query": "(".repeat(31) + &")".repeat(31) } }), "deeper than 30"),
+        (json!({ "wrapper": { "query": "{}" } }), "Base64"),
         (json!({ "match": { "text": { "query": "a", "boost": -1 } } }), "[boost]"),
         (json!({ "match": { "memo": "x" } }), "not indexed"),
         (json!({ "match": { "text": "a ".repeat(1025) } }), "too many clauses"),
@@ -93,7 +111,7 @@ fn what_cannot_be_answered_is_refused_with_its_cause() {
         (json!({ "term": { "text": null } }), "[value]"),
         (json!({ "term": { "cm": 1e12 } }), "out of range"),
         (json!({ "term": { "_seq_no": 1 } }), "[_seq_no]"),
-        (json!({ "terms": { "clay": { "index": "other" } } }), "lookup"),
+        (json!({ "terms": { "clay": { "index": "other", "id": "1", "path": "p" } } }), "lookup"),
         (json!({ "terms": { "cm": vec![1; 65_537] } }), "index.max_terms_count"),
         (json!({ "range": { "at": { "gte": "now-1q" } } }), "[q] is not a unit"),
         (json!({ "range": { "at": { "time_zone": "Mars/Crater" } } }), "Mars/Crater"),
@@ -104,6 +122,22 @@ fn what_cannot_be_answered_is_refused_with_its_cause() {
         let error = index.hits(&query).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn the_deepest_queries_fit_the_stack() {
+    let words = json!({ "simple_query_string": { "query": "a + b | ".repeat(60) + "c", "fields": ["text", "flat"] } });
+    let wrap = |inner, _| json!({ "function_score": { "query": inner, "weight": 1, "min_score": 0 } });
+    assert_eq!(pots().hits(&(0..29).fold(words, wrap)).unwrap().len(), 2);
+}
+
+#[test]
+fn a_random_score_follows_from_its_seed() {
+    let index = Index::new(json!({}), &[&vec![json!({}); 200]]);
+    let scores = |seed| index.hits(&json!({ "function_score": { "random_score": { "seed": seed } } })).unwrap();
+    assert!(scores(1) == scores(1) && scores(1) != scores(2));
+    let low = scores(1).iter().filter(|hit| hit.1 < 0.5).count();
+    assert!((70..130).contains(&low) && scores(1).iter().all(|hit| (0.0..1.0).contains(&hit.1)));
 }
 
 #[test]

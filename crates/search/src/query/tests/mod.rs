@@ -40,10 +40,8 @@ impl Index {
         Self { record, mapping: fixture.mapping(), checkpoint: fixture.refresh(), _fixture: fixture }
     }
 
-    /// The query travels as it does between nodes.
-    fn prepare(&self, query: &Value, scored: bool) -> Result<Prepared, Error> {
-        let query: Query = postcard::from_bytes(&postcard::to_stdvec(&Query::parse(query)?).unwrap()).unwrap();
-        let shard = Shard {
+    fn shard(&self) -> Shard<'_> {
+        Shard {
             index: &self.record,
             mapping: &self.mapping,
             checkpoint: &self.checkpoint,
@@ -51,8 +49,13 @@ impl Index {
             filter: None,
             statistics: None,
             nested: None,
-        };
-        query.prepare(&shard, scored)
+        }
+    }
+
+    /// The query travels as it does between nodes.
+    fn prepare(&self, query: &Value, scored: bool) -> Result<Prepared, Error> {
+        let query: Query = postcard::from_bytes(&postcard::to_stdvec(&Query::parse(query)?).unwrap()).unwrap();
+        query.prepare(&self.shard(), scored)
     }
 
     /// The id and score of every match.

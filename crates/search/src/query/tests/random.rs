@@ -1,15 +1,16 @@
 //! Random queries against the naive model, on segments of several windows and many blocks of postings.
 
 use fastrand::Rng;
-use serde_json::json;
+use serde_json::{Value, json};
 use tantivy::{DocId, DocSet, TERMINATED};
 
 use super::Index;
 use super::naive::{Corpus, Document, Naive};
-use crate::Prepared;
+use crate::{Prepared, Query};
 
 const SEGMENTS: [usize; 3] = [4096, 2500, 40];
-const QUERIES: u64 = 300;
+const QUERIES: u64 = 400;
+const DEPTH: u32 = 2;
 
 /// Low numbers are far more common than high ones.
 fn skewed(rng: &mut Rng, letter: char, most: f64) -> String {
@@ -39,7 +40,7 @@ fn document(rng: &mut Rng, number: usize) -> Document {
 fn query(rng: &mut Rng, depth: u32) -> Naive {
     let count = rng.usize(2..5);
     let clauses = |rng: &mut Rng, most: usize| (0..rng.usize(0..=most)).map(|_| query(rng, depth - 1)).collect();
-    match rng.u32(0..if depth == 0 { 14 } else { 30 }) {
+    match rng.u32(0..if depth == 0 { 20 } else { 44 }) {
         0 => Naive::All,
         1..4 => Naive::Term("text", skewed(rng, 'w', 500.0)),
         4 => Naive::Term("tag", skewed(rng, 't', 70.0)),
@@ -51,8 +52,19 @@ fn query(rng: &mut Rng, depth: u32) -> Naive {
         11 => Naive::Range("size", rng.i64(-200..50), rng.i64(-160..200)),
         12 => Naive::Range("time", rng.i64(-500..4000), rng.i64(1000..8000)),
         13 => Naive::Exists(["text", "tag", "size"][rng.usize(0..3)]),
-        14 | 15 => Naive::Boosted(Box::new(query(rng, depth - 1)), [0.0, 0.5, 3.0][rng.usize(0..3)]),
-        16..20 => Naive::Bool { must: vec![], filter: vec![], should: clauses(rng, 5), must_not: vec![], needed: 0 },
+        14 if rng.bool() => Naive::Prefix("tag", skewed(rng, 't', 70.0)),
+        14 => Naive::Prefix("text", skewed(rng, 'w', 70.0)),
+        15 => Naive::Suffix(["text", "tag"][rng.usize(0..2)], rng.u32(0..30).to_string()),
+        16 => Naive::Fuzzy(format!("w{}", rng.u32(300..2000))),
+        17 => Naive::PhrasePrefix(skewed(rng, 'w', 5.0), skewed(rng, 'w', 40.0)),
+        18 => Naive::WordsSet(words(rng, count + 2)),
+        19 => Naive::Weighted(skewed(rng, 'w', 50.0), rng.u32(1..4)),
+        20 | 21 => Naive::Boosted(Box::new(query(rng, depth - 1)), [0.0, 0.5, 3.0][rng.usize(0..3)]),
+        22..26 => Naive::Best((0..count).map(|_| query(rng, depth - 1)).collect(), [0.0, 0.25, 1.0][rng.usize(0..3)]),
+        26 | 27 => Naive::Demoted(Box::new([query(rng, depth - 1), query(rng, depth - 1)]), 0.25),
+        // A boost would change what passes a least score, so only the outermost has one.
+        28 | 29 => Naive::Timed(Box::new(query(rng, depth - 1)), (depth == DEPTH).then_some(2000.125)),
+        30..34 => Naive::Bool { must: vec![], filter: vec![], should: clauses(rng, 5), must_not: vec![], needed: 0 },
         _ => Naive::Bool {
             must: clauses(rng, 1),
             filter: clauses(rng, 1),
@@ -76,7 +88,7 @@ fn every_way_of_running_a_query_agrees_with_the_naive_model() {
 
     for seed in 0..QUERIES {
         let mut rng = Rng::with_seed(seed);
-        let naive = query(&mut rng, 2);
+        let naive = query(&mut rng, DEPTH);
         let json = naive.to_json();
         println!("seed {seed}: {json}");
         let hits = index.hits(&json).unwrap();
@@ -99,6 +111,7 @@ fn every_way_of_running_a_query_agrees_with_the_naive_model() {
             assert_eq!(best_with_pruning(&index, &scored, size), best);
         }
         check_seeks(&index, &scored, &hits, &mut rng);
+        check_explanations(&index, &json, &hits, &mut rng);
         check_unscored(&index, &index.prepare(&json, false).unwrap(), &hits);
     }
 }
@@ -153,4 +166,14 @@ fn check_unscored(index: &Index, query: &Prepared, hits: &[(usize, f32)]) {
     }
     assert_eq!(count, hits.len());
     assert!(ids.iter().eq(hits.iter().map(|hit| &hit.0)));
+}
+
+fn check_explanations(index: &Index, query: &Value, hits: &[(usize, f32)], rng: &mut Rng) {
+    let mut explainer = Query::parse(query).unwrap().explainer(&index.shard()).unwrap();
+    for id in rng.choice(hits).map(|hit| hit.0).into_iter().chain([rng.usize(..SEGMENTS.iter().sum::<usize>())]) {
+        let (number, doc) = index.checkpoint.locate(id as u64).unwrap();
+        let (matched, explanation) = explainer.explain(number, doc).unwrap();
+        let score = serde_json::to_value(explanation).unwrap()["value"].as_f64().unwrap() as f32;
+        assert_eq!(matched.then_some(score), hits.iter().find(|hit| hit.0 == id).map(|hit| hit.1));
+    }
 }

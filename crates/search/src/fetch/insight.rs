@@ -1,0 +1,71 @@
+//! What a hit shows of how it matched: `matched_queries` and `_explanation`.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::step::{Fetched, Step};
+use super::write_member;
+use crate::query::{Explainer, Names};
+use crate::{Error, Query, Shard};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Insight {
+    pub explain: bool,
+    /// Whether `matched_queries` has the score of each.
+    pub named_scores: bool,
+    /// A query besides that of the search. Each hit shows whether it `matched`, and an `explanation`.
+    pub trial: Option<Query>,
+}
+
+impl Insight {
+    pub(super) fn add_steps(
+        &self,
+        query: &Query,
+        shard: &Shard,
+        steps: &mut Vec<Box<dyn Step + '_>>,
+    ) -> Result<(), Error> {
+        if query.has_names() {
+            steps.push(Box::new(Matched { names: query.names(shard, self.named_scores)?, scored: self.named_scores }));
+        }
+        if self.explain {
+            steps.push(Box::new(Explained { explainer: query.explainer(shard)?, is_trial: false }));
+        }
+        if let Some(trial) = &self.trial {
+            steps.push(Box::new(Explained { explainer: trial.explainer(shard)?, is_trial: true }));
+        }
+        Ok(())
+    }
+}
+
+struct Matched {
+    names: Names,
+    scored: bool,
+}
+
+impl Step for Matched {
+    fn write(&mut self, hit: &mut Fetched, out: &mut Vec<u8>) -> Result<(), Error> {
+        let matched = self.names.matched(hit.number, hit.doc)?;
+        let shown = match self.scored {
+            _ if matched.is_empty() => return Ok(()),
+            true => Value::from_iter(matched),
+            false => matched.into_iter().map(|(name, _)| name).collect(),
+        };
+        write_member(out, r#","matched_queries":"#, &shown)
+    }
+}
+
+struct Explained {
+    explainer: Explainer,
+    is_trial: bool,
+}
+
+impl Step for Explained {
+    fn write(&mut self, hit: &mut Fetched, out: &mut Vec<u8>) -> Result<(), Error> {
+        let (matched, explanation) = self.explainer.explain(hit.number, hit.doc)?;
+        if !self.is_trial {
+            return write_member(out, r#","_explanation":"#, &explanation);
+        }
+        write_member(out, r#","matched":"#, &matched)?;
+        write_member(out, r#","explanation":"#, &explanation)
+    }
+}

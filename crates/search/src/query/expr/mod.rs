@@ -1,0 +1,148 @@
+//! A query that is bound to a shard's mapping: its texts are analyzed, and its values read by their fields' types.
+//!
+//! It has the shape of the query that Elasticsearch builds for Lucene, because `minimum_should_match` and scores depend
+//! on that shape. It is [compiled](compile) to be run, and also [shown](show), [explained](explain) and searched for
+//! what to [highlight](sought).
+
+mod compile;
+mod explain;
+mod show;
+mod sought;
+
+use mapping::Field;
+use serde::{Deserialize, Serialize};
+
+pub(super) use self::compile::{Boost, Compiler};
+pub(crate) use self::explain::{Explainer, Names};
+pub(crate) use self::sought::{Sought, What};
+use super::run::{Adjustment, Function, Node, Pattern};
+use super::should_match::ShouldMatch;
+
+#[derive(Clone)]
+pub(super) enum Expr<'a> {
+    Nothing,
+    Everything,
+
+    // These score by the field's similarity.
+    /// Of a text or a keyword. It may be told how many documents to count as having it.
+    Term(&'a Field, Vec<u8>, Option<u64>),
+    Flag(&'a Field, bool),
+    /// Any of the terms in any of the text fields, as if they were one term in one field. Each field has a weight.
+    Summed(Vec<(&'a Field, f32)>, Vec<Vec<u8>>),
+    /// Any of some rows of words. With a slop there is one.
+    Phrase(&'a Field, Vec<Row>, u32),
+
+    // These score 1. Their strings only describe them.
+    Terms(&'a Field, Vec<Vec<u8>>),
+    Pattern(&'a Field, Pattern, String),
+    /// An unscored node.
+    Filter(Node, String),
+    Constant(Box<Expr<'a>>),
+
+    Bool(Bool<'a>),
+    /// Any of these. The best score counts whole, and the others by this share.
+    Best(Vec<Expr<'a>>, f32),
+    /// As many of these as a number field says.
+    Enough(Vec<Expr<'a>>, &'a Field),
+    Boosted(Box<Expr<'a>>, f32),
+    Adjusted(Box<Expr<'a>>, Vec<Scorer<'a>>, Adjustment),
+    /// What a pattern, which the string describes, stands for in this shard.
+    Expanded(Box<Expr<'a>>, String),
+    Named(Box<Expr<'a>>, String),
+}
+
+/// Words by their position, each with the terms that may stand for it.
+pub(super) type Row = Vec<(u32, Vec<Vec<u8>>)>;
+
+#[derive(Clone, Default)]
+pub(super) struct Bool<'a> {
+    pub(super) clauses: Vec<(Role, Expr<'a>)>,
+    /// How many optional clauses must match. Without required ones, it is at least one.
+    pub(super) needed: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Role {
+    Must,
+    Filter,
+    Should,
+    MustNot,
+}
+
+/// One function of a `function_score`.
+#[derive(Clone)]
+pub(super) struct Scorer<'a> {
+    pub(super) filter: Expr<'a>,
+    pub(super) function: Function,
+    pub(super) description: String,
+}
+
+impl Role {
+    /// That of the words of a text.
+    pub(super) fn of_words(needs_all: bool) -> Self {
+        if needs_all { Self::Must } else { Self::Should }
+    }
+}
+
+impl<'a> Expr<'a> {
+    /// `node` must be unscored.
+    pub(super) fn filter(node: Node, description: String) -> Self {
+        Self::Filter(node, description)
+    }
+
+    pub(super) fn joined(role: Role, clauses: impl IntoIterator<Item = Self>) -> Self {
+        Self::Bool(Bool { clauses: clauses.into_iter().map(|clause| (role, clause)).collect(), needed: 0 })
+    }
+
+    /// `None` if there are no options.
+    pub(super) fn best(mut options: Vec<Self>, tie_breaker: f32) -> Option<Self> {
+        if options.len() > 1 { Some(Self::Best(options, tie_breaker)) } else { options.pop() }
+    }
+
+    pub(super) fn boosted(self, boost: f32) -> Self {
+        if boost == 1.0 { self } else { Self::Boosted(Box::new(self), boost) }
+    }
+
+    pub(super) fn constant(self) -> Self {
+        Self::Constant(Box::new(self))
+    }
+
+    /// It changes only a `Bool`, so a text of one word needs that word whatever is asked for.
+    pub(super) fn needing(self, should_match: Option<&ShouldMatch>) -> Self {
+        match (self, should_match) {
+            (Self::Bool(bool), Some(spec)) => Self::Bool(Bool { needed: spec.of(bool.count(Role::Should)), ..bool }),
+            (other, _) => other,
+        }
+    }
+
+    /// The queries that it holds and that are asked of the same documents, each with its part in it.
+    fn parts(&self) -> Vec<(Role, &Self)> {
+        match self {
+            Self::Nothing | Self::Everything | Self::Term(..) | Self::Flag(..) | Self::Summed(..) => Vec::new(),
+            Self::Phrase(..) | Self::Terms(..) | Self::Pattern(..) | Self::Filter(..) => Vec::new(),
+            Self::Constant(inner) => vec![(Role::Filter, inner)],
+            Self::Bool(bool) => bool.clauses.iter().map(|(role, clause)| (*role, clause)).collect(),
+            Self::Best(options, _) | Self::Enough(options, _) => {
+                options.iter().map(|one| (Role::Should, one)).collect()
+            }
+            Self::Boosted(inner, _) | Self::Adjusted(inner, ..) | Self::Expanded(inner, _) | Self::Named(inner, _) => {
+                vec![(Role::Must, inner)]
+            }
+        }
+    }
+}
+
+impl<'a> Bool<'a> {
+    fn count(&self, role: Role) -> usize {
+        self.clauses.iter().filter(|clause| clause.0 == role).count()
+    }
+
+    /// Makes one that only excludes documents match all others, and not none.
+    pub(super) fn or_all_others(mut self) -> Expr<'a> {
+        if !self.clauses.is_empty() && self.count(Role::MustNot) == self.clauses.len() {
+            self.clauses.push((Role::Filter, Expr::Everything));
+            self.needed = 0;
+        }
+        Expr::Bool(self)
+    }
+}

@@ -1,0 +1,157 @@
+//! Sets of terms that are described and not listed, and how they are found in a dictionary.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::Bound::{Excluded, Included, Unbounded};
+use std::ops::RangeBounds;
+use std::sync::Arc;
+
+use engine::Checkpoint;
+use mapping::Field;
+use tantivy::postings::TermInfo;
+use tantivy::termdict::TermDictionary;
+use tantivy_fst::Automaton;
+use tantivy_fst::automaton::AlwaysMatch;
+
+use super::column::TermRange;
+use super::edits::Neighbours;
+use super::postings::postings_field;
+use crate::regexp::{Machine, Regexp};
+
+#[derive(Clone)]
+pub(crate) enum Pattern {
+    Range(TermRange),
+    Regexp(Arc<Regexp>),
+    Fuzzy(Arc<Neighbours>),
+}
+
+/// A term that a pattern stands for.
+pub(in crate::query) struct Expansion {
+    pub(in crate::query) term: Vec<u8>,
+    pub(in crate::query) doc_freq: u64,
+    /// Below 1 for a term that is not quite the word of a fuzzy pattern. It may be negative.
+    pub(in crate::query) likeness: f32,
+}
+
+/// Returns whether to go on.
+type Visit<'a> = &'a mut dyn FnMut(&[u8], &TermInfo) -> io::Result<bool>;
+
+impl Pattern {
+    pub(in crate::query) fn prefix(start: &[u8]) -> Self {
+        // No byte of UTF-8 is 0xFF.
+        Self::Range((Included(start.to_vec()), Excluded([start, &[0xFF]].concat())))
+    }
+
+    pub(crate) fn matches(&self, term: &[u8]) -> bool {
+        match self {
+            Self::Range((lower, upper)) => {
+                let bounds = (lower.as_ref().map(Vec::as_slice), upper.as_ref().map(Vec::as_slice));
+                RangeBounds::<[u8]>::contains(&bounds, term)
+            }
+            Self::Regexp(regexp) => regexp.is_match(&String::from_utf8_lossy(term)),
+            Self::Fuzzy(neighbours) => neighbours.accepts(neighbours.walk(&String::from_utf8_lossy(term))),
+        }
+    }
+
+    /// The `most` terms of a field that fit best, and among equals those that sort first. Dead documents count.
+    pub(in crate::query) fn expand(
+        &self,
+        checkpoint: &Checkpoint,
+        field: &Field,
+        most: usize,
+    ) -> tantivy::Result<Vec<Expansion>> {
+        let Some(field) = postings_field(checkpoint, field) else { return Ok(Vec::new()) };
+        let mut doc_freqs = BTreeMap::<Vec<u8>, u64>::new();
+        for segment in checkpoint.segments() {
+            let mut seen = 0;
+            self.for_each_term(segment.reader().inverted_index(field)?.terms(), &mut |term, place| {
+                *doc_freqs.entry(term.to_vec()).or_default() += u64::from(place.doc_freq);
+                seen += 1;
+                Ok(seen < most || matches!(self, Self::Fuzzy(_)))
+            })?;
+        }
+        let expansion = |(term, doc_freq): (Vec<u8>, u64)| Expansion { likeness: self.likeness(&term), term, doc_freq };
+        let mut expansions: Vec<_> = doc_freqs.into_iter().map(expansion).collect();
+        expansions.sort_by(|a, b| b.likeness.total_cmp(&a.likeness));
+        expansions.truncate(most);
+        expansions.sort_by(|a, b| a.term.cmp(&b.term));
+        Ok(expansions)
+    }
+
+    fn likeness(&self, term: &[u8]) -> f32 {
+        match self {
+            Self::Fuzzy(neighbours) => neighbours.likeness(&String::from_utf8_lossy(term)),
+            Self::Range(_) | Self::Regexp(_) => 1.0,
+        }
+    }
+
+    /// Visits its terms in order.
+    pub(super) fn for_each_term(&self, dictionary: &TermDictionary, visit: Visit) -> io::Result<()> {
+        match self {
+            Self::Range(range) => search(dictionary, AlwaysMatch, range, visit),
+            Self::Regexp(regexp) => search(dictionary, Utf8(&**regexp), &(Unbounded, Unbounded), visit),
+            Self::Fuzzy(neighbours) => search(dictionary, Utf8(&**neighbours), &(Unbounded, Unbounded), visit),
+        }
+    }
+}
+
+fn search(
+    dictionary: &TermDictionary,
+    automaton: impl Automaton<State: Clone>,
+    (lower, upper): &TermRange,
+    visit: Visit,
+) -> io::Result<()> {
+    let terms = match lower {
+        Included(term) => dictionary.search(automaton).ge(term),
+        Excluded(term) => dictionary.search(automaton).gt(term),
+        Unbounded => dictionary.search(automaton),
+    };
+    let terms = match upper {
+        Included(term) => terms.le(term),
+        Excluded(term) => terms.lt(term),
+        Unbounded => terms,
+    };
+    let mut terms = terms.into_stream()?;
+    while terms.advance() && visit(terms.key(), terms.value())? {}
+    Ok(())
+}
+
+/// Feeds a machine from the bytes of a dictionary.
+struct Utf8<'a, M>(&'a M);
+
+#[derive(Clone, Copy)]
+struct Decoding<S> {
+    state: S,
+    /// The bits so far of a character, and how many of its bytes are to come.
+    code: u32,
+    missing: u32,
+}
+
+impl<M: Machine> Automaton for Utf8<'_, M> {
+    type State = Decoding<M::State>;
+
+    fn start(&self) -> Self::State {
+        Decoding { state: self.0.start(), code: 0, missing: 0 }
+    }
+
+    #[inline]
+    fn is_match(&self, at: &Self::State) -> bool {
+        self.0.accepts(at.state)
+    }
+
+    #[inline]
+    fn can_match(&self, at: &Self::State) -> bool {
+        !self.0.is_stuck(at.state)
+    }
+
+    #[inline]
+    fn accept(&self, at: &Self::State, byte: u8) -> Self::State {
+        let bits = u32::from(byte) & 0x7F >> byte.leading_ones();
+        let (code, missing) = match byte.leading_ones() {
+            0 => (bits, 0),
+            1 => (at.code << 6 | bits, at.missing.saturating_sub(1)),
+            bytes => (bits, bytes - 1),
+        };
+        Decoding { state: if missing == 0 { self.0.step(at.state, code) } else { at.state }, code, missing }
+    }
+}
