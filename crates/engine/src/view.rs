@@ -86,6 +86,11 @@ impl SegmentView {
         }
     }
 
+    /// By ordinal, the weights of the inputs in a completion field.
+    pub fn weights(&self, field: FieldId) -> &[u32] {
+        self.space.postings.get(&field).map_or(&[], |postings| postings.weights())
+    }
+
     pub fn term_stats(&self, field: FieldId) -> TermStats {
         self.space.postings.get(&field).map(|postings| postings.stats).unwrap_or_default()
     }

@@ -7,6 +7,7 @@ use self::objects::Objects;
 pub use self::objects::Place;
 pub use self::text::Tokens;
 use self::text::{Cursor, Text};
+use crate::completion;
 use crate::error::Error;
 use crate::field::FieldId;
 use crate::json::Scratch;
@@ -27,6 +28,7 @@ pub struct Analyzed {
     cursors: Vec<Cursor>,
     /// The terms so far of fields without frequencies, in that document and in each of its nested objects.
     seen: foldhash::HashSet<(FieldId, u64, String)>,
+    pub(crate) completions: completion::Progress,
     /// Counts the documents begun, those given up among them.
     attempt: u64,
     /// Lent to the reader of each document.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use analysis::Analyzer;
 use serde_json::Value;
 
-use crate::completion::Completion;
+use crate::completion::{Completion, Context};
 use crate::date::DateFormat;
 use crate::error::Error;
 use crate::field::{Detail, Field, FieldId, FieldKind, Form, Readers, scalar_text};
@@ -75,6 +75,12 @@ impl Parameters<'_> {
             }),
             "completion" => FieldKind::Completion(Completion {
                 preserve_separators: self.flag("preserve_separators"),
+                preserve_position_increments: self.flag("preserve_position_increments"),
+                contexts: self
+                    .values
+                    .get("contexts")
+                    .and_then(|json| Context::parse_all(json).ok())
+                    .unwrap_or_default(),
                 max_input_length: self.count("max_input_length").unwrap_or_default(),
             }),
             "token_count" => FieldKind::Number(NumberType::Integer),

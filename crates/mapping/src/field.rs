@@ -169,9 +169,10 @@ impl Field {
         std::iter::once(self).chain(&self.multi_fields)
     }
 
-    /// The point that stands in for `null`.
-    pub(crate) fn null_point(&self) -> Option<geo::Point> {
-        geo::Point::from_text(self.null_value.as_deref()?).ok()
+    /// The points in a document's value, with the one that stands in for `null`.
+    pub(crate) fn points(&self, rules: geo::Rules, json: &Value) -> impl Iterator<Item = Result<geo::Point, Error>> {
+        let null = || self.null_value.as_deref().map(geo::Point::from_text);
+        rules.points(json).into_iter().filter_map(move |point| point.or_else(null))
     }
 
     /// The field's definition, as `GET _mapping` shows it.
@@ -181,6 +182,12 @@ impl Field {
         if self.type_name == "search_as_you_type" {
             json.insert("doc_values".to_owned(), false.into());
             json.entry("max_shingle_size").or_insert(3.into());
+        }
+        if let FieldKind::Completion(completion) = &self.kind {
+            json.entry("analyzer").or_insert("simple".into());
+            json.insert("preserve_separators".to_owned(), completion.preserve_separators.into());
+            json.insert("preserve_position_increments".to_owned(), completion.preserve_position_increments.into());
+            json.insert("max_input_length".to_owned(), completion.max_input_length.into());
         }
         let mut defined = self.multi_fields.iter().filter(|field| !field.implied).peekable();
         if defined.peek().is_some() {

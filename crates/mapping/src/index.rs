@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::analyzed::Analyzed;
 use crate::error::{Error, preview};
 use crate::field::{Field, FieldKind, Form};
-use crate::geo::{Point, geohash};
+use crate::geo::geohash;
 use crate::json::{Reader, Scalar};
 use crate::{code, completion, flattened, ip};
 
@@ -48,12 +48,8 @@ fn push(field: &Field, value: Scalar, out: &mut Analyzed) -> Result<(), Error> {
         FieldKind::Date(_) | FieldKind::DateNanos(_) | FieldKind::Boolean => {
             out.push_number(field.id, field.kind.code(text)?)
         }
-        FieldKind::GeoPoint(rules) => {
-            rules.point(text)?.into_iter().for_each(|point| out.push_number(field.id, point.steps().code()));
-        }
-        FieldKind::Completion(completion) => {
-            completion.term(text, 1)?.map_or(Ok(()), |term| out.push_keyword(field.id, &term))?;
-        }
+        FieldKind::GeoPoint(rules) => out.push_number(field.id, rules.point(text)?.steps().code()),
+        FieldKind::Completion(completion) => completion.push(field, text.into(), out)?,
     }
     Ok(())
 }
@@ -114,8 +110,11 @@ pub(crate) fn push_structured(field: &Field, json: &Value, out: &mut Analyzed) -
         field.multi_fields.iter().try_for_each(|multi| push(multi, Scalar::String(text), out))
     };
     match &field.kind {
-        FieldKind::GeoPoint(rules) => rules.for_each(json, &mut |point| {
-            let Some(steps) = point.or_else(|| field.null_point()).map(Point::steps) else { return Ok(()) };
+        FieldKind::GeoPoint(rules) => field.points(*rules, json).try_for_each(|point| {
+            let steps = match point {
+                Err(_) if field.ignore_malformed => return out.push_ignored(&field.name),
+                point => point?.steps(),
+            };
             if field.indexed || field.doc_values {
                 out.push_number(field.id, steps.code());
             }
@@ -124,9 +123,9 @@ pub(crate) fn push_structured(field: &Field, json: &Value, out: &mut Analyzed) -
             }
             share(&geohash::name(geohash::cell(steps, geohash::MAX_LETTERS), geohash::MAX_LETTERS), out)
         }),
-        FieldKind::Completion(completion) => completion::for_each_input(json, &mut |text, weight| {
-            completion.term(text, weight)?.map_or(Ok(()), |term| out.push_keyword(field.id, &term))?;
-            share(text, out)
+        FieldKind::Completion(completion) => completion::for_each_input(json, &mut |input| {
+            completion.push(field, input, out)?;
+            share(input.text, out)
         }),
         _ => Ok(()),
     }

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::basis::Basis;
+use crate::completion::Context;
 use crate::date;
 use crate::error::{Error, preview};
 use crate::field::{Field, scalar_text};
@@ -83,6 +84,7 @@ enum Takes {
     Fields,
     /// The least and greatest length of a prefix.
     Prefixes,
+    Contexts,
 }
 
 /// Whether a parameter of an existing field may change.
@@ -140,8 +142,9 @@ const PARAMETERS: &[(&str, Types, Takes, Change)] = &[
     ("similarity", FULL_TEXT | KEYWORD | FLATTENED, Takes::Text("default"), Change::Never),
     ("fielddata", TEXT, Takes::OneOf(&["false"]), Change::Never),
     ("index_phrases", TEXT, Takes::OneOf(&["false"]), Change::Never),
-    ("analyzer", COMPLETION, Takes::OneOf(&["simple"]), Change::Never),
-    ("search_analyzer", COMPLETION, Takes::OneOf(&["simple"]), Change::Freely),
+    ("contexts", COMPLETION, Takes::Contexts, Change::Never),
+    ("analyzer", COMPLETION, Takes::Text("simple"), Change::Never),
+    ("search_analyzer", COMPLETION, Takes::Name, Change::Freely),
     ("preserve_separators", COMPLETION, Takes::Flag(true), Change::Never),
     ("preserve_position_increments", COMPLETION, Takes::Flag(true), Change::Never),
     ("max_input_length", COMPLETION, Takes::Count(50), Change::Freely),
@@ -297,6 +300,10 @@ impl Takes {
             Self::Fields => {
                 let names = strings(value).filter(|names| names.len() <= 64).ok_or("must be at most 64 names")?;
                 Ok((!names.is_empty()).then(|| names.into()))
+            }
+            Self::Contexts => {
+                let contexts = Context::parse_all(value)?;
+                Ok((!contexts.is_empty()).then(|| contexts.iter().map(Context::to_json).collect()))
             }
             Self::Prefixes => prefixes(value).map(Some).ok_or("must have 1 <= [min_chars] <= [max_chars] < 20".into()),
         }

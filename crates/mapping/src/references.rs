@@ -19,6 +19,7 @@ impl Mapping {
             }
         }
         self.constants = constants;
+        self.context_paths = self.find_context_paths()?;
         Ok(self)
     }
 

@@ -1,5 +1,6 @@
 //! The mapping itself: a tree of objects with fields as its leaves, and the limits on its size.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
@@ -52,6 +53,8 @@ pub struct Mapping {
     pub(crate) basis: Arc<Basis>,
     /// The `constant_keyword` fields whose values are known.
     pub(crate) constants: Vec<(FieldId, Arc<str>)>,
+    /// The fields that the contexts of completion fields take values from.
+    pub(crate) context_paths: BTreeSet<String>,
     pub(crate) date_detection: Option<bool>,
     pub(crate) date_formats: Option<Arc<[DateFormat]>>,
     pub(crate) numeric_detection: Option<bool>,

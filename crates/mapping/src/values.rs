@@ -113,14 +113,14 @@ fn scalar_value(field: &Field, value: Scalar, visit: &mut impl FnMut(&Field, &st
 }
 
 fn structured_value(field: &Field, json: &Value, visit: &mut impl FnMut(&Field, &str)) {
-    drop(match &field.kind {
-        FieldKind::GeoPoint(rules) => rules.for_each(json, &mut |point| {
-            point.or_else(|| field.null_point()).inspect(|Point { lat, lon }| visit(field, &format!("{lat},{lon}")));
-            Ok(())
-        }),
-        _ => completion::for_each_input(json, &mut |text, _| {
-            field.with_multi_fields().for_each(|field| visit(field, text));
-            Ok(())
-        }),
-    });
+    if let FieldKind::GeoPoint(rules) = field.kind {
+        return field
+            .points(rules, json)
+            .flatten()
+            .for_each(|Point { lat, lon }| visit(field, &format!("{lat},{lon}")));
+    }
+    drop(completion::for_each_input(json, &mut |input| {
+        field.with_multi_fields().for_each(|field| visit(field, input.text));
+        Ok(())
+    }));
 }

@@ -22,6 +22,7 @@ mod shard;
 mod sort;
 mod source;
 mod statistics;
+mod suggest;
 mod top_hits;
 mod window;
 
@@ -40,4 +41,5 @@ pub use shard::Shard;
 pub use sort::SortKey;
 pub use source::SourceFilter;
 pub use statistics::{Census, Statistics};
+pub use suggest::{Suggested, Suggesters};
 pub use window::Window;

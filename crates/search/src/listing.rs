@@ -3,6 +3,7 @@
 use mapping::Mapping;
 use serde::{Deserialize, Serialize};
 
+use crate::fetch::InnerList;
 use crate::sort::Order;
 use crate::{Error, Fields, Request, Selection};
 
@@ -18,7 +19,8 @@ pub(crate) struct Listing {
 impl Listing {
     /// What `request` asks for, in the indices with these names and mappings.
     pub(crate) fn new(request: &Request, mappings: &[(&str, &Mapping)]) -> Result<Self, Error> {
-        let (order, fields) = (Order::new(&request.sort, mappings)?, request.fields()?);
+        let order = Order::new(&request.sort, mappings)?;
+        let fields = Fields { inner_hits: InnerList::plan([&request.query], mappings)?, ..request.fields()? };
         // A field that cannot be shown is refused whether or not there is a hit.
         mappings.iter().try_for_each(|(_, mapping)| Selection::new(&fields.values, mapping).map(drop))?;
         Ok(Self {

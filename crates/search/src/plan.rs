@@ -12,7 +12,7 @@ use crate::listing::Listing;
 use crate::sort::Order;
 use crate::{
     AggregationLimits, Cursor, Documents, Error, Hit, Members, Partial, Prepared, Query, ReadAhead, Request, Shard,
-    Slice, Window,
+    Slice, Suggested, Window,
 };
 
 /// Up to this offset, holding every hit before a page costs less than a survey.
@@ -40,6 +40,7 @@ pub struct Found {
     pub total: u64,
     pub max_score: Option<f32>,
     pub aggregations: Vec<Partial>,
+    pub suggested: Vec<Suggested>,
     /// How many the shards have.
     pub(crate) segments: u32,
 }
@@ -59,10 +60,10 @@ impl Plan {
             Some(values) => Some(listing.order.cursor_after(values)?),
             None => None,
         };
-        let Request { query, slice, timeout, max_result_size, from, size, aggregations, .. } = request;
+        let Request { query, slice, timeout, max_result_size, from, size, aggregations, suggest, .. } = request;
         let tracking = request.track_total_hits.unwrap_or_default();
         let plan = Self { query, slice, listing, collapse, timeout, max_result_size };
-        Ok((plan, Window { after, from, tracking, aggregations, ..Window::first(size) }))
+        Ok((plan, Window { after, from, tracking, aggregations, suggest, ..Window::first(size) }))
     }
 
     /// Whether hits come shard after shard, so that a page needs only the shards that it reaches.
@@ -98,6 +99,9 @@ impl Plan {
             let matches = scored.as_ref().unwrap_or(&query);
             found.aggregations.push(window.aggregations.collect(shard, rank, &self.query, matches, limits)?);
         }
+        if !window.suggest.is_empty() {
+            found.suggested.push(window.suggest.collect(shard, rank, &self.listing.fields)?);
+        }
         self.check_time(&query).map(|()| found)
     }
 
@@ -118,6 +122,7 @@ impl Plan {
         a.total += b.total;
         a.max_score = a.max_score.into_iter().chain(b.max_score).reduce(f32::max);
         a.aggregations.extend(b.aggregations);
+        a.suggested.extend(b.suggested);
         a.segments += b.segments;
         a
     }

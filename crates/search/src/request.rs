@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::fields::Origin;
 use crate::options::{self, Options, number, one_or_many};
-use crate::{Aggregations, Collapse, Error, Fields, Insight, Query, SortKey, SourceFilter, Wanted};
+use crate::{Aggregations, Collapse, Error, Fields, Insight, Query, SortKey, SourceFilter, Suggesters, Wanted};
 
 const MAX_SLICES: u32 = 1024;
 /// The sort key that makes the order of a point in time total.
@@ -33,6 +33,7 @@ pub struct Request {
     pub seq_no_primary_term: bool,
     pub insight: Insight,
     pub aggregations: Aggregations,
+    pub suggest: Suggesters,
     pub timeout: Option<Duration>,
     pub collapse: Option<Collapse>,
     pub pit: Option<PointInTime>,
@@ -110,6 +111,7 @@ impl Default for Request {
             seq_no_primary_term: false,
             insight: Insight::default(),
             aggregations: Aggregations::default(),
+            suggest: Suggesters::default(),
             timeout: None,
             collapse: None,
             pit: None,
@@ -127,6 +129,9 @@ impl Request {
         let mut request = Self::default();
         for (name, value) in options {
             request.set(name, value)?;
+        }
+        if options.contains_key("suggest") && !options.contains_key("query") && request.aggregations.is_empty() {
+            request.set("query", &serde_json::json!({"match_none": {}}))?;
         }
         Ok(request)
     }
@@ -149,6 +154,7 @@ impl Request {
             "version" => self.version = flag(name, value)?,
             "seq_no_primary_term" => self.seq_no_primary_term = flag(name, value)?,
             "aggs" | "aggregations" => self.aggregations = Aggregations::parse(value)?,
+            "suggest" => self.suggest = Suggesters::parse(value)?,
             "timeout" => self.timeout = time(name, value)?,
             "collapse" => self.collapse = Some(Collapse::parse(value)?),
             "pit" => self.pit = Some(PointInTime::parse(value)?),
@@ -165,7 +171,8 @@ impl Request {
 
     /// Every query that the request holds, for what must be looked up before any shard runs them.
     pub fn queries_mut(&mut self) -> impl Iterator<Item = &mut Query> {
-        std::iter::once(&mut self.query).chain(&mut self.insight.trial).chain(self.aggregations.queries_mut())
+        let filters = self.sort.iter_mut().flat_map(SortKey::queries_mut).chain(self.aggregations.queries_mut());
+        std::iter::once(&mut self.query).chain(&mut self.insight.trial).chain(filters)
     }
 
     /// Refuses options that do not go together.
@@ -236,6 +243,7 @@ impl Request {
             id,
             source,
             values,
+            inner_hits: Vec::new(),
             version: self.version,
             seq_no_primary_term: self.seq_no_primary_term,
             insight: self.insight.clone(),

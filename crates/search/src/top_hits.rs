@@ -4,11 +4,12 @@
 //! [`Ranker`](crate::collect::Ranker) finds the hits of many sets in one pass, and those of a set become its [`Best`].
 
 use bytes::Bytes;
+use engine::Checkpoint;
 use mapping::Mapping;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::fetch::{fetch, write_member};
+use crate::fetch::{Renderer, fetch, write_member};
 use crate::listing::Listing;
 use crate::options::Options;
 use crate::{Error, Found, Hit, Query, Request, Shard};
@@ -63,6 +64,12 @@ impl TopHits {
         Ok(Self { request: request.to_string() })
     }
 
+    /// One of the `inner_hits` of a hit, with its name.
+    pub(crate) fn parse_named(options: &mut Options, default_name: &str) -> Result<(String, Self), Error> {
+        options.flag("ignore_unmapped")?;
+        Ok((options.text("name")?.unwrap_or_else(|| default_name.to_owned()), Self::parse(options)?))
+    }
+
     /// For the indices with these names and mappings.
     pub(crate) fn plan(&self, mappings: &[(&str, &Mapping)]) -> Result<Shortlist, Error> {
         let request = Request::parse(&serde_json::from_str(&self.request).map_err(std::io::Error::from)?)?;
@@ -91,6 +98,20 @@ impl Shortlist {
     pub(crate) fn fetch(&self, query: &Query, shards: &[(u32, Shard)], found: Found) -> Result<Best, Error> {
         let documents = fetch(&self.listing, query, shards, &found.hits, usize::MAX)?;
         let hits = found.hits.into_iter().zip(documents.iter()).collect();
+        Ok(Best { total: found.total, max_score: found.max_score, hits })
+    }
+
+    /// Renders what was found in one checkpoint, after whatever `renderer` has rendered so far.
+    pub(crate) fn render(renderer: &mut Renderer, checkpoint: &Checkpoint, found: Found) -> Result<Best, Error> {
+        let mut hits: Vec<_> = found.hits.into_iter().map(|hit| (hit, Bytes::new())).collect();
+        let mut in_order: Vec<_> = hits.iter_mut().collect();
+        in_order.sort_unstable_by_key(|(hit, _)| hit.cursor.address);
+        for (hit, json) in in_order {
+            let (number, doc) = checkpoint.locate(hit.cursor.address.position()).expect("it was found there");
+            let mut out = Vec::new();
+            renderer.render(number, doc, hit, &mut out)?;
+            *json = out.into();
+        }
         Ok(Best { total: found.total, max_score: found.max_score, hits })
     }
 

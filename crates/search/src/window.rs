@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Aggregations, Cursor, Found, Tracking};
+use crate::{Aggregations, Cursor, Found, Suggesters, Tracking};
 
 /// The hits that make one page, and what else to work out with them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,6 +16,7 @@ pub struct Window {
     pub size: u32,
     pub tracking: Tracking,
     pub aggregations: Aggregations,
+    pub suggest: Suggesters,
     /// Only every `stride`-th hit of a segment counts. It is 1 but in a survey.
     pub(crate) stride: u32,
     /// In order. The hits of a segment begin after the last of these that is in it.
@@ -25,8 +26,17 @@ pub struct Window {
 impl Window {
     /// The first `size` hits, and nothing else.
     pub(crate) fn first(size: u32) -> Self {
-        let aggregations = Aggregations::default();
-        Self { after: None, from: 0, size, tracking: Tracking::Off, aggregations, stride: 1, marks: Vec::new() }
+        let (aggregations, suggest) = Default::default();
+        Self {
+            after: None,
+            from: 0,
+            size,
+            tracking: Tracking::Off,
+            aggregations,
+            suggest,
+            stride: 1,
+            marks: Vec::new(),
+        }
     }
 
     /// The hits that follow `cursor`, and nothing else.

@@ -102,6 +102,23 @@ impl BodyParams {
     }
 }
 
+/// A `term` suggester, named after its field.
+#[derive(Deserialize)]
+pub(super) struct SuggestParams {
+    suggest_field: Option<String>,
+    suggest_text: Option<String>,
+    suggest_mode: Option<String>,
+    suggest_size: Option<u32>,
+}
+
+impl SuggestParams {
+    fn to_json(&self) -> Option<Value> {
+        let field = self.suggest_field.as_ref()?;
+        let term = serde_json::json!({"field": field, "suggest_mode": self.suggest_mode, "size": self.suggest_size});
+        Some(serde_json::json!({field: {"text": self.suggest_text, "term": term}}))
+    }
+}
+
 /// Parameters that tune how Elasticsearch does the work, and cannot change the answer.
 #[derive(Deserialize)]
 #[expect(dead_code, reason = "they are only checked")]
@@ -121,16 +138,18 @@ pub(super) enum SearchType {
     QueryThenFetch,
 }
 
-type AllParams = (SearchParams, ScopeParams, QueryParams, BodyParams, SourceParams, TuningParams);
+type AllParams = (SearchParams, ScopeParams, QueryParams, BodyParams, SourceParams, SuggestParams, TuningParams);
 
 pub(super) async fn search(
     State(node): State<Arc<Node>>,
-    Indices(target, (params, scope, query, overrides, source, _)): Indices<AllParams>,
+    Indices(target, (params, scope, query, overrides, source, suggest, _)): Indices<AllParams>,
     Body(mut body): Body<Map<String, Value>>,
 ) -> Result<Response, Error> {
     let started = Instant::now();
-    let query = query.or_body(body.shift_remove("query").as_ref())?.unwrap_or_default();
-    let mut request = Request { query, ..Request::parse(&body.into())? };
+    let query = query.or_body(body.shift_remove("query").as_ref())?;
+    body.extend(suggest.to_json().map(|json| ("suggest".to_owned(), json)));
+    let mut request = Request::parse(&body.into())?;
+    request.query = query.unwrap_or(request.query);
     overrides.apply(&mut request)?;
     request.source = source.filter()?.or(request.source);
     if params.rest_total_hits_as_int {

@@ -36,6 +36,9 @@ pub(super) fn pieces(
         if let Some(aggregations) = &reply.aggregations {
             out.raw(r#","aggregations":"#).value(aggregations);
         }
+        if let Some(suggest) = &reply.suggest {
+            out.raw(r#","suggest":"#).extend_from_slice(suggest);
+        }
         out.raw(last_members).raw("}");
         Ok(Some((out, None)))
     })

@@ -72,6 +72,8 @@ pub struct Reply<H = Vec<Bytes>> {
     /// Whether `max_result_size` ended the page.
     pub truncated: bool,
     pub aggregations: Option<search::Aggregated>,
+    /// As JSON.
+    pub suggest: Option<Vec<u8>>,
 }
 
 /// A shard that a search did without.
@@ -186,10 +188,14 @@ impl Searches {
         window: Window,
         typed_keys: bool,
     ) -> Result<(Reply<Hits>, (u64, Option<Cursor>))> {
-        let (tracking, aggregations) = (window.tracking, window.aggregations.clone());
+        let (tracking, aggregations, suggest) = (window.tracking, window.aggregations.clone(), window.suggest.clone());
         let Page { hits, length, last, truncated, found, lost } = self.gather(job, window).await?;
         let (total, max_score) = (Total::tracked(found.total, tracking), found.max_score);
         let mut reply = Reply { total, max_score, hits, truncated, ..Reply::default() };
+        if !suggest.is_empty() {
+            let suggested = found.suggested;
+            reply.suggest = Some(self.pool.run(move || Ok(suggest.finish(suggested, typed_keys)?)).await?);
+        }
         if !aggregations.is_empty() {
             let (partials, limits) = (found.aggregations, self.aggregation_limits(job));
             let finish = move || Ok(aggregations.finish(partials, limits, typed_keys)?);
@@ -208,9 +214,10 @@ impl Searches {
 
 impl Reply<Hits> {
     async fn whole(self) -> Result<Reply> {
-        let Self { scroll_id, pit_id, shards, failures, total, max_score, hits, truncated, aggregations } = self;
+        let Self { scroll_id, pit_id, shards, failures, total, max_score, hits, truncated, aggregations, suggest } =
+            self;
         let hits = hits.all().await?;
-        Ok(Reply { scroll_id, pit_id, shards, failures, total, max_score, hits, truncated, aggregations })
+        Ok(Reply { scroll_id, pit_id, shards, failures, total, max_score, hits, truncated, aggregations, suggest })
     }
 }
 

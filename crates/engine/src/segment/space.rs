@@ -4,9 +4,10 @@
 //! space need not know which one it has.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use mapping::FieldId;
+use mapping::completion::Input;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tantivy::directory::OwnedBytes;
@@ -29,6 +30,19 @@ pub(crate) struct FieldPostings {
     pub(crate) kind: PostingsKind,
     pub(crate) stats: TermStats,
     pub(crate) inverted: Arc<InvertedIndexReader>,
+    weights: OnceLock<Vec<u32>>,
+}
+
+impl FieldPostings {
+    /// For a completion field: the weight of each term. They are read when they are first asked for.
+    pub(crate) fn weights(&self) -> &[u32] {
+        self.weights.get_or_init(|| {
+            let mut terms = self.inverted.terms().stream().expect("a mapped term dictionary does no I/O");
+            let mut weights = Vec::with_capacity(self.inverted.terms().num_terms());
+            weights.extend(std::iter::from_fn(|| terms.next().map(|(term, _)| Input::from_term(term).weight)));
+            weights
+        })
+    }
 }
 
 pub(crate) struct Space {
@@ -49,7 +63,15 @@ impl Space {
         let reader = postings::open(file, &entry.parts, id, max_doc, capacity)?;
         let columns = entry.columns.into_iter().map(|(field, entry)| Ok((field, Column::open(file, entry)?)));
         let postings = entry.postings.into_iter().map(|(field, kind, stats)| {
-            Ok((field, FieldPostings { kind, stats, inverted: reader.inverted_index(kind.field(field))? }))
+            Ok((
+                field,
+                FieldPostings {
+                    kind,
+                    stats,
+                    inverted: reader.inverted_index(kind.field(field))?,
+                    weights: OnceLock::new(),
+                },
+            ))
         });
         Ok(Arc::new(Self {
             max_doc,

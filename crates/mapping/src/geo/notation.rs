@@ -9,7 +9,7 @@ use crate::field::scalar_text;
 /// What a `geo_point` field takes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rules {
-    /// Whether a point that is out of range is wrapped, and one that cannot be read is left out.
+    /// Whether a point that is out of range is wrapped.
     pub(crate) ignore_malformed: bool,
     /// Whether a third coordinate may be given.
     pub(crate) ignore_z_value: bool,
@@ -35,26 +35,22 @@ impl Point {
 impl Rules {
     const SEARCH: Self = Self { ignore_malformed: false, ignore_z_value: true };
 
-    /// Visits each point in a document's value, and `None` for each `null`.
-    pub(crate) fn for_each(
-        self,
-        json: &Value,
-        visit: &mut dyn FnMut(Option<Point>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+    /// Each point in a document's value, or why it is none. A `null` gives `None`.
+    pub(crate) fn points(self, json: &Value) -> Vec<Option<Result<Point, Error>>> {
         match json {
-            Value::Null => visit(None),
-            Value::Array(items) if Point::is_list(json) => items.iter().try_for_each(|item| self.for_each(item, visit)),
-            _ => self.admit(self.json(json))?.map_or(Ok(()), |point| visit(Some(point))),
+            Value::Null => vec![None],
+            Value::Array(items) if Point::is_list(json) => items.iter().flat_map(|item| self.points(item)).collect(),
+            _ => vec![Some(self.json(json).and_then(|point| self.admit(point)))],
         }
     }
 
-    /// The point in a document's text, unless it is to be left out.
-    pub(crate) fn point(self, text: &str) -> Result<Option<Point>, Error> {
-        self.admit(self.text(text))
+    /// The point in a document's text.
+    pub(crate) fn point(self, text: &str) -> Result<Point, Error> {
+        self.admit(self.text(text)?)
     }
 
-    fn admit(self, read: Result<Point, Error>) -> Result<Option<Point>, Error> {
-        if self.ignore_malformed { Ok(read.ok().map(Point::wrapped)) } else { read?.checked().map(Some) }
+    fn admit(self, point: Point) -> Result<Point, Error> {
+        if self.ignore_malformed { Ok(point.wrapped()) } else { point.checked() }
     }
 
     fn json(self, json: &Value) -> Result<Point, Error> {

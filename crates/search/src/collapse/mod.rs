@@ -48,10 +48,7 @@ impl Collapse {
         options.count("max_concurrent_group_searches", 1)?;
         let mut inner_hits: Vec<(String, TopHits)> = Vec::new();
         for list in options.take("inner_hits").map_or(&[][..], one_or_many) {
-            let (name, top) = options.within("inner_hits", list, |list| {
-                list.flag("ignore_unmapped")?;
-                Ok((list.text("name")?.unwrap_or_else(|| field.clone()), TopHits::parse(list)?))
-            })?;
+            let (name, top) = options.within("inner_hits", list, |list| TopHits::parse_named(list, &field))?;
             if inner_hits.len() == MAX_LISTS || inner_hits.iter().any(|(other, _)| *other == name) {
                 return Err(options.error(format_args!("takes up to {MAX_LISTS} [inner_hits], each with its own name")));
             }

@@ -1,5 +1,6 @@
 //! Renders hits as the JSON that the reply holds, with each source spliced in unparsed.
 
+mod inner_hits;
 mod insight;
 mod object;
 mod render;
@@ -12,6 +13,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use tantivy::DocId;
 
+pub(crate) use self::inner_hits::InnerList;
 pub use self::insight::Insight;
 pub(crate) use self::render::Renderer;
 pub(crate) use self::step::{Fetched, Step};
@@ -25,6 +27,7 @@ pub(crate) struct Fields {
     pub(crate) id: bool,
     pub(crate) source: SourceFilter,
     pub(crate) values: Vec<Wanted>,
+    pub(crate) inner_hits: Vec<InnerList>,
     pub(crate) version: bool,
     pub(crate) seq_no_primary_term: bool,
     pub(crate) insight: Insight,

@@ -4,6 +4,7 @@ use engine::{SegmentView, Sources};
 use tantivy::DocId;
 
 use super::Fields;
+use super::inner_hits::InnerHits;
 use super::object::Object;
 use crate::{Error, Query, Selection, Shard};
 
@@ -43,6 +44,9 @@ pub(super) fn steps<'a>(
         steps.push(Box::new(Selection::new(&fields.values, shard.mapping)?));
     }
     fields.insight.add_steps(query, shard, &mut steps)?;
+    if !fields.inner_hits.is_empty() {
+        steps.push(Box::new(InnerHits::new(&fields.inner_hits, shard)?));
+    }
     Ok(steps)
 }
 

@@ -13,10 +13,12 @@ mod exists;
 mod expr;
 mod function_score;
 mod fuzzy;
+mod geo;
 mod ids;
 mod lookup;
 mod match_text;
 mod multi_match;
+mod nested;
 mod parser;
 mod pattern;
 mod query_string;
@@ -41,8 +43,8 @@ pub(crate) use self::expr::{Explainer, Names, Sought, What};
 pub use self::lookup::TermsLookup;
 use self::parser::{Parser, factor};
 use self::run::Node;
-pub(crate) use self::run::Pattern;
 pub use self::run::Prepared;
+pub(crate) use self::run::{Neighbours, Pattern, Utf8};
 use crate::{Error, Shard};
 
 /// How deep queries may nest.
@@ -83,6 +85,8 @@ enum Kind {
     DisMax(dis_max::DisMax),
     Boosting(boosting::Boosting),
     FunctionScore(function_score::FunctionScore),
+    Nested(nested::Nested),
+    Geo(geo::Geo),
 }
 
 impl Default for Query {
@@ -112,6 +116,7 @@ impl Query {
             Kind::Terms(terms) => return terms.lookup.iter_mut().collect(),
             Kind::Bool(query) => query.clauses.iter_mut().map(|(_, clause)| clause).collect(),
             Kind::ConstantScore(inner) | Kind::Wrapper(inner) => vec![&mut **inner],
+            Kind::Nested(nested) => vec![&mut *nested.query],
             Kind::DisMax(query) => query.queries.iter_mut().collect(),
             Kind::Boosting(query) => query.queries.iter_mut().collect(),
             Kind::FunctionScore(query) => query.queries_mut().collect(),
@@ -188,6 +193,8 @@ impl Kind {
             Self::DisMax(query) => query.bind(binder),
             Self::Boosting(query) => query.bind(binder),
             Self::FunctionScore(query) => query.bind(binder),
+            Self::Nested(query) => query.bind(binder),
+            Self::Geo(query) => query.bind(binder),
         }
     }
 }

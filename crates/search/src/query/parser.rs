@@ -11,9 +11,11 @@ use super::dis_max::DisMax;
 use super::exists::Exists;
 use super::function_score::FunctionScore;
 use super::fuzzy::FuzzyQuery;
+use super::geo::Geo;
 use super::ids::Ids;
 use super::match_text::Match;
 use super::multi_match::MultiMatch;
+use super::nested::Nested;
 use super::pattern::PatternQuery;
 use super::query_string::QueryString;
 use super::range::Range;
@@ -101,6 +103,8 @@ impl Parser {
             "dis_max" => Kind::DisMax(DisMax::parse(options, self)?),
             "boosting" => Kind::Boosting(Boosting::parse(options, self)?),
             "function_score" => Kind::FunctionScore(FunctionScore::parse(options, self)?),
+            "nested" => Kind::Nested(Nested::parse(options, self)?),
+            "geo_distance" | "geo_bounding_box" | "geo_polygon" => Kind::Geo(Geo::parse(name, options)?),
             _ => return Err(Error::Parsing(format!("unknown or unsupported query [{name}]"))),
         })
     }

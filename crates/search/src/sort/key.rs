@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::distance::{self, Distance};
 use super::nested::NestedSort;
-use crate::Error;
 use crate::options::{Options, one_or_many};
+use crate::{Error, Query};
 
 /// One key of a sort, as written.
 #[derive(Clone, Debug)]
@@ -59,6 +59,10 @@ impl SortKey {
 
     pub(crate) fn field(&self) -> &str {
         &self.field
+    }
+
+    pub(crate) fn queries_mut(&mut self) -> impl Iterator<Item = &mut Query> {
+        self.nested.iter_mut().flat_map(NestedSort::filters_mut)
     }
 
     /// Reads `field` or `field:order`, as in a URL.

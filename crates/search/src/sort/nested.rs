@@ -47,6 +47,10 @@ impl NestedSort {
         Ok(sort)
     }
 
+    pub(super) fn filters_mut(&mut self) -> impl Iterator<Item = &mut Query> {
+        self.levels.iter_mut().filter_map(|level| level.filter.as_mut())
+    }
+
     pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
         self.levels.iter().map(|level| level.path.as_str())
     }
@@ -78,6 +82,7 @@ impl NestedSort {
                 docs.iter().for_each(|&doc| _ = matches.insert(doc));
                 Ok(())
             })?;
+            filter.check()?;
             filters.push((up, matches));
         }
         let limit = self.max_children.map_or(usize::MAX, |limit| limit as usize);

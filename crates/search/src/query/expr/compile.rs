@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use engine::TermStats;
 use foldhash::HashMap;
-use mapping::{Field, FieldId, FieldKind, code};
+use mapping::{Field, FieldId, FieldKind, Nested, code};
 
 use super::{Bool, Expr, Role, Row, Scorer};
 use crate::query::run::{
-    self, Adjustment, Bm25, Choice, ColumnValues, Documents, Evidence, Faults, Formula, Node, Phrase, Quota, Summed,
-    Term, Word,
+    self, Adjustment, Bm25, Choice, ColumnValues, Documents, Evidence, Faults, Formula, JoinMode, Node, Parents,
+    Phrase, Quota, Summed, Term, Word,
 };
 use crate::{Error, Shard};
 
@@ -85,7 +85,15 @@ impl<'a> Compiler<'a> {
             Expr::Boosted(inner, factor) => self.node(inner, boost.times(*factor)?)?,
             Expr::Adjusted(inner, scorers, adjustment) => self.adjusted(inner, scorers, *adjustment, boost)?,
             Expr::Expanded(inner, _) | Expr::Named(inner, _) => self.node(inner, boost)?,
+            Expr::Nested(inner, path, mode) => self.nested(inner, *path, *mode, boost)?,
         })
+    }
+
+    fn nested(&self, inner: &Expr<'a>, path: Nested<'a>, mode: JoinMode, boost: Boost) -> Result<Node, Error> {
+        let objects = self.shard.within(Some(path));
+        let mut compiler = Self { faults: self.faults.clone(), ..Self::new(&objects) };
+        let inner = compiler.node(inner, if mode == JoinMode::None { Boost::UNSCORED } else { boost })?;
+        Ok(Parents::of(inner, objects.checkpoint, mode))
     }
 
     fn nodes(&mut self, exprs: &[Expr<'a>], boost: Boost) -> Result<Vec<Node>, Error> {

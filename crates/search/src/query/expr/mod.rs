@@ -9,13 +9,13 @@ mod explain;
 mod show;
 mod sought;
 
-use mapping::Field;
+use mapping::{Field, Nested};
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::compile::{Boost, Compiler};
 pub(crate) use self::explain::{Explainer, Names};
 pub(crate) use self::sought::{Sought, What};
-use super::run::{Adjustment, Function, Node, Pattern};
+use super::run::{Adjustment, Function, JoinMode, Node, Pattern};
 use super::should_match::ShouldMatch;
 
 #[derive(Clone)]
@@ -49,6 +49,8 @@ pub(super) enum Expr<'a> {
     /// What a pattern, which the string describes, stands for in this shard.
     Expanded(Box<Expr<'a>>, String),
     Named(Box<Expr<'a>>, String),
+    /// The inner query is asked of the objects of a path.
+    Nested(Box<Expr<'a>>, Nested<'a>, JoinMode),
 }
 
 /// Words by their position, each with the terms that may stand for it.
@@ -120,6 +122,7 @@ impl<'a> Expr<'a> {
         match self {
             Self::Nothing | Self::Everything | Self::Term(..) | Self::Flag(..) | Self::Summed(..) => Vec::new(),
             Self::Phrase(..) | Self::Terms(..) | Self::Pattern(..) | Self::Filter(..) => Vec::new(),
+            Self::Nested(..) => Vec::new(),
             Self::Constant(inner) => vec![(Role::Filter, inner)],
             Self::Bool(bool) => bool.clauses.iter().map(|(role, clause)| (*role, clause)).collect(),
             Self::Best(options, _) | Self::Enough(options, _) => {

@@ -48,6 +48,7 @@ impl Display for Expr<'_> {
                 let functions = scorers.iter().map(|scorer| format!("{} where {}", scorer.description, scorer.filter));
                 write!(f, "function score ({inner}, functions: [{}])", functions.format(", "))
             }
+            Self::Nested(inner, ..) => write!(f, "ToParentBlockJoinQuery ({inner})"),
             Self::Named(inner, _) => inner.fmt(f),
         }
     }

@@ -37,6 +37,7 @@ impl Expr<'_> {
                 rows.iter().for_each(|row| add(field, What::Phrase { words: row.clone(), slop: *slop }));
             }
             Self::Pattern(field, pattern, _) => add(field, What::Pattern(pattern.clone())),
+            Self::Nested(inner, ..) => inner.seek(boost, sought),
             Self::Boosted(inner, factor) => inner.seek(boost * factor, sought),
             _ => {
                 let wanted = self.parts().into_iter().filter(|(role, _)| *role != Role::MustNot);

@@ -24,7 +24,7 @@ const SOURCES: [&str; 6] = ["field_value_factor", "random_score", "gauss", "exp"
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct FunctionScore {
-    query: Box<Query>,
+    pub(super) query: Box<Query>,
     functions: Vec<Function>,
     adjustment: Adjustment,
 }

@@ -28,13 +28,13 @@ pub(crate) struct Band {
 }
 
 impl Neighbours {
-    pub(in crate::query) fn new(word: &str, edits: u8, fixed: usize, swaps: bool) -> Self {
+    pub(crate) fn new(word: &str, edits: u8, fixed: usize, swaps: bool) -> Self {
         let word: Vec<_> = word.chars().map(u32::from).collect();
         Self { fixed: fixed.min(word.len()), word, edits: MAX_EDITS.min(edits.into()), swaps }
     }
 
     /// How like the word one of its neighbours is: 1, less the edits for each character of the shorter of the two.
-    pub(super) fn likeness(&self, term: &str) -> f32 {
+    pub(crate) fn likeness(&self, term: &str) -> f32 {
         let band = self.walk(term);
         match self.distance(band) {
             None | Some(0) => 1.0,

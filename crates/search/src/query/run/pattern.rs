@@ -86,7 +86,7 @@ impl Pattern {
     }
 
     /// Visits its terms in order.
-    pub(super) fn for_each_term(&self, dictionary: &TermDictionary, visit: Visit) -> io::Result<()> {
+    pub(crate) fn for_each_term(&self, dictionary: &TermDictionary, visit: Visit) -> io::Result<()> {
         match self {
             Self::Range(range) => search(dictionary, AlwaysMatch, range, visit),
             Self::Regexp(regexp) => search(dictionary, Utf8(&**regexp), &(Unbounded, Unbounded), visit),
@@ -117,10 +117,10 @@ fn search(
 }
 
 /// Feeds a machine from the bytes of a dictionary.
-struct Utf8<'a, M>(&'a M);
+pub(crate) struct Utf8<'a, M>(pub(crate) &'a M);
 
 #[derive(Clone, Copy)]
-struct Decoding<S> {
+pub(crate) struct Decoding<S> {
     state: S,
     /// The bits so far of a character, and how many of its bytes are to come.
     code: u32,

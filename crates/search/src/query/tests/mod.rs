@@ -1,5 +1,6 @@
 mod examples;
 mod naive;
+mod nested;
 mod query_string;
 mod random;
 
