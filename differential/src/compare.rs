@@ -7,15 +7,17 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::exceptions;
+use crate::exceptions::{self, ABSENT, Dispute};
 use crate::generate::Request;
 use crate::pair::Reply;
 use crate::world::World;
 
+/// These say how a server came to its answer.
+const INCIDENTAL: [&str; 3] = ["took", "_shards", "terminated_early"];
 const FRACTIONS: f64 = 1e-6;
 const SCORES: f64 = 1e-4;
-/// As a share of the larger number, or of 100 if that is more. Numbers in documents lie within 60 of each other.
-const ESTIMATES: f64 = 0.04;
+/// As a share of the larger number, or of 10 if that is more: an estimate may be off by a whole value.
+const ESTIMATES: f64 = 0.15;
 
 pub(crate) enum Verdict {
     Agrees {
@@ -33,26 +35,28 @@ pub(crate) struct Difference {
 }
 
 pub(crate) fn judge(world: &World, request: &Request, mut expected: Reply, mut actual: Reply) -> Verdict {
+    let mut reason = None;
+    let mut is_excused = |path: &[String], opensearch: &Value, ostraca: &Value| {
+        let excuse = exceptions::excuse(Dispute { world, request, path, opensearch, ostraca });
+        reason = reason.or(excuse);
+        excuse.is_some()
+    };
     let difference = match (expected.problem(), actual.problem()) {
-        (Some(_), Some(_)) if actual.status < 500 => None,
         (None, None) => {
             for reply in [&mut expected, &mut actual] {
-                reply
-                    .body
-                    .as_object_mut()
-                    .into_iter()
-                    .for_each(|it| it.retain(|key, _| key != "took" && key != "_shards"));
+                reply.body.as_object_mut().into_iter().for_each(|it| it.retain(|key, _| !INCIDENTAL.contains(&key.as_str())));
             }
-            first_difference(&mut expected.body, &mut actual.body, &mut Vec::new())
+            first_difference(&mut expected.body, &mut actual.body, &mut Vec::new(), &mut is_excused)
         }
+        (Some(_), Some(_)) if actual.status < 500 => None,
+        (theirs, ours) if is_excused(&[], &theirs.clone().into(), &ours.clone().into()) => None,
         (_, Some(problem)) => Some(refusal("Ostraca", &problem)),
         (Some(problem), None) => Some(refusal("OpenSearch", &problem)),
     };
-    match difference {
-        None => Verdict::Agrees { found_something: found_something(&actual.body) },
-        Some(difference) => {
-            exceptions::excuse(world, request, &difference).map_or(Verdict::Differs(difference), Verdict::Excused)
-        }
+    match (difference, reason) {
+        (Some(difference), _) => Verdict::Differs(difference),
+        (None, Some(reason)) => Verdict::Excused(reason),
+        (None, None) => Verdict::Agrees { found_something: found_something(&actual.body) },
     }
 }
 
@@ -63,19 +67,19 @@ fn refusal(server: &str, problem: &str) -> Difference {
     Difference { kind: format!("{server} refused: {gist}"), detail: format!("only {server} refused: {problem:.400}") }
 }
 
-fn first_difference(expected: &mut Value, actual: &mut Value, path: &mut Vec<String>) -> Option<Difference> {
+fn first_difference(expected: &mut Value, actual: &mut Value, path: &mut Vec<String>, is_excused: &mut dyn FnMut(&[String], &Value, &Value) -> bool) -> Option<Difference> {
     if path.last().is_some_and(|key| key == "hits") {
         untie(expected, actual);
     }
     let mut within = |key: String, expected: &mut Value, actual: &mut Value| {
         path.push(key);
-        let difference = first_difference(expected, actual, path);
+        let difference = first_difference(expected, actual, path, is_excused);
         path.pop();
         difference
     };
     match (expected, actual) {
         (Value::Object(expected), Value::Object(actual)) => {
-            let absent = || Value::from("<absent>");
+            let absent = || Value::from(ABSENT);
             actual.keys().for_each(|key| _ = expected.entry(key).or_insert_with(absent));
             if let (Some(Value::Array(a)), Some(Value::Array(b))) =
                 (expected.get_mut("matched_queries"), actual.get_mut("matched_queries"))
@@ -92,7 +96,7 @@ fn first_difference(expected: &mut Value, actual: &mut Value, path: &mut Vec<Str
         (Value::Array(expected), Value::Array(actual)) if expected.len() == actual.len() => {
             expected.iter_mut().zip(actual).enumerate().find_map(|(n, (a, b))| within(n.to_string(), a, b))
         }
-        (expected, actual) if expected == actual || are_close(expected, actual, path) => None,
+        (expected, actual) if expected == actual || are_close(expected, actual, path) || is_excused(path, expected, actual) => None,
         (expected, actual) => {
             let last = path.iter().rfind(|key| key.parse::<f64>().is_err());
             Some(Difference {
@@ -112,7 +116,7 @@ fn are_close(expected: &Value, actual: &Value, path: &[String]) -> bool {
     let Some((a, b)) = expected.as_f64().zip(actual.as_f64()) else { return false };
     let (gap, size) = ((a - b).abs(), a.abs().max(b.abs()));
     match path {
-        _ if path.iter().any(|key| key.ends_with("estimate")) => gap <= ESTIMATES * size.max(100.0),
+        _ if path.iter().any(|key| key.ends_with("estimate")) => gap <= ESTIMATES * size.max(10.0),
         _ if !expected.is_f64() && !actual.is_f64() => false,
         [.., last] if last.ends_with("score") => gap <= SCORES * size,
         [.., list, _] if list == "sort" => gap <= SCORES * size,
@@ -178,7 +182,7 @@ mod tests {
     use super::*;
 
     fn differs(mut expected: Value, mut actual: Value) -> bool {
-        first_difference(&mut expected, &mut actual, &mut Vec::new()).is_some()
+        first_difference(&mut expected, &mut actual, &mut Vec::new(), &mut |_, _, _| false).is_some()
     }
 
     fn page(total: u64, hits: &[(&str, f64)]) -> Value {
@@ -206,6 +210,6 @@ mod tests {
         assert!(differs(json!({"doc_count": 10_000_000}), json!({"doc_count": 10_000_001})));
         assert!(differs(json!({}), json!({"value": null})));
         assert!(differs(json!({"value": null}), json!({})));
-        assert!(differs(json!({"estimate": {"value": 50.0}}), json!({"estimate": {"value": 56.0}})));
+        assert!(differs(json!({"estimate": {"value": 50.0}}), json!({"estimate": {"value": 60.0}})));
     }
 }

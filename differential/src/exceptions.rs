@@ -1,24 +1,86 @@
 //! The differences in which OpenSearch 3.5 is plainly wrong. Each is counted and printed, and the docs list it.
+//!
+//! An exception excuses one value of a reply, or one error. The rest of the reply must still agree.
 
-use crate::compare::Difference;
+use serde_json::Value;
+
 use crate::generate::Request;
-use crate::world::World;
+use crate::world::{Field, World};
 
-struct Exception {
-    reason: &'static str,
-    /// What the request's body must hold, all of it.
-    request: &'static [&'static str],
-    /// What the description of the difference must hold, all of it.
-    difference: &'static [&'static str],
-    world: fn(&World) -> bool,
+/// A request with its world, and one place at which the replies differ.
+#[derive(Clone, Copy)]
+pub(crate) struct Dispute<'a> {
+    pub(crate) world: &'a World,
+    pub(crate) request: &'a Request,
+    /// Empty if a server refused, and then each value is the text of an error or null.
+    pub(crate) path: &'a [String],
+    pub(crate) opensearch: &'a Value,
+    pub(crate) ostraca: &'a Value,
 }
 
-const EXCEPTIONS: &[Exception] = &[];
+type Exception = (&'static str, fn(Dispute) -> bool);
 
-pub(crate) fn excuse(world: &World, request: &Request, difference: &Difference) -> Option<&'static str> {
-    let body = request.body.to_string();
-    let holds = |text: &str, parts: &[&str]| parts.iter().all(|part| text.contains(part));
-    let fits =
-        |it: &&Exception| holds(&body, it.request) && holds(&difference.detail, it.difference) && (it.world)(world);
-    EXCEPTIONS.iter().find(fits).map(|exception| exception.reason)
+const EXCEPTIONS: &[Exception] = &[
+    ("it repeats numbers of an unsigned_long as text", |it| {
+        it.ends_in("_as_string") && it.ostraca == ABSENT && it.names(|field| field.type_name() == "unsigned_long")
+    }),
+    ("it lists no ranges of an ip_range in an empty bucket", |it| {
+        let empty = |bucket: &Value| bucket["doc_count"] == 0;
+        let listed = it.opensearch.as_array().is_some_and(Vec::is_empty)
+            && it.ostraca.as_array().is_some_and(|buckets| buckets.iter().all(empty));
+        it.has("ip_range") && (listed || it.opensearch == ABSENT && empty(it.ostraca))
+    }),
+    ("it throws when top_hits below multi_terms needs scores", |it| {
+        it.has("multi_terms") && it.has("top_hits") && it.threw("\\\"this.scorer\\\" is null")
+    }),
+    ("it throws on a missing value for a field that only some indices map", |it| {
+        let partly_mapped = it.world.indices.len() > 1 && it.names(Field::may_be_unmapped);
+        partly_mapped && it.has("missing") && (it.has("terms") || it.has("multi_terms")) && it.threw("search_phase")
+    }),
+    ("it takes a shard's error bound of 1 for unknown, and overstates the bucket's", |it| {
+        let of_bucket = it.path.iter().nth_back(2).is_some_and(|key| key == "buckets");
+        of_bucket && it.ends_in("doc_count_error_upper_bound") && it.opensearch.as_i64() > it.ostraca.as_i64()
+    }),
+    ("it applies the from of top_hits again whenever auto_date_histogram joins buckets", |it| {
+        it.has("auto_date_histogram") && it.has("top_hits") && it.has("from") && it.within("hits")
+    }),
+    ("it types terms of an unsigned_long as ulterms, which Elasticsearch's clients do not know", |it| {
+        let lone = |reply: &Value, kind| reply == ABSENT && it.path.last().is_some_and(|key| key.starts_with(kind));
+        (lone(it.ostraca, "ulterms#") || lone(it.opensearch, "lterms#")) && it.names(|field| field.type_name() == "unsigned_long")
+    }),
+    ("it sorts by a sum of integers in 32 bits, so its value for none is another", |it| {
+        let ends = [(i32::MIN, i64::MIN), (i32::MAX, i64::MAX)];
+        it.within("sort") && it.has("sum") && ends.iter().any(|(short, long)| it.opensearch == short && it.ostraca == long)
+    }),
+];
+
+/// Stands for a member that one reply lacks.
+pub(crate) const ABSENT: &str = "<absent>";
+
+pub(crate) fn excuse(dispute: Dispute) -> Option<&'static str> {
+    EXCEPTIONS.iter().find(|(_, applies)| applies(dispute)).map(|(reason, _)| *reason)
+}
+
+impl Dispute<'_> {
+    fn ends_in(self, end: &str) -> bool {
+        self.path.last().is_some_and(|key| key.ends_with(end))
+    }
+
+    fn within(self, key: &str) -> bool {
+        self.path.iter().any(|step| step == key)
+    }
+
+    /// Whether the request holds this key or string.
+    fn has(self, word: &str) -> bool {
+        self.request.body.to_string().contains(&format!("\"{word}\""))
+    }
+
+    fn names(self, wanted: impl Fn(&Field) -> bool) -> bool {
+        self.world.fields.iter().any(|field| wanted(field) && self.has(field.name))
+    }
+
+    /// Whether OpenSearch alone failed, with this in its error.
+    fn threw(self, text: &str) -> bool {
+        self.path.is_empty() && self.ostraca.is_null() && self.opensearch.as_str().is_some_and(|it| it.contains(text))
+    }
 }

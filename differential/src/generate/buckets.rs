@@ -17,7 +17,7 @@ pub(super) const FAMILIES: &[Family] = &[
     aggregations("aggs.ip_range", |it| ranges(it, "ip_range", &[Kind::Ip])),
     aggregations("aggs.filter", |it| it.parent("filter", it.filter())),
     aggregations("aggs.filters", filters),
-    aggregations("aggs.missing", |it| it.parent("missing", json!({"field": it.field(COLUMNS)?.name}))),
+    aggregations("aggs.missing", |it| it.parent("missing", json!({"field": it.dice.choose(it.fields(COLUMNS).filter(|field| field.may_lack()))?.name}))),
     aggregations("aggs.global", |it| it.parent("global", json!({})).filter(|_| it.depth == 0)),
     aggregations("aggs.nested", |it| {
         Maker { nested: true, ..it }.parent("nested", json!({"path": "c"})).filter(|_| !it.nested)
@@ -65,8 +65,10 @@ impl Maker<'_> {
     /// What a shard leaves out compares only if both servers put the same documents in it.
     fn ranking(self, mut options: Value) -> Value {
         options["size"] = self.dice.int(1..=6).into();
-        options["shard_size"] =
-            if self.world.is_split_alike() { self.dice.pick([6, 8, 10_000]) } else { 10_000 }.into();
+        match self.world.is_split_alike() {
+ true => options = self.dice.with(options, json!({"shard_size": [6, 10_000]})),
+ false => options["shard_size"] = 10_000.into(),
+}
         self.dice.with(options, json!({"min_doc_count": [2], "show_term_doc_count_error": [true]}))
     }
 
@@ -104,7 +106,8 @@ fn multi_terms(it: Maker) -> Option<Value> {
 fn composite(it: Maker) -> Option<Value> {
     let (mut sources, mut after) = (Vec::new(), json!({}));
     for name in ["x", "y", "z"].into_iter().take(it.dice.int(1..=3) as usize) {
-        let field = it.field(COLUMNS)?;
+        // OpenSearch counts a document again for each of its numbers that gives the same key.
+        let field = it.dice.choose(it.fields(COLUMNS).filter(|it| it.is_single() || matches!(it.kind, Kind::Keyword | Kind::Ip)))?;
         after[name] = field.value(it.dice);
         let (kind, options) = match field.kind {
             Kind::Whole | Kind::Real if it.dice.one_in(2) => {
@@ -150,10 +153,11 @@ fn date_histogram(it: Maker) -> Option<Value> {
     it.ordered_parent("date_histogram", it.dice.with(options, optional))
 }
 
-/// Shards fill finer buckets than are shown, and not the same ones on both servers. Only metrics merge exactly.
+/// Shards fill finer buckets than are shown, and not the same ones on both servers. Only metrics merge exactly, and
+/// a document with several dates would count once for each fine bucket.
 fn auto_date_histogram(it: Maker) -> Option<Value> {
     let optional = json!({"buckets": [1, 3, 25, 45], "minimum_interval": ["hour", "day", "month"], "time_zone": ZONES});
-    let options = it.dice.with(it.reading(it.field(&[Kind::Date])?, json!({})), optional);
+    let options = it.dice.with(it.reading(it.field(&[Kind::Date]).filter(|field| field.is_single())?, json!({})), optional);
     Maker { depth: 2, ..it }.parent("auto_date_histogram", options)
 }
 
@@ -173,7 +177,8 @@ fn ranges(it: Maker, kind: &str, kinds: &[Kind]) -> Option<Value> {
     });
     let mut options =
         it.dice.with(it.reading(field, json!({"ranges": ranges.collect::<Value>()})), json!({"keyed": [true]}));
-    if field.kind == Kind::Date {
+    // OpenSearch shifts milliseconds since the epoch by the time zone.
+    if field.kind == Kind::Date && !options.to_string().contains(":169") {
         options = it.dice.with(options, json!({"time_zone": ZONES}));
     }
     it.parent(kind, options)

@@ -42,7 +42,7 @@ impl Maker<'_> {
                 let nested = self
                     .dice
                     .with(json!({"path": "c"}), json!({"filter": [Maker { nested: true, ..self }.broad_query()]}));
-                json!({"c.v": self.dice.with(json!({"nested": nested}), json!({"mode": modes, "order": ["desc"], "missing": ["_first"]}))})
+                json!({"c.v": self.dice.with(json!({"nested": nested}), json!({"mode": ["min", "max", "avg", "sum"], "order": ["desc"], "missing": ["_first"]}))})
             }
             _ => {
                 let field = self.field(COLUMNS)?;

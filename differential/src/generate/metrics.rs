@@ -57,7 +57,7 @@ impl Maker<'_> {
         let field =
             self.field(if matches!(kind, "min" | "max") { &[Kind::Whole, Kind::Real, Kind::Date] } else { NUMBERS })?;
         let mut options = self.reading(field, json!({}));
-        if field.kind != Kind::Date && !field.may_be_unmapped() && self.dice.one_in(8) {
+        if field.kind != Kind::Date && !field.may_be_unmapped() && options["missing"].is_null() && self.dice.one_in(8) {
             options["format"] = self.dice.pick(["0.0", "#.##", "#,##0.000", "00", "0%", ".00 ms"]).into();
         }
         Some(json!({kind: options}))

@@ -164,7 +164,8 @@ impl<'a> Maker<'a> {
     }
 
     fn search(self, body: Value) -> Request {
-        let global = self.world.has_several_shards() && !self.world.churned;
+        let scored = !self.world.churned && (body["size"] != 0 || body.to_string().contains("top_hits"));
+        let global = scored && self.world.has_several_shards();
         let search_type = if global { "dfs_query_then_fetch" } else { "query_then_fetch" };
         Request { endpoint: format!("_search?search_type={search_type}"), body }
     }

@@ -127,6 +127,10 @@ impl Field {
         matches!(self.presence, Presence::Always | Presence::Mostly)
     }
 
+    pub(crate) fn may_lack(&self) -> bool {
+        self.presence != Presence::Always
+    }
+
     pub(crate) fn type_name(&self) -> &str {
         self.definition["type"].as_str().unwrap_or("keyword")
     }

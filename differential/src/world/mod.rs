@@ -126,7 +126,12 @@ impl World {
 
     /// The same with only the fields that `request` names, and with its analyzers only if those need them.
     pub(crate) fn with_fields_of(&self, request: &str) -> Self {
-        let words: Vec<_> = request.split(|it: char| !it.is_alphanumeric() && it != '_').collect();
+        let mut words: Vec<_> = request.split(|it: char| !it.is_alphanumeric() && it != '_').collect();
+        for related in [["alias", "i1"], ["all", "t2"]] {
+            if related.iter().any(|name| words.contains(name)) {
+                words.extend(related);
+            }
+        }
         let keep = |object: &mut Value| {
             object.as_object_mut().into_iter().for_each(|it| it.retain(|key, _| words.contains(&key.as_str())))
         };

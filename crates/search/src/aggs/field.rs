@@ -33,6 +33,7 @@ pub(super) enum Expects {
     Points,
     /// Anything, and points too, since values are only counted.
     Countable,
+    Addresses,
 }
 
 /// A field's type on one shard, or on several.
@@ -159,6 +160,7 @@ impl FieldOptions {
             Expects::Anything | Expects::Countable => ValueType::Text,
             Expects::Points => ValueType::Point,
             Expects::Numbers => ValueType::Float,
+            Expects::Addresses => ValueType::Ip,
             Expects::Dates => self.date_type(&DateFormat::default())?,
         };
         Ok(FieldType { values, mapped: false, conflicting: false, pattern: None })
@@ -184,7 +186,7 @@ impl FieldOptions {
             FieldKind::Number(_) => ValueType::Float,
             FieldKind::Boolean => ValueType::Boolean,
         };
-        if !takes_all && !values.is_numeric() {
+        if matches!(self.expects, Expects::Numbers | Expects::Dates) && !values.is_numeric() {
             return Err(refusal("holds no numbers or dates, which this aggregation needs"));
         }
         if self.format.is_some() && !values.is_number() {
@@ -217,6 +219,14 @@ impl FieldType {
     /// A bucket's `key`, and its `key_as_string` if it has one.
     pub(super) fn label(&self, key: &Key, zone: &TimeZone) -> (Value, Option<String>) {
         (self.values.to_json(key), key.as_f64().and_then(|number| self.print(number, zone)))
+    }
+
+    /// A member of a key that has several: the value's text if it has one, but a boolean as it is.
+    pub(super) fn show(&self, key: &Key, zone: &TimeZone) -> Value {
+        match self.label(key, zone) {
+            (_, Some(text)) if self.values == ValueType::Boolean => (text == "true").into(),
+            (plain, text) => text.map_or(plain, Value::from),
+        }
     }
 
     /// The text that goes beside a number, as `key_as_string` or `value_as_string`, if there is one.

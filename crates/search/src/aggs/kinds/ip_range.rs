@@ -33,7 +33,7 @@ impl IpRanges {
     pub(super) fn parse(options: &mut Options) -> Result<Self> {
         let mut ranges = range::parse_list(options, Range::parse)?;
         ranges.sort_by_key(|range| (range.from, range.to.is_none(), range.to));
-        let field = FieldOptions::parse(options, Expects::Anything)?;
+        let field = FieldOptions::parse(options, Expects::Addresses)?;
         Ok(Self { field, ranges, keyed: options.flag("keyed")?.unwrap_or(false) })
     }
 }
@@ -68,7 +68,7 @@ impl Definition for IpRanges {
 
     fn collector<'a>(&'a self, children: &'a Aggregations, scope: Scope<'a>) -> Result<Box<dyn Collector + 'a>> {
         let source = Source::new(&self.field, scope)?;
-        if source.field_type().mapped && source.field_type().values != ValueType::Ip {
+        if source.field_type().values != ValueType::Ip {
             return Err(self.field.refusal("holds no addresses, which [ip_range] needs"));
         }
         let ordinal = |end: Option<u128>, open: f64| {

@@ -83,8 +83,8 @@ impl Definition for MultiTerms {
             keys.collect::<Result<_>>().map(Key::Several)
         };
         let label = |key: &Key| {
-            let labels = key.parts().iter().zip(&fields).map(|(key, (_, common))| common.label(key, &TimeZone::UTC));
-            let keys: Vec<_> = labels.map(|(key, text)| text.map_or(key, Value::from)).collect();
+            let keys = key.parts().iter().zip(&fields).map(|(key, (_, common))| common.show(key, &TimeZone::UTC));
+let keys: Vec<_> = keys.collect();
             let texts: Vec<_> =
                 keys.iter().map(|key| key.as_str().map_or_else(|| series::name_of(key), String::from)).collect();
             (keys.into(), Some(texts.join("|")))

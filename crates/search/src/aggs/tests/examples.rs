@@ -156,6 +156,14 @@ fn only_buckets_that_are_shown_count_towards_the_limit() {
 }
 
 #[test]
+fn a_composite_below_a_filter_sees_only_its_documents() {
+    let composite = json!({"composite": {"sources": [{"v": {"terms": {"field": "v"}}}]}});
+    let filtered = json!({"filter": {"term": {"v": 2}}, "aggs": {"c": composite}});
+    let result = run(&[shard("i", "long", json!([1, [2, 2, 3], 4]))], filtered);
+    assert_eq!(counts(&result["c"], "key"), json!([[{"v": 2}, 1], [{"v": 3}, 1]]));
+}
+
+#[test]
 fn no_shards_give_empty_results() {
     assert_eq!(run(&[], json!({"max": {"field": "v"}})), json!({"value": null}));
     let options = json!({"field": "v", "fixed_interval": "1d", "extended_bounds": {"min": "now-1d", "max": "now"}});
@@ -187,6 +195,9 @@ fn a_refusal_names_its_cause() {
         (json!({"date_histogram": {"field": "n", "fixed_interval": "1d", "time_zone": "Mars"}}), "Mars"),
         (json!({"date_histogram": {"field": "n", "fixed_interval": "1d"}}), "too far"),
         (json!({"histogram": {"field": "n", "interval": 1, "hard_bounds": {"min": 2, "max": 1}}}), "[hard_bounds.min]"),
+        (json!({"missing": {"field": "k"}, "aggs": {"g": {"global": {}}}}), "below [missing]"),
+        (json!({"ip_range": {"field": "k", "ranges": [{}]}}), "addresses"),
+        (json!({"global": {}, "aggs": {"s": {"stats": {"field": "n"}}, "m": {"max_bucket": {"buckets_path": "s"}}}}), "[s]"),
         (deep, "[32]"),
     ];
     for (aggregation, cause) in cases {

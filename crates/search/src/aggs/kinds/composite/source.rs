@@ -111,11 +111,8 @@ impl Component {
 
 /// One member of a bucket's `key`. A date is a number unless a `format` is given.
 pub(super) fn show(key: &Key, field: &FieldOptions, common: &FieldType, zone: &TimeZone) -> Value {
-    match common.label(key, zone) {
-        (_, Some(text)) if field.has_format() => text.into(),
-        (_, Some(_)) if common.values == ValueType::Boolean => (key.as_f64() != Some(0.0)).into(),
-        (plain, _) => plain,
-    }
+    let is_raw = matches!(common.values, ValueType::Date(_)) && !field.has_format();
+    if is_raw { common.label(key, zone).0 } else { common.show(key, zone) }
 }
 
 /// A value's place among those of a source: the less, the earlier. Even cells are values, and odd ones lie between.
