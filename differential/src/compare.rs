@@ -44,7 +44,11 @@ pub(crate) fn judge(world: &World, request: &Request, mut expected: Reply, mut a
     let difference = match (expected.problem(), actual.problem()) {
         (None, None) => {
             for reply in [&mut expected, &mut actual] {
-                reply.body.as_object_mut().into_iter().for_each(|it| it.retain(|key, _| !INCIDENTAL.contains(&key.as_str())));
+                reply
+                    .body
+                    .as_object_mut()
+                    .into_iter()
+                    .for_each(|it| it.retain(|key, _| !INCIDENTAL.contains(&key.as_str())));
             }
             first_difference(&mut expected.body, &mut actual.body, &mut Vec::new(), &mut is_excused)
         }
@@ -67,7 +71,12 @@ fn refusal(server: &str, problem: &str) -> Difference {
     Difference { kind: format!("{server} refused: {gist}"), detail: format!("only {server} refused: {problem:.400}") }
 }
 
-fn first_difference(expected: &mut Value, actual: &mut Value, path: &mut Vec<String>, is_excused: &mut dyn FnMut(&[String], &Value, &Value) -> bool) -> Option<Difference> {
+fn first_difference(
+    expected: &mut Value,
+    actual: &mut Value,
+    path: &mut Vec<String>,
+    is_excused: &mut dyn FnMut(&[String], &Value, &Value) -> bool,
+) -> Option<Difference> {
     if path.last().is_some_and(|key| key == "hits") {
         untie(expected, actual);
     }
@@ -96,7 +105,11 @@ fn first_difference(expected: &mut Value, actual: &mut Value, path: &mut Vec<Str
         (Value::Array(expected), Value::Array(actual)) if expected.len() == actual.len() => {
             expected.iter_mut().zip(actual).enumerate().find_map(|(n, (a, b))| within(n.to_string(), a, b))
         }
-        (expected, actual) if expected == actual || are_close(expected, actual, path) || is_excused(path, expected, actual) => None,
+        (expected, actual)
+            if expected == actual || are_close(expected, actual, path) || is_excused(path, expected, actual) =>
+        {
+            None
+        }
         (expected, actual) => {
             let last = path.iter().rfind(|key| key.parse::<f64>().is_err());
             Some(Difference {

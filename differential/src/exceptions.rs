@@ -46,12 +46,16 @@ const EXCEPTIONS: &[Exception] = &[
     }),
     ("it types terms of an unsigned_long as ulterms, which Elasticsearch's clients do not know", |it| {
         let lone = |reply: &Value, kind| reply == ABSENT && it.path.last().is_some_and(|key| key.starts_with(kind));
-        (lone(it.ostraca, "ulterms#") || lone(it.opensearch, "lterms#")) && it.names(|field| field.type_name() == "unsigned_long")
+        (lone(it.ostraca, "ulterms#") || lone(it.opensearch, "lterms#"))
+            && it.names(|field| field.type_name() == "unsigned_long")
     }),
     ("it sorts by a sum of integers in 32 bits, so its value for none is another", |it| {
         let ends = [(i32::MIN, i64::MIN), (i32::MAX, i64::MAX)];
-        it.within("sort") && it.has("sum") && ends.iter().any(|(short, long)| it.opensearch == short && it.ostraca == long)
+        it.within("sort")
+            && it.has("sum")
+            && ends.iter().any(|(short, long)| it.opensearch == short && it.ostraca == long)
     }),
+    ("it throws on geo_bounds in an empty bucket", |it| it.has("geo_bounds") && it.threw("array_index_out_of_bounds")),
 ];
 
 /// Stands for a member that one reply lacks.

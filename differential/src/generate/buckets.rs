@@ -17,7 +17,12 @@ pub(super) const FAMILIES: &[Family] = &[
     aggregations("aggs.ip_range", |it| ranges(it, "ip_range", &[Kind::Ip])),
     aggregations("aggs.filter", |it| it.parent("filter", it.filter())),
     aggregations("aggs.filters", filters),
-    aggregations("aggs.missing", |it| it.parent("missing", json!({"field": it.dice.choose(it.fields(COLUMNS).filter(|field| field.may_lack()))?.name}))),
+    aggregations("aggs.missing", |it| {
+        it.parent(
+            "missing",
+            json!({"field": it.dice.choose(it.fields(COLUMNS).filter(|field| field.may_lack()))?.name}),
+        )
+    }),
     aggregations("aggs.global", |it| it.parent("global", json!({})).filter(|_| it.depth == 0)),
     aggregations("aggs.nested", |it| {
         Maker { nested: true, ..it }.parent("nested", json!({"path": "c"})).filter(|_| !it.nested)
@@ -66,9 +71,9 @@ impl Maker<'_> {
     fn ranking(self, mut options: Value) -> Value {
         options["size"] = self.dice.int(1..=6).into();
         match self.world.is_split_alike() {
- true => options = self.dice.with(options, json!({"shard_size": [6, 10_000]})),
- false => options["shard_size"] = 10_000.into(),
-}
+            true => options = self.dice.with(options, json!({"shard_size": [6, 10_000]})),
+            false => options["shard_size"] = 10_000.into(),
+        }
         self.dice.with(options, json!({"min_doc_count": [2], "show_term_doc_count_error": [true]}))
     }
 
@@ -107,7 +112,9 @@ fn composite(it: Maker) -> Option<Value> {
     let (mut sources, mut after) = (Vec::new(), json!({}));
     for name in ["x", "y", "z"].into_iter().take(it.dice.int(1..=3) as usize) {
         // OpenSearch counts a document again for each of its numbers that gives the same key.
-        let field = it.dice.choose(it.fields(COLUMNS).filter(|it| it.is_single() || matches!(it.kind, Kind::Keyword | Kind::Ip)))?;
+        let field = it
+            .dice
+            .choose(it.fields(COLUMNS).filter(|it| it.is_single() || matches!(it.kind, Kind::Keyword | Kind::Ip)))?;
         after[name] = field.value(it.dice);
         let (kind, options) = match field.kind {
             Kind::Whole | Kind::Real if it.dice.one_in(2) => {
@@ -157,7 +164,8 @@ fn date_histogram(it: Maker) -> Option<Value> {
 /// a document with several dates would count once for each fine bucket.
 fn auto_date_histogram(it: Maker) -> Option<Value> {
     let optional = json!({"buckets": [1, 3, 25, 45], "minimum_interval": ["hour", "day", "month"], "time_zone": ZONES});
-    let options = it.dice.with(it.reading(it.field(&[Kind::Date]).filter(|field| field.is_single())?, json!({})), optional);
+    let options =
+        it.dice.with(it.reading(it.field(&[Kind::Date]).filter(|field| field.is_single())?, json!({})), optional);
     Maker { depth: 2, ..it }.parent("auto_date_histogram", options)
 }
 

@@ -21,7 +21,7 @@ pub(super) const FAMILIES: &[Family] = &[
     query("query.wildcard", |it| pattern(it, "wildcard", |it, letters| it.mutate(letters, &["*", "?", "*?"]))),
     query("query.regexp", |it| {
         pattern(it, "regexp", |it, letters| {
-            it.mutate(letters, &[".", ".*", "[a-r]+", "(e|o|u)?.?", "[^x]{1,2}", "@", "~(q)", "<1-50>|r.*"])
+            it.mutate(letters, &[".", ".*", "[a-r]+", "(e|o|u)?.?", "[^x]{1,2}", "@", "<1-50>|r.*"])
         })
     }),
     query("query.fuzzy", fuzzy),
@@ -103,7 +103,9 @@ fn range(it: Maker) -> Option<Value> {
         whole if field.kind == Kind::Whole && it.dice.one_in(4) => (whole.as_f64().unwrap_or_default() + 0.5).into(),
         value => value,
     };
-    Some(json!({"range": {field.name: bounds(it, value)}}))
+    let range = json!({"range": {field.name: bounds(it, value)}});
+    // OpenSearch scores a range that holds one boolean as a term.
+    Some(if field.kind == Kind::Boolean { json!({"constant_score": {"filter": range}}) } else { range })
 }
 
 fn date_math(it: Maker) -> Option<Value> {

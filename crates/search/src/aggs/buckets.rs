@@ -2,7 +2,7 @@
 
 use super::collector::{Block, Collectors, Scope, Slot};
 use super::order::SortValue;
-use super::part::{Bucket, Key, Part};
+use super::part::{Bucket, BucketList, Key, Part};
 use super::source::Values;
 use super::table::{Entry, Table};
 use super::{Aggregations, Result};
@@ -141,7 +141,16 @@ impl<'a> Buckets<'a> {
         let Some(slot) = slot else { return Ok(Bucket { key, docs: 0, children: Vec::new() }) };
         let children = self.children.parts(slot)?;
         self.scope.budget.spend(children.iter().map(Part::heap_bytes).sum())?;
-        Ok(Bucket { key, docs: self.table.entries()[slot as usize].docs.into(), children })
+        Ok(Bucket { key, docs: self.table.entries().get(slot as usize).map_or(0, |entry| entry.docs.into()), children })
+    }
+
+    /// The owner's bucket for each of the keys up to `count`. Empty ones have sub-aggregations too, in which a `terms`
+    /// with `min_doc_count: 0` lists its terms.
+    pub(super) fn export_places(&self, owner: Slot, count: usize) -> Result<Part> {
+        let vacant = self.table.entries().len() as Slot;
+        let slots = (0..count as u64).map(|place| (place, self.table.find(owner, place).unwrap_or(vacant)));
+        let buckets = slots.map(|(place, slot)| self.export(Some(slot), Key::Whole(place as i64)));
+        Ok(Part::Buckets(BucketList { buckets: buckets.collect::<Result<_>>()?, other_docs: 0 }))
     }
 
     fn sort_by_owner(&mut self) {

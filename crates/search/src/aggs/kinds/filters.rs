@@ -11,7 +11,7 @@ use crate::aggs::buckets::Buckets;
 use crate::aggs::collector::{Block, Collector, Scope, Slot};
 use crate::aggs::field::FieldType;
 use crate::aggs::matches::Matches;
-use crate::aggs::part::{Key, Part};
+use crate::aggs::part::Part;
 use crate::aggs::reply::Level;
 use crate::aggs::source::Values;
 use crate::aggs::{Aggregations, Result, series};
@@ -120,6 +120,6 @@ impl Collector for FiltersCollector<'_> {
     }
 
     fn part(&self, owner: Slot) -> Result<Part> {
-        series::part(&self.buckets, owner, |place| Key::Whole(place as i64))
+        self.buckets.export_places(owner, self.filters.len() + usize::from(self.has_other))
     }
 }

@@ -84,7 +84,7 @@ impl Definition for MultiTerms {
         };
         let label = |key: &Key| {
             let keys = key.parts().iter().zip(&fields).map(|(key, (_, common))| common.show(key, &TimeZone::UTC));
-let keys: Vec<_> = keys.collect();
+            let keys: Vec<_> = keys.collect();
             let texts: Vec<_> =
                 keys.iter().map(|key| key.as_str().map_or_else(|| series::name_of(key), String::from)).collect();
             (keys.into(), Some(texts.join("|")))

@@ -9,7 +9,7 @@ use super::{Definition, Layout};
 use crate::aggs::buckets::Buckets;
 use crate::aggs::collector::{Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
-use crate::aggs::part::{Key, Part};
+use crate::aggs::part::Part;
 use crate::aggs::reply::Level;
 use crate::aggs::source::{Source, Values};
 use crate::aggs::{Aggregations, Result, series};
@@ -177,6 +177,6 @@ impl Collector for RangeCollector<'_> {
     }
 
     fn part(&self, owner: Slot) -> Result<Part> {
-        series::part(&self.buckets, owner, |place| Key::Whole(place as i64))
+        self.buckets.export_places(owner, self.ranges.len())
     }
 }

@@ -197,7 +197,10 @@ fn a_refusal_names_its_cause() {
         (json!({"histogram": {"field": "n", "interval": 1, "hard_bounds": {"min": 2, "max": 1}}}), "[hard_bounds.min]"),
         (json!({"missing": {"field": "k"}, "aggs": {"g": {"global": {}}}}), "below [missing]"),
         (json!({"ip_range": {"field": "k", "ranges": [{}]}}), "addresses"),
-        (json!({"global": {}, "aggs": {"s": {"stats": {"field": "n"}}, "m": {"max_bucket": {"buckets_path": "s"}}}}), "[s]"),
+        (
+            json!({"global": {}, "aggs": {"s": {"stats": {"field": "n"}}, "m": {"max_bucket": {"buckets_path": "s"}}}}),
+            "[s]",
+        ),
         (deep, "[32]"),
     ];
     for (aggregation, cause) in cases {
