@@ -52,7 +52,7 @@ pub(crate) struct Destination {
     pub(crate) named: Named,
     /// That of the index, which items show even if they came through an alias.
     name: Arc<str>,
-    routing_required: bool,
+    mapping: Arc<mapping::Mapping>,
 }
 
 impl Destination {
@@ -61,7 +61,7 @@ impl Destination {
             return Err(Kind::IllegalArgument.because("if _id is specified it must not be empty"));
         }
         let routing = self.named.routing(routing)?;
-        if self.routing_required && routing.is_none() {
+        if self.mapping.routing_required() && routing.is_none() {
             let reason = format!("routing is required for [{}]/[{id}]", self.name);
             return Err(Kind::RoutingMissing.because(reason));
         }
@@ -78,7 +78,7 @@ struct Batch {
     /// Where in the request each one stands.
     positions: Vec<usize>,
     /// What to show of the documents that updates return, by their place in the batch.
-    shown: HashMap<u32, Arc<SourceFilter>>,
+    shown: HashMap<u32, SourceFilter>,
     wanted_copies: u32,
 }
 
@@ -111,8 +111,8 @@ impl Coordinator {
     }
 
     pub(crate) fn destination(&self, named: Named) -> Result<Destination> {
-        let routing_required = self.cluster.mapping(named.index.id)?.routing_required();
-        Ok(Destination { name: named.index.name.as_str().into(), routing_required, named })
+        let mapping = self.cluster.mapping(named.index.id)?;
+        Ok(Destination { name: named.index.name.as_str().into(), mapping, named })
     }
 
     /// Finds or creates each index that the operations name. Only a document for it creates one.
@@ -172,7 +172,8 @@ fn group(
             });
             let routing = routing.or_else(|| Some(destination.named.routing(None).ok()??.to_owned()));
             batch.positions.push(items.len());
-            batch.shown.extend(shown.flatten().map(|shown| (batch.writes.len() as u32, shown)));
+            let shown = shown.flatten().map(|shown| shown.within(&destination.mapping).into_owned());
+            batch.shown.extend(shown.map(|shown| (batch.writes.len() as u32, shown)));
             batch.writes.push(Write { id: id.clone(), routing, source, condition, update });
             Ok(())
         });
@@ -194,6 +195,7 @@ impl Batch {
                 for (place, source) in sources {
                     let mut shown = Vec::new();
                     if let Ok(applied) = &mut items[self.positions[place as usize]].result
+                        && self.shown[&place].is_enabled()
                         && self.shown[&place].write(&source, &mut shown).is_ok()
                     {
                         applied.source = Some(shown.into());

@@ -114,7 +114,7 @@ impl Basis {
     pub(crate) fn similarity(&self, name: &str) -> Option<Similarity> {
         match name {
             _ if self.similarities.contains_key(name) => self.similarities.get(name).copied(),
-            "default" | "BM25" => Some(Similarity::default()),
+            "default" | "BM25" | "LegacyBM25" => Some(Similarity::default()),
             "boolean" => Some(Similarity::Boolean),
             _ => None,
         }
@@ -125,7 +125,7 @@ impl Similarity {
     fn define(name: &str, options: &Value) -> Result<Self, Error> {
         let refuse = |problem: String| Error::Value(format!("similarity [{}] {problem}", preview(name)));
         let mut similarity = match options["type"].as_str() {
-            Some("BM25") => Self::default(),
+            Some("BM25" | "LegacyBM25") => Self::default(),
             Some("boolean") => Self::Boolean,
             Some(other) => return Err(refuse(format!("has the unsupported type [{}]", preview(other)))),
             None => return Err(refuse("needs a [type]".to_owned())),

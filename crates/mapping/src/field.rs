@@ -151,8 +151,13 @@ impl Field {
     }
 
     /// Whether its type lets a similarity score its terms. If not, each scores its boost.
-    pub fn is_scored(&self) -> bool {
+    fn is_scored(&self) -> bool {
         !matches!(self.type_name, "match_only_text" | "wildcard" | "constant_keyword")
+    }
+
+    /// The user's own labels.
+    pub fn meta(&self) -> Option<&Map<String, Value>> {
+        self.parameters.get("meta")?.as_object()
     }
 
     /// Whether it is a multi-field that the type of another brings along.

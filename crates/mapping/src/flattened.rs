@@ -20,6 +20,18 @@ pub struct Key<'a> {
     pub prefix: String,
 }
 
+impl Key<'_> {
+    /// The term for one of its values.
+    pub fn term(&self, value: &str) -> Vec<u8> {
+        [self.prefix.as_bytes(), value.as_bytes()].concat()
+    }
+
+    /// The least term above all of its own.
+    pub fn end(&self) -> Vec<u8> {
+        [&self.prefix.as_bytes()[..self.prefix.len() - 1], &[1]].concat()
+    }
+}
+
 impl Mapping {
     /// The key that `name` stands for, if it goes on past a flattened field or an alias of one.
     pub fn flattened_key(&self, name: &str) -> Option<Key<'_>> {

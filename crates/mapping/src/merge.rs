@@ -8,6 +8,7 @@ use crate::date::DateFormat;
 use crate::error::{Error, preview};
 use crate::field::{Field, Form, scalar_text};
 use crate::parameters::{self, Parameters, flag, strings, type_change};
+use crate::source::SourceRules;
 use crate::template::Template;
 use crate::tree::{Alias, Dynamic, Growth, Limits, Mapping, Node, Object, split_path};
 
@@ -44,7 +45,12 @@ impl Mapping {
                         merged.routing_required = self.fixed("_routing.required", self.routing_required, required)?;
                     }
                 }
-                "_source" if only_member(key, value, "enabled")?.is_none_or(|on| flag(on) == Some(true)) => {}
+                "_source" => {
+                    merged.source = SourceRules::parse(value)?;
+                    if merged.source != self.source && !self.is_blank() {
+                        return Err(Error::Conflict("cannot update [_source] of a mapping that is not empty".to_owned()));
+                    }
+                }
                 "dynamic_templates" => merged.templates = Template::parse_all(value, basis)?.into(),
                 _ => return Err(unsupported(key, "the root of a mapping")),
             }
@@ -52,10 +58,14 @@ impl Mapping {
         Ok(merged)
     }
 
+    fn is_blank(&self) -> bool {
+        *self == Self { basis: self.basis.clone(), ..Self::default() }
+    }
+
     /// Reads a flag that can be chosen only as long as nothing is mapped.
     fn fixed(&self, key: &str, current: bool, value: &Value) -> Result<bool, Error> {
         let wanted = read_flag(key, value)?;
-        if wanted != current && *self != (Self { basis: self.basis.clone(), ..Self::default() }) {
+        if wanted != current && !self.is_blank() {
             return Err(Error::Conflict(format!("cannot update parameter [{key}] from [{current}] to [{wanted}]")));
         }
         Ok(wanted)

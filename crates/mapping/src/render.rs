@@ -22,6 +22,7 @@ impl Mapping {
         let own = [
             ("_meta", self.meta.clone().map(Value::from)),
             ("_routing", self.routing_required.then(|| json!({ "required": true }))),
+            ("_source", self.source.to_json()),
             (
                 "dynamic_templates",
                 (!self.templates.is_empty()).then(|| self.templates.iter().map(|each| each.json.clone()).collect()),

@@ -14,6 +14,7 @@ use crate::error::{Error, preview};
 use crate::field::{Field, FieldId, Form};
 use crate::nested::Nesting;
 use crate::parameters::Parameters;
+use crate::source::SourceRules;
 use crate::template::Template;
 
 /// No setting lifts the depth past this. Each level is two in the mapping's JSON, and many readers stop at 128.
@@ -60,6 +61,9 @@ pub struct Mapping {
     pub(crate) numeric_detection: Option<bool>,
     pub(crate) templates: Arc<[Template]>,
     pub(crate) routing_required: bool,
+    pub(crate) source: SourceRules,
+    /// Whether any field has `ignore_malformed`.
+    pub(crate) may_ignore: bool,
     pub(crate) meta: Option<Map<String, Value>>,
 }
 
@@ -203,6 +207,10 @@ impl Mapping {
 
     pub fn is_object(&self, path: &str) -> bool {
         matches!(self.root.descend(path), Some((Node::Object(_), _)))
+    }
+
+    pub fn source_rules(&self) -> &SourceRules {
+        &self.source
     }
 
     pub fn routing_required(&self) -> bool {

@@ -2,13 +2,16 @@
 //!
 //! The mapping may have changed since, so what does not fit it now is passed over.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
-use crate::analyze::{Target, resolve_fully};
+use crate::analyze::{Analysis, Target, resolve_fully};
+use crate::analyzed::{Analyzed, Entry};
 use crate::completion;
 use crate::date::DateFormat;
 use crate::error::Error;
-use crate::field::{Field, FieldKind, Form};
+use crate::field::{Field, FieldId, FieldKind, Form};
 use crate::flattened;
 use crate::geo::Point;
 use crate::index::text_of;
@@ -16,6 +19,19 @@ use crate::json::{Reader, Scalar, Scratch, Shape};
 use crate::tree::{Dynamic, Mapping, Object};
 
 impl Mapping {
+    /// The names of the fields in which `source` has a malformed value that is ignored, in order.
+    pub fn ignored_fields(&self, source: &[u8]) -> BTreeSet<String> {
+        let mut analyzed = Analyzed::default();
+        if !self.may_ignore || self.analyze(source, None, &mut analyzed) != Ok(Analysis::Complete) {
+            return BTreeSet::new();
+        }
+        let names = analyzed.document(0).filter_map(|entry| match entry {
+            Entry::Keyword(FieldId::IGNORED, name) => Some(String::from_utf8_lossy(name).into_owned()),
+            _ => None,
+        });
+        names.collect()
+    }
+
     /// Visits the text of each value of each field and multi-field, in the order of the source. A field also
     /// has the values that are copied to it. A flattened one has its JSON, and its hidden half the terms.
     pub fn for_each_value(&self, source: &[u8], mut visit: impl FnMut(&Field, &str)) -> Result<(), Error> {

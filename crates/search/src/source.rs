@@ -2,7 +2,9 @@
 //!
 //! What is kept is copied as it was sent, so numbers keep their digits and keys their order.
 
-use mapping::Members;
+use std::borrow::Cow;
+
+use mapping::{Mapping, Members};
 use model::wildcard;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -20,6 +22,8 @@ pub struct SourceFilter {
     /// Empty for everything.
     includes: Patterns,
     excludes: Patterns,
+    /// What the mapping lets replies show, if not everything.
+    allowed: Option<Box<Self>>,
 }
 
 impl SourceFilter {
@@ -60,7 +64,19 @@ impl SourceFilter {
             Some("true") => includes,
             names => includes.or(names),
         };
-        Ok(Some(Self { disabled: false, includes: list(includes)?, excludes: list(excludes)? }))
+        Ok(Some(Self { disabled: false, includes: list(includes)?, excludes: list(excludes)?, allowed: None }))
+    }
+
+    /// This filter, for the documents of an index whose mapping may hide more.
+    pub fn within(&self, mapping: &Mapping) -> Cow<'_, Self> {
+        let rules = mapping.source_rules();
+        if !rules.restrict() {
+            return Cow::Borrowed(self);
+        }
+        let [includes, excludes] =
+            [&rules.includes, &rules.excludes].map(|names| Patterns::of(names.iter().map(String::as_str)));
+        let allowed = Some(Box::new(Self { includes, excludes, ..Self::default() }));
+        Cow::Owned(Self { disabled: self.disabled || rules.disabled, allowed, ..self.clone() })
     }
 
     pub fn is_enabled(&self) -> bool {
@@ -74,6 +90,11 @@ impl SourceFilter {
 
     /// The same for the object that a source has at `path`.
     pub(crate) fn write_part(&self, path: &str, source: &[u8], out: &mut Vec<u8>) -> Result<(), Error> {
+        let mut allowed = Vec::new();
+        let source = match &self.allowed {
+            Some(filter) => filter.write(source, &mut allowed).map(|()| &allowed[..])?,
+            None => source,
+        };
         if self.includes.0.is_empty() && self.excludes.0.is_empty() {
             out.extend_from_slice(source);
             return Ok(());
@@ -92,8 +113,12 @@ impl Patterns {
         if names.clone().count() > MAX_PATTERNS {
             return Err(Error::IllegalArgument(format!("[_source] takes at most {MAX_PATTERNS} names")));
         }
+        Ok(Self::of(names))
+    }
+
+    fn of<'a>(names: impl Iterator<Item = &'a str>) -> Self {
         let names = names.map(str::trim).filter(|name| !name.is_empty());
-        Ok(Self(names.flat_map(|name| [name.to_owned(), format!("{name}.*")]).collect()))
+        Self(names.flat_map(|name| [name.to_owned(), format!("{name}.*")]).collect())
     }
 
     fn parse(json: &Value) -> Result<Self, Error> {

@@ -7,7 +7,7 @@ use axum::extract::State;
 use mapping::{Field, Mapping};
 use model::{Kind, wildcard};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::List;
 use crate::Node;
@@ -20,6 +20,8 @@ const MAX_PATTERNS: usize = 1024;
 pub(super) struct CapsParams {
     fields: Vec<String>,
     include_unmapped: bool,
+    /// If any are given, only fields of these types are shown.
+    types: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -29,16 +31,21 @@ pub(super) struct CapsRequest {
 }
 
 /// A field in one index.
-#[derive(Clone, Copy)]
 struct Caps {
     type_name: &'static str,
     searchable: bool,
     aggregatable: bool,
+    meta: Map<String, Value>,
 }
 
 impl Caps {
+    fn of(field: &Field) -> Self {
+        let meta = field.meta().cloned().unwrap_or_default();
+        Self { type_name: family(field), searchable: field.indexed || field.doc_values, aggregatable: field.doc_values, meta }
+    }
+
     fn none(type_name: &'static str) -> Self {
-        Self { type_name, searchable: false, aggregatable: false }
+        Self { type_name, searchable: false, aggregatable: false, meta: Map::new() }
     }
 }
 
@@ -55,7 +62,9 @@ pub(super) async fn describe(
     let mut fields = BTreeMap::<String, BTreeMap<&str, Caps>>::new();
     for index in &indices {
         for (name, caps) in of_mapping(&*node.coordinator.cluster().mapping(index.id)?, &patterns) {
-            fields.entry(name).or_default().insert(&index.name, caps);
+            if params.types.is_empty() || params.types.iter().any(|wanted| wanted == caps.type_name) {
+ fields.entry(name).or_default().insert(&index.name, caps);
+}
         }
     }
     let names: Vec<_> = indices.iter().map(|index| index.name.as_str()).collect();
@@ -76,15 +85,17 @@ fn of_mapping(mapping: &Mapping, patterns: &[String]) -> BTreeMap<String, Caps> 
         let is_wanted = |name| patterns.iter().any(|pattern| wildcard::matches(pattern, name));
         let wanted = is_wanted(name);
         if wanted {
-            let searchable = field.indexed || field.doc_values;
-            found
-                .insert(name.to_owned(), Caps { type_name: family(field), searchable, aggregatable: field.doc_values });
+            found.insert(name.to_owned(), Caps::of(field));
         }
+        let type_of = |path| if mapping.nested(path).is_some() { "nested" } else { "object" };
         found.extend(
             objects
                 .filter(|path| wanted || is_wanted(path))
                 .map(|path| (path.to_owned(), Caps::none(mapping.nested(path).map_or("object", |_| "nested")))),
         );
+    }
+    for (name, key) in patterns.iter().filter(|name| !name.contains('*')).filter_map(|name| Some((name, mapping.flattened_key(name)?))) {
+        found.insert(name.clone(), Caps::of(key.field));
     }
     found
 }
@@ -118,6 +129,13 @@ fn by_type(by_index: &BTreeMap<&str, Caps>) -> Value {
             if (1..all.len()).contains(&lacking.len()) {
                 described[format!("non_{ability}_indices")] = json!(lacking);
             }
+        }
+        let mut meta = BTreeMap::<_, BTreeSet<_>>::new();
+        for (key, value) in by_index.values().filter(|caps| caps.type_name == type_name).flat_map(|caps| &caps.meta) {
+            meta.entry(key).or_default().extend(value.as_str());
+        }
+        if !meta.is_empty() {
+            described["meta"] = json!(meta);
         }
         if types.len() > 1 {
             described["indices"] = json!(all);

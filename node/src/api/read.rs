@@ -7,6 +7,7 @@ use axum::http::StatusCode;
 use cluster::Found;
 use coordinator::{Lookup, VersionType};
 use futures::StreamExt;
+use mapping::Mapping;
 use model::{Failure, Kind};
 use search::{Selection, SourceFilter, Wanted as WantedField};
 use serde::Deserialize;
@@ -66,14 +67,37 @@ impl View {
         })
     }
 
-    fn write_stored(&self, node: &Node, index: &str, source: &[u8], out: &mut Vec<u8>) -> Result<(), Error> {
-        if self.stored.is_empty() {
+    /// Appends the members that follow a document's id. `own` takes the place of the filter of the request.
+    fn write(&self, node: &Node, index: &str, found: Option<&Found>, own: Option<&SourceFilter>, out: &mut Vec<u8>) -> Result<(), Error> {
+        let Some(Found { stamp, routing, source }) = found else {
+            out.raw(r#","found":false"#);
             return Ok(());
+        };
+        let mapping = mapping_of(node, index)?;
+        out.raw(r#","_version":"#).value(&stamp.version);
+        out.raw(r#","_seq_no":"#).value(&stamp.seq_no).raw(r#","_primary_term":"#).value(&stamp.term);
+        if let Some(routing) = routing {
+            out.raw(r#","_routing":"#).value(routing);
         }
-        let cluster = node.coordinator.cluster();
-        let id = cluster.state().index_named(index).ok_or_else(|| Failure::no_such_index(index))?.id;
-        Ok(Selection::new(&self.stored, &*cluster.mapping(id)?)?.write(source, None, out)?)
+        let ignored = mapping.ignored_fields(source);
+        if !ignored.is_empty() {
+            out.raw(r#","_ignored":"#).value(&ignored);
+        }
+        out.raw(r#","found":true"#);
+        let filter = own.unwrap_or(&self.source).within(&mapping);
+        if filter.is_enabled() {
+            filter.write(source, out.raw(r#","_source":"#))?;
+        }
+        if !self.stored.is_empty() {
+            Selection::new(&self.stored, &mapping)?.write(source, None, out)?;
+        }
+        Ok(())
     }
+}
+
+fn mapping_of(node: &Node, index: &str) -> Result<Arc<Mapping>, Failure> {
+    let cluster = node.coordinator.cluster();
+    cluster.mapping(cluster.state().index_named(index).ok_or_else(|| Failure::no_such_index(index))?.id)
 }
 
 impl ReadParams {
@@ -93,8 +117,7 @@ pub(super) async fn document(
     let found = node.coordinator.get(&mut lookup).await?;
     let mut out = Vec::new();
     open_document(&mut out, &lookup);
-    write_found(&mut out, found.as_ref(), &view.source)?;
-    found.iter().try_for_each(|found| view.write_stored(&node, &lookup.index, &found.source, &mut out))?;
+    view.write(&node, &lookup.index, found.as_ref(), None, &mut out)?;
     out.raw("}");
     Ok((if found.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND }, JsonBytes(out)))
 }
@@ -112,6 +135,10 @@ pub(super) async fn source(
     let found = node.coordinator.get(&mut lookup).await?;
     let missing = || Kind::NotFound.because(format_args!("Document not found [{}]/[{}]", lookup.index, lookup.id));
     let found = found.ok_or_else(missing)?;
+    let filter = filter.within(&*mapping_of(&node, &lookup.index)?);
+    if !filter.is_enabled() {
+        return Err(Kind::NotFound.because(format_args!("Source not found [{}]/[{}]", lookup.index, lookup.id)).into());
+    }
     let mut out = Vec::new();
     filter.write(&found.source, &mut out)?;
     Ok(JsonBytes(out))
@@ -119,23 +146,6 @@ pub(super) async fn source(
 
 fn open_document(out: &mut Vec<u8>, lookup: &Lookup) {
     out.raw(r#"{"_index":"#).value(&*lookup.index).raw(r#","_id":"#).value(&lookup.id);
-}
-
-fn write_found(out: &mut Vec<u8>, found: Option<&Found>, filter: &SourceFilter) -> Result<(), Error> {
-    let Some(Found { stamp, routing, source }) = found else {
-        out.raw(r#","found":false"#);
-        return Ok(());
-    };
-    out.raw(r#","_version":"#).value(&stamp.version);
-    out.raw(r#","_seq_no":"#).value(&stamp.seq_no).raw(r#","_primary_term":"#).value(&stamp.term);
-    if let Some(routing) = routing {
-        out.raw(r#","_routing":"#).value(routing);
-    }
-    out.raw(r#","found":true"#);
-    if filter.is_enabled() {
-        filter.write(source, out.raw(r#","_source":"#))?;
-    }
-    Ok(())
 }
 
 #[derive(Deserialize)]
@@ -218,11 +228,7 @@ pub(super) async fn many(
     while let Some((position, (lookup, outcome))) = outcomes.next().await {
         open_document(out.raw(if position == 0 { "" } else { "," }), lookup);
         match outcome {
-            Ok(found) => {
-                write_found(&mut out, found.as_ref(), filters[position].as_ref().unwrap_or(&view.source))?;
-                let index = &lookup.index;
-                found.iter().try_for_each(|found| view.write_stored(&node, index, &found.source, &mut out))?;
-            }
+            Ok(found) => view.write(&node, &lookup.index, found.as_ref(), filters[position].as_ref(), &mut out)?,
             Err(failure) => _ = Error(failure).write_member(out.raw(",")),
         }
         out.raw("}");

@@ -3,6 +3,8 @@
 mod light;
 mod porter;
 
+use std::borrow::Cow;
+
 use frostem::Algorithm;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -72,7 +74,13 @@ impl Stemmer {
         }
         match self {
             Self::Rules(stem) => stem(term),
-            Self::Snowball(algorithm) => *term = frostem::Stemmer::new(algorithm).stem(term).into_owned(),
+            Self::Snowball(algorithm) => {
+                if let Cow::Owned(stem) = frostem::Stemmer::new(algorithm).stem(term)
+                    && !stem.is_empty()
+                {
+                    *term = stem;
+                }
+            }
         }
     }
 }

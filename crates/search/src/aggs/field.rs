@@ -112,9 +112,13 @@ impl FieldOptions {
         }
     }
 
+    pub(super) fn flattened_key<'a>(&self, shard: &Shard<'a>) -> Option<mapping::FlattenedKey<'a>> {
+        shard.mapping.flattened_key(&self.name)
+    }
+
     pub(super) fn bind(&self, shard: &Shard) -> Result<Binding> {
         let mapped = |values| FieldType { values, mapped: true, conflicting: false, pattern: None };
-        let field = shard.mapping.field(&self.name);
+        let field = shard.mapping.field(&self.name).or_else(|| Some(self.flattened_key(shard)?.field));
         let (id, mut field_type) = match field {
             Some(field) => (Some(field.id), mapped(self.value_type(&field.kind, field.doc_values)?)),
             // As if no document had a value, and the index's name stood in.

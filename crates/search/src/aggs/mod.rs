@@ -18,6 +18,7 @@ mod decimal;
 mod distribution;
 mod field;
 mod filter;
+mod keyed;
 mod kinds;
 mod matches;
 mod memo;

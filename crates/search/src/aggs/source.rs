@@ -12,6 +12,7 @@ use tantivy::columnar::Cardinality;
 use super::Result;
 use super::collector::{BLOCK_DOCS, Block, Scope, Slot};
 use super::field::{Binding, FieldOptions, FieldType, ValueType};
+use super::keyed::Keyed;
 use super::ordinals::{self, Ordinals};
 use super::part::Key;
 pub(super) use super::values::Values;
@@ -21,6 +22,7 @@ pub(super) struct Source<'a> {
     /// By segment.
     columns: Vec<Option<&'a Column>>,
     recoding: Recoding<'a>,
+    keyed: Option<Keyed>,
     /// What stands in where a document has no value.
     missing: Option<u64>,
     /// The `missing` term, if no document holds it. It takes an ordinal, and those from there on move up by one.
@@ -86,7 +88,8 @@ impl<'a> Source<'a> {
             }
             _ => conversion.map_or(Recoding::None, Recoding::Converted),
         };
-        let mut source = Self { field_type, columns, recoding, missing: None, extra_term: None };
+        let keyed = options.flattened_key(&scope.shard).map(|key| Keyed::new(&key, segments));
+        let mut source = Self { field_type, columns, recoding, keyed, missing: None, extra_term: None };
         source.missing = missing.map(|key| match (source.find_stored(&key), key) {
             (Err(ordinal), Key::Bytes(term)) => source.extra_term.insert((ordinal, term)).0,
             (Ok(code) | Err(code), _) => code,
@@ -119,8 +122,8 @@ impl<'a> Source<'a> {
     /// Bounds on all that the source gives, if it gives anything.
     pub(super) fn range(&self) -> Option<RangeInclusive<u64>> {
         let ends = self.columns.iter().enumerate().flat_map(|(segment, column)| {
-            let mut ends =
-                column.iter().flat_map(|column| [column.min_value(), column.max_value()]).collect::<Vec<_>>();
+            let whole = column.map(|column| [column.min_value(), column.max_value()]);
+            let mut ends = self.keyed.as_ref().map_or(whole, |keyed| keyed.ends(segment)).map_or(Vec::new(), Vec::from);
             self.recode(segment, &mut ends);
             ends
         });
@@ -130,7 +133,7 @@ impl<'a> Source<'a> {
 
     /// The least and greatest value that the block can have, if each of its documents has exactly one.
     pub(super) fn bounds(&self, block: Block) -> Option<[u64; 2]> {
-        let column = self.columns[block.segment].filter(|column| column.get_cardinality() == Cardinality::Full)?;
+        let column = self.columns[block.segment].filter(|column| self.is_full(column))?;
         let zone = column.zones()[(block.docs.first()? / engine::ZONE_DOCS) as usize];
         let mut bounds = [zone.min, zone.max];
         self.recode(block.segment, &mut bounds);
@@ -152,7 +155,11 @@ impl<'a> Source<'a> {
     pub(super) fn term(&self, code: u64) -> Vec<u8> {
         match (&self.extra_term, &self.recoding) {
             (Some((ordinal, term)), _) if code == *ordinal => term.clone(),
-            (_, Recoding::Ordinals(ordinals)) => ordinals.term(code - u64::from(code > self.extra_ordinal())),
+            (_, Recoding::Ordinals(ordinals)) => {
+ let mut term = ordinals.term(code - u64::from(code > self.extra_ordinal()));
+ term.drain(..self.prefix().len().min(term.len()));
+ term
+}
             _ => Vec::new(),
         }
     }
@@ -161,7 +168,7 @@ impl<'a> Source<'a> {
     #[inline]
     pub(super) fn fingerprint(&self, code: u64) -> u64 {
         match (&self.extra_term, &self.recoding, self.numbers()) {
-            (Some((ordinal, term)), ..) if code == *ordinal => ordinals::hash(term),
+            (Some((ordinal, term)), ..) if code == *ordinal => ordinals::hash(&[self.prefix(), term].concat()),
             (_, Recoding::Ordinals(ordinals), _) => ordinals.hash(code - u64::from(code > self.extra_ordinal())),
             (.., Numbers::Plain) => code,
             (.., Numbers::Whole) => code::to_i64(code) as u64,
@@ -188,7 +195,10 @@ impl<'a> Source<'a> {
     /// Whether a document has a value, or gets the `missing` one.
     #[inline]
     pub(super) fn has_value(&self, segment: usize, doc: DocId) -> bool {
-        self.missing.is_some() || self.columns[segment].is_some_and(|column| column.index.has_value(doc))
+        self.missing.is_some() || self.columns[segment].is_some_and(|column| match &self.keyed {
+ Some(keyed) => !keyed.rows(segment, column, doc).is_empty(),
+ None => column.index.has_value(doc),
+})
     }
 
     /// What the source gives for `key`, unless that is a term which it never gives.
@@ -207,7 +217,7 @@ impl<'a> Source<'a> {
         while !rest.docs.is_empty() {
             values.clear();
             let taken = match self.columns[block.segment] {
-                Some(column) if column.get_cardinality() == Cardinality::Full => self.read_full(column, rest, values),
+                Some(column) if self.is_full(column) => self.read_full(column, rest, values),
                 Some(column) => self.read_sparse(column, rest, values),
                 None => self.read_absent(rest, values),
             };
@@ -252,7 +262,10 @@ impl<'a> Source<'a> {
         let mut lacking = Vec::new();
         let mut taken = 0;
         while taken < block.docs.len() && values.positions.len() < BLOCK_DOCS {
-            let rows = column.index.value_row_ids(block.docs[taken]);
+            let rows = match &self.keyed {
+ Some(keyed) => keyed.rows(block.segment, column, block.docs[taken]),
+ None => column.index.value_row_ids(block.docs[taken]),
+};
             let mut count = rows.len();
             if count == 0 && self.missing.is_some() {
                 // Any row will do: its value is overwritten.
@@ -296,6 +309,14 @@ impl<'a> Source<'a> {
         }
     }
 
+    fn is_full(&self, column: &Column) -> bool {
+        column.get_cardinality() == Cardinality::Full && self.keyed.is_none()
+    }
+
+    fn prefix(&self) -> &[u8] {
+        self.keyed.as_ref().map_or(&[], |keyed| &keyed.prefix)
+    }
+
     fn extra_ordinal(&self) -> u64 {
         self.extra_term.as_ref().map_or(u64::MAX, |(ordinal, _)| *ordinal)
     }
@@ -306,7 +327,7 @@ impl<'a> Source<'a> {
             (Key::Whole(value), _) => Ok(code::from_i64(*value)),
             (Key::Unsigned(code), _) => Ok(*code),
             (Key::Float(code), _) if self.field_type.values == ValueType::Float => Ok(*code),
-            (Key::Bytes(term), Recoding::Ordinals(ordinals)) => ordinals.find(term),
+            (Key::Bytes(term), Recoding::Ordinals(ordinals)) => ordinals.find(&[self.prefix(), term].concat()),
             _ => Err(0),
         }
     }

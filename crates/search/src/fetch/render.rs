@@ -1,18 +1,22 @@
 //! The JSON object of one hit.
 
-use engine::Sources;
+use std::borrow::Cow;
+
+use engine::{SegmentView, Sources};
+use mapping::FieldId;
 use tantivy::DocId;
 
 use super::object::Object;
 use super::step::steps;
 use super::{Fetched, Step, write_member};
 use crate::listing::Listing;
-use crate::{Error, Hit, Query, Shard};
+use crate::{Error, Hit, Query, Shard, SourceFilter};
 
 /// Renders the hits of one shard, which must come by ascending segment and document.
 pub(crate) struct Renderer<'a> {
     listing: &'a Listing,
     shard: Shard<'a>,
+    source: Cow<'a, SourceFilter>,
     /// Of the segment of the last hit, with its number.
     sources: Option<(usize, Sources<'a>)>,
     steps: Vec<Box<dyn Step + 'a>>,
@@ -25,7 +29,8 @@ impl<'a> Renderer<'a> {
         let mut opening = Vec::new();
         write_member(&mut opening, r#"{"_index":"#, &shard.index.name)?;
         let steps = steps(&listing.fields, query, shard)?;
-        Ok(Self { listing, shard: *shard, sources: None, steps, opening })
+        let source = listing.fields.source.within(shard.mapping);
+        Ok(Self { listing, shard: *shard, source, sources: None, steps, opening })
     }
 
     /// `number` is that of the document's segment.
@@ -57,12 +62,15 @@ impl<'a> Renderer<'a> {
         {
             write_member(out, r#","_routing":"#, &routing)?;
         }
-        if fields.source.is_enabled() {
+        if fields.id && object.is_none() {
+            write_ignored(segment, doc, out)?;
+        }
+        if self.source.is_enabled() {
             out.extend_from_slice(br#","_source":"#);
             let document = sources.get(segment.document(doc))?;
             match &object {
-                Some(object) => fields.source.write_part(object.path(), &object.json(document)?, out)?,
-                None => fields.source.write(document, out)?,
+                Some(object) => self.source.write_part(object.path(), &object.json(document)?, out)?,
+                None => self.source.write(document, out)?,
             }
         }
         let mut fetched = Fetched { segment, number, doc, sources, object };
@@ -74,4 +82,15 @@ impl<'a> Renderer<'a> {
         out.push(b'}');
         Ok(())
     }
+}
+
+/// Appends the names of the fields in which the document has a malformed value, if there are any.
+fn write_ignored(segment: &SegmentView, doc: DocId, out: &mut Vec<u8>) -> Result<(), Error> {
+    let Some(column) = segment.column(FieldId::IGNORED).filter(|column| column.index.has_value(doc)) else { return Ok(()) };
+    let names = column.values_for_doc(doc).filter_map(|ordinal| {
+        let mut name = Vec::new();
+        segment.dictionary(FieldId::IGNORED)?.term(ordinal, &mut name);
+        String::from_utf8(name).ok()
+    });
+    write_member(out, r#","_ignored":"#, &Vec::from_iter(names))
 }

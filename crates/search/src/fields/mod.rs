@@ -2,6 +2,8 @@
 //!
 //! Columns give them sorted, and without repeats of a term. The source gives them as they were written.
 
+mod unmapped;
+
 use std::collections::BTreeMap;
 
 use engine::SegmentView;
@@ -11,9 +13,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tantivy::DocId;
 
-use crate::Error;
 use crate::fetch::write_json;
 use crate::options::{Options, one_or_many};
+use crate::{Error, SourceFilter};
 
 const MAX_PATTERNS: usize = 1024;
 
@@ -23,6 +25,7 @@ pub struct Wanted {
     origin: Origin,
     pattern: String,
     format: Option<DateFormat>,
+    include_unmapped: bool,
 }
 
 /// The option that asks for a field. If several ask for one, the last of these wins.
@@ -34,10 +37,14 @@ pub(crate) enum Origin {
 }
 
 impl Wanted {
+    fn new(origin: Origin, pattern: String) -> Self {
+        Self { origin, pattern, format: None, include_unmapped: false }
+    }
+
     /// What `stored_fields` asks for with these names.
     pub fn stored(names: &[String]) -> Result<Vec<Self>, Error> {
         check_count("stored_fields", names.len())?;
-        Ok(names.iter().map(|name| Self { origin: Origin::Stored, pattern: name.clone(), format: None }).collect())
+        Ok(names.iter().map(|name| Self::new(Origin::Stored, name.clone())).collect())
     }
 
     pub(crate) fn parse(option: &str, origin: Origin, json: &Value) -> Result<Vec<Self>, Error> {
@@ -45,22 +52,23 @@ impl Wanted {
         check_count(option, items.len())?;
         let parse = |item: &Value| {
             if let Value::String(pattern) = item {
-                return Ok(Self { origin, pattern: pattern.clone(), format: None });
+                return Ok(Self::new(origin, pattern.clone()));
             }
             let mut options = Options::new(format!("an item of [{option}]"), item)?;
             let pattern = options.required_text("field")?;
             let format = options.string("format")?.map(DateFormat::parse).transpose()?;
-            options.word("include_unmapped", &["false"])?;
-            options.finish().map(|()| Self { origin, pattern, format })
+            let include_unmapped = origin == Origin::Source && options.flag("include_unmapped")? == Some(true);
+            options.finish().map(|()| Self { origin, pattern, format, include_unmapped })
         };
         items.iter().map(parse).collect()
     }
 
     /// A pattern passes over the fields that cannot be shown, and a name is refused for them.
     fn resolve<'a>(&'a self, mapping: &'a Mapping) -> Result<Vec<(&'a str, &'a Field)>, Error> {
-        let Self { origin, pattern, format } = self;
+        let Self { origin, pattern, format, .. } = self;
         let refusal = |problem: &str| Error::IllegalArgument(format!("the field [{pattern}] {problem}"));
         let mut fields = mapping.fields_like(pattern);
+        fields.extend(mapping.flattened_key(pattern).filter(|_| !pattern.contains('*')).map(|key| (pattern.as_str(), key.field)));
         let lacks_column = |field: &Field| *origin == Origin::DocValues && !field.doc_values;
         match fields[..] {
             _ if *origin == Origin::Stored => fields.retain(|(_, field)| field.stored),
@@ -87,12 +95,16 @@ pub struct Selection<'a> {
     mapping: &'a Mapping,
     from_columns: Vec<Chosen<'a>>,
     from_source: HashMap<FieldId, Vec<Chosen<'a>>>,
+    /// The patterns that also ask for what is not mapped.
+    unmapped: Vec<&'a str>,
 }
 
 struct Chosen<'a> {
     name: &'a str,
     field: &'a Field,
     wanted: &'a Wanted,
+    /// What the terms start with that belong to it, if it is a key of a flattened field.
+    prefix: String,
 }
 
 impl<'a> Selection<'a> {
@@ -101,11 +113,13 @@ impl<'a> Selection<'a> {
         for wanted in wanted {
             for (name, field) in wanted.resolve(mapping)? {
                 if by_name.get(name).is_none_or(|earlier| earlier.wanted.origin <= wanted.origin) {
-                    by_name.insert(name, Chosen { name, field, wanted });
+                    let prefix = mapping.flattened_key(name).map(|key| key.prefix).unwrap_or_default();
+ by_name.insert(name, Chosen { name, field, wanted, prefix });
                 }
             }
         }
-        let mut selection = Self { mapping, from_columns: Vec::new(), from_source: HashMap::default() };
+        let unmapped = wanted.iter().filter(|it| it.include_unmapped).map(|it| it.pattern.as_str()).collect();
+        let mut selection = Self { mapping, unmapped, from_columns: Vec::new(), from_source: HashMap::default() };
         for chosen in by_name.into_values() {
             if chosen.wanted.origin == Origin::DocValues
                 || mapping::is_metadata(chosen.name)
@@ -120,7 +134,17 @@ impl<'a> Selection<'a> {
     }
 
     pub(crate) fn needs_source(&self) -> bool {
-        !self.from_source.is_empty()
+        !self.from_source.is_empty() || !self.unmapped.is_empty()
+    }
+
+    /// Fails if `docvalue_fields` stands for more fields than `limit`.
+    pub(crate) fn within(self, limit: u32) -> Result<Self, Error> {
+        let count = self.from_columns.iter().filter(|chosen| chosen.wanted.origin == Origin::DocValues).count();
+        if count > limit as usize {
+            let reason = format!("[docvalue_fields] names {count} fields, and [index.max_docvalue_fields_search] allows {limit}");
+            return Err(Error::IllegalArgument(reason));
+        }
+        Ok(self)
     }
 
     /// Appends the member `fields` after a comma, if there is a value to show. Columns need the document's `place`.
@@ -129,12 +153,20 @@ impl<'a> Selection<'a> {
         if let Some((segment, doc)) = place {
             shown.extend(self.from_columns.iter().map(|chosen| (chosen.name, chosen.column_values(segment, doc))));
         }
-        if self.needs_source() {
-            self.mapping.for_each_value(source, |field, text| {
-                for Chosen { name, wanted, .. } in self.from_source.get(&field.id).into_iter().flatten() {
-                    shown.entry(name).or_default().extend(field.show_text(text, wanted.format.as_ref()));
-                }
-            })?;
+        // A stored field shows even if the mapping hides it in the source.
+        let (mut allowed, mut unmapped) = (Vec::new(), BTreeMap::new());
+        let allowed = if self.needs_source() && self.mapping.source_rules().restrict() {
+            let filter = SourceFilter::default().within(self.mapping).into_owned();
+            filter.write(if filter.is_enabled() { source } else { b"{}" }, &mut allowed)?;
+            self.read_source(source, |origin| origin == Origin::Stored, &mut shown)?;
+            self.read_source(&allowed, |origin| origin != Origin::Stored, &mut shown).map(|()| &allowed[..])?
+        } else {
+            self.read_source(source, |_| true, &mut shown).map(|()| source)?
+        };
+        if !self.unmapped.is_empty() {
+            let json = serde_json::from_slice(allowed).map_err(std::io::Error::from)?;
+            unmapped::gather(self.mapping, &self.unmapped, &mut String::new(), json, &mut unmapped);
+            shown.extend(unmapped.iter_mut().map(|(name, values)| (name.as_str(), std::mem::take(values))));
         }
         shown.retain(|_, values| !values.is_empty());
         if shown.is_empty() {
@@ -142,6 +174,19 @@ impl<'a> Selection<'a> {
         }
         out.extend_from_slice(br#","fields":"#);
         write_json(out, &shown)
+    }
+
+    fn read_source<'s>(&'s self, source: &[u8], admits: fn(Origin) -> bool, shown: &mut BTreeMap<&'s str, Vec<Value>>) -> Result<(), Error> {
+        if self.from_source.is_empty() {
+            return Ok(());
+        }
+        Ok(self.mapping.for_each_value(source, |field, text| {
+            for Chosen { name, wanted, prefix, .. } in self.from_source.get(&field.id).into_iter().flatten() {
+                if let Some(text) = text.strip_prefix(prefix).filter(|_| admits(wanted.origin)) {
+                    shown.entry(name).or_default().extend(field.show_text(text, wanted.format.as_ref()));
+                }
+            }
+        })?)
     }
 }
 
@@ -153,12 +198,12 @@ impl Chosen<'_> {
             (FieldKind::Keyword { .. } | FieldKind::Ip, Some(dictionary)) => {
                 let mut term = Vec::new();
                 dictionary.term(code, &mut term);
-                kind.print_term(&term).into()
+                Some(kind.print_term(term.strip_prefix(self.prefix.as_bytes())?).into())
             }
             // As in Elasticsearch, a column's floats show as doubles.
-            (FieldKind::Number(number), _) if !number.is_whole() => number.to_f64(code).into(),
-            _ => kind.show(code, self.wanted.format.as_ref()),
+            (FieldKind::Number(number), _) if !number.is_whole() => Some(number.to_f64(code).into()),
+            _ => Some(kind.show(code, self.wanted.format.as_ref())),
         };
-        codes.map(show).collect()
+        codes.filter_map(show).collect()
     }
 }
