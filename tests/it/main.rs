@@ -1,6 +1,7 @@
 //! Black-box tests: they start the `ostraca` binary on loopback, and speak HTTP to it.
 
 mod aggregations;
+mod analysis;
 mod api_server;
 mod bulk;
 #[cfg(target_os = "linux")]
@@ -13,6 +14,7 @@ mod durability;
 mod examples;
 #[cfg(target_os = "linux")]
 mod faults;
+mod flattened;
 mod formats;
 mod harness;
 mod jobs;

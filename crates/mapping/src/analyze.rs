@@ -61,6 +61,8 @@ pub(crate) enum Target<'m> {
     /// A dotted key has run into a nested object, and so stands for one of those that has only the rest of the key.
     Within(&'m Object, Dynamic, String),
     Field(&'m Field),
+    /// A dotted key has run into a flattened field, with this left of it.
+    Key(&'m Field, String),
     Ignored,
     Unmapped,
 }
@@ -93,6 +95,7 @@ fn resolve_parts<'m>(object: &'m Object, dynamic: Dynamic, key: &str) -> Result<
             Ok(Target::Within(inner, inner.dynamic.unwrap_or(dynamic), rest.to_owned()))
         }
         (Some((Node::Object(inner), rest)), _) => resolve(inner, inner.dynamic.unwrap_or(dynamic), rest),
+        (Some((Node::Field(field), rest)), _) if field.keyed().is_some() => Ok(Target::Key(field, rest.to_owned())),
         (Some((Node::Field(field), _)), _) => Err(not_an_object(field)),
         (Some((Node::Alias(alias), _)), _) => Err(not_writable(alias)),
         (None, Dynamic::Add) => Ok(Target::Unmapped),
@@ -134,6 +137,7 @@ impl Mapping {
     fn member_value(&self, reader: &mut Reader, target: Target, out: &mut Analyzed) -> Result<(), Stop> {
         match target {
             Target::Field(field) => self.field_value(reader, field, out),
+            Target::Key(field, key) => Ok(push_flattened(reader, field, key, out)?),
             Target::Object(inner, inherited) => self.object_value(reader, inner, inherited, out),
             Target::Within(inner, dynamic, key) => {
                 self.dotted_value(reader, inner, resolve(inner, dynamic, &key)?, out)
@@ -155,12 +159,9 @@ impl Mapping {
     }
 
     fn field_value(&self, reader: &mut Reader, field: &Field, out: &mut Analyzed) -> Result<(), Stop> {
-        let unfit = |cause: Error| unfit(field, &cause);
         match (reader.shape(), &field.form) {
-            _ if field.kind.is_structured() => Ok(push_structured(field, &reader.value()?, out).map_err(unfit)?),
-            (_, &Form::Flattened { depth_limit }) => {
-                Ok(push_flattened(reader, field, depth_limit, out).map_err(unfit)?)
-            }
+            _ if field.kind.is_structured() => Ok(push_structured(field, &reader.value()?, out).map_err(|cause| unfit(field, &cause))?),
+            (_, Form::Flattened { .. }) => Ok(push_flattened(reader, field, String::new(), out)?),
             (Shape::Scalar, form) => {
                 let value = reader.scalar()?;
                 if matches!(form, Form::Constant(None)) && value != Scalar::Null {

@@ -151,7 +151,7 @@ impl Field {
     }
 
     /// Whether its type lets a similarity score its terms. If not, each scores its boost.
-    fn is_scored(&self) -> bool {
+    pub fn is_scored(&self) -> bool {
         !matches!(self.type_name, "match_only_text" | "wildcard" | "constant_keyword")
     }
 

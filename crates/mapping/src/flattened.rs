@@ -3,7 +3,7 @@
 //! The field itself holds every value. A hidden one holds each again behind its dotted key and a zero, so the values
 //! of one key are a stretch of that field's dictionary.
 
-use crate::error::{Error, preview};
+use crate::error::Error;
 use crate::field::{Field, Form};
 use crate::json::{Reader, Scalar, Shape};
 use crate::tree::Mapping;
@@ -64,9 +64,6 @@ pub(crate) fn for_each_leaf(
         Shape::Object => reader.object(|reader, member| {
             let outer = key.len();
             key.extend([if outer == 0 { "" } else { "." }, reader.key(member)]);
-            if key[outer..].contains('\0') {
-                return Err(Error::Value(format!("the key [{}] holds a zero", preview(key).escape_debug())));
-            }
             for_each_leaf(reader, key, levels - 1, visit)?;
             key.truncate(outer);
             Ok(())

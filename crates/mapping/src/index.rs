@@ -95,13 +95,20 @@ impl Field {
     }
 }
 
-pub(crate) fn push_flattened(reader: &mut Reader, field: &Field, levels: u32, out: &mut Analyzed) -> Result<(), Error> {
-    let Some(keyed) = field.keyed().filter(|_| field.indexed || field.doc_values) else { return reader.skip() };
-    flattened::for_each_leaf(reader, &mut String::new(), levels, &mut |key, value| {
+/// Pushes the value that is next, which a flattened field has at `key`.
+#[inline(never)]
+pub(crate) fn push_flattened(reader: &mut Reader, field: &Field, mut key: String, out: &mut Analyzed) -> Result<(), Error> {
+    let keyed = field.keyed().filter(|_| field.indexed || field.doc_values);
+    let (Some(keyed), &Form::Flattened { depth_limit }) = (keyed, &field.form) else { return reader.skip() };
+    let pushed = flattened::for_each_leaf(reader, &mut key, depth_limit, &mut |key, value| {
         let Some(text) = text_of(field, value)? else { return Ok(()) };
+        if key.contains('\0') {
+            return Err(Error::Value(format!("the key [{}] holds a zero", preview(key).escape_debug())));
+        }
         out.push_keyword(field.id, text.as_bytes())?;
         out.push_keyword(keyed.id, flattened::term(key, text).as_bytes())
-    })
+    });
+    pushed.map_err(|cause| unfit(field, &cause))
 }
 
 /// Multi-fields get a point as its geohash, and an input as its text.

@@ -80,6 +80,7 @@ impl Mapping {
             Shape::Object if !object.disabled => {
                 reader.object(|reader, key| match resolve_fully(object, Dynamic::Ignore, reader.key(key)) {
                     Ok((Target::Field(field), _)) => self.visit_field(reader, field, visit),
+                    Ok((Target::Key(field, key), _)) => flattened_value(reader, field, key, visit),
                     Ok((Target::Object(inner, _), _)) => self.visit_object(reader, inner, visit),
                     _ => reader.skip(),
                 })
@@ -106,16 +107,24 @@ impl Mapping {
                 }
                 Ok(())
             }
-            (Shape::Object, Some(keyed)) => {
-                reader.look_ahead(Reader::raw)?.into_iter().for_each(|json| visit(field, json));
-                flattened::for_each_leaf(reader, &mut String::new(), u32::MAX, &mut |key, value| {
-                    text_of(field, value)
-                        .map(|text| text.into_iter().for_each(|it| visit(keyed, &flattened::term(key, it))))
-                })
-            }
+            (Shape::Object, Some(_)) => flattened_value(reader, field, String::new(), visit),
             _ => reader.skip(),
         }
     }
+}
+
+fn flattened_value(reader: &mut Reader, field: &Field, mut key: String, visit: &mut impl FnMut(&Field, &str)) -> Result<(), Error> {
+    let json = reader.raw()?;
+    let object = if key.is_empty() { json.to_owned() } else { format!("{{{}:{json}}}", Value::from(std::mem::take(&mut key))) };
+    visit(field, &object);
+    Reader::document(object.as_bytes(), &mut Scratch::default(), |reader| {
+        flattened::for_each_leaf(reader, &mut key, u32::MAX, &mut |key, value| {
+            if let Some((keyed, text)) = field.keyed().zip(text_of(field, value)?) {
+                visit(keyed, &flattened::term(key, text));
+            }
+            Ok(())
+        })
+    })
 }
 
 fn scalar_value(field: &Field, value: Scalar, visit: &mut impl FnMut(&Field, &str)) {

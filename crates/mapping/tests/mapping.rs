@@ -1,5 +1,7 @@
 //! Mappings and documents, through the crate's interface.
 
+use model::IndexDefaults;
+use model::settings::{IndexSettings, flatten};
 use ostraca_mapping::{Analysis, Analyzed, Entry, Error, FieldId, Limits, Mapping};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -21,7 +23,7 @@ fn show(mapping: &Mapping, analyzed: &Analyzed) -> String {
 /// Each as `field=value`, where a text is its tokens with their positions.
 fn show_entries<'a>(mapping: &Mapping, entries: impl Iterator<Item = Entry<'a>>) -> String {
     let mut fields = mapping.fields();
-    fields.extend(mapping.field("_routing"));
+    fields.extend(["_routing", "_ignored"].map(|name| mapping.field(name).unwrap()));
     let field = |id: FieldId| fields.iter().find(|field| field.id == id).unwrap();
     let entries = entries.map(|entry| match entry {
         Entry::Number(id, code) => format!("{}={}", field(id).name, field(id).kind.to_f64(code)),
@@ -186,6 +188,46 @@ fn a_merge_adds_fields_and_keeps_ids() {
     assert_eq!(new.to_json()["properties"]["clay"], json!({ "type": "keyword", "null_value": "none" }));
     assert_eq!(new.merge(&update, LIMITS).as_ref(), Ok(&new));
     assert_eq!(Mapping::from_stored(&new.to_stored()), Ok(new));
+}
+
+#[test]
+fn a_constant_is_in_every_document_once_the_first_has_brought_it() {
+    let definition = json!({ "kiln": { "type": "constant_keyword" }, "n": { "type": "long" } });
+    let open = mapped(definition.clone());
+    assert_eq!(entries(&open, r#"{"n":1}"#).unwrap(), "n=1");
+    assert!(entries(&open, r#"{"kiln":["east","west"]}"#).is_err());
+
+    let fixed = open.grow(br#"{"kiln":"east"}"#, LIMITS).unwrap();
+    assert_eq!(fixed.merge(&json!({ "properties": definition }), LIMITS).as_ref(), Ok(&fixed));
+    let fixed = Mapping::from_stored(&fixed.to_stored()).unwrap();
+    assert_eq!(entries(&fixed, r#"{"n":1}"#).unwrap(), "kiln=east n=1");
+    assert_eq!(entries(&fixed, r#"{"kiln":"east"}"#).unwrap(), "kiln=east");
+    assert!(entries(&fixed, r#"{"kiln":null}"#).is_err());
+}
+
+#[test]
+fn copies_and_ignored_names_leave_a_nested_object() {
+    let part = json!({ "n": { "type": "byte", "ignore_malformed": true, "copy_to": ["all", "parts.own"] } });
+    let mapping = mapped(json!({ "all": { "type": "text" }, "parts": { "type": "nested", "properties": part } }));
+    let expected = "{parts.n=1 parts.own=1} {parts.own=300} all=[1@0] _ignored=parts.n all=[300@101]";
+    assert_eq!(entries(&mapping, r#"{"parts":[{"n":1},{"n":300}]}"#).unwrap(), expected);
+}
+
+#[test]
+fn a_stored_mapping_analyses_as_the_settings_and_their_files_said() {
+    let analysis = json!({"analysis": {
+        "filter": { "few": { "type": "stop", "stopwords_path": "few.txt" } },
+        "analyzer": { "default": { "tokenizer": "whitespace", "filter": ["few", "reverse"] } },
+    }});
+    let settings = IndexSettings::new(IndexDefaults::CLUSTER, &flatten(&analysis).unwrap()).unwrap();
+    let types = json!({"properties": { "typed": { "type": "search_as_you_type" }, "any": { "type": "flattened" } }});
+    let first = Mapping::new(&settings, |_| Ok("# a comment\nof\n".to_owned())).unwrap().merge(&types, LIMITS).unwrap();
+    let stored = Mapping::from_stored(&first.to_stored()).unwrap();
+    assert_eq!(stored, first);
+    let expected = "t=[guJ@0 der@2] t.keyword=Jug of red of t=[x@104] t.keyword=x";
+    assert_eq!(entries(&stored, r#"{"t":["Jug of red of","x"]}"#).unwrap(), expected);
+    assert!(stored.to_json().get("_settings").is_none());
+    assert!(stored.merge(&first.to_stored()["mappings"], LIMITS).is_err());
 }
 
 #[test]

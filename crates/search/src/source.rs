@@ -92,7 +92,7 @@ impl SourceFilter {
     pub(crate) fn write_part(&self, path: &str, source: &[u8], out: &mut Vec<u8>) -> Result<(), Error> {
         let mut allowed = Vec::new();
         let source = match &self.allowed {
-            Some(filter) => filter.write(source, &mut allowed).map(|()| &allowed[..])?,
+            Some(filter) => filter.write_part(path, source, &mut allowed).map(|()| &allowed[..])?,
             None => source,
         };
         if self.includes.0.is_empty() && self.excludes.0.is_empty() {

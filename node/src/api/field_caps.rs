@@ -87,7 +87,6 @@ fn of_mapping(mapping: &Mapping, patterns: &[String]) -> BTreeMap<String, Caps> 
         if wanted {
             found.insert(name.to_owned(), Caps::of(field));
         }
-        let type_of = |path| if mapping.nested(path).is_some() { "nested" } else { "object" };
         found.extend(
             objects
                 .filter(|path| wanted || is_wanted(path))
