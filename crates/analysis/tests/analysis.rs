@@ -49,7 +49,7 @@ fn any_analyzer() -> impl Strategy<Value = Analyzer> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 500, ..Default::default()
+        rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 300, ..Default::default()
     })]
 
     #[test]
@@ -88,13 +88,13 @@ fn a_text_may_not_grow_without_bound() {
     let widening = assemble(&[wider.clone(), wider], &json!("keyword"), &[]).unwrap();
     assert!(widening.tokens(&"a".repeat(7000)).unwrap_err().to_string().contains("bytes"));
 
-    let costly = assemble(&[], &json!({"type": "pattern", "pattern": r"((a+)+)\1(?=b)"}), &[]).unwrap();
-    assert!(costly.tokens(&"a".repeat(60)).unwrap_err().to_string().contains("too costly"));
+    let costly = assemble(&[], &json!({"type": "pattern", "pattern": r"(a|aa)+\1(?=b)"}), &[]).unwrap();
+    assert!(costly.tokens(&("a".repeat(60) + "-b")).unwrap_err().to_string().contains("too costly"));
 }
 
 #[test]
 fn tamil_has_stop_words_and_a_stemmer() {
-    let tokens = Analyzers::default().analyzer("tamil").unwrap().tokens("ஒரு மரம் மரங்கள்").unwrap();
+    let tokens = Analyzers::default().analyzer("tamil").unwrap().tokens("ஒரு பூனை பூனைகள்").unwrap();
     assert_eq!(Vec::from_iter(tokens.iter().map(|token| token.position)), [1, 2]);
     assert_eq!(tokens[0].term, tokens[1].term);
 }

@@ -3,7 +3,7 @@
 //! It is stored with the mapping, so a replay of the log needs nothing but the mapping that the log holds.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use analysis::files::{self, Files};
 use analysis::{Analyzer, Analyzers};
@@ -15,6 +15,10 @@ use serde_json::{Map, Value};
 use crate::error::{Error, preview};
 use crate::field::scalar_text;
 use crate::tree::Mapping;
+
+/// Those that are in use. A mapping is decoded again for each field that it gains, and many indices have the same
+/// settings, but their synonyms are built and held once.
+static BUILT: Mutex<Vec<Weak<Basis>>> = Mutex::new(Vec::new());
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Basis {
@@ -74,7 +78,7 @@ impl Mapping {
     pub fn reloaded(&self, read: impl FnMut(&str) -> Result<String, Failure>) -> Result<Self, Failure> {
         let mut stored = self.basis.to_stored();
         files::fill(&mut stored.analysis, Files::Updateable, read)?;
-        Ok(Self::restore(Basis::new(stored, analysis::Limits::NONE)?, &self.to_stored())?)
+        Ok(Self::restore(Basis::shared(stored)?, &self.to_stored())?)
     }
 
     pub fn analyzers(&self) -> &Analyzers {
@@ -93,13 +97,30 @@ pub fn analysis_limits(settings: &IndexSettings) -> analysis::Limits {
 }
 
 impl Basis {
-    pub(crate) fn new(stored: Stored, limits: analysis::Limits) -> Result<Self, Error> {
+    fn new(stored: Stored, limits: analysis::Limits) -> Result<Self, Error> {
         let Stored { analysis, similarities, refuses_coercion, ignores_malformed } = stored;
         let analyzers = Analyzers::new(analysis, limits)?;
         if analyzers.defined("default").is_some_and(Analyzer::is_updateable) {
             return Err(Error::Value("the analyzer [default] may not have a filter that is [updateable]".to_owned()));
         }
         Ok(Self { analyzers, similarities, refuses_coercion, ignores_malformed })
+    }
+
+    /// Builds what was within the limits when it was stored, unless it is built already.
+    pub(crate) fn shared(stored: Stored) -> Result<Arc<Self>, Error> {
+        let built = || BUILT.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_same = |basis: &Arc<Self>| {
+            (&basis.similarities, basis.refuses_coercion, basis.ignores_malformed, basis.analyzers.definitions())
+                == (&stored.similarities, stored.refuses_coercion, stored.ignores_malformed, &stored.analysis)
+        };
+        if let Some(same) = built().iter().filter_map(Weak::upgrade).find(is_same) {
+            return Ok(same);
+        }
+        let basis = Arc::new(Self::new(stored, analysis::Limits::NONE)?);
+        let mut built = built();
+        built.retain(|other| other.strong_count() > 0);
+        built.push(Arc::downgrade(&basis));
+        Ok(basis)
     }
 
     pub(crate) fn to_stored(&self) -> Stored {

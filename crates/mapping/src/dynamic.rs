@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use foldhash::HashMap;
 use serde_json::json;
 
-use crate::analyze::{Target, resolve_fully};
+use crate::analyze::{Analysis, Target, resolve_fully};
 use crate::analyzed::Analyzed;
 use crate::date::DateFormat;
 use crate::error::Error;
@@ -44,8 +44,10 @@ impl Mapping {
         Reader::document(source, &mut Scratch::default(), read)?;
         grower.add_copies(&mut grown.root)?;
         let grown = grown.settle()?;
-        grown.analyze(source, None, &mut Analyzed::default())?;
-        Ok(grown)
+        match grown.analyze(source, None, &mut Analyzed::default())? {
+            Analysis::Complete => Ok(grown),
+            Analysis::Incomplete => Err(Error::Document("no type can be found for a field that a value needs".to_owned())),
+        }
     }
 }
 

@@ -142,6 +142,11 @@ impl Field {
         }
     }
 
+    /// Whether a query's text goes through [`search_analyzer`](Self::search_analyzer). If not, it is one value.
+    pub fn splits_queries(&self) -> bool {
+        matches!(self.kind, FieldKind::Text { .. }) || self.readers.search != self.readers.index
+    }
+
     pub fn has_positions(&self) -> bool {
         matches!(self.kind, FieldKind::Text { .. }) && self.detail == Detail::Positions
     }

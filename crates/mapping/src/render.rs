@@ -47,15 +47,15 @@ impl Mapping {
     }
 
     pub fn from_stored(stored: &Value) -> Result<Self, Error> {
-        let Some(basis) = stored["mappings"].get(BASIS) else { return Self::restore(Basis::default(), stored) };
+        let Some(basis) = stored["mappings"].get(BASIS) else { return Self::restore(Arc::default(), stored) };
         let basis =
             Deserialize::deserialize(basis).map_err(|error| Error::Definition(format!("[{BASIS}]: {error}")))?;
-        Self::restore(Basis::new(basis, analysis::Limits::NONE)?, stored)
+        Self::restore(Basis::shared(basis)?, stored)
     }
 
-    pub(crate) fn restore(basis: Basis, stored: &Value) -> Result<Self, Error> {
+    pub(crate) fn restore(basis: Arc<Basis>, stored: &Value) -> Result<Self, Error> {
         let definition = as_object(&stored["mappings"], "mappings")?.iter().filter(|(key, _)| *key != BASIS);
-        let mut mapping = Self { basis: Arc::new(basis), ..Self::default() }.merged(definition, Limits::NONE)?;
+        let mut mapping = Self { basis, ..Self::default() }.merged(definition, Limits::NONE)?;
         let names = stored["fields"].as_array().into_iter().flatten().map(Value::as_str);
         let ids = names.zip(FieldId::FIRST_MAPPED.0..).filter_map(|(name, id)| Some((name?, FieldId(id)))).collect();
         mapping.root.renumber(&ids)?;
