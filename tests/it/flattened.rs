@@ -13,7 +13,8 @@ fn node_with_labels() -> Node {
     let mut random = fastrand::Rng::with_seed(1);
     for batch in 0..3 {
         let documents = (0..20).map(|n| {
-            let mut values = || Vec::from_iter((0..random.usize(..3)).map(|_| ["", "a", "ab", "b", "c"][random.usize(..5)]));
+            let mut values =
+                || Vec::from_iter((0..random.usize(..3)).map(|_| ["", "a", "ab", "b", "c"][random.usize(..5)]));
             let labels = json!({"j": values(), "k": values(), "kk": values(), "l": {"m": values()}});
             (batch * 20 + n, json!({"flat": labels, "plain": labels}))
         });

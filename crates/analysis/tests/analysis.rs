@@ -112,7 +112,10 @@ fn a_refused_definition_is_told_why() {
         (json!({"filter": {"f": {"min_gram": 1}}}), "[type]"),
         (json!({"tokenizer": {"t": {"type": "pattern", "pattern": "("}}}), "[pattern]"),
         (json!({"tokenizer": {"t": {"type": "pattern", "group": 1}}}), "[group]"),
-        (json!({"char_filter": {"c": {"type": "pattern_replace", "pattern": "a", "replacement": "$1"}}}), "[replacement]"),
+        (
+            json!({"char_filter": {"c": {"type": "pattern_replace", "pattern": "a", "replacement": "$1"}}}),
+            "[replacement]",
+        ),
         (json!({"analyzer": {"a": {"filter": ["lowercase"]}}}), "[tokenizer]"),
         (json!({"normalizer": {"n": {"filter": ["porter_stem"]}}}), "may not use [porter_stem]"),
         (json!({"analyser": {}}), "[analysis.analyser]"),

@@ -160,7 +160,9 @@ impl Mapping {
 
     fn field_value(&self, reader: &mut Reader, field: &Field, out: &mut Analyzed) -> Result<(), Stop> {
         match (reader.shape(), &field.form) {
-            _ if field.kind.is_structured() => Ok(push_structured(field, &reader.value()?, out).map_err(|cause| unfit(field, &cause))?),
+            _ if field.kind.is_structured() => {
+                Ok(push_structured(field, &reader.value()?, out).map_err(|cause| unfit(field, &cause))?)
+            }
             (_, Form::Flattened { .. }) => Ok(push_flattened(reader, field, String::new(), out)?),
             (Shape::Scalar, form) => {
                 let value = reader.scalar()?;

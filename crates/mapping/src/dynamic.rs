@@ -46,7 +46,9 @@ impl Mapping {
         let grown = grown.settle()?;
         match grown.analyze(source, None, &mut Analyzed::default())? {
             Analysis::Complete => Ok(grown),
-            Analysis::Incomplete => Err(Error::Document("no type can be found for a field that a value needs".to_owned())),
+            Analysis::Incomplete => {
+                Err(Error::Document("no type can be found for a field that a value needs".to_owned()))
+            }
         }
     }
 }

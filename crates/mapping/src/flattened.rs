@@ -14,6 +14,8 @@ pub(crate) const KEYED: &str = "_keyed";
 /// A key within a flattened field.
 #[derive(Clone, Debug)]
 pub struct Key<'a> {
+    /// As it was asked for.
+    pub name: String,
     /// The hidden field.
     pub field: &'a Field,
     /// What its terms for this key start with.
@@ -36,7 +38,7 @@ impl Mapping {
     /// The key that `name` stands for, if it goes on past a flattened field or an alias of one.
     pub fn flattened_key(&self, name: &str) -> Option<Key<'_>> {
         let (field, key) = self.run_into(name)?;
-        Some(Key { field: field.keyed()?, prefix: term(key, "") })
+        Some(Key { name: name.to_owned(), field: field.keyed()?, prefix: term(key, "") })
     }
 }
 

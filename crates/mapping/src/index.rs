@@ -97,7 +97,12 @@ impl Field {
 
 /// Pushes the value that is next, which a flattened field has at `key`.
 #[inline(never)]
-pub(crate) fn push_flattened(reader: &mut Reader, field: &Field, mut key: String, out: &mut Analyzed) -> Result<(), Error> {
+pub(crate) fn push_flattened(
+    reader: &mut Reader,
+    field: &Field,
+    mut key: String,
+    out: &mut Analyzed,
+) -> Result<(), Error> {
     let keyed = field.keyed().filter(|_| field.indexed || field.doc_values);
     let (Some(keyed), &Form::Flattened { depth_limit }) = (keyed, &field.form) else { return reader.skip() };
     let pushed = flattened::for_each_leaf(reader, &mut key, depth_limit, &mut |key, value| {

@@ -48,7 +48,9 @@ impl Mapping {
                 "_source" => {
                     merged.source = SourceRules::parse(value)?;
                     if merged.source != self.source && !self.is_blank() {
-                        return Err(Error::Conflict("cannot update [_source] of a mapping that is not empty".to_owned()));
+                        return Err(Error::Conflict(
+                            "cannot update [_source] of a mapping that is not empty".to_owned(),
+                        ));
                     }
                 }
                 "dynamic_templates" => merged.templates = Template::parse_all(value, basis)?.into(),

@@ -23,7 +23,8 @@ impl SourceRules {
         let mut rules = Self::default();
         for (key, value) in as_object(json, "_source")? {
             let invalid = |expected| Error::Definition(format!("[_source.{key}] must be {expected}"));
-            let names = || strings(value).filter(|all| all.len() <= MAX_PATTERNS).ok_or_else(|| invalid("a list of names"));
+            let names =
+                || strings(value).filter(|all| all.len() <= MAX_PATTERNS).ok_or_else(|| invalid("a list of names"));
             match key.as_str() {
                 "enabled" => rules.disabled = !flag(value).ok_or_else(|| invalid("true or false"))?,
                 "includes" => rules.includes = names()?,
@@ -42,8 +43,11 @@ impl SourceRules {
 
     pub(crate) fn to_json(&self) -> Option<Value> {
         let list = |names: &[String]| (!names.is_empty()).then(|| json!(names));
-        let members =
-            [("enabled", self.disabled.then(|| json!(false))), ("includes", list(&self.includes)), ("excludes", list(&self.excludes))];
+        let members = [
+            ("enabled", self.disabled.then(|| json!(false))),
+            ("includes", list(&self.includes)),
+            ("excludes", list(&self.excludes)),
+        ];
         self.restrict().then(|| members.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
     }
 }

@@ -113,9 +113,15 @@ impl Mapping {
     }
 }
 
-fn flattened_value(reader: &mut Reader, field: &Field, mut key: String, visit: &mut impl FnMut(&Field, &str)) -> Result<(), Error> {
+fn flattened_value(
+    reader: &mut Reader,
+    field: &Field,
+    mut key: String,
+    visit: &mut impl FnMut(&Field, &str),
+) -> Result<(), Error> {
     let json = reader.raw()?;
-    let object = if key.is_empty() { json.to_owned() } else { format!("{{{}:{json}}}", Value::from(std::mem::take(&mut key))) };
+    let object =
+        if key.is_empty() { json.to_owned() } else { format!("{{{}:{json}}}", Value::from(std::mem::take(&mut key))) };
     visit(field, &object);
     Reader::document(object.as_bytes(), &mut Scratch::default(), |reader| {
         flattened::for_each_leaf(reader, &mut key, u32::MAX, &mut |key, value| {

@@ -41,7 +41,12 @@ struct Caps {
 impl Caps {
     fn of(field: &Field) -> Self {
         let meta = field.meta().cloned().unwrap_or_default();
-        Self { type_name: family(field), searchable: field.indexed || field.doc_values, aggregatable: field.doc_values, meta }
+        Self {
+            type_name: family(field),
+            searchable: field.indexed || field.doc_values,
+            aggregatable: field.doc_values,
+            meta,
+        }
     }
 
     fn none(type_name: &'static str) -> Self {
@@ -63,8 +68,8 @@ pub(super) async fn describe(
     for index in &indices {
         for (name, caps) in of_mapping(&*node.coordinator.cluster().mapping(index.id)?, &patterns) {
             if params.types.is_empty() || params.types.iter().any(|wanted| wanted == caps.type_name) {
- fields.entry(name).or_default().insert(&index.name, caps);
-}
+                fields.entry(name).or_default().insert(&index.name, caps);
+            }
         }
     }
     let names: Vec<_> = indices.iter().map(|index| index.name.as_str()).collect();
@@ -93,7 +98,9 @@ fn of_mapping(mapping: &Mapping, patterns: &[String]) -> BTreeMap<String, Caps> 
                 .map(|path| (path.to_owned(), Caps::none(mapping.nested(path).map_or("object", |_| "nested")))),
         );
     }
-    for (name, key) in patterns.iter().filter(|name| !name.contains('*')).filter_map(|name| Some((name, mapping.flattened_key(name)?))) {
+    for (name, key) in
+        patterns.iter().filter(|name| !name.contains('*')).filter_map(|name| Some((name, mapping.flattened_key(name)?)))
+    {
         found.insert(name.clone(), Caps::of(key.field));
     }
     found

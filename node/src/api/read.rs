@@ -68,7 +68,14 @@ impl View {
     }
 
     /// Appends the members that follow a document's id. `own` takes the place of the filter of the request.
-    fn write(&self, node: &Node, index: &str, found: Option<&Found>, own: Option<&SourceFilter>, out: &mut Vec<u8>) -> Result<(), Error> {
+    fn write(
+        &self,
+        node: &Node,
+        index: &str,
+        found: Option<&Found>,
+        own: Option<&SourceFilter>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Error> {
         let Some(Found { stamp, routing, source }) = found else {
             out.raw(r#","found":false"#);
             return Ok(());

@@ -111,7 +111,9 @@ impl Change {
         let hit: Hit = serde_json::from_slice(json).map_err(|error| Kind::Internal.because(error))?;
         let source = hit._source.map(|source| json.slice_ref(source.get().as_bytes()));
         if source.is_none() && !matches!(self, Self::Delete) {
-            return Err(Kind::IllegalArgument.because(format_args!("the index [{}] has [_source] disabled", hit._index)));
+            return Err(
+                Kind::IllegalArgument.because(format_args!("the index [{}] has [_source] disabled", hit._index))
+            );
         }
         let now_ms = script.map_or(0, |_| units::epoch_ms(SystemTime::now()));
         let found =

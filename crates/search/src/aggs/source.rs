@@ -156,10 +156,10 @@ impl<'a> Source<'a> {
         match (&self.extra_term, &self.recoding) {
             (Some((ordinal, term)), _) if code == *ordinal => term.clone(),
             (_, Recoding::Ordinals(ordinals)) => {
- let mut term = ordinals.term(code - u64::from(code > self.extra_ordinal()));
- term.drain(..self.prefix().len().min(term.len()));
- term
-}
+                let mut term = ordinals.term(code - u64::from(code > self.extra_ordinal()));
+                term.drain(..self.prefix().len().min(term.len()));
+                term
+            }
             _ => Vec::new(),
         }
     }
@@ -195,10 +195,11 @@ impl<'a> Source<'a> {
     /// Whether a document has a value, or gets the `missing` one.
     #[inline]
     pub(super) fn has_value(&self, segment: usize, doc: DocId) -> bool {
-        self.missing.is_some() || self.columns[segment].is_some_and(|column| match &self.keyed {
- Some(keyed) => !keyed.rows(segment, column, doc).is_empty(),
- None => column.index.has_value(doc),
-})
+        self.missing.is_some()
+            || self.columns[segment].is_some_and(|column| match &self.keyed {
+                Some(keyed) => !keyed.rows(segment, column, doc).is_empty(),
+                None => column.index.has_value(doc),
+            })
     }
 
     /// What the source gives for `key`, unless that is a term which it never gives.
@@ -263,9 +264,9 @@ impl<'a> Source<'a> {
         let mut taken = 0;
         while taken < block.docs.len() && values.positions.len() < BLOCK_DOCS {
             let rows = match &self.keyed {
- Some(keyed) => keyed.rows(block.segment, column, block.docs[taken]),
- None => column.index.value_row_ids(block.docs[taken]),
-};
+                Some(keyed) => keyed.rows(block.segment, column, block.docs[taken]),
+                None => column.index.value_row_ids(block.docs[taken]),
+            };
             let mut count = rows.len();
             if count == 0 && self.missing.is_some() {
                 // Any row will do: its value is overwritten.

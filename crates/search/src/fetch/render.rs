@@ -86,7 +86,9 @@ impl<'a> Renderer<'a> {
 
 /// Appends the names of the fields in which the document has a malformed value, if there are any.
 fn write_ignored(segment: &SegmentView, doc: DocId, out: &mut Vec<u8>) -> Result<(), Error> {
-    let Some(column) = segment.column(FieldId::IGNORED).filter(|column| column.index.has_value(doc)) else { return Ok(()) };
+    let Some(column) = segment.column(FieldId::IGNORED).filter(|column| column.index.has_value(doc)) else {
+        return Ok(());
+    };
     let names = column.values_for_doc(doc).filter_map(|ordinal| {
         let mut name = Vec::new();
         segment.dictionary(FieldId::IGNORED)?.term(ordinal, &mut name);

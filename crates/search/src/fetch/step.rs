@@ -41,7 +41,9 @@ pub(super) fn steps<'a>(
 ) -> Result<Vec<Box<dyn Step + 'a>>, Error> {
     let mut steps: Vec<Box<dyn Step + 'a>> = Vec::new();
     if !fields.values.is_empty() {
-        steps.push(Box::new(Selection::new(&fields.values, shard.mapping)?.within(shard.index.settings.max_docvalue_fields())?));
+        steps.push(Box::new(
+            Selection::new(&fields.values, shard.mapping)?.within(shard.index.settings.max_docvalue_fields())?,
+        ));
     }
     fields.insight.add_steps(query, shard, &mut steps)?;
     if !fields.inner_hits.is_empty() {

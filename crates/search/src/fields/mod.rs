@@ -68,7 +68,9 @@ impl Wanted {
         let Self { origin, pattern, format, .. } = self;
         let refusal = |problem: &str| Error::IllegalArgument(format!("the field [{pattern}] {problem}"));
         let mut fields = mapping.fields_like(pattern);
-        fields.extend(mapping.flattened_key(pattern).filter(|_| !pattern.contains('*')).map(|key| (pattern.as_str(), key.field)));
+        fields.extend(
+            mapping.flattened_key(pattern).filter(|_| !pattern.contains('*')).map(|key| (pattern.as_str(), key.field)),
+        );
         let lacks_column = |field: &Field| *origin == Origin::DocValues && !field.doc_values;
         match fields[..] {
             _ if *origin == Origin::Stored => fields.retain(|(_, field)| field.stored),
@@ -114,7 +116,7 @@ impl<'a> Selection<'a> {
             for (name, field) in wanted.resolve(mapping)? {
                 if by_name.get(name).is_none_or(|earlier| earlier.wanted.origin <= wanted.origin) {
                     let prefix = mapping.flattened_key(name).map(|key| key.prefix).unwrap_or_default();
- by_name.insert(name, Chosen { name, field, wanted, prefix });
+                    by_name.insert(name, Chosen { name, field, wanted, prefix });
                 }
             }
         }
@@ -141,7 +143,9 @@ impl<'a> Selection<'a> {
     pub(crate) fn within(self, limit: u32) -> Result<Self, Error> {
         let count = self.from_columns.iter().filter(|chosen| chosen.wanted.origin == Origin::DocValues).count();
         if count > limit as usize {
-            let reason = format!("[docvalue_fields] names {count} fields, and [index.max_docvalue_fields_search] allows {limit}");
+            let reason = format!(
+                "[docvalue_fields] names {count} fields, and [index.max_docvalue_fields_search] allows {limit}"
+            );
             return Err(Error::IllegalArgument(reason));
         }
         Ok(self)
@@ -176,7 +180,12 @@ impl<'a> Selection<'a> {
         write_json(out, &shown)
     }
 
-    fn read_source<'s>(&'s self, source: &[u8], admits: fn(Origin) -> bool, shown: &mut BTreeMap<&'s str, Vec<Value>>) -> Result<(), Error> {
+    fn read_source<'s>(
+        &'s self,
+        source: &[u8],
+        admits: fn(Origin) -> bool,
+        shown: &mut BTreeMap<&'s str, Vec<Value>>,
+    ) -> Result<(), Error> {
         if self.from_source.is_empty() {
             return Ok(());
         }

@@ -1,6 +1,8 @@
 //! What every query needs when it is bound to a shard: its fields, and the limits that all its parts share.
 
-use mapping::{Field, FieldKind};
+use std::cell::RefCell;
+
+use mapping::{Field, FieldKind, FlattenedKey};
 
 use super::{MAX_CLAUSES, too_many_clauses};
 use crate::regexp::Effort;
@@ -12,6 +14,8 @@ const MAX_EXPANSIONS: usize = 16 * MAX_CLAUSES;
 pub(super) struct Binder<'a> {
     pub(super) shard: Shard<'a>,
     pub(super) effort: Effort,
+    /// The keys of flattened fields that the query names.
+    keys: RefCell<Vec<FlattenedKey<'a>>>,
     clauses: usize,
     expansions: usize,
 }
@@ -20,6 +24,8 @@ pub(super) struct Binder<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Target<'a> {
     Field(&'a Field),
+    /// A key of a flattened field: the field that holds its terms, and its number for [`Binder::key`].
+    Key(&'a Field, usize),
     Id,
     Index,
     Unmapped,
@@ -28,7 +34,7 @@ pub(super) enum Target<'a> {
 impl<'a> Target<'a> {
     pub(super) fn name(self) -> &'a str {
         match self {
-            Self::Field(field) => &field.name,
+            Self::Field(field) | Self::Key(field, _) => &field.name,
             Self::Id => "_id",
             Self::Index => "_index",
             Self::Unmapped => "",
@@ -62,21 +68,31 @@ impl<'a> Target<'a> {
 
 impl<'a> Binder<'a> {
     pub(super) fn new(shard: &Shard<'a>) -> Self {
-        Self { shard: *shard, effort: Effort::default(), clauses: 0, expansions: 0 }
+        Self { shard: *shard, effort: Effort::default(), keys: RefCell::default(), clauses: 0, expansions: 0 }
     }
 
     /// Fails for a field that cannot be searched.
     pub(super) fn target(&self, name: &str) -> Result<Target<'a>, Error> {
-        match (name, self.shard.mapping.field(name)) {
+        let key = self.shard.mapping.flattened_key(name);
+        match (name, key.as_ref().map(|key| key.field).or_else(|| self.shard.mapping.field(name))) {
             ("_id", _) => Ok(Target::Id),
             ("_index", _) => Ok(Target::Index),
-            (_, Some(field)) if field.indexed || field.doc_values => Ok(Target::Field(field)),
+            (_, Some(field)) if field.indexed || field.doc_values => {
+                let mut keys = self.keys.borrow_mut();
+                let target = if key.is_some() { Target::Key(field, keys.len()) } else { Target::Field(field) };
+                keys.extend(key);
+                Ok(target)
+            }
             (_, Some(_)) => Err(Error::QueryShard(format!(
                 "cannot search on field [{name}], since it is not indexed and has no doc values"
             ))),
             _ if mapping::is_metadata(name) => Err(unsupported_field(name)),
             _ => Ok(Target::Unmapped),
         }
+    }
+
+    pub(super) fn key(&self, number: usize) -> FlattenedKey<'a> {
+        self.keys.borrow()[number].clone()
     }
 
     /// Counts what `bind` does as a clause, if it counts none itself: it is work even if nothing comes of it.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::binder::{Binder, unsupported_field};
 use super::expr::Expr;
+use super::keyed;
 use super::run::{ColumnValues, Documents, HasText, Node, Pattern};
 use crate::Error;
 use crate::options::Options;
@@ -39,6 +40,9 @@ pub(super) fn in_fields<'a>(binder: &mut Binder<'a>, name: &str) -> Result<Expr<
     let mapping = binder.shard.mapping;
     if ALWAYS_THERE.iter().any(|always| wildcard::matches(name, always)) {
         return Ok(Expr::Everything);
+    }
+    if let Some(key) = mapping.flattened_key(name).filter(|_| !name.contains('*')) {
+        return keyed::has_value(binder, &key);
     }
     let fields = match mapping.field(name) {
         Some(field) => vec![field],

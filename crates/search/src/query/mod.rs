@@ -15,6 +15,7 @@ mod function_score;
 mod fuzzy;
 mod geo;
 mod ids;
+mod keyed;
 mod lookup;
 mod match_text;
 mod multi_match;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::binder::{Binder, Target, unfit};
 use super::expr::Expr;
+use super::keyed;
 use super::rewrite::Rewrite;
 use super::run::Pattern;
 use super::terms;
@@ -79,6 +80,7 @@ impl Shape {
                 let name = if self.ignores_case { text.to_lowercase() } else { text.to_owned() };
                 return terms::any_value(binder, target, &[name + after]);
             }
+            (Target::Key(_, key), _) => return keyed::pattern(binder, &binder.key(key), self, text),
             _ => target.for_patterns(query)?,
         };
         binder.count_clauses(1)?;

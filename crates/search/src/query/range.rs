@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::binder::{Binder, Target, unfit, unsupported_field};
 use super::exists;
 use super::expr::Expr;
+use super::keyed;
 use super::run::{ColumnValues, Pattern, TermRange};
 use crate::Error;
 use crate::options::Options;
@@ -86,9 +87,10 @@ pub(super) fn between<'a>(
     let field = match target {
         Target::Field(field) => field,
         Target::Id | Target::Index => return Err(unsupported_field(target.name())),
+        Target::Key(_, key) => return Ok(keyed::between(&binder.key(key), bounds)),
         Target::Unmapped => return Ok(Expr::Nothing),
     };
-    let (shown, unfit) = (show(field, bounds), unfit(field));
+    let (shown, unfit) = (show(&field.name, bounds), unfit(field));
     let codes = match &field.kind {
         _ if bounds == (Unbounded, Unbounded) => return Ok(Expr::filter(exists::has_value(binder, field), shown)),
         FieldKind::Text { .. } | FieldKind::Keyword { .. } => {
@@ -107,14 +109,14 @@ pub(super) fn between<'a>(
     Ok(Expr::filter(ColumnValues::codes(field.id, vec![codes.map_err(unfit)?]), shown))
 }
 
-fn show(field: &Field, (lower, upper): Bounds) -> String {
+pub(super) fn show(name: &str, (lower, upper): Bounds) -> String {
     let end = |bound, [included, excluded]: [char; 2]| match bound {
         Included(text) => (included, text),
         Excluded(text) => (excluded, text),
         Unbounded => (included, "*"),
     };
     let ((open, lower), (close, upper)) = (end(lower, ['[', '{']), end(upper, [']', '}']));
-    format!("{}:{open}{lower} TO {upper}{close}", field.name)
+    format!("{name}:{open}{lower} TO {upper}{close}")
 }
 
 fn terms(field: &Field, (lower, upper): Bounds) -> Result<TermRange, mapping::Error> {

@@ -43,6 +43,9 @@ impl Term {
 }
 
 pub(super) fn one_value<'a>(binder: &mut Binder<'a>, target: Target<'a>, value: &str) -> Result<Expr<'a>, Error> {
+    if let Target::Key(field, key) = target {
+        return binder.count_clauses(1).map(|()| Expr::Term(field, binder.key(key).term(value), None));
+    }
     let Target::Field(field) = target else { return terms::any_value(binder, target, &[value]) };
     let expr = match field.kind {
         FieldKind::Text { .. } | FieldKind::Keyword { .. } => {

@@ -63,6 +63,10 @@ pub(super) fn any_value<'a>(
         Target::Id => Documents::with_ids(checkpoint, values.map(str::to_owned).collect()),
         Target::Index if values.clone().any(|pattern| wildcard::matches(pattern, &index.name)) => Node::Everything,
         Target::Index | Target::Unmapped => return Ok(Expr::Nothing),
+        Target::Key(field, key) => {
+            let key = binder.key(key);
+            return Ok(Expr::Terms(field, values.map(|value| key.term(value)).collect()));
+        }
         Target::Field(field) => match field.kind {
             FieldKind::Text { .. } | FieldKind::Keyword { .. } => {
                 let terms = values.map(|value| field.term(value)).collect::<Result<_, _>>();

@@ -180,7 +180,9 @@ fn common_kind(key: &SortKey, mappings: &[(&str, &Mapping)]) -> Result<Kind, Err
     for &(index, mapping) in mappings {
         let Some(field) = mapping.field(name) else {
             if mapping.flattened_key(name).is_some() {
-                return Err(Error::IllegalArgument(format!("[{name}] is a key of a flattened field, and cannot be sorted on")));
+                return Err(Error::IllegalArgument(format!(
+                    "[{name}] is a key of a flattened field, and cannot be sorted on"
+                )));
             }
             if key.unmapped_type.is_some() {
                 continue;

@@ -13,7 +13,7 @@ use crate::query::binder::{Binder, Target};
 use crate::query::expr::{Bool, Expr, Role};
 use crate::query::pattern::Shape;
 use crate::query::text::{FieldList, Fields, Mode, Reading, Spread, Worded, each_field};
-use crate::query::{exists, range};
+use crate::query::{exists, keyed, range};
 use crate::regexp::{Operators, Syntax};
 
 const EXISTS: &str = "_exists_";
@@ -113,9 +113,10 @@ impl<'a> Scope<'_, 'a> {
                 binder.count_clauses(1).map(|()| Some(Expr::Everything))
             }
             (Test::Wildcard(star), Some(name)) if star == "*" => exists::in_fields(binder, name).map(Some),
-            (Test::Wildcard(star), None) if star == "*" => {
-                self.each(binder, |binder, target| exists::in_fields(binder, target.name()).map(Some))
-            }
+            (Test::Wildcard(star), None) if star == "*" => self.each(binder, |binder, target| match target {
+                Target::Key(_, key) => keyed::has_value(binder, &binder.key(key)).map(Some),
+                _ => exists::in_fields(binder, target.name()).map(Some),
+            }),
             (Test::Wildcard(text), _) if text.starts_with(['*', '?']) && !self.query.allows_leading_wildcard => {
                 Err(malformed(format!("[{text}] starts with a wildcard, and [allow_leading_wildcard] is false")))
             }

@@ -120,7 +120,7 @@ impl Reading {
     /// `None` for a field that takes a text whole.
     fn analyzer(&self, binder: &Binder, target: Target) -> Result<Option<Analyzer>, Error> {
         let is_quoted = matches!(self.mode, Mode::Phrase | Mode::PhrasePrefix);
-        Ok(match (&self.analyzer, target.text()) {
+        Ok(match (&self.analyzer, target.of_strings().filter(|field| field.splits_queries())) {
             (Some(name), _) => Some(binder.shard.mapping.analyzer(name)?),
             (None, Some(field)) if is_quoted => Some(field.quote_analyzer().clone()),
             (None, field) => field.map(|field| field.search_analyzer().clone()),
