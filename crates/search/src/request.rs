@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::fields::Origin;
 use crate::options::{self, Options, number, one_or_many};
-use crate::{Aggregations, Collapse, Error, Fields, Insight, Query, SortKey, SourceFilter, Suggesters, Wanted};
+use crate::{Aggregations, Collapse, Error, Fields, Highlight, Insight, Query, SortKey, SourceFilter, Suggesters, Wanted};
 
 const MAX_SLICES: u32 = 1024;
 /// The sort key that makes the order of a point in time total.
@@ -29,6 +29,7 @@ pub struct Request {
     pub stored_fields: Option<Vec<String>>,
     /// Of `fields` and `docvalue_fields`.
     pub fields: Vec<Wanted>,
+    pub highlight: Option<Highlight>,
     pub version: bool,
     pub seq_no_primary_term: bool,
     pub insight: Insight,
@@ -107,6 +108,7 @@ impl Default for Request {
             source: None,
             stored_fields: None,
             fields: Vec::new(),
+            highlight: None,
             version: false,
             seq_no_primary_term: false,
             insight: Insight::default(),
@@ -151,6 +153,7 @@ impl Request {
             "stored_fields" => self.stored_fields = Some(names(name, value)?),
             "fields" => self.fields.extend(Wanted::parse(name, Origin::Source, value)?),
             "docvalue_fields" => self.fields.extend(Wanted::parse(name, Origin::DocValues, value)?),
+            "highlight" => self.highlight = Some(Highlight::parse(value)?),
             "version" => self.version = flag(name, value)?,
             "seq_no_primary_term" => self.seq_no_primary_term = flag(name, value)?,
             "aggs" | "aggregations" => self.aggregations = Aggregations::parse(value)?,
@@ -172,7 +175,8 @@ impl Request {
     /// Every query that the request holds, for what must be looked up before any shard runs them.
     pub fn queries_mut(&mut self) -> impl Iterator<Item = &mut Query> {
         let filters = self.sort.iter_mut().flat_map(SortKey::queries_mut).chain(self.aggregations.queries_mut());
-        std::iter::once(&mut self.query).chain(&mut self.insight.trial).chain(filters)
+        let highlighted = self.highlight.iter_mut().flat_map(Highlight::queries_mut);
+        std::iter::once(&mut self.query).chain(&mut self.insight.trial).chain(filters).chain(highlighted)
     }
 
     /// Refuses options that do not go together.
@@ -244,6 +248,7 @@ impl Request {
             source,
             values,
             inner_hits: Vec::new(),
+            highlight: self.highlight.clone(),
             version: self.version,
             seq_no_primary_term: self.seq_no_primary_term,
             insight: self.insight.clone(),

@@ -41,6 +41,8 @@ const MAX_DOCVALUE_FIELDS: Setting =
     Setting { name: "index.max_docvalue_fields_search", default: "100", domain: Domain::at_least(0) };
 const MAX_REGEX_LENGTH: Setting =
     Setting { name: "index.max_regex_length", default: "1000", domain: Domain::at_least(1) };
+const MAX_ANALYZED_OFFSET: Setting =
+    Setting { name: "index.highlight.max_analyzed_offset", default: "1000000", domain: Domain::at_least(1) };
 const DEFAULT_FIELD: Setting = Setting { name: "index.query.default_field", default: "*", domain: Domain::List };
 
 /// The settings under these have names of the user's choosing. The mapping checks them.
@@ -55,6 +57,7 @@ const KNOWN: &[&Setting] = &[
     &MAX_TOKEN_COUNT,
     &MAX_DOCVALUE_FIELDS,
     &MAX_REGEX_LENGTH,
+    &MAX_ANALYZED_OFFSET,
     &DEFAULT_FIELD,
     &SHARDS,
     &REPLICAS,
@@ -192,6 +195,10 @@ impl IndexSettings {
 
     pub fn max_docvalue_fields(&self) -> u32 {
         self.count(&MAX_DOCVALUE_FIELDS)
+    }
+
+    pub fn max_analyzed_offset(&self) -> u32 {
+        self.count(&MAX_ANALYZED_OFFSET)
     }
 
     pub fn max_regex_length(&self) -> u32 {

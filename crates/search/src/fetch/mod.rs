@@ -28,6 +28,7 @@ pub(crate) struct Fields {
     pub(crate) source: SourceFilter,
     pub(crate) values: Vec<Wanted>,
     pub(crate) inner_hits: Vec<InnerList>,
+    pub(crate) highlight: Option<crate::Highlight>,
     pub(crate) version: bool,
     pub(crate) seq_no_primary_term: bool,
     pub(crate) insight: Insight,

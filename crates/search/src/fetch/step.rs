@@ -6,6 +6,7 @@ use tantivy::DocId;
 use super::Fields;
 use super::inner_hits::InnerHits;
 use super::object::Object;
+use crate::highlight::Highlighter;
 use crate::{Error, Query, Selection, Shard};
 
 /// Adds to the hits of one shard, which it sees by ascending segment and document.
@@ -44,6 +45,9 @@ pub(super) fn steps<'a>(
         steps.push(Box::new(
             Selection::new(&fields.values, shard.mapping)?.within(shard.index.settings.max_docvalue_fields())?,
         ));
+    }
+    if let Some(highlight) = &fields.highlight {
+        steps.push(Box::new(Highlighter::new(highlight, query, shard)?));
     }
     fields.insight.add_steps(query, shard, &mut steps)?;
     if !fields.inner_hits.is_empty() {
