@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use crate::fields::Origin;
 use crate::options::{self, Options, number, one_or_many};
-use crate::{Aggregations, Collapse, Error, Fields, Highlight, Insight, Query, SortKey, SourceFilter, Suggesters, Wanted};
+use crate::{
+    Aggregations, Collapse, Error, Fields, Highlight, Insight, Query, SortKey, SourceFilter, Suggesters, Wanted,
+};
 
 const MAX_SLICES: u32 = 1024;
 /// The sort key that makes the order of a point in time total.

@@ -14,6 +14,9 @@ use serde_json::value::RawValue;
 
 use crate::{Action, Coordinator, Operation, Result, Target, VersionType, Versioning, name};
 
+/// A batch of long documents ends early.
+const MAX_BATCH_BYTES: u64 = 16 << 20;
+
 pub enum Change {
     Delete,
     /// Indexes the document again, under the mapping as it is now.
@@ -95,6 +98,7 @@ impl Change {
     /// Has a search show what [`operation`](Self::operation) needs.
     pub(super) fn prepare(&self, request: &mut Request) -> Result<()> {
         (request.version, request.seq_no_primary_term) = (true, true);
+        request.max_result_size = Some(MAX_BATCH_BYTES);
         if request.sort.is_empty() {
             request.sort.push(SortKey::by("_doc"));
         }

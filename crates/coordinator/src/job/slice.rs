@@ -42,7 +42,8 @@ impl Slice<'_> {
     }
 
     async fn write_pages(&self, mut page: Reply) -> Result<()> {
-        self.count(|counts| counts.total = page.total.map_or(0, |total| total.value).min(self.limit));
+        let mut unread = page.total.map_or(0, |total| total.value);
+        self.count(|counts| counts.total = unread.min(self.limit));
         while let Some(id) = page.scroll_id.take().filter(|_| !page.hits.is_empty() && !self.cancel.is_cancelled()) {
             let (began, pace) = (Instant::now(), self.progress.time_for(page.hits.len()));
             let longest = self.coordinator.cluster.state().cluster.settings.max_keep_alive();
@@ -54,8 +55,12 @@ impl Slice<'_> {
                 break;
             }
             let written = std::mem::replace(&mut page, next?).hits.len();
+            unread = unread.saturating_sub(written as u64);
             if !page.hits.is_empty() {
                 self.throttle(began, pace, written).await;
+            } else if unread > 0 {
+                // The opening id moves on even if its page is then rejected, so that a retry of it finds the next.
+                return Err(Kind::Unavailable.because(format_args!("the scroll ended {unread} documents early")));
             }
         }
         Ok(())
@@ -102,7 +107,7 @@ impl Slice<'_> {
         });
     }
 
-    /// A step that is rejected has done nothing, so it can be taken again.
+    /// Takes a step again while it is rejected.
     async fn retrying<T, F: Future<Output = Result<T>>>(
         &self,
         retries: fn(&mut Counts) -> &mut u64,
