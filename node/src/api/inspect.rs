@@ -110,13 +110,14 @@ pub(super) async fn explain(
         .ok_or_else(|| Kind::Validation.because("Validation Failed: 1: query is missing;"))?;
     // The get follows an alias, and insists on one index and on a routing that is required.
     let routing = params.routing.filter(|routing| !routing.is_empty()).map(Arc::from);
-    let mut lookup = Lookup { index: index.into(), id, routing, version: None, realtime: false, refresh: false };
+    let mut lookup = Lookup { index: index.as_str().into(), id, routing, version: None, realtime: false, refresh: false };
     node.coordinator.get(&mut lookup).await?;
 
     let source = source.filter()?;
     let shows_document = source.is_some();
+    let document = Query::parse(&json!({"ids": {"values": [lookup.id]}}))?;
     let request = Request {
-        query: Query::parse(&json!({"ids": {"values": [lookup.id]}}))?,
+        query: document.clone(),
         source: source.or(Some(SourceFilter::disabled())),
         seq_no_primary_term: true,
         insight: Insight { trial: Some(trial), ..Insight::default() },
@@ -133,7 +134,12 @@ pub(super) async fn explain(
     };
     let unreadable = |error| Kind::Internal.because(error);
     let got = Got { found: true, ..serde_json::from_slice(&hit).map_err(unreadable)? };
-    let explained =
+    let mut explained =
         Explained { get: shows_document.then_some(got), ..serde_json::from_slice(&hit).map_err(unreadable)? };
+    let alias = Scope { target: Target::new(&index), ..scope };
+    if *lookup.index != index && node.coordinator.count(&alias, document).await?.0 == 0 {
+        let why = json!({"value": 0.0, "description": "no match on the filter of the alias", "details": []});
+        (explained.matched, explained.explanation) = (false, Some(serde_json::value::to_raw_value(&why).map_err(unreadable)?));
+    }
     Ok((StatusCode::OK, Json(explained)))
 }

@@ -21,9 +21,10 @@ fn copy(from: &Node, to: &Node, indices: &str) -> Run {
 #[test]
 fn the_indices_of_a_pattern_arrive_with_their_mappings_settings_and_aliases() {
     let (from, to) = (Node::start(), Node::start());
-    let mappings = json!({"_meta": {"owner": "kiln"}, "properties": {"t": {"type": "keyword"}}});
+    let mappings = json!({"_meta": {"owner": "kiln"}, "properties": {"t": {"type": "text", "analyzer": "plain"}}});
+    let analysis = json!({"analyzer": {"plain": {"tokenizer": "standard", "filter": ["asciifolding"]}}});
     let aliases = json!({"first": {"filter": {"term": {"n": 1}}}});
-    let settings = json!({"number_of_shards": 3, "max_result_window": 5000});
+    let settings = json!({"number_of_shards": 3, "max_result_window": 5000, "analysis": analysis});
     from.put("/pots-1", json!({"settings": settings, "mappings": mappings, "aliases": aliases})).ok();
     from.create_index("pots-empty", 1, 0);
     import(&url(&from), "pots-1", &[], hits(200)).ok();
@@ -35,6 +36,7 @@ fn the_indices_of_a_pattern_arrive_with_their_mappings_settings_and_aliases() {
         "{summary}"
     );
     assert_eq!(contents(&to, "pots-1"), sorted(&hits(200)));
+    assert_eq!(to.count("pots-1", json!({"match": {"t": "topfe"}})), 200);
     for part in ["_mapping", "_alias", "_settings/index.number_of_shards,index.max_result_window"] {
         assert_eq!(to.get(&format!("/{part}")).ok(), from.get(&format!("/pots-*/{part}")).ok());
     }
