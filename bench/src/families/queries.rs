@@ -62,7 +62,7 @@ pub(super) const FAMILIES: &[Family] = &[
         query(json!({"query_string": {"query": text}}))
     }),
     ("simple-query-string", Bm25, |data, rng| {
-        let text = format!("{} -{}", text(data, rng, 2), text(data, rng, 1));
+        let text = format!("{} ({} | {})", text(data, rng, 1), text(data, rng, 1), text(data, rng, 1));
         query(json!({"simple_query_string": {"query": text, "fields": ["message"], "default_operator": "and"}}))
     }),
 
@@ -119,10 +119,12 @@ fn multi_match(data: &DataSet, rng: &mut Rng, kind: &str) -> Value {
     query(json!({"multi_match": {"query": text(data, rng, 2), "fields": ["message", "title^2"], "type": kind}}))
 }
 
-/// Three words in a row, as they are while the last is typed.
+/// Three words in a row, without their last letter. The last word is long, so that fewer than `max_expansions` start
+/// as it does: past that, the engines may choose different ones.
 fn unfinished(data: &DataSet, rng: &mut Rng) -> String {
-    let words = words_of(any(data, rng), 3, rng);
-    words[..words.rfind(' ').map_or(0, |space| space + 4).min(words.len())].to_owned()
+    let mut draws = std::iter::repeat_with(|| words_of(any(data, rng), 3, rng)).take(1000);
+    let long = draws.find(|words| words.rsplit(' ').next().is_some_and(|last| last.len() >= 8));
+    long.map(|words| words[..words.len() - 1].to_owned()).unwrap_or_default()
 }
 
 /// The two ends of a user's name, with `gap` between them.

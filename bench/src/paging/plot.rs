@@ -57,5 +57,6 @@ pub(super) fn write(path: &Path, engines: &[String], curves: &[Curve], page_size
 /// The powers of ten around some values.
 fn decades(values: impl Iterator<Item = f64> + Clone) -> Option<Range<f64>> {
     let (low, high) = (values.clone().reduce(f64::min)?.log10().floor(), values.reduce(f64::max)?.log10().ceil());
-    Some(10f64.powf(low)..10f64.powf(high.max(low + 1.0)))
+    // A little wider, so that rounding drops the label of neither end.
+    Some(0.999 * 10f64.powf(low)..1.001 * 10f64.powf(high.max(low + 1.0)))
 }

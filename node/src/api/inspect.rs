@@ -110,7 +110,8 @@ pub(super) async fn explain(
         .ok_or_else(|| Kind::Validation.because("Validation Failed: 1: query is missing;"))?;
     // The get follows an alias, and insists on one index and on a routing that is required.
     let routing = params.routing.filter(|routing| !routing.is_empty()).map(Arc::from);
-    let mut lookup = Lookup { index: index.as_str().into(), id, routing, version: None, realtime: false, refresh: false };
+    let mut lookup =
+        Lookup { index: index.as_str().into(), id, routing, version: None, realtime: false, refresh: false };
     node.coordinator.get(&mut lookup).await?;
 
     let source = source.filter()?;
@@ -139,7 +140,8 @@ pub(super) async fn explain(
     let alias = Scope { target: Target::new(&index), ..scope };
     if *lookup.index != index && node.coordinator.count(&alias, document).await?.0 == 0 {
         let why = json!({"value": 0.0, "description": "no match on the filter of the alias", "details": []});
-        (explained.matched, explained.explanation) = (false, Some(serde_json::value::to_raw_value(&why).map_err(unreadable)?));
+        (explained.matched, explained.explanation) =
+            (false, Some(serde_json::value::to_raw_value(&why).map_err(unreadable)?));
     }
     Ok((StatusCode::OK, Json(explained)))
 }
