@@ -95,7 +95,7 @@ pub(crate) fn check(name: &str, alias: &Alias) -> Result<()> {
 pub(crate) fn check_filter(alias: &Alias, index: &IndexRecord, mapping: &Mapping) -> Result<()> {
     let Some(filter) = &alias.filter else { return Ok(()) };
     let query = Query::parse(filter).map_err(Failure::from);
-    query.and_then(|query| queries::describe(&query, index, mapping)).map(drop).map_err(|why| {
+    query.and_then(|query| queries::describe(&query, index, mapping, false)).map(drop).map_err(|why| {
         let index = &index.name;
         Kind::IllegalArgument.because(format_args!("the filter of the alias is no query for [{index}]: {why}"))
     })

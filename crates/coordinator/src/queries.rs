@@ -6,16 +6,18 @@ use std::time::SystemTime;
 use engine::Checkpoint;
 use mapping::Mapping;
 use model::{Failure, IndexRecord, Kind, units};
-use search::{Query, Shard};
+use search::{Insight, Query, Question, Request, Shard, SourceFilter};
+use serde::Deserialize;
 
-use crate::{Coordinator, Lookup, Result, Target};
+use crate::{Coordinator, Lookup, Result, Scope, Target};
 
 /// The most that the lookups of one request may yield.
 const MAX_LOOKED_UP_BYTES: usize = 32 << 20;
 
-/// What a query means in one index, or why it means nothing there.
+/// What a query means in one shard, or why it means nothing there.
 pub struct Validated {
-    pub index: Arc<IndexRecord>,
+    pub index: String,
+    pub shard: u32,
     pub meaning: Result<String>,
 }
 
@@ -24,7 +26,7 @@ impl Coordinator {
     pub(crate) async fn look_terms_up(&self, queries: Vec<&mut Query>) -> Result<()> {
         let lookups: Vec<_> = queries.into_iter().flat_map(Query::lookups).collect();
         let mut bytes = 0;
-        for terms in lookups {
+        for terms in lookups.into_iter().filter(|terms| !terms.is_resolved()) {
             let (index, id, routing) =
                 (terms.index.as_str().into(), terms.id.clone(), terms.routing.as_deref().map(Arc::from));
             let found =
@@ -38,24 +40,52 @@ impl Coordinator {
         Ok(())
     }
 
-    pub async fn validate(&self, target: &Target, mut query: Query) -> Result<Vec<Validated>> {
+    /// Asks the first shard of each index, or all. With `rewrite`, patterns give way to the terms that they stand for.
+    pub async fn validate(
+        &self,
+        target: &Target,
+        mut query: Query,
+        rewrite: bool,
+        all_shards: bool,
+    ) -> Result<Vec<Validated>> {
         self.look_terms_up(vec![&mut query]).await?;
-        let mut indices = Vec::new();
+        let mut validated = Vec::new();
         for index in self.reach(target, &[]).await?.indices {
-            indices.push((self.cluster.mapping(index.id)?, index));
+            for shard in 0..if all_shards { index.settings.number_of_shards() } else { 1 } {
+                match self.meaning(&query, &index, shard, rewrite).await {
+                    Err(failure) if failure.kind.class().0 != 400 => return Err(failure),
+                    meaning => validated.push(Validated { index: index.name.clone(), shard, meaning }),
+                }
+            }
         }
-        let validate = move |(mapping, index): (Arc<Mapping>, Arc<IndexRecord>)| Validated {
-            meaning: describe(&query, &index, &mapping),
-            index,
+        Ok(validated)
+    }
+
+    /// It comes with any one hit from the shard.
+    async fn meaning(&self, query: &Query, index: &IndexRecord, shard: u32, rewrite: bool) -> Result<String> {
+        #[derive(Deserialize)]
+        struct Hit {
+            meaning: String,
+        }
+        let request = Request {
+            size: 1,
+            source: Some(SourceFilter::disabled()),
+            insight: Insight { trial: Some((query.clone(), Question::Meaning { rewrite })), ..Insight::default() },
+            ..Request::default()
         };
-        let validating = tokio::task::spawn_blocking(move || indices.into_iter().map(validate).collect());
-        validating.await.map_err(|error| Kind::Internal.because(error))
+        let scope = Scope { target: Target::new(index.name.as_str()), shards: vec![shard], ..Scope::default() };
+        match self.search(&scope, request).await?.hits.pop() {
+            Some(hit) => serde_json::from_slice::<Hit>(&hit)
+                .map(|hit| hit.meaning)
+                .map_err(|error| Kind::Internal.because(error)),
+            None => describe(query, index, &*self.cluster.mapping(index.id)?, rewrite),
+        }
     }
 }
 
-/// What a query means in an index, whatever documents that has.
-pub(crate) fn describe(query: &Query, index: &IndexRecord, mapping: &Mapping) -> Result<String> {
+/// What a query means in a shard without documents.
+pub(crate) fn describe(query: &Query, index: &IndexRecord, mapping: &Mapping, rewrite: bool) -> Result<String> {
     let (checkpoint, now_ms) = (&Checkpoint::empty()?, units::epoch_ms(SystemTime::now()) as i64);
     let shard = Shard { index, mapping, checkpoint, now_ms, filter: None, statistics: None, nested: None };
-    query.describe(&shard).map_err(Failure::from)
+    query.describe(&shard, rewrite).map_err(Failure::from)
 }

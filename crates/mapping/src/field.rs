@@ -165,6 +165,11 @@ impl Field {
         self.parameters.get("meta")?.as_object()
     }
 
+    /// Whether it is meant for prefixes that stand for any number of terms.
+    pub fn indexes_prefixes(&self) -> bool {
+        self.implied || self.type_name() == "search_as_you_type" || self.parameters.contains_key("index_prefixes")
+    }
+
     /// Whether it is a multi-field that the type of another brings along.
     pub fn is_implied(&self) -> bool {
         self.implied

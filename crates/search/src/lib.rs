@@ -32,7 +32,7 @@ pub use collapse::{Collapse, Members};
 pub use collect::ReadAhead;
 pub use error::Error;
 use fetch::Fields;
-pub use fetch::{Documents, Insight};
+pub use fetch::{Documents, Insight, Question};
 pub use fields::{Selection, Wanted};
 pub use highlight::Highlight;
 pub use hit::{Address, Cursor, Hit};

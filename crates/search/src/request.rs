@@ -178,7 +178,10 @@ impl Request {
     pub fn queries_mut(&mut self) -> impl Iterator<Item = &mut Query> {
         let filters = self.sort.iter_mut().flat_map(SortKey::queries_mut).chain(self.aggregations.queries_mut());
         let highlighted = self.highlight.iter_mut().flat_map(Highlight::queries_mut);
-        std::iter::once(&mut self.query).chain(&mut self.insight.trial).chain(filters).chain(highlighted)
+        std::iter::once(&mut self.query)
+            .chain(self.insight.trial.as_mut().map(|(query, _)| query))
+            .chain(filters)
+            .chain(highlighted)
     }
 
     /// Refuses options that do not go together.

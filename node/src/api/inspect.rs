@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use coordinator::{Lookup, Scope, Target, Validated};
 use model::{Failure, Kind};
-use search::{Insight, Query, Request, SourceFilter};
+use search::{Insight, Query, Question, Request, SourceFilter};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -30,37 +30,32 @@ pub(super) async fn validate(
     Indices(target, (params, query)): Indices<(ValidateParams, QueryParams)>,
     Body(body): Body<Map<String, Value>>,
 ) -> Result<Json<Value>, Error> {
-    if params.rewrite {
-        return Err(Kind::IllegalArgument.because("[rewrite] is not supported").into());
-    }
     let query = match only_query(&query, &body) {
         Ok(query) => query.unwrap_or_default(),
         Err(failure) if params.explain => return Ok(Json(json!({"valid": false, "error": failure.to_string()}))),
         Err(_) => return Ok(Json(json!({"valid": false}))),
     };
-    let indices = node.coordinator.validate(&target, query).await?;
-    let explanations: Vec<_> = indices.iter().flat_map(|index| explanations(index, params.all_shards)).collect();
+    let shards = node.coordinator.validate(&target, query, params.rewrite, params.all_shards).await?;
+    let explanations: Vec<_> = shards.iter().map(|shard| explanation(shard, params.all_shards)).collect();
     let mut reply = json!({
         "_shards": {"total": explanations.len(), "successful": explanations.len(), "failed": 0},
-        "valid": indices.iter().all(|index| index.meaning.is_ok()),
+        "valid": shards.iter().all(|shard| shard.meaning.is_ok()),
     });
-    if (params.explain || params.all_shards) && !explanations.is_empty() {
+    if (params.explain || params.rewrite || params.all_shards) && !explanations.is_empty() {
         reply["explanations"] = explanations.into();
     }
     Ok(Json(reply))
 }
 
-fn explanations(Validated { index, meaning }: &Validated, all_shards: bool) -> Vec<Value> {
-    let explanation = match meaning {
-        Ok(meaning) => json!({"index": index.name, "valid": true, "explanation": meaning}),
-        Err(failure) => json!({"index": index.name, "valid": false, "error": failure.to_string()}),
+fn explanation(Validated { index, shard, meaning }: &Validated, all_shards: bool) -> Value {
+    let mut explanation = match meaning {
+        Ok(meaning) => json!({"index": index, "valid": true, "explanation": meaning}),
+        Err(failure) => json!({"index": index, "valid": false, "error": failure.to_string()}),
     };
-    let of_shard = |shard: u32| {
-        let mut explanation = explanation.clone();
-        explanation["shard"] = shard.into();
-        explanation
-    };
-    if all_shards { (0..index.settings.number_of_shards()).map(of_shard).collect() } else { vec![explanation] }
+    if all_shards {
+        explanation["shard"] = (*shard).into();
+    }
+    explanation
 }
 
 fn only_query(params: &QueryParams, body: &Map<String, Value>) -> Result<Option<Query>, Failure> {
@@ -121,7 +116,7 @@ pub(super) async fn explain(
         query: document.clone(),
         source: source.or(Some(SourceFilter::disabled())),
         seq_no_primary_term: true,
-        insight: Insight { trial: Some(trial), ..Insight::default() },
+        insight: Insight { trial: Some((trial, Question::Explanation)), ..Insight::default() },
         ..Request::default()
     };
     let routing = vec![lookup.routing.as_deref().unwrap_or(&lookup.id).to_owned()];

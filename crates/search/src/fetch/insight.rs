@@ -13,8 +13,16 @@ pub struct Insight {
     pub explain: bool,
     /// Whether `matched_queries` has the score of each.
     pub named_scores: bool,
-    /// A query besides that of the search. Each hit shows whether it `matched`, and an `explanation`.
-    pub trial: Option<Query>,
+    /// A query besides that of the search, and what each hit says of it.
+    pub trial: Option<(Query, Question)>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Question {
+    /// Whether the hit `matched`, with an `explanation`.
+    Explanation,
+    /// Its `meaning` in the hit's shard.
+    Meaning { rewrite: bool },
 }
 
 impl Insight {
@@ -30,8 +38,14 @@ impl Insight {
         if self.explain {
             steps.push(Box::new(Explained { explainer: query.explainer(shard)?, is_trial: false }));
         }
-        if let Some(trial) = &self.trial {
-            steps.push(Box::new(Explained { explainer: trial.explainer(shard)?, is_trial: true }));
+        match &self.trial {
+            Some((trial, Question::Explanation)) => {
+                steps.push(Box::new(Explained { explainer: trial.explainer(shard)?, is_trial: true }))
+            }
+            Some((trial, Question::Meaning { rewrite })) => {
+                steps.push(Box::new(Meaning(trial.describe(shard, *rewrite)?)))
+            }
+            None => {}
         }
         Ok(())
     }
@@ -67,5 +81,13 @@ impl Step for Explained {
         }
         write_member(out, r#","matched":"#, &matched)?;
         write_member(out, r#","explanation":"#, &explanation)
+    }
+}
+
+struct Meaning(String);
+
+impl Step for Meaning {
+    fn write(&mut self, _: &mut Fetched, out: &mut Vec<u8>) -> Result<(), Error> {
+        write_member(out, r#","meaning":"#, &self.0)
     }
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use tantivy::DocId;
 
 pub(crate) use self::inner_hits::InnerList;
-pub use self::insight::Insight;
+pub use self::insight::{Insight, Question};
 pub(crate) use self::render::Renderer;
 pub(crate) use self::step::{Fetched, Step};
 use crate::listing::Listing;

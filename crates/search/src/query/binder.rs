@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use mapping::{Field, FieldKind, FlattenedKey};
 
+use super::expr::Expr;
 use super::{MAX_CLAUSES, too_many_clauses};
 use crate::regexp::Effort;
 use crate::{Error, Shard};
@@ -16,6 +17,8 @@ pub(super) struct Binder<'a> {
     pub(super) effort: Effort,
     /// The keys of flattened fields that the query names.
     keys: RefCell<Vec<FlattenedKey<'a>>>,
+    /// Whether a pattern that is expanded is described by its terms.
+    pub(super) shows_expansions: bool,
     clauses: usize,
     expansions: usize,
 }
@@ -68,7 +71,14 @@ impl<'a> Target<'a> {
 
 impl<'a> Binder<'a> {
     pub(super) fn new(shard: &Shard<'a>) -> Self {
-        Self { shard: *shard, effort: Effort::default(), keys: RefCell::default(), clauses: 0, expansions: 0 }
+        Self {
+            shard: *shard,
+            effort: Effort::default(),
+            shows_expansions: false,
+            keys: RefCell::default(),
+            clauses: 0,
+            expansions: 0,
+        }
     }
 
     /// Fails for a field that cannot be searched.
@@ -93,6 +103,18 @@ impl<'a> Binder<'a> {
 
     pub(super) fn key(&self, number: usize) -> FlattenedKey<'a> {
         self.keys.borrow()[number].clone()
+    }
+
+    /// False if no document of the shard has a number or a term in the field.
+    pub(super) fn has_values(&self, field: &Field) -> bool {
+        let mut segments = self.shard.checkpoint.segments().iter();
+        segments.any(|segment| segment.column(field.id).is_some() || segment.term_stats(field.id).docs > 0)
+    }
+
+    /// `terms`, as what the pattern that is `shown` so stands for.
+    pub(super) fn expanded(&self, terms: Expr<'a>, shown: String) -> Expr<'a> {
+        let shown = if self.shows_expansions { terms.to_string() } else { shown };
+        Expr::Expanded(Box::new(terms), shown)
     }
 
     /// Counts what `bind` does as a clause, if it counts none itself: it is work even if nothing comes of it.

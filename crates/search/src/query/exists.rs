@@ -50,7 +50,7 @@ pub(super) fn in_fields<'a>(binder: &mut Binder<'a>, name: &str) -> Result<Expr<
         None if name.contains('*') => mapping.fields_like(name).into_iter().map(|(_, field)| field).collect(),
         None => mapping.fields_under(name),
     };
-    binder.count_clauses(fields.len().max(1))?;
+    binder.count_clauses(fields.iter().filter(|field| binder.has_values(field)).count().max(1))?;
     let nodes = fields.into_iter().map(|field| has_value(binder, field)).collect();
     Ok(Expr::filter(Node::any_of(nodes, 1), format!("_exists_:{name}")))
 }

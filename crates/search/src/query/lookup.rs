@@ -40,6 +40,10 @@ impl TermsLookup {
         Ok(self.values.insert(values).iter().map(|value| size_of::<String>() + value.len()).sum())
     }
 
+    pub fn is_resolved(&self) -> bool {
+        self.values.is_some()
+    }
+
     pub(super) fn values(&self) -> Result<&[String], Error> {
         self.values.as_deref().ok_or_else(|| Error::IllegalArgument("a terms lookup is not supported here".into()))
     }

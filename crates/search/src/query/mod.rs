@@ -126,9 +126,12 @@ impl Query {
         inner.into_iter().flat_map(Self::lookups).collect()
     }
 
-    /// What it means in a shard, in Lucene's notation. It fails where a search would.
-    pub fn describe(&self, shard: &Shard) -> Result<String, Error> {
-        let expr = self.bound(shard)?;
+    /// What it means in a shard, in Lucene's notation. It fails where a search would. With `rewrite`, a pattern that
+    /// is expanded shows as its terms.
+    pub fn describe(&self, shard: &Shard, rewrite: bool) -> Result<String, Error> {
+        let mut binder = Binder::new(shard);
+        binder.shows_expansions = rewrite;
+        let expr = self.bind(&mut binder)?;
         Compiler::new(shard).node(&expr, Boost::ONE).map(|_| expr.to_string())
     }
 

@@ -76,6 +76,7 @@ impl Rewrite {
             };
             term.boosted(expansion.likeness.max(0.0))
         });
-        Ok(Expr::Expanded(Box::new(Expr::joined(Role::Should, terms)), shown))
+        let expanded = binder.expanded(Expr::joined(Role::Should, terms), shown);
+        Ok(if field.is_scored() { expanded } else { expanded.constant() })
     }
 }

@@ -147,15 +147,24 @@ impl<'a> Compiler<'a> {
 
     /// Booleans have no postings, so their statistics are counted from the column.
     fn flag(&mut self, field: &Field, value: bool, boost: Boost) -> Result<Node, Error> {
-        let code = code::from_i64(value.into());
-        let node = ColumnValues::codes(field.id, vec![code..=code]);
+        let having = |value: bool| {
+            ColumnValues::codes(field.id, vec![code::from_i64(value.into())..=code::from_i64(value.into())])
+        };
+        let node = having(value);
         let Some(factor) = boost.0.filter(|_| field.indexed) else { return Ok(boost.constant(node)) };
         let (mut stats, mut doc_freq) = (TermStats::default(), 0);
         for (number, segment) in self.shard.checkpoint.segments().iter().enumerate() {
             let Some(column) = segment.column(field.id) else { continue };
-            stats.docs += column.zones().iter().map(|zone| u64::from(zone.docs)).sum::<u64>();
-            stats.terms += u64::from(column.values.num_vals());
-            doc_freq += u64::from(node.count(segment, number)?);
+            let (docs, matches) =
+                (column.zones().iter().map(|zone| zone.docs).sum::<u32>(), node.count(segment, number)?);
+            // A value that a document repeats counts once.
+            let terms = if column.values.num_vals() == docs {
+                docs
+            } else {
+                matches + having(!value).count(segment, number)?
+            };
+            stats = TermStats { docs: stats.docs + u64::from(docs), terms: stats.terms + u64::from(terms) };
+            doc_freq += u64::from(matches);
         }
         let formula = Formula::new(field.similarity(), self.shard.field_stats(field, stats));
         let doc_freq = self.shard.doc_freq(field, &[value.into()], doc_freq);

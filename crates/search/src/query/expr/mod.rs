@@ -9,7 +9,8 @@ mod explain;
 mod show;
 mod sought;
 
-use mapping::{Field, Nested};
+use foldhash::HashMap;
+use mapping::{Field, FieldId, Nested};
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::compile::{Boost, Compiler};
@@ -71,6 +72,9 @@ pub(super) enum Role {
     MustNot,
 }
 
+/// A term of a field, and the number of documents that it is told to count as having it.
+type Counted<'e> = ((FieldId, &'e [u8]), &'e mut Option<u64>);
+
 /// One function of a `function_score`.
 #[derive(Clone)]
 pub(super) struct Scorer<'a> {
@@ -111,10 +115,12 @@ impl<'a> Expr<'a> {
 
     /// It changes only a `Bool`, so a text of one word needs that word whatever is asked for.
     pub(super) fn needing(self, should_match: Option<&ShouldMatch>) -> Self {
-        match (self, should_match) {
-            (Self::Bool(bool), Some(spec)) => Self::Bool(Bool { needed: spec.of(bool.count(Role::Should)), ..bool }),
-            (other, _) => other,
+        let Self::Bool(mut bool) = self else { return self };
+        bool.needed = should_match.map_or(bool.needed, |spec| spec.of(bool.count(Role::Should)));
+        if bool.needed <= 1 {
+            bool.agree_on_doc_freqs();
         }
+        Self::Bool(bool)
     }
 
     /// The queries that it holds and that are asked of the same documents, each with its part in it.
@@ -138,6 +144,37 @@ impl<'a> Expr<'a> {
 impl<'a> Bool<'a> {
     fn count(&self, role: Role) -> usize {
         self.clauses.iter().filter(|clause| clause.0 == role).count()
+    }
+
+    /// Lucene merges optional clauses with one term, and scores them all by the first's number of documents. That
+    /// shows where two fuzzy words have a term in common.
+    fn agree_on_doc_freqs(&mut self) {
+        let mut terms = Vec::new();
+        self.optional_terms(&mut terms);
+        if terms.iter().any(|(_, doc_freq)| doc_freq.is_some()) {
+            let mut firsts = HashMap::default();
+            terms.into_iter().for_each(|(term, doc_freq)| *doc_freq = *firsts.entry(term).or_insert(*doc_freq));
+        }
+    }
+
+    /// Those of its optional clauses, and of any that is itself only a choice.
+    fn optional_terms<'e>(&'e mut self, terms: &mut Vec<Counted<'e>>) {
+        for (_, clause) in self.clauses.iter_mut().filter(|(role, _)| *role == Role::Should) {
+            let is_boosted = matches!(clause, Expr::Boosted(..));
+            let clause = match clause {
+                Expr::Boosted(inner, _) | Expr::Expanded(inner, _) => &mut **inner,
+                clause => clause,
+            };
+            match clause {
+                Expr::Term(field, term, doc_freq) => terms.push(((field.id, &term[..]), doc_freq)),
+                Expr::Bool(inner) if !is_boosted && inner.is_choice() => inner.optional_terms(terms),
+                _ => {}
+            }
+        }
+    }
+
+    fn is_choice(&self) -> bool {
+        self.needed <= 1 && self.count(Role::Should) == self.clauses.len()
     }
 
     /// Makes one that only excludes documents match all others, and not none.

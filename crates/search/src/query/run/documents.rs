@@ -1,6 +1,7 @@
 //! Clauses whose documents are gathered beforehand, and the one that reads norms.
 
 use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use engine::{Checkpoint, SegmentView};
@@ -24,11 +25,15 @@ const MAX_FOLLOWED: usize = 16;
 const VALUES_PER_TERM: u64 = 512;
 const VALUES_PER_POSTING: u64 = 16;
 
+/// So many windows of a clause are kept for when their segment is opened again. Each takes 128 bytes.
+const MAX_KEPT: usize = 2048;
+
 /// Documents that are too scattered over the index to be followed side by side.
 pub(in crate::query) struct Documents {
     wanted: Wanted,
     /// By segment, since a search may open one several times: to count, to collect and to aggregate.
     gathered: Vec<OnceLock<Gathered>>,
+    kept: AtomicUsize,
 }
 
 enum Wanted {
@@ -71,7 +76,11 @@ impl Documents {
     }
 
     fn node(checkpoint: &Checkpoint, wanted: Wanted) -> Node {
-        Node::leaf(Self { wanted, gathered: vec![OnceLock::new(); checkpoint.segments().len()] })
+        Node::leaf(Self {
+            wanted,
+            gathered: vec![OnceLock::new(); checkpoint.segments().len()],
+            kept: AtomicUsize::new(0),
+        })
     }
 
     fn gather(&self, segment: &SegmentView) -> tantivy::Result<Gathered> {
@@ -98,16 +107,20 @@ impl Documents {
 impl Leaf for Documents {
     fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
         let gathered = match (self.gathered[number].get(), &self.wanted) {
-            (Some(gathered), _) => gathered,
+            (Some(gathered), _) => gathered.clone(),
             (None, Wanted::Pattern(field, pattern, Some(column))) if !is_rare(segment, *field, pattern)? => {
                 return column.open(segment, number);
             }
             (None, _) => {
                 let gathered = self.gather(segment)?;
-                self.gathered[number].get_or_init(|| gathered)
+                let windows = gathered.windows.len();
+                if self.kept.fetch_add(windows, Ordering::Relaxed) + windows <= MAX_KEPT {
+                    self.gathered[number].get_or_init(|| gathered.clone());
+                }
+                gathered
             }
         };
-        Ok((gathered.count > 0).then(|| Clause::new(gathered.clone())))
+        Ok((gathered.count > 0).then(|| Clause::new(gathered)))
     }
 }
 

@@ -39,8 +39,8 @@ impl SimpleQueryString {
     pub(super) fn bind<'a>(&self, binder: &mut Binder<'a>) -> Result<Expr<'a>, Error> {
         let Some(clauses) = &self.clauses else { return Ok(Expr::Everything) };
         let list = self.common.fields.or_default(binder);
-        let (fields, quoted) =
-            (list.resolve(binder, None)?, list.resolve(binder, self.common.quote_field_suffix.as_deref())?);
+        let (fields, suffix) = (list.resolve(binder, None)?, self.common.quote_field_suffix.as_deref());
+        let quoted = suffix.map(|suffix| list.resolve(binder, Some(suffix))).transpose()?;
         let reading = self.common.reading.for_fields(&fields);
         let mut scope = Scope { reading, fields, quoted, analyze_wildcard: self.common.analyze_wildcard, changes: 0 };
         Ok(scope.group(binder, clauses)?.unwrap_or(Expr::Nothing).needing(self.common.should_match.as_ref()))
@@ -64,7 +64,8 @@ fn operators(json: &Value) -> Option<u64> {
 struct Scope<'a> {
     reading: Reading,
     fields: Fields<'a>,
-    quoted: Fields<'a>,
+    /// Those of phrases, if they are others.
+    quoted: Option<Fields<'a>>,
     analyze_wildcard: bool,
     changes: u32,
 }
@@ -109,7 +110,7 @@ impl<'a> Scope<'a> {
             Test::Word(text) => Spread::MOST_FIELDS.bind(binder, &self.reading, &self.fields, text),
             Test::Phrase(text, slop) => {
                 let reading = Reading { mode: Mode::Phrase, slop: *slop, ..self.reading.clone() };
-                Spread::BEST_FIELDS.bind(binder, &reading, &self.quoted, text)
+                Spread::BEST_FIELDS.bind(binder, &reading, self.quoted.as_ref().unwrap_or(&self.fields), text)
             }
             Test::Fuzzy(word, edits) => {
                 self.each(binder, |binder, target| self.reading.misspelt(binder, target, word, *edits))

@@ -125,6 +125,21 @@ fn what_cannot_be_answered_is_refused_with_its_cause() {
 }
 
 #[test]
+fn fields_without_values_count_as_no_clauses() {
+    let fields = Value::from_iter((0..900).map(|number| (format!("f{number}"), json!({ "type": "text" }))));
+    let index = Index::new(json!({ "properties": fields }), &[&[json!({ "f7": "a b" }), json!({ "f8": "b" })]]);
+    assert_eq!(index.hits(&json!({ "query_string": { "query": "a AND b AND f*:*" } })).unwrap().len(), 1);
+    assert_eq!(index.hits(&json!({ "multi_match": { "query": "a b" } })).unwrap().len(), 2);
+}
+
+#[test]
+fn a_rewritten_query_shows_the_terms_of_its_patterns() {
+    let (index, query) = (pots(), crate::Query::parse(&json!({ "fuzzy": { "clay": "rod" } })).unwrap());
+    let shown = [false, true].map(|rewrite| query.describe(&index.shard(), rewrite).unwrap());
+    assert_eq!(shown, ["clay:rod~1", "(clay:red)^0.6666666"]);
+}
+
+#[test]
 fn the_deepest_queries_fit_the_stack() {
     let words = json!({ "simple_query_string": { "query": "a + b | ".repeat(60) + "c", "fields": ["text", "flat"] } });
     let wrap = |inner, _| json!({ "function_score": { "query": inner, "weight": 1, "min_score": 0 } });

@@ -8,6 +8,9 @@ use crate::options::{Options, one_or_many};
 use crate::query::binder::{Binder, Target};
 use crate::query::{MAX_CLAUSES, too_many_clauses};
 
+/// Of more fields than this, those without a value in the shard are left out, so that a template may have thousands.
+const FEW: usize = 64;
+
 /// If it is empty, it stands for `index.query.default_field`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(in crate::query) struct FieldList(Vec<(String, f32)>);
@@ -47,13 +50,18 @@ impl FieldList {
 
     /// Where a field has a sibling whose name is longer by `suffix`, that one is taken. The boosts of all patterns
     /// that name a field multiply, but of a name that is listed twice only the last counts.
-    pub(in crate::query) fn resolve<'a>(&self, binder: &Binder<'a>, suffix: Option<&str>) -> Result<Fields<'a>, Error> {
+    pub(in crate::query) fn resolve<'a>(
+        &self,
+        binder: &mut Binder<'a>,
+        suffix: Option<&str>,
+    ) -> Result<Fields<'a>, Error> {
         let mapping = binder.shard.mapping;
         let last: HashMap<_, _> = self.0.iter().map(|(pattern, _)| pattern).zip(0..).collect();
         let (mut targets, mut places) = (Vec::new(), HashMap::default());
         for ((pattern, boost), _) in self.0.iter().zip(0..).filter(|((pattern, _), at)| last[pattern] == *at) {
             let mut names = vec![pattern.as_str()];
             if pattern.contains('*') {
+                binder.count_expansions(1)?;
                 let mut seen = HashSet::default();
                 let fields = mapping.fields_like(pattern).into_iter().filter(|(_, field)| {
                     (field.indexed || field.doc_values) && !field.kind.is_structured() && seen.insert(field.id)
@@ -71,9 +79,12 @@ impl FieldList {
                     targets[place].1 *= boost;
                 }
             }
-            if targets.len() > MAX_CLAUSES {
-                return Err(too_many_clauses());
-            }
+        }
+        if targets.len() > FEW {
+            targets.retain(|(target, _)| !matches!(target, Target::Field(field) if !binder.has_values(field)));
+        }
+        if targets.len() > MAX_CLAUSES {
+            return Err(too_many_clauses());
         }
         Ok(Fields { targets, is_every_field: self.has_every_field() })
     }

@@ -3,6 +3,7 @@
 //! The text is analyzed, and its [`tokens`] are joined as a [`Reading`] says. A [`Place`] says where each is looked for.
 
 mod fields;
+mod phrase;
 mod place;
 mod spread;
 mod tokens;

@@ -1,19 +1,17 @@
 //! Where the words of a text are looked for, and the query that each becomes there.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use mapping::Field;
 
-use super::Reading;
 use super::tokens::Stack;
+use super::{Reading, phrase};
 use crate::Error;
 use crate::query::binder::{Binder, Target};
-use crate::query::expr::{Expr, Role, Row};
+use crate::query::expr::Expr;
 use crate::query::pattern::Shape;
-use crate::query::run::{self, Pattern};
-use crate::query::{MAX_CLAUSES, term};
+use crate::query::{run, term};
 use crate::regexp::Syntax;
 
 /// Several fields all have the same analyzer, and each has a boost.
@@ -74,8 +72,8 @@ impl<'a> Place<'_, 'a> {
         completions: Option<usize>,
     ) -> Result<Expr<'a>, Error> {
         self.each(|target| {
-            let is_word = matches!(rows, [row] if row.len() == 1);
-            let field = target.text().filter(|field| is_word || field.has_positions()).ok_or_else(|| {
+            let needs_positions = !matches!(rows, [row] if row.len() == 1);
+            let field = target.text().filter(|field| !needs_positions || field.has_positions()).ok_or_else(|| {
                 Error::QueryShard(format!(
                     "a phrase needs a text field with positions, and [{}] is none",
                     target.name()
@@ -84,20 +82,11 @@ impl<'a> Place<'_, 'a> {
             let words = |row: &Vec<Stack>| row.iter().map(|stack| stack.terms.len()).sum();
             binder.count_clauses(rows.iter().map(words).max().unwrap_or(0))?;
             let row = |row: &Vec<Stack>| row.iter().map(|stack| (stack.position, bytes(&stack.terms))).collect();
-            let mut rows: Vec<Row> = rows.iter().map(row).collect();
-            let Some(most) = completions else { return Ok(Expr::Phrase(field, rows, slop)) };
-            let shown = format!("{}*", Expr::Phrase(field, rows.clone(), slop));
-            for (_, last) in rows.iter_mut().filter_map(|row| row.last_mut()) {
-                *last = complete(binder, field, last, most.min(MAX_CLAUSES))?;
+            let rows = rows.iter().map(row).collect();
+            match completions {
+                Some(most) => phrase::unfinished(binder, field, rows, slop, most),
+                None => Ok(phrase::finished(binder, field, rows, slop)),
             }
-            let expanded = match is_word {
-                true => Expr::joined(
-                    Role::Should,
-                    rows[0].remove(0).1.into_iter().map(|term| Expr::Term(field, term, None)),
-                ),
-                false => Expr::Phrase(field, rows, slop),
-            };
-            Ok(Expr::Expanded(Box::new(expanded), shown))
         })
     }
 
@@ -117,26 +106,6 @@ impl<'a> Place<'_, 'a> {
 
 fn bytes(terms: &[&str]) -> Vec<Vec<u8>> {
     terms.iter().map(|term| term.as_bytes().to_vec()).collect()
-}
-
-/// The first `most` terms that start with one of `starts`. As in Elasticsearch, where those end with one synonym, the
-/// next adds one more.
-fn complete(binder: &mut Binder, field: &Field, starts: &[Vec<u8>], most: usize) -> Result<Vec<Vec<u8>>, Error> {
-    let mut terms = BTreeSet::new();
-    for start in starts {
-        let found = Pattern::prefix(start).expand(binder.shard.checkpoint, field, most)?;
-        binder.count_expansions(found.len())?;
-        for expansion in found {
-            terms.insert(expansion.term);
-            if terms.len() >= most {
-                break;
-            }
-        }
-        if terms.len() > most {
-            break;
-        }
-    }
-    Ok(terms.into_iter().collect())
 }
 
 /// Has the terms among `options` count as being about as common as the commonest, so that a word does not score high
