@@ -9,6 +9,6 @@ pub(crate) fn write(family: &str, Found { world, request, difference }: &Found) 
     let step =
         |Call { method, path, body }: &Call| format!("{method} {path}\n{}\n", body.trim_end()).replace("\n\n", "\n");
     let setup: String = world.loading().iter().map(|call| step(call) + "@status-only\n").collect();
-    let scores = if difference.kind.ends_with("score") { "@scores 2.2\n" } else { "" };
+    let scores = if difference.kind.ends_with("score") { "@scores\n" } else { "" };
     format!("# {difference}\n\n### setup\n{setup}\n### {family}\n{}{scores}", step(&request.call(&world)))
 }

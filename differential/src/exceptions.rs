@@ -1,4 +1,4 @@
-//! The differences in which OpenSearch 3.5 is plainly wrong. Each is counted and printed, and the docs list it.
+//! The differences in which OpenSearch 3.5 is plainly wrong. Each is counted and printed.
 //!
 //! An exception excuses one value of a reply, or one error. The rest of the reply must still agree.
 
@@ -34,8 +34,10 @@ const EXCEPTIONS: &[Exception] = &[
         it.has("multi_terms") && it.has("top_hits") && it.threw("\\\"this.scorer\\\" is null")
     }),
     ("it throws on a missing value for a field that only some indices map", |it| {
-        let partly_mapped = it.world.indices.len() > 1 && it.names(Field::may_be_unmapped);
-        partly_mapped && it.has("missing") && (it.has("terms") || it.has("multi_terms")) && it.threw("search_phase")
+        it.is_partly_mapped()
+            && it.has("missing")
+            && (it.has("terms") || it.has("multi_terms"))
+            && it.threw("search_phase")
     }),
     ("it takes a shard's error bound of 1 for unknown, and overstates the bucket's", |it| {
         let of_bucket = it.path.iter().nth_back(2).is_some_and(|key| key == "buckets");
@@ -56,6 +58,18 @@ const EXCEPTIONS: &[Exception] = &[
             && ends.iter().any(|(short, long)| it.opensearch == short && it.ostraca == long)
     }),
     ("it throws on geo_bounds in an empty bucket", |it| it.has("geo_bounds") && it.threw("array_index_out_of_bounds")),
+    ("it adds an empty meta to a filter that it rewrites", |it| {
+        it.ends_in("meta") && it.ostraca == ABSENT && it.opensearch.as_object().is_some_and(|meta| meta.is_empty())
+    }),
+    ("it refuses a fraction as the end of a range of unsigned longs", |it| it.threw("has a decimal part")),
+    ("its filter counts nothing in an index that lacks the field of a min or max below it", |it| {
+        let fewer = it.ends_in("doc_count") && it.opensearch.as_u64() < it.ostraca.as_u64();
+        fewer && it.has("filter") && (it.has("min") || it.has("max")) && it.is_partly_mapped()
+    }),
+    ("below other buckets it guesses the span of an auto_date_histogram, and takes too coarse a unit", |it| {
+        let fewer = it.opensearch.as_array().zip(it.ostraca.as_array()).is_some_and(|(a, b)| a.len() < b.len());
+        it.has("auto_date_histogram") && it.path.len() > 3 && (it.ends_in("buckets") && fewer || it.ends_in("interval"))
+    }),
 ];
 
 /// Stands for a member that one reply lacks.
@@ -81,6 +95,10 @@ impl Dispute<'_> {
 
     fn names(self, wanted: impl Fn(&Field) -> bool) -> bool {
         self.world.fields.iter().any(|field| wanted(field) && self.has(field.name))
+    }
+
+    fn is_partly_mapped(self) -> bool {
+        self.world.indices.len() > 1 && self.names(Field::may_be_unmapped)
     }
 
     /// Whether OpenSearch alone failed, with this in its error.

@@ -69,7 +69,7 @@ fn main() -> Result<ExitCode> {
     let families: Vec<_> = generate::families().filter(|family| wanted(family.name)).collect();
     ensure!(!families.is_empty(), "no family has such a name");
     let (tally, next, start) = (Tally::default(), AtomicU64::new(options.seeds.start), Instant::now());
-    std::thread::scope(|scope| {
+    let outcome = std::thread::scope(|scope| {
         let work = || {
             let pair = Pair::new(&options.ostraca, &options.opensearch);
             let seeds = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
@@ -79,9 +79,9 @@ fn main() -> Result<ExitCode> {
         };
         let workers: Vec<_> = (0..options.connections).map(|_| scope.spawn(work)).collect();
         workers.into_iter().try_for_each(|worker| worker.join().map_err(|_| anyhow!("a worker panicked"))?)
-    })?;
+    });
     println!("{tally}in {:.0} s", start.elapsed().as_secs_f64());
-    Ok(if tally.all_agree() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    outcome.map(|()| if tally.all_agree() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn run(seed: u64, families: &[&Family], pair: &Pair, tally: &Tally, options: &Options) -> Result<()> {

@@ -10,7 +10,7 @@ use crate::compare::{self, Difference, Verdict};
 use crate::generate::Request;
 use crate::world::World;
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(40);
 
 pub(crate) struct Pair {
     ostraca: Server,

@@ -57,7 +57,10 @@ fn function(it: Maker) -> Option<Value> {
             json!({"field_value_factor": {"field": it.field(NUMBERS)?.name, "modifier": "square", "factor": 0.5, "missing": 2}})
         }
         2 => decay(it.field(NUMBERS)?.name, json!({"origin": 4, "scale": 10, "offset": it.dice.int(0..=2)})),
-        3 => decay(it.field(&[Kind::Date])?.name, json!({"origin": "2023-10-29", "scale": "9d"})),
+        3 => decay(
+            it.field(&[Kind::Date]).filter(|field| field.type_name() == "date")?.name,
+            json!({"origin": "2023-10-29", "scale": "9d"}),
+        ),
         _ => decay(it.field(&[Kind::Point])?.name, json!({"origin": world::point(it.dice), "scale": "4000km"})),
     };
     Some(it.dice.with(function, json!({"filter": [it.broad_query()], "weight": [0.5, 2]})))

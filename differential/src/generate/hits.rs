@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{COLUMNS, Family, Maker, Request, compound, request, text};
-use crate::world::{self, Kind, sentence, word};
+use crate::world::{self, Field, Kind, sentence, word};
 
 pub(super) const FAMILIES: &[Family] = &[
     request("search.sort", |it| {
@@ -45,7 +45,9 @@ impl Maker<'_> {
                 json!({"c.v": self.dice.with(json!({"nested": nested}), json!({"mode": ["min", "max", "avg", "sum"], "order": ["desc"], "missing": ["_first"]}))})
             }
             _ => {
-                let field = self.field(COLUMNS)?;
+                // Over several shards, OpenSearch may never answer a sort by nanoseconds that some documents lack.
+                let hangs = |field: &&Field| field.type_name() == "date_nanos" && self.world.has_several_shards();
+                let field = self.dice.choose(self.fields(COLUMNS).filter(|field| !hangs(field)))?;
                 let numeric = matches!(field.kind, Kind::Whole | Kind::Real);
                 let own = if numeric || field.kind == Kind::Keyword { field.value(self.dice) } else { "_last".into() };
                 let optional =

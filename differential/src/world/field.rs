@@ -69,7 +69,8 @@ pub(crate) enum Presence {
     Derived,
 }
 
-pub(super) fn all(dice: &Dice) -> Vec<Field> {
+/// Where scores are compared there is no `match_only_text`, which OpenSearch scores otherwise than Elasticsearch.
+pub(super) fn all(scored: bool, dice: &Dice) -> Vec<Field> {
     let analyzers =
         json!(["english", "simple", "whitespace", "stop", "cjk", "french", "own_custom", "own_custom", "own_synonyms"]);
     let text = json!({"analyzer": analyzers, "norms": [true, true, false], "position_increment_gap": [0, 100, 100], "copy_to": ["all"]});
@@ -81,7 +82,7 @@ pub(super) fn all(dice: &Dice) -> Vec<Field> {
         kind => of(kind),
     };
     let phrases = json!({"type": "text", "fields": {"raw": of("keyword")}});
-    let searched = dice.any(json!([{"type": "text", "analyzer": "standard", "search_analyzer": "own_graph"}, of("match_only_text"), of("search_as_you_type"), of("text")]));
+    let searched = dice.any(json!([{"type": "text", "analyzer": "standard", "search_analyzer": "own_graph"}, of(if scored { "text" } else { "match_only_text" }), of("search_as_you_type"), of("text")]));
     let written = [
         ("k1", Kind::Keyword, of("keyword")),
         ("k2", Kind::Keyword, dice.with(of("keyword"), keyword)),

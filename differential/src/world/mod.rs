@@ -33,12 +33,12 @@ pub(crate) struct Index {
 impl World {
     pub(crate) fn new(seed: u64, name: String) -> Self {
         let dice = &Dice::new(seed);
-        let (fields, churned) = (field::all(dice), dice.one_in(3));
+        let churned = dice.one_in(3);
+        let fields = field::all(!churned, dice);
         let (indices, shards) = dice.pick([(1, 1), (1, 1), (1, 3), (3, 1)]);
         // Now and then, enough for several blocks of postings and zones of a column.
         let writes = if dice.one_in(12) { 2400 } else { dice.int(40..=150) } / indices;
-        let settings =
-            json!({"number_of_shards": shards, "number_of_replicas": 0, "analysis": analysis::settings(dice)});
+        let settings = json!({"number_of_shards": shards, "number_of_replicas": 0, "similarity": {"default": {"type": "LegacyBM25"}}, "analysis": analysis::settings(dice)});
         let indices = (0..indices).map(|n| {
             let lacking = dice.choose(fields.iter().filter(|field| n == 2 && field.may_be_unmapped()));
             let fields: Vec<_> = fields.iter().filter(|field| lacking.is_none_or(|it| it.name != field.name)).collect();
@@ -67,7 +67,7 @@ impl World {
         self.indices.len() > 1 || !self.is_split_alike()
     }
 
-    /// The same, with what makes OpenSearch 3 score as Elasticsearch does: BM25 times 2.2, on keywords too.
+    /// The same, with what makes OpenSearch 3 score a keyword by BM25, as Elasticsearch does.
     pub(crate) fn for_opensearch(&self) -> Self {
         fn score_keywords(json: &mut Value) {
             if json.get("type").is_some_and(|kind| kind == "keyword") {
@@ -77,7 +77,6 @@ impl World {
         }
         let mut world = self.clone();
         for index in &mut world.indices {
-            index.settings["similarity"] = json!({"default": {"type": "LegacyBM25"}});
             score_keywords(&mut index.properties);
         }
         world

@@ -35,6 +35,7 @@ mod rounding;
 mod series;
 mod single;
 mod source;
+mod sparse;
 mod stats;
 mod table;
 #[cfg(test)]

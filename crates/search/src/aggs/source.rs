@@ -10,11 +10,12 @@ use tantivy::DocId;
 use tantivy::columnar::Cardinality;
 
 use super::Result;
-use super::collector::{BLOCK_DOCS, Block, Scope, Slot};
+use super::collector::{Block, Scope, Slot};
 use super::field::{Binding, FieldOptions, FieldType, ValueType};
 use super::keyed::Keyed;
 use super::ordinals::{self, Ordinals};
 use super::part::Key;
+use super::sparse::Sparse;
 pub(super) use super::values::Values;
 
 pub(super) struct Source<'a> {
@@ -259,33 +260,16 @@ impl<'a> Source<'a> {
 
     fn read_sparse(&self, column: &Column, block: Block, values: &mut Values) -> usize {
         values.multi_valued = column.get_cardinality() == Cardinality::Multivalued;
-        values.positions.clear();
-        let mut lacking = Vec::new();
-        let mut taken = 0;
-        while taken < block.docs.len() && values.positions.len() < BLOCK_DOCS {
-            let rows = match &self.keyed {
-                Some(keyed) => keyed.rows(block.segment, column, block.docs[taken]),
-                None => column.index.value_row_ids(block.docs[taken]),
-            };
-            let mut count = rows.len();
-            if count == 0 && self.missing.is_some() {
-                // Any row will do: its value is overwritten.
-                lacking.push(values.positions.len());
-                values.positions.push(0);
-                count = 1;
-            }
-            values.positions.extend(rows);
-            values.docs.extend(std::iter::repeat_n(block.docs[taken], count));
-            values.owners.extend(std::iter::repeat_n(block.owners[taken], count));
-            taken += 1;
-        }
-        values.keys.resize(values.positions.len(), 0);
-        fetch(column, &values.positions, &mut values.keys);
+        let sparse = Sparse::of(column, block.docs, self.missing.is_some());
+        values.docs.extend(sparse.holders.iter().map(|&holder| block.docs[holder as usize]));
+        values.owners.extend(sparse.holders.iter().map(|&holder| block.owners[holder as usize]));
+        values.keys.resize(sparse.positions.len(), 0);
+        fetch(column, &sparse.positions, &mut values.keys);
         self.recode(block.segment, &mut values.keys);
         if let Some(missing) = self.missing {
-            lacking.into_iter().for_each(|position| values.keys[position] = missing);
+            sparse.lacking().for_each(|row| values.keys[row] = missing);
         }
-        taken
+        sparse.taken()
     }
 
     fn read_absent(&self, block: Block, values: &mut Values) -> usize {

@@ -12,8 +12,6 @@ pub(super) struct Values {
     pub(super) keys: Vec<u64>,
     /// Whether a document may have several rows for one owner.
     pub(super) multi_valued: bool,
-    /// Room for where in a column the values are, while they are read.
-    pub(super) positions: Vec<u32>,
 }
 
 impl Values {
