@@ -91,3 +91,14 @@ fn slices_write_each_document_once_and_share_the_limit() {
     assert_eq!(node.post("/pots/_delete_by_query?slices=2&max_docs=7&refresh", all).ok()["deleted"], 7);
     assert_eq!(node.count("pots", json!({"match_all": {}})), 23);
 }
+
+#[test]
+fn a_batch_of_long_documents_ends_early_and_loses_none() {
+    let node = Node::start();
+    node.put("/pots", json!({"mappings": {"dynamic": false}})).ok();
+    node.put("/copies", json!({"mappings": {"dynamic": false}})).ok();
+    node.load("pots", (0..20).map(|id| (id, json!({"glaze": "x".repeat(1 << 20)}))));
+    node.refresh("pots");
+    let reply = node.post("/_reindex", json!({"source": {"index": "pots"}, "dest": {"index": "copies"}})).ok();
+    assert_eq!((&reply["created"], &reply["batches"]), (&json!(20), &json!(2)));
+}

@@ -89,7 +89,7 @@ impl Call for Inquire {
 impl Coordinator {
     /// One task, which may have ended.
     pub async fn task(&self, id: TaskId, inquiry: Inquiry) -> Result<Task> {
-        if self.cluster.state().cluster.members.get(&id.node).is_none() {
+        if !self.cluster.state().cluster.members.contains_key(&id.node) {
             return Err(unknown(id));
         }
         self.inquire(id.node, Some(id.number), inquiry).await?.pop().ok_or_else(|| unknown(id))
