@@ -20,7 +20,8 @@ impl Listing {
     /// What `request` asks for, in the indices with these names and mappings.
     pub(crate) fn new(request: &Request, mappings: &[(&str, &Mapping)]) -> Result<Self, Error> {
         let order = Order::new(&request.sort, mappings)?;
-        let fields = Fields { inner_hits: InnerList::plan([&request.query], mappings)?, ..request.fields()? };
+        let inner_hits = InnerList::plan([&request.query].into_iter().chain(&request.post_filter), mappings)?;
+        let fields = Fields { inner_hits, ..request.fields()? };
         // A field that cannot be shown is refused whether or not there is a hit.
         mappings.iter().try_for_each(|(_, mapping)| Selection::new(&fields.values, mapping).map(drop))?;
         Ok(Self {

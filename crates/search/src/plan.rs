@@ -1,5 +1,6 @@
 //! A search in its two phases: each shard finds its first hits, and once those are merged, fetches its part of the page.
 
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -8,11 +9,13 @@ use mapping::Mapping;
 use serde::{Deserialize, Serialize};
 
 use crate::collapse::Grouping;
+use crate::collect::collect;
 use crate::listing::Listing;
+use crate::matching::{Matcher, Matching};
 use crate::sort::Order;
 use crate::{
-    AggregationLimits, Cursor, Documents, Error, Hit, Members, Partial, Prepared, Query, ReadAhead, Request, Shard,
-    Slice, Suggested, Window,
+    AggregationLimits, Census, Cursor, Documents, Error, Hit, Members, Partial, Prepared, ReadAhead, Request, Rescorer,
+    Shard, Statistics, Suggested, Window,
 };
 
 /// Up to this offset, holding every hit before a page costs less than a survey.
@@ -21,8 +24,8 @@ const SHALLOW: u32 = 10_000;
 /// What stays the same from page to page.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
-    query: Query,
-    slice: Option<Slice>,
+    matching: Matching,
+    rescorers: Vec<Rescorer>,
     pub(crate) listing: Listing,
     pub(crate) collapse: Option<Grouping>,
     /// How long one page may take.
@@ -41,6 +44,8 @@ pub struct Found {
     pub max_score: Option<f32>,
     pub aggregations: Vec<Partial>,
     pub suggested: Vec<Suggested>,
+    /// Whether `terminate_after` has left a match out.
+    pub terminated_early: bool,
     /// How many the shards have.
     pub(crate) segments: u32,
 }
@@ -50,9 +55,14 @@ impl Plan {
     pub fn new(mut request: Request, mappings: &[(&str, &Mapping)]) -> Result<(Self, Window), Error> {
         request.check()?;
         request.break_ties();
+        let rescorers = request.rescore.iter().map(|rescorer| &rescorer.query);
+        request.insight.others = request.post_filter.iter().chain(rescorers).cloned().collect();
         request.aggregations.resolve(mappings)?;
         let collapse = request.collapse.as_ref().map(|collapse| collapse.plan(mappings)).transpose()?;
         let listing = Listing::new(&request, mappings)?;
+        if !request.rescore.is_empty() && !listing.order.is_by_relevance() {
+            return Err(Error::IllegalArgument("[rescore] cannot be used with [sort]".into()));
+        }
         let after = match &request.search_after {
             Some(_) if listing.order.is_by_relevance() => {
                 return Err(Error::IllegalArgument("[search_after] needs a [sort] with at least one field".into()));
@@ -60,15 +70,30 @@ impl Plan {
             Some(values) => Some(listing.order.cursor_after(values)?),
             None => None,
         };
-        let Request { query, slice, timeout, max_result_size, from, size, aggregations, suggest, .. } = request;
+        let matching = Matching::take(&mut request);
+        let Request { rescore: rescorers, timeout, max_result_size, from, size, aggregations, suggest, .. } = request;
         let tracking = request.track_total_hits.unwrap_or_default();
-        let plan = Self { query, slice, listing, collapse, timeout, max_result_size };
+        let plan = Self { matching, rescorers, listing, collapse, timeout, max_result_size };
         Ok((plan, Window { after, from, tracking, aggregations, suggest, ..Window::first(size) }))
     }
 
     /// Whether hits come shard after shard, so that a page needs only the shards that it reaches.
     pub fn is_by_address(&self) -> bool {
         self.listing.order.is_by_address()
+    }
+
+    /// Whether it has a `terminate_after`.
+    pub fn may_terminate(&self) -> bool {
+        self.matching.terminate_after.is_some()
+    }
+
+    /// The statistics of one shard that its scores rest on.
+    pub fn statistics(&self, shard: &Shard) -> Result<Statistics, Error> {
+        let notes = Mutex::default();
+        let shard = Shard { statistics: Some(Census::Taking(&notes)), ..*shard };
+        let (query, rescorers) = (self.matching.query(&shard), self.rescorers.iter().map(|rescorer| &rescorer.query));
+        rescorers.chain([&*query]).try_for_each(|query| query.prepare(&shard, true).map(drop))?;
+        Ok(notes.into_inner().unwrap_or_default())
     }
 
     /// Whether a cursor that a client sent could be one of this plan. Others must not be searched after.
@@ -78,7 +103,8 @@ impl Plan {
 
     /// What to search so many shards for first, if `window` is so deep that [skipping](Window::skipping) pays.
     pub fn survey(&self, window: &Window, shards: u32) -> Option<Window> {
-        (window.from > SHALLOW && window.size > 0 && self.collapse.is_none()).then(|| window.survey(shards))
+        let is_plain = self.collapse.is_none() && self.rescorers.is_empty();
+        (window.from > SHALLOW && window.size > 0 && is_plain).then(|| window.survey(shards))
     }
 
     /// Searches the shard that has the place `rank` among those of the search.
@@ -92,23 +118,43 @@ impl Plan {
         limits: AggregationLimits,
         ahead: Option<&mut ReadAhead>,
     ) -> Result<Found, Error> {
-        let query = self.matches(shard, self.listing.scored && window.depth() > 0)?;
-        let mut found = crate::collect::collect(self, shard, rank, &query, window, ahead)?;
+        self.rescorers.iter().try_for_each(|rescorer| rescorer.check_window(shard))?;
+        let matcher = self.matching.on(shard, self.deadline())?;
+        let hits = matcher.hits(self.listing.scored && window.depth() > 0)?;
+        let mut found = match self.rescorers.iter().map(|rescorer| rescorer.window).max() {
+            Some(widest) if window.depth() > 0 => {
+                let wider = Window { tracking: window.tracking, ..Window::first(widest.max(window.depth() as u32)) };
+                self.rescored(collect(self, shard, rank, &hits, &wider, None)?, shard, &matcher, window.depth())?
+            }
+            _ => collect(self, shard, rank, &hits, window, ahead)?,
+        };
+        found.terminated_early = matcher.end.is_some();
         if !window.aggregations.is_empty() {
-            let scored = window.aggregations.need_scores().then(|| self.matches(shard, true)).transpose()?;
-            let matches = scored.as_ref().unwrap_or(&query);
-            found.aggregations.push(window.aggregations.collect(shard, rank, &self.query, matches, limits)?);
+            let scored = window.aggregations.need_scores();
+            let own =
+                (scored || self.matching.post_filter.is_some()).then(|| matcher.aggregated(scored)).transpose()?;
+            let matches = own.as_ref().unwrap_or(&hits);
+            found.aggregations.push(window.aggregations.collect(shard, rank, &matcher.query, matches, limits)?);
+            self.check_time(matches)?;
         }
         if !window.suggest.is_empty() {
             found.suggested.push(window.suggest.collect(shard, rank, &self.listing.fields)?);
         }
-        self.check_time(&query).map(|()| found)
+        self.check_time(&hits).map(|()| found)
     }
 
-    fn matches(&self, shard: &Shard, scored: bool) -> Result<Prepared, Error> {
-        let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let query = self.query.prepare(shard, scored)?.until(deadline);
-        Ok(self.slice.into_iter().fold(query, Prepared::sliced))
+    fn deadline(&self) -> Option<Instant> {
+        self.timeout.and_then(|timeout| Instant::now().checked_add(timeout))
+    }
+
+    fn rescored(&self, mut found: Found, shard: &Shard, matcher: &Matcher, depth: usize) -> Result<Found, Error> {
+        for rescorer in &self.rescorers {
+            let query = rescorer.query.prepare(shard, true)?.until(matcher.deadline);
+            rescorer.apply(&query, shard, &self.listing.order, &mut found.hits)?;
+            self.check_time(&query)?;
+        }
+        found.hits.truncate(depth);
+        Ok(Found { max_score: found.hits.first().map(|hit| hit.score), ..found })
     }
 
     fn check_time(&self, query: &Prepared) -> Result<(), Error> {
@@ -124,6 +170,7 @@ impl Plan {
         a.aggregations.extend(b.aggregations);
         a.suggested.extend(b.suggested);
         a.segments += b.segments;
+        a.terminated_early |= b.terminated_early;
         a
     }
 
@@ -131,7 +178,7 @@ impl Plan {
     ///
     /// `shards` ascend by rank, hold all of the hits, and have the checkpoints that found them.
     pub fn fetch(&self, shards: &[(u32, Shard)], hits: &[Hit], budget: usize) -> Result<Documents, Error> {
-        crate::fetch::fetch(&self.listing, &self.query, shards, hits, budget)
+        crate::fetch::fetch(&self.listing, |shard| self.matching.query(shard), shards, hits, budget)
     }
 
     /// A bound on the inner hits that one shard has for a hit that stands for a group. 0 if hits have none.
@@ -142,8 +189,10 @@ impl Plan {
     /// The inner hits that one shard has in the groups that `heads` stand for.
     pub fn members(&self, shard: &Shard, rank: u32, heads: &[Hit]) -> Result<Members, Error> {
         let Some(grouping) = &self.collapse else { return Ok(Members::default()) };
-        let matches = self.matches(shard, grouping.is_scored())?;
-        let members = grouping.members(&self.query, &matches, (rank, *shard), heads)?;
+        // As in Elasticsearch, no other option narrows them or changes their scores.
+        let Matching { query, post_filter, .. } = &self.matching;
+        let matches = query.prepare_within(shard, grouping.is_scored(), post_filter.as_ref())?.until(self.deadline());
+        let members = grouping.members(query, &matches, (rank, *shard), heads)?;
         self.check_time(&matches).map(|()| members)
     }
 

@@ -8,16 +8,24 @@ use serde_json::Value;
 use crate::fields::Origin;
 use crate::options::{self, Options, number, one_or_many};
 use crate::{
-    Aggregations, Collapse, Error, Fields, Highlight, Insight, Query, SortKey, SourceFilter, Suggesters, Wanted,
+    Aggregations, Collapse, Error, Fields, Highlight, Insight, Query, Rescorer, SortKey, SourceFilter, Suggesters,
+    Wanted,
 };
 
 const MAX_SLICES: u32 = 1024;
+const MAX_BOOSTS: usize = 1024;
 /// The sort key that makes the order of a point in time total.
 const TIEBREAKER: &str = "_shard_doc";
 
 #[derive(Clone, Debug)]
 pub struct Request {
     pub query: Query,
+    pub post_filter: Option<Query>,
+    pub min_score: Option<f32>,
+    pub rescore: Vec<Rescorer>,
+    pub terminate_after: Option<u32>,
+    /// By index. Of two for one index, the first counts.
+    pub indices_boost: Vec<(String, f32)>,
     pub slice: Option<Slice>,
     pub from: u32,
     pub size: u32,
@@ -100,6 +108,11 @@ impl Default for Request {
     fn default() -> Self {
         Self {
             query: Query::default(),
+            post_filter: None,
+            min_score: None,
+            rescore: Vec::new(),
+            terminate_after: None,
+            indices_boost: Vec::new(),
             slice: None,
             from: 0,
             size: 10,
@@ -144,6 +157,11 @@ impl Request {
     pub fn set(&mut self, name: &str, value: &Value) -> Result<(), Error> {
         match name {
             "query" => self.query = Query::parse(value)?,
+            "post_filter" => self.post_filter = Some(Query::parse(value)?),
+            "min_score" => self.min_score = Some(real(name, value)?),
+            "rescore" => self.rescore = Rescorer::parse_all(value)?,
+            "terminate_after" => self.terminate_after = Some(count(name, value)?).filter(|&count| count > 0),
+            "indices_boost" => self.indices_boost = boosts(name, value)?,
             "slice" => self.slice = Some(Slice::parse(value)?),
             "from" => self.from = count(name, value)?,
             "size" => self.size = count(name, value)?,
@@ -167,8 +185,9 @@ impl Request {
             "explain" => self.insight.explain = flag(name, value)?,
             "include_named_queries_score" => self.insight.named_scores = flag(name, value)?,
             "profile" if !flag(name, value)? => {}
-            "terminate_after" if count(name, value)? == 0 => {}
-            "script_fields" | "runtime_mappings" if is_empty(value) => {}
+            // There are no statistics for these groups to count in.
+            "stats" => _ = names(name, value)?,
+            "script_fields" | "runtime_mappings" | "ext" if is_empty(value) => {}
             _ => return Err(Error::Parsing(format!("a search request does not support [{name}]"))),
         }
         Ok(())
@@ -178,7 +197,9 @@ impl Request {
     pub fn queries_mut(&mut self) -> impl Iterator<Item = &mut Query> {
         let filters = self.sort.iter_mut().flat_map(SortKey::queries_mut).chain(self.aggregations.queries_mut());
         let highlighted = self.highlight.iter_mut().flat_map(Highlight::queries_mut);
+        let others = self.post_filter.iter_mut().chain(self.rescore.iter_mut().map(|rescorer| &mut rescorer.query));
         std::iter::once(&mut self.query)
+            .chain(others)
             .chain(self.insight.trial.as_mut().map(|(query, _)| query))
             .chain(filters)
             .chain(highlighted)
@@ -191,6 +212,8 @@ impl Request {
             "[from] must be 0 when [search_after] is used"
         } else if self.search_after.is_some() && !self.collapse.as_ref().is_none_or(sorts_by_group) {
             "[collapse] can only be used with [search_after] if the search is sorted on its field alone"
+        } else if !self.rescore.is_empty() && (self.collapse.is_some() || self.insight.explain) {
+            "[rescore] cannot be used with [collapse] or [explain]"
         } else if self.pit.is_none() && self.sort.iter().any(|key| key.field() == TIEBREAKER) {
             "[_shard_doc] can only be sorted on in a point in time"
         } else {
@@ -203,7 +226,7 @@ impl Request {
     /// has no value for the key, it goes past all hits with its other values.
     pub(crate) fn break_ties(&mut self) {
         let has_ties = !self.sort.is_empty() && self.sort.iter().all(|key| key.field() != TIEBREAKER);
-        if self.pit.is_some() && self.collapse.is_none() && has_ties {
+        if self.pit.is_some() && self.collapse.is_none() && self.rescore.is_empty() && has_ties {
             if let Some(after) = self.search_after.as_mut().filter(|after| after.len() == self.sort.len()) {
                 after.push(i64::MAX.into());
             }
@@ -221,6 +244,8 @@ impl Request {
             "[search_after] cannot be used in a scroll context"
         } else if self.collapse.is_some() {
             "[collapse] cannot be used in a scroll context"
+        } else if !self.rescore.is_empty() {
+            "using [rescore] is not allowed in a scroll context"
         } else if self.pit.is_some() {
             "using a point in time is not allowed in a scroll context"
         } else if self.track_total_hits.is_some_and(|tracking| tracking != Tracking::Exact) {
@@ -277,6 +302,25 @@ fn count(name: &str, value: &Value) -> Result<u32, Error> {
     })
 }
 
+fn real(name: &str, value: &Value) -> Result<f32, Error> {
+    let real = number(value).map(|real| real as f32).filter(|real| real.is_finite());
+    real.ok_or_else(|| Error::IllegalArgument(format!("[{name}] must be a finite number, found [{value}]")))
+}
+
+fn boosts(name: &str, value: &Value) -> Result<Vec<(String, f32)>, Error> {
+    let malformed = || Error::Parsing(format!("[{name}] must list objects, each an index and a boost of at least 0"));
+    let mut boosts = Vec::new();
+    for item in one_or_many(value) {
+        for (index, boost) in item.as_object().ok_or_else(malformed)? {
+            boosts.push((index.clone(), real(name, boost).ok().filter(|boost| *boost >= 0.0).ok_or_else(malformed)?));
+        }
+    }
+    if boosts.len() > MAX_BOOSTS {
+        return Err(Error::IllegalArgument(format!("[{name}] takes at most {MAX_BOOSTS} boosts")));
+    }
+    Ok(boosts)
+}
+
 fn tracking(name: &str, value: &Value) -> Result<Tracking, Error> {
     Ok(match flag(name, value) {
         Ok(true) => Tracking::Exact,
@@ -323,7 +367,7 @@ mod tests {
     #[test]
     fn an_option_that_would_change_the_answer_is_refused_by_name() {
         for (name, idle, active) in [
-            ("terminate_after", json!(0), json!(5)),
+            ("ext", json!({}), json!({"plugin": {}})),
             ("script_fields", json!({}), json!({"n": {"script": "1"}})),
             ("size", json!("3"), json!(1.5)),
             ("from", json!(0), json!(1u64 << 31)),

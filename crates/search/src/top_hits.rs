@@ -3,6 +3,8 @@
 //! [`TopHits`] is what a request says, and a [`Shortlist`] the same resolved against mappings. On each shard a
 //! [`Ranker`](crate::collect::Ranker) finds the hits of many sets in one pass, and those of a set become its [`Best`].
 
+use std::borrow::Cow;
+
 use bytes::Bytes;
 use engine::Checkpoint;
 use mapping::Mapping;
@@ -96,7 +98,7 @@ impl Shortlist {
 
     /// Renders what was found in `shards`, which ascend by rank. `query` is that of the search.
     pub(crate) fn fetch(&self, query: &Query, shards: &[(u32, Shard)], found: Found) -> Result<Best, Error> {
-        let documents = fetch(&self.listing, query, shards, &found.hits, usize::MAX)?;
+        let documents = fetch(&self.listing, |_| Cow::Borrowed(query), shards, &found.hits, usize::MAX)?;
         let hits = found.hits.into_iter().zip(documents.iter()).collect();
         Ok(Best { total: found.total, max_score: found.max_score, hits })
     }

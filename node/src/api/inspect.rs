@@ -133,7 +133,8 @@ pub(super) async fn explain(
     let mut explained =
         Explained { get: shows_document.then_some(got), ..serde_json::from_slice(&hit).map_err(unreadable)? };
     let alias = Scope { target: Target::new(&index), ..scope };
-    if *lookup.index != index && node.coordinator.count(&alias, document).await?.0 == 0 {
+    let itself = Request { query: document, ..Request::default() };
+    if *lookup.index != index && node.coordinator.count(&alias, itself).await?.0 == 0 {
         let why = json!({"value": 0.0, "description": "no match on the filter of the alias", "details": []});
         (explained.matched, explained.explanation) =
             (false, Some(serde_json::value::to_raw_value(&why).map_err(unreadable)?));

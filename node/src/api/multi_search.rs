@@ -29,6 +29,7 @@ const MAX_CONCURRENT: usize = 8;
 #[serde(default)]
 pub(super) struct MultiParams {
     routing: Option<Vec<String>>,
+    search_type: Option<SearchType>,
     typed_keys: bool,
     rest_total_hits_as_int: bool,
     max_concurrent_searches: Option<NonZeroUsize>,
@@ -46,8 +47,7 @@ struct Header {
     expand_wildcards: Option<List>,
     #[serde(default)]
     allow_partial_search_results: bool,
-    #[serde(rename = "search_type")]
-    _search_type: Option<SearchType>,
+    search_type: Option<SearchType>,
     #[serde(rename = "request_cache")]
     _request_cache: Option<bool>,
     #[serde(rename = "ccs_minimize_roundtrips")]
@@ -74,6 +74,7 @@ impl Header {
         let routing = self.routing.map(List::items).or_else(|| params.routing.clone());
         Ok(Scope {
             typed_keys: params.typed_keys,
+            shares_statistics: self.search_type.or(params.search_type) == Some(SearchType::DfsQueryThenFetch),
             partial: self.allow_partial_search_results,
             ..ScopeParams { routing, preference: self.preference }.scope(target)?
         })

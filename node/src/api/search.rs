@@ -51,6 +51,7 @@ fn preferred_shards(preference: &str) -> Result<Vec<u32>, Failure> {
 #[derive(Deserialize)]
 pub(super) struct SearchParams {
     scroll: Option<Time>,
+    search_type: Option<SearchType>,
     #[serde(default)]
     typed_keys: bool,
     #[serde(default)]
@@ -123,7 +124,7 @@ impl SuggestParams {
 #[derive(Deserialize)]
 #[expect(dead_code, reason = "they are only checked")]
 pub(super) struct TuningParams {
-    search_type: Option<SearchType>,
+    stats: Option<Vec<String>>,
     request_cache: Option<bool>,
     batched_reduce_size: Option<u32>,
     max_concurrent_shard_requests: Option<u32>,
@@ -132,10 +133,11 @@ pub(super) struct TuningParams {
     ignore_throttled: Option<bool>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum SearchType {
     QueryThenFetch,
+    DfsQueryThenFetch,
 }
 
 type AllParams = (SearchParams, ScopeParams, QueryParams, BodyParams, SourceParams, SuggestParams, TuningParams);
@@ -157,7 +159,8 @@ pub(super) async fn search(
     }
 
     let (typed_keys, partial) = (params.typed_keys, params.allow_partial_search_results);
-    let scope = Scope { typed_keys, partial, ..scope.scope(target)? };
+    let shares_statistics = params.search_type == Some(SearchType::DfsQueryThenFetch);
+    let scope = Scope { typed_keys, partial, shares_statistics, ..scope.scope(target)? };
     let reply = match params.scroll {
         Some(Time(keep_alive)) => {
             node.metrics.search("scroll", node.coordinator.stream_new_scroll(&scope, request, keep_alive)).await
@@ -182,18 +185,31 @@ pub(super) struct CountRequest {
     query: Option<Value>,
 }
 
+#[derive(Deserialize)]
+pub(super) struct CountParams {
+    min_score: Option<String>,
+    terminate_after: Option<String>,
+    #[serde(rename = "ignore_throttled")]
+    _ignore_throttled: Option<bool>,
+}
+
 #[derive(Serialize)]
 pub(super) struct CountReply {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    terminated_early: Option<bool>,
     count: u64,
     _shards: Shards<'static>,
 }
 
 pub(super) async fn count(
     State(node): State<Arc<Node>>,
-    Indices(target, (scope, query)): Indices<(ScopeParams, QueryParams)>,
-    Body(request): Body<CountRequest>,
+    Indices(target, (scope, query, params)): Indices<(ScopeParams, QueryParams, CountParams)>,
+    Body(body): Body<CountRequest>,
 ) -> Result<Json<CountReply>, Error> {
-    let query = query.or_body(request.query.as_ref())?.unwrap_or_default();
-    let (count, shards) = node.metrics.search("count", node.coordinator.count(&scope.scope(target)?, query)).await?;
-    Ok(Json(CountReply { count, _shards: shards.into() }))
+    let mut request = Request { query: query.or_body(body.query.as_ref())?.unwrap_or_default(), ..Request::default() };
+    for (name, value) in [("min_score", params.min_score), ("terminate_after", params.terminate_after)] {
+        value.map_or(Ok(()), |value| request.set(name, &value.into()))?;
+    }
+    let (count, reply) = node.metrics.search("count", node.coordinator.count(&scope.scope(target)?, request)).await?;
+    Ok(Json(CountReply { terminated_early: reply.terminated_early, count, _shards: reply.shards.into() }))
 }

@@ -55,6 +55,9 @@ fn head(reply: &Reply<Hits>, started: Instant, total_as_int: bool) -> Vec<u8> {
         out.raw(r#""pit_id":"#).value(&id.to_string()).raw(",");
     }
     out.raw(r#""took":"#).value(&started.elapsed().as_millis()).raw(r#","timed_out":false"#);
+    if let Some(terminated_early) = reply.terminated_early {
+        out.raw(r#","terminated_early":"#).value(&terminated_early);
+    }
     if reply.truncated {
         out.raw(r#","truncated":true"#);
     }

@@ -78,6 +78,10 @@ impl Contexts {
         pins.into_values().collect()
     }
 
+    pub(crate) fn has(&self, pin: &Pin, shard: ShardId) -> bool {
+        self.checkpoint(pin.context.id, shard).is_some()
+    }
+
     pub(super) fn for_each(&self, visit: impl FnMut(&Entry)) {
         self.0.lock().entries.values().for_each(visit);
     }

@@ -67,6 +67,10 @@ struct Fetch {
     range: Range<usize>,
 }
 
+/// Asks a copy for its pins, by checkpoint.
+#[derive(Serialize, Deserialize)]
+struct Pinned(Address);
+
 /// From a copy that is not aligned in the current term: it is new, or has restarted.
 #[derive(Serialize, Deserialize)]
 struct Greet {
@@ -75,6 +79,7 @@ struct Greet {
 }
 
 call!(Align -> u64, Append -> u64, Install -> (), Prefetch -> (), Fetch -> Bytes, Greet -> ());
+call!(Pinned -> Vec<(Manifest, Vec<Pin>)>);
 
 pub(super) fn serve(copies: &Arc<Copies>) {
     let transport = &copies.local.transport;
@@ -103,6 +108,10 @@ pub(super) fn serve(copies: &Arc<Copies>) {
         };
         let chunk = copies.at(from)?.on_disk(read).await?;
         chunk.ok_or_else(|| unavailable("the primary no longer has the segment"))
+    });
+    transport.serve_with(copies, |copies, Pinned(at)| async move {
+        let pins = copies.at(at)?.local.contexts.pins_on(at.shard).into_iter();
+        Ok(pins.map(|(checkpoint, pins)| (checkpoint.manifest(), pins)).collect())
     });
     transport.serve_with(copies, |copies, Greet { to, copy }| async move {
         copies.at(to)?.primary().inspect(|primary| primary.greeted_by(copy));
@@ -194,6 +203,22 @@ async fn install(copy: &Arc<LocalCopy>, link: Link, manifest: Manifest, purpose:
             Ok(())
         }
     }
+}
+
+/// For a primary that has restarted and leads again at once, and so has had nobody to pass it the pins: takes those of
+/// the copy on `node` that `link` leads to.
+pub(crate) async fn recover_pins(copy: &Arc<LocalCopy>, node: NodeId, link: Link) -> Result<()> {
+    if copy.replica.aligned() > 0 {
+        return Ok(());
+    }
+    let back = Link { primary: (node, link.to.copy), ..link };
+    for (manifest, mut pins) in copy.local.transport.call_within(node, Pinned(link.to), STEP_TIMEOUT).await? {
+        pins.retain(|pin| !copy.local.contexts.has(pin, copy.shard));
+        if !pins.is_empty() {
+            install(copy, back, manifest, Purpose::Pin(pins)).await?;
+        }
+    }
+    Ok(())
 }
 
 async fn fetch(copy: &Arc<LocalCopy>, link: Link, file: SegmentFile) -> Result<Arc<Segment>> {

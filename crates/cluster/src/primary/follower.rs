@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::Primary;
 use super::progress::{self, Move};
-use crate::copy::replica::{APPEND_BYTES, Align, Append, Install, Link, Purpose, STEP_TIMEOUT};
+use crate::copy::replica::{APPEND_BYTES, Align, Append, Install, Link, Purpose, STEP_TIMEOUT, recover_pins};
 use crate::routing::Address;
 use crate::{Call, Result};
 
@@ -47,11 +47,20 @@ impl Follower {
             () = unassigned => {}
             () = self.feed() => unreachable!("it never ends"),
             () = self.keep_place(in_sync) => unreachable!("it never ends"),
+            () = self.recover_pins(), if in_sync => unreachable!("it never ends"),
         }
         primary.update(|progress| {
             progress.set_awaited(*copy, false);
             progress.followers.remove(copy);
         });
+    }
+
+    /// Tries once, and never ends.
+    async fn recover_pins(&self) {
+        if let Err(failure) = recover_pins(&self.primary.copy, self.node, self.link()).await {
+            tracing::debug!(shard = %self.primary.copy.shard, copy = %self.copy, "cannot take its pins: {failure}");
+        }
+        std::future::pending().await
     }
 
     pub(super) fn link(&self) -> Link {
@@ -179,11 +188,15 @@ impl Follower {
     async fn keep_place(&self, in_sync: bool) {
         let (primary, local) = (&self.primary, &self.primary.copy.local);
         let (mut states, mut progress) = (local.records.watch(), primary.progress.subscribe());
-        let mut recorded = Some(in_sync);
+        let (mut recorded, mut was_available) = (Some(in_sync), true);
         loop {
             let state = Arc::clone(&states.borrow_and_update());
             let assigned = primary.record(&state).and_then(|shard| shard.copy(self.copy));
             let is_available = assigned.is_some_and(|copy| copy.is_available(&state.cluster));
+            if !std::mem::replace(&mut was_available, is_available) && is_available {
+                // While the shard was idle, it may have restarted unnoticed and lost the pins. So it is fed anew.
+                self.update(|follower| (follower.shown, follower.greetings) = (None, follower.greetings + 1));
+            }
             let next = progress.borrow_and_update().next_move(self.copy, is_available, recorded);
             match next.filter(|_| assigned.is_some() && state.cluster.is_up(local.id)) {
                 Some(Move::Await(is_awaited)) => primary.update(|progress| progress.set_awaited(self.copy, is_awaited)),

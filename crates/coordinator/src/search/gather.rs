@@ -5,12 +5,12 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use search::{Cursor, Found, Window};
+use search::{Cursor, Found, Statistics, Window};
 
 use super::hits::{Hits, PART_BYTES, Rest};
 use super::local::Job;
 use super::session::Session;
-use super::tasks::{Find, Then};
+use super::tasks::{Find, Measure, Then};
 use super::{Searches, ShardFailure};
 use crate::Result;
 
@@ -39,6 +39,17 @@ impl Searches {
         match job.plan.timeout {
             Some(limit) => tokio::time::timeout(limit, page).await.map_err(|_| search::Error::Timeout(limit))?,
             None => page.await,
+        }
+    }
+
+    /// The statistics of all the job's shards together.
+    pub(super) async fn measure(self: &Arc<Self>, job: Job) -> Result<Statistics> {
+        let (shards, mut session) = (job.view.shards.len() as u32, Session::new(self.clone(), Arc::new(job)));
+        loop {
+            session.seat(0..shards)?;
+            if let Some(parts) = session.visit(|_| Some(((), Measure))).await? {
+                return Ok(parts.into_iter().map(|((), part)| part).fold(Statistics::default(), Statistics::merge));
+            }
         }
     }
 }
@@ -89,8 +100,7 @@ impl Session {
             let Some((found, documents)) = self.find(&window, then).await? else { return Ok(None) };
             budget = budget.saturating_sub(documents.iter().map(Bytes::len).sum());
             rendered.extend(documents);
-            all.hits.extend(found.hits);
-            all.max_score = all.max_score.into_iter().chain(found.max_score).reduce(f32::max);
+            all = self.job.plan.merge(all, found, &Window::after(after.clone(), size));
             ranks.end += 1;
         }
         self.seat(ranks)?;

@@ -13,7 +13,7 @@ use futures::future::join_all;
 use mapping::Mapping;
 use model::{ContextId, Failure, IndexId, IndexRecord, Kind, ShardId};
 use rayon::prelude::*;
-use search::{Plan, Query, Shard};
+use search::{Census, Plan, Query, Shard, Statistics};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +49,8 @@ pub(super) struct Job {
     pub(super) view: View,
     /// Whether it goes on without the shards that have no copy left.
     pub(super) partial: bool,
+    /// Those of all its shards, if it scores by them.
+    pub(super) statistics: Option<Statistics>,
 }
 
 /// One step of a search. A node merges the outcomes of its own shards before it answers.
@@ -159,8 +161,8 @@ impl Searches {
 impl Copies {
     fn shard<'a>(&'a self, OpenCopy { index, mapping, checkpoint, .. }: &'a OpenCopy) -> Shard<'a> {
         let View { filters, now_ms, .. } = &self.job.view;
-        let filter = filters.get(&index.id);
-        Shard { index, mapping, checkpoint, now_ms: *now_ms, filter, statistics: None, nested: None }
+        let (filter, statistics) = (filters.get(&index.id), self.job.statistics.as_ref().map(Census::Taken));
+        Shard { index, mapping, checkpoint, now_ms: *now_ms, filter, statistics, nested: None }
     }
 
     /// Each with its rank.

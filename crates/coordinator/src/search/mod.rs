@@ -26,7 +26,7 @@ use std::time::{Duration, SystemTime};
 use bytes::Bytes;
 use cluster::{Call, Cluster};
 use model::{ContextId, Failure, IndexRecord, Kind, NodeId, units};
-use search::{AggregationLimits, Cursor, Plan, Query, Request, Tracking, Window};
+use search::{AggregationLimits, Cursor, Plan, Request, Tracking, Window};
 use serde::Serialize;
 
 use expiring::Expiring;
@@ -55,6 +55,8 @@ pub struct Scope {
     pub typed_keys: bool,
     /// Whether a search outside a context goes on without the shards that have no copy left.
     pub partial: bool,
+    /// Whether scores rest on the statistics of all shards together, and not on those of each.
+    pub shares_statistics: bool,
 }
 
 /// One page of a search.
@@ -71,6 +73,8 @@ pub struct Reply<H = Vec<Bytes>> {
     pub hits: H,
     /// Whether `max_result_size` ended the page.
     pub truncated: bool,
+    /// Whether `terminate_after` left a match out, if the search has one.
+    pub terminated_early: Option<bool>,
     pub aggregations: Option<search::Aggregated>,
     /// As JSON.
     pub suggest: Option<Vec<u8>>,
@@ -118,11 +122,10 @@ impl Coordinator {
         Ok(self.searches.page(&job, window, scope.typed_keys).await?.0)
     }
 
-    /// The number of documents that `query` matches.
-    pub async fn count(&self, scope: &Scope, query: Query) -> Result<(u64, ShardSummary)> {
-        let request = Request { query, size: 0, track_total_hits: Some(Tracking::Exact), ..Request::default() };
-        let reply = self.search(scope, request).await?;
-        Ok((reply.total.map_or(0, |total| total.value), reply.shards))
+    /// Searches for the exact total alone.
+    pub async fn count(&self, scope: &Scope, request: Request) -> Result<(u64, Reply)> {
+        let reply = self.search(scope, Request { size: 0, track_total_hits: Some(Tracking::Exact), ..request }).await?;
+        Ok((reply.total.map_or(0, |total| total.value), reply))
     }
 
     async fn view(&self, scope: &Scope, context: Option<ContextId>) -> Result<View> {
@@ -133,6 +136,7 @@ impl Coordinator {
 
     async fn plan(&self, view: View, scope: &Scope, mut request: Request) -> Result<(Arc<Job>, Window)> {
         self.look_terms_up(request.queries_mut().collect()).await?;
+        self.resolve_boosts(scope, &mut request).await?;
         let (state, mut indices) = (self.cluster.state(), Vec::new());
         for shards in view.shards.chunk_by(|a, b| a.index == b.index) {
             let index = state.index(shards[0].index).ok_or_else(|| view.lost_index())?;
@@ -140,9 +144,27 @@ impl Coordinator {
             indices.push((index.name.as_str(), self.cluster.mapping(index.id)?));
         }
         let mappings: Vec<_> = indices.iter().map(|(name, mapping)| (*name, &**mapping)).collect();
+        let is_unopened = request.pit.is_none();
         let (plan, window) = Plan::new(request, &mappings)?;
         let partial = scope.partial && view.context.is_none();
-        Ok((Arc::new(Job { plan, view, partial }), window))
+        let mut job = Job { plan, view, partial, statistics: None };
+        if scope.shares_statistics && job.view.shards.len() > 1 {
+            let mut measured = job.clone();
+            // A scroll keeps them with its pins, so they are taken just before it has any.
+            measured.view.context.take_if(|_| is_unopened);
+            job.statistics = Some(self.searches.measure(measured).await?);
+        }
+        Ok((Arc::new(job), window))
+    }
+
+    /// Has `indices_boost` name indices, and no aliases or patterns.
+    async fn resolve_boosts(&self, scope: &Scope, request: &mut Request) -> Result<()> {
+        for (expression, boost) in std::mem::take(&mut request.indices_boost) {
+            let target = Target { expression: Some(expression), options: scope.target.options.clone() };
+            let indices = self.resolve(&target).await?;
+            request.indices_boost.extend(indices.iter().map(|index| (index.name.clone(), boost)));
+        }
+        Ok(())
     }
 }
 
@@ -157,6 +179,7 @@ impl Searches {
             home: home::Home::new(),
             repeats: Expiring::new(),
         });
+        searches.serve(Self::visit::<tasks::Measure>);
         searches.serve(Self::visit::<tasks::Find>);
         searches.serve(Self::visit::<tasks::Fetch>);
         searches.serve(Self::visit::<tasks::Expand>);
@@ -191,7 +214,8 @@ impl Searches {
         let (tracking, aggregations, suggest) = (window.tracking, window.aggregations.clone(), window.suggest.clone());
         let Page { hits, length, last, truncated, found, lost } = self.gather(job, window).await?;
         let (total, max_score) = (Total::tracked(found.total, tracking), found.max_score);
-        let mut reply = Reply { total, max_score, hits, truncated, ..Reply::default() };
+        let terminated_early = job.plan.may_terminate().then_some(found.terminated_early);
+        let mut reply = Reply { total, max_score, hits, truncated, terminated_early, ..Reply::default() };
         if !suggest.is_empty() {
             let suggested = found.suggested;
             reply.suggest = Some(self.pool.run(move || Ok(suggest.finish(suggested, typed_keys)?)).await?);
@@ -214,10 +238,33 @@ impl Searches {
 
 impl Reply<Hits> {
     async fn whole(self) -> Result<Reply> {
-        let Self { scroll_id, pit_id, shards, failures, total, max_score, hits, truncated, aggregations, suggest } =
-            self;
+        let Self {
+            scroll_id,
+            pit_id,
+            shards,
+            failures,
+            total,
+            max_score,
+            hits,
+            truncated,
+            terminated_early,
+            aggregations,
+            suggest,
+        } = self;
         let hits = hits.all().await?;
-        Ok(Reply { scroll_id, pit_id, shards, failures, total, max_score, hits, truncated, aggregations, suggest })
+        Ok(Reply {
+            scroll_id,
+            pit_id,
+            shards,
+            failures,
+            total,
+            max_score,
+            hits,
+            truncated,
+            terminated_early,
+            aggregations,
+            suggest,
+        })
     }
 }
 

@@ -2,12 +2,25 @@
 
 use std::sync::Arc;
 
-use search::{Documents, Found, Hit, Members, Shard, Window};
+use search::{Documents, Found, Hit, Members, Shard, Statistics, Window};
 use serde::{Deserialize, Serialize};
 
 use super::Searches;
 use super::local::{Copies, Task};
 use crate::Result;
+
+/// Takes the statistics that scores rest on.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Measure;
+
+impl Task for Measure {
+    const NAME: &'static str = "search.measure";
+    type Output = Statistics;
+
+    fn run(self, copies: &Copies, _: &Searches) -> Result<(Statistics, bool)> {
+        Ok((copies.reduce(|shard, _| copies.job.plan.statistics(shard), Statistics::merge)?, false))
+    }
+}
 
 /// Finds the first hits of a window.
 #[derive(Serialize, Deserialize)]

@@ -167,6 +167,42 @@ async fn pages_are_merged_across_nodes_and_leave_nothing_held() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn groups_and_their_inner_hits_are_merged_across_nodes() {
+    let trio = Trio::start(0).await;
+    let collapse = json!({"field": "kiln", "inner_hits": {"name": "last", "size": 2, "sort": {"n": "desc"}}});
+    let reply = trio.search(0, json!({"from": 1, "sort": "n", "collapse": collapse})).await.unwrap();
+    assert_eq!(numbers(&reply), [1, 2, 3]);
+    for (hit, n) in reply.hits.iter().zip(1..) {
+        let inner = serde_json::from_slice::<Value>(hit).unwrap()["inner_hits"]["last"]["hits"].take();
+        assert_eq!(inner["total"]["value"], DOCUMENTS / 4);
+        assert_eq!([0, 1].map(|at| &inner["hits"][at]["_source"]["n"]), [56 + n, 52 + n]);
+    }
+    trio.until_nothing_is_held().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn with_shared_statistics_shards_on_three_nodes_score_as_one() {
+    let trio = Trio::start(0).await;
+    let one_shard = vec![("index.number_of_shards".to_owned(), Some("1".to_owned()))];
+    trio.create("one", &one_shard, &json!({})).await;
+    trio.create("five", &Vec::new(), &json!({})).await;
+    let note =
+        |n: usize| format!("{}{}", "ash ".repeat(n % 5), if n.is_multiple_of(17) { "salt glaze" } else { "tin" });
+    for index in ["one", "five"] {
+        trio.put(index, (0..40).map(|n| json!({"n": n, "note": note(n)}))).await;
+    }
+    let should = json!([{"match": {"note": "ash salt"}}, {"match_phrase": {"note": "ash salt"}}]);
+    let body = json!({"query": {"bool": {"should": should}}, "sort": ["_score", "n"], "size": 40});
+    let scores = async |index, shares_statistics| {
+        let scope = Scope { target: Target::new(index), shares_statistics, ..Scope::default() };
+        let hits = trio.nodes[0].search(&scope, Request::parse(&body).unwrap()).await.unwrap().hits;
+        Vec::from_iter(hits.iter().map(|hit| serde_json::from_slice::<Value>(hit).unwrap()["sort"].take()))
+    };
+    assert_eq!(scores("five", true).await, scores("one", false).await);
+    assert_ne!(scores("five", false).await, scores("one", false).await);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn searches_leave_a_silent_node_although_nobody_can_mark_it_down() {
     let trio = Trio::start(1).await;
     let frozen = &trio.nodes[0].cluster;

@@ -18,6 +18,8 @@ const MAX_RESULT_WINDOW: Setting =
     Setting { name: "index.max_result_window", default: "10000", domain: Domain::at_least(1) };
 const MAX_INNER_RESULT_WINDOW: Setting =
     Setting { name: "index.max_inner_result_window", default: "100", domain: Domain::at_least(1) };
+const MAX_RESCORE_WINDOW: Setting =
+    Setting { name: "index.max_rescore_window", default: "10000", domain: Domain::at_least(1) };
 const MAX_TERMS_COUNT: Setting =
     Setting { name: "index.max_terms_count", default: "65536", domain: Domain::at_least(1) };
 const GC_DELETES: Setting = Setting { name: "index.gc_deletes", default: "60s", domain: Domain::Time };
@@ -63,6 +65,7 @@ const KNOWN: &[&Setting] = &[
     &REPLICAS,
     &REFRESH_INTERVAL,
     &MAX_RESULT_WINDOW,
+    &MAX_RESCORE_WINDOW,
     &MAX_INNER_RESULT_WINDOW,
     &MAX_TERMS_COUNT,
     &GC_DELETES,
@@ -134,6 +137,10 @@ impl IndexSettings {
 
     pub fn max_result_window(&self) -> u32 {
         self.count(&MAX_RESULT_WINDOW)
+    }
+
+    pub fn max_rescore_window(&self) -> u32 {
+        self.count(&MAX_RESCORE_WINDOW)
     }
 
     pub fn max_inner_result_window(&self) -> u32 {

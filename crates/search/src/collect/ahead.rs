@@ -60,7 +60,7 @@ impl ReadAhead {
             if top.offered > CHEAP_PASS + 4 * top.wanted {
                 self.runs.insert(segment, Run { cost: top.offered, ..Run::default() });
             }
-            return Ok(top.into_matches());
+            return Ok(top.into_matches(1));
         };
         let has_begun = run.start.as_ref().is_some_and(|start| order.compare(start, after).is_le());
         if let Some(matches) = has_begun.then(|| run.page(&top)).flatten() {
@@ -70,7 +70,7 @@ impl ReadAhead {
         let mut further = Top::new(top.cells, wanted, Some(after), None);
         pass(&mut further)?;
         self.visited += further.offered;
-        let (cost, matches) = (further.offered, further.into_matches());
+        let (cost, matches) = (further.offered, further.into_matches(1));
         *run = Run { cost, start: Some(after.clone()), complete: matches.len() < wanted, matches };
         Ok(run.page(&top).expect("it holds two pages, or all").to_vec())
     }

@@ -79,9 +79,9 @@ pub(crate) fn collect(
         let mut top = Top::new(cells, wanted * stride, starts[*number], bar).collapsing(groups);
         let first = match ahead.as_deref_mut().zip(starts[*number]) {
             Some((ahead, after)) => ahead.fill(*number, top, order, after, pass)?,
-            None => pass(&mut top).map(|()| top.into_matches())?,
+            None => pass(&mut top).map(|()| top.into_matches(stride))?,
         };
-        found.add_hits(hits(cells, groups, &first, stride)?, order, wanted);
+        found.add_hits(hits(cells, groups, &first)?, order, wanted);
     }
 
     match scoring {
@@ -109,10 +109,9 @@ fn starts<'a>(shard: &Shard, rank: u32, window: &'a Window) -> Vec<Option<&'a Cu
     starts
 }
 
-/// Every `stride`-th of `matches`, in a form that other segments' hits compare with.
-fn hits(cells: &Cells, groups: Option<Groups>, matches: &[Match], stride: usize) -> Result<Vec<Hit>, Error> {
-    let matches = matches.iter().copied().skip(stride - 1).step_by(stride);
-    let mut hits = cells.hits(matches.clone());
+/// `matches` in a form that other segments' hits compare with.
+fn hits(cells: &Cells, groups: Option<Groups>, matches: &[Match]) -> Result<Vec<Hit>, Error> {
+    let mut hits = cells.hits(matches.iter().copied());
     if let Some(groups) = groups {
         for (hit, found) in hits.iter_mut().zip(matches) {
             hit.group = Some(groups.value(found.doc)?.into());

@@ -79,7 +79,7 @@ impl<'a> Ranker<'a> {
     /// The hits of a set, with its size.
     pub(crate) fn found(&self, number: u32) -> Found {
         let Some(set) = self.sets.get(number as usize).filter(|set| set.total > 0) else { return Found::default() };
-        let max_score = self.shortlist.listing.shows_max_score.then_some(set.max_score);
+        let max_score = (self.shortlist.listing.shows_max_score && self.shortlist.size > 0).then_some(set.max_score);
         Found { hits: self.hits(set), total: set.total, max_score, ..Found::default() }
     }
 

@@ -45,7 +45,8 @@ impl<'a> Top<'a> {
     pub(super) fn new(cells: &'a Cells<'a>, wanted: usize, after: Option<&Cursor>, bar: Option<&Cursor>) -> Self {
         let (after, bar) = (after.map(|after| cells.row(after)), bar.map(|bar| cells.row(bar)));
         let leads = (after.as_ref().map_or(0, |row| row[0]), bar.as_ref().map_or(u64::MAX, |row| row[0]));
-        let (candidates, capacity) = (Vec::new(), wanted + wanted.min(AMPLE_SLACK.max(wanted / 4)));
+        let capacity = wanted + wanted.min(AMPLE_SLACK.max(wanted / 4));
+        let candidates = Vec::with_capacity(capacity.min(cells.segment.max_doc() as usize));
         Self { cells, wanted, after, bar, leads, candidates, full: false, fresh: 0, capacity, heads: None, offered: 0 }
     }
 
@@ -129,13 +130,13 @@ impl<'a> Top<'a> {
         self.bar.as_ref().map_or(f32::NEG_INFINITY, |bar| self.cells.score_to_beat(bar))
     }
 
-    /// In order.
-    pub(super) fn into_matches(mut self) -> Vec<Match> {
+    /// Every `stride`-th, in order.
+    pub(super) fn into_matches(mut self, stride: usize) -> Vec<Match> {
         if self.candidates.len() > self.wanted {
             self.cut();
         }
         self.candidates.sort_unstable_by(|a, b| compare(self.cells, a, b));
-        self.candidates.iter().map(|candidate| candidate.found).collect()
+        self.candidates.iter().skip(stride - 1).step_by(stride).map(|candidate| candidate.found).collect()
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Insight {
     pub named_scores: bool,
     /// A query besides that of the search, and what each hit says of it.
     pub trial: Option<(Query, Question)>,
+    /// Those of `post_filter` and `rescore`, whose names a hit shows too.
+    pub others: Vec<Query>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -32,8 +34,12 @@ impl Insight {
         shard: &Shard,
         steps: &mut Vec<Box<dyn Step + '_>>,
     ) -> Result<(), Error> {
-        if query.has_names() {
-            steps.push(Box::new(Matched { names: query.names(shard, self.named_scores)?, scored: self.named_scores }));
+        let named: Vec<_> = [query].into_iter().chain(&self.others).filter(|query| query.has_names()).collect();
+        if !named.is_empty() {
+            steps.push(Box::new(Matched {
+                names: Query::names(&named, shard, self.named_scores)?,
+                scored: self.named_scores,
+            }));
         }
         if self.explain {
             steps.push(Box::new(Explained { explainer: query.explainer(shard)?, is_trial: false }));

@@ -6,6 +6,7 @@ mod object;
 mod render;
 mod step;
 
+use std::borrow::Cow;
 use std::io;
 use std::ops::Range;
 
@@ -48,10 +49,11 @@ impl Documents {
     }
 }
 
-/// Renders the first of `hits` that fit in `budget` bytes: at least one, and all if they all fit.
-pub(crate) fn fetch(
+/// Renders the first of `hits` that fit in `budget` bytes: at least one, and all if they all fit. `query` gives the
+/// query that a shard has run.
+pub(crate) fn fetch<'q>(
     listing: &Listing,
-    query: &Query,
+    query: impl Fn(&Shard) -> Cow<'q, Query>,
     shards: &[(u32, Shard)],
     hits: &[Hit],
     budget: usize,
@@ -64,7 +66,9 @@ pub(crate) fn fetch(
     let mut json = Vec::with_capacity(budget.min(256 * hits.len()));
     let mut spans = vec![0..0; hits.len()];
     for places in places.chunk_by(|(a, _), (b, _)| a.shard == b.shard) {
-        let mut renderer = Renderer::new(listing, query, &shards[places[0].0.shard].1)?;
+        let (_, shard) = &shards[places[0].0.shard];
+        let query = query(shard);
+        let mut renderer = Renderer::new(listing, &query, shard)?;
         for &(Place { segment, doc, .. }, n) in places {
             let Some(span) = spans.get_mut(n) else { continue };
             let start = json.len();

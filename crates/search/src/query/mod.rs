@@ -103,12 +103,21 @@ impl Query {
 
     /// Binds the query to a shard. Unless `scored`, every match scores 0.
     pub fn prepare(&self, shard: &Shard, scored: bool) -> Result<Prepared, Error> {
+        self.prepare_within(shard, scored, None)
+    }
+
+    /// The same, for the matches that `filter` has too.
+    pub(crate) fn prepare_within(&self, shard: &Shard, scored: bool, filter: Option<&Self>) -> Result<Prepared, Error> {
         let mut compiler = Compiler::new(shard);
         let mut root = compiler.node(&self.bound(shard)?, Boost::of_root(scored))?;
-        if let Some(filter) = shard.filter {
+        for filter in shard.filter.into_iter().chain(filter) {
             root = Node::all_of(vec![root, compiler.node(&filter.bound(shard)?, Boost::UNSCORED)?]);
         }
         Ok(Prepared::new(root, shard.checkpoint, compiler.faults))
+    }
+
+    pub(crate) fn boosted(self, factor: f32) -> Self {
+        Self { boost: self.boost * factor, ..self }
     }
 
     /// The lookups that must be resolved before it can be bound.
@@ -150,10 +159,13 @@ impl Query {
         self.has_names
     }
 
-    /// The queries in it that have a name.
-    pub(crate) fn names(&self, shard: &Shard, scored: bool) -> Result<Names, Error> {
+    /// The queries in these that have a name.
+    pub(crate) fn names(queries: &[&Self], shard: &Shard, scored: bool) -> Result<Names, Error> {
         let mut names = Names::default();
-        names.add(&self.bound(shard)?, Boost::of_root(scored), &mut Compiler::new(shard)).map(|()| names)
+        for query in queries {
+            names.add(&query.bound(shard)?, Boost::of_root(scored), &mut Compiler::new(shard))?;
+        }
+        Ok(names)
     }
 
     fn is_match_all(&self) -> bool {

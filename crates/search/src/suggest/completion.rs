@@ -3,6 +3,7 @@
 //! Those inputs are ranges of a segment's dictionary. The best of them is found among their weights alone, and its
 //! range is then split around it, so that only the terms which are suggested are read.
 
+use std::borrow::Cow;
 use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 use std::ops::Range;
@@ -112,7 +113,7 @@ impl Completer {
             group: None,
         };
         let hits: Vec<_> = found.iter().map(hit).collect();
-        let documents = fetch(&listing, &Query::default(), &[(rank, target.shard)], &hits, usize::MAX)?;
+        let documents = fetch(&listing, |_| Cow::Owned(Query::default()), &[(rank, target.shard)], &hits, usize::MAX)?;
         found.iter_mut().zip(documents.iter()).for_each(|(completion, json)| completion.json = json);
         Ok(found)
     }

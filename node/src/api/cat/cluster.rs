@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::response::Response;
 use coordinator::{Scope, ShardCounts};
 use model::{ClusterRecord, Member, NodeId};
-use search::Query;
+use search::Request;
 
 use super::table::{Cell, Column, Format, TableParams};
 use crate::Node;
@@ -33,7 +33,7 @@ pub(in crate::api) async fn count(
     Indices(target, table): Indices<TableParams>,
 ) -> Result<Response, Error> {
     let scope = Scope { target, ..Scope::default() };
-    let (count, _) = node.coordinator.count(&scope, Query::default()).await?;
+    let (count, _) = node.coordinator.count(&scope, Request::default()).await?;
     let [epoch, time] = clock_columns();
     let column = Column::new("count,dc,docs.count", "documents that searches see", |&count| Some(Cell::Count(count)));
     table.render(accepted, &[epoch, time, column], &[count])

@@ -129,8 +129,8 @@ async fn every_way_of_paging_returns_the_same_hits_each_once() {
     for seed in 0..6 {
         let (rng, index) = (&mut Rng::with_seed(seed), format!("seed-{seed}"));
         let documents = any_index(&trio, &index, rng).await;
-        // A merge between two searches would move documents, which only a context is safe from.
-        let settle = Maintenance::ForceMerge { max_segments: Some(2), only_expunge_deletes: false };
+        // A merge between two searches would drop dead documents and so change scores. Only a context is safe from that.
+        let settle = Maintenance::ForceMerge { max_segments: None, only_expunge_deletes: true };
         for task in [settle, Maintenance::Refresh] {
             trio.nodes[0].maintain(&Target::new(&index), task).await.unwrap();
         }

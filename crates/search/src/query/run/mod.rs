@@ -10,6 +10,7 @@
 //! per-field statistics, stop pruning beside a filter, and get slop wrong.
 
 mod adjust;
+mod before;
 mod best;
 mod bm25;
 mod column;
@@ -83,6 +84,11 @@ impl Prepared {
     /// Keeps only the matches that belong to `slice`.
     pub(crate) fn sliced(self, slice: Slice) -> Self {
         Self { root: Node::all_of(vec![self.root, Node::leaf(slice)]), ..self }
+    }
+
+    /// Keeps only the matches that come before this position in the checkpoint.
+    pub(crate) fn before(self, position: u64) -> Self {
+        Self { root: Node::all_of(vec![self.root, Node::leaf(before::Before(position))]), ..self }
     }
 
     /// Finds no more matches after `deadline`. What was found is incomplete if the query [is late](Self::is_late).

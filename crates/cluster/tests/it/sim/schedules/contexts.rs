@@ -61,8 +61,29 @@ fn a_copy_is_not_in_sync_again_before_it_has_the_pins() {
         world.until("the primary goes on alone", |world| !world.is_in_sync(replica)).await;
         world.restart(replica).await;
         world.until("the copy is back", |world| world.is_in_sync(replica)).await;
-        let node = world.node(replica).unwrap();
-        assert!(ids.iter().all(|&id| node.pinned(id, shard).is_ok()));
+        let held = |host| ids.iter().filter(|&&id| world.node(host).unwrap().pinned(id, shard).is_ok()).count();
+        assert_eq!([primary, replica].map(held), [ids.len(); 2]);
+    });
+}
+
+#[test]
+fn a_primary_that_restarts_at_once_takes_the_pins_back_from_its_replica() {
+    play(Setup::TWO_COPIES, async |world| {
+        let ([primary, replica], shard) = (world.roles(), world.shard_id());
+        let value = world.put(primary, "pinned").await;
+        world.maintain(primary, Maintenance::Refresh).await;
+        let id = open(world, primary, vec![shard]).await.unwrap();
+        world.put(primary, "later").await;
+        world.maintain(primary, Maintenance::Refresh).await;
+        world.maintain(primary, MERGE).await;
+
+        world.kill(primary);
+        world.restart(primary).await;
+        let node = world.node(primary).unwrap();
+        world.until("the pin is back", |_| node.pinned(id, shard).is_ok()).await;
+        assert_eq!(world.roles(), [primary, replica]);
+        let facts = facts_in(&node.pinned(id, shard).unwrap());
+        assert_eq!(facts.iter().map(|fact| fact.value).collect::<Vec<_>>(), [Some(value)]);
     });
 }
 

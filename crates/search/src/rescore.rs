@@ -1,0 +1,108 @@
+//! `rescore`: scores the best hits of each shard again, by a query that would cost too much for all matches.
+
+use mapping::code;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tantivy::DocSet;
+
+use crate::hit::SortValue;
+use crate::options::{Options, one_or_many};
+use crate::sort::Order;
+use crate::{Error, Hit, Prepared, Query, Shard};
+
+const MAX_RESCORERS: usize = 32;
+const DEFAULT_WINDOW: u64 = 10;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rescorer {
+    /// How many of a shard's hits it applies to.
+    pub(crate) window: u32,
+    pub(crate) query: Query,
+    /// The factors on the old score, and on that of its query.
+    weights: (f32, f32),
+    mode: Mode,
+}
+
+/// How the two scores make one.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum Mode {
+    Total,
+    Multiply,
+    Avg,
+    Max,
+    Min,
+}
+
+impl Rescorer {
+    pub(crate) fn parse_all(json: &Value) -> Result<Vec<Self>, Error> {
+        if one_or_many(json).len() > MAX_RESCORERS {
+            return Err(Error::IllegalArgument(format!("[rescore] takes at most {MAX_RESCORERS} rescorers")));
+        }
+        one_or_many(json).iter().map(Self::parse).collect()
+    }
+
+    fn parse(json: &Value) -> Result<Self, Error> {
+        let mut options = Options::new("[rescore]".into(), json)?;
+        let window = options.count("window_size", 0)?.unwrap_or(DEFAULT_WINDOW).try_into().unwrap_or(u32::MAX);
+        let body = options.take("query");
+        options.finish()?;
+        options.within("query", body.ok_or_else(|| options.error("needs a [query]"))?, |options| {
+            let query = options.take("rescore_query").ok_or_else(|| options.error("needs a [rescore_query]"))?;
+            let mut weight = |name| options.number(name).map(|weight| weight.unwrap_or(1.0) as f32);
+            let weights = (weight("query_weight")?, weight("rescore_query_weight")?);
+            let mode = match options.word("score_mode", &["total", "multiply", "avg", "max", "min"])? {
+                Some("multiply") => Mode::Multiply,
+                Some("avg") => Mode::Avg,
+                Some("max") => Mode::Max,
+                Some("min") => Mode::Min,
+                _ => Mode::Total,
+            };
+            Ok(Self { window, query: Query::parse(query)?, weights, mode })
+        })
+    }
+
+    pub(crate) fn check_window(&self, shard: &Shard) -> Result<(), Error> {
+        let (limit, window) = (shard.index.settings.max_rescore_window(), self.window);
+        if window <= limit {
+            return Ok(());
+        }
+        Err(Error::IllegalArgument(format!(
+            "Rescore window [{window}] is too large. It must be at most [{limit}]. This limit can be set by changing \
+             the [index.max_rescore_window] setting of [{}].",
+            shard.index.name
+        )))
+    }
+
+    /// Gives the `hits` of one shard new scores, and puts them back in `order`, which is by score alone.
+    pub(crate) fn apply(&self, query: &Prepared, shard: &Shard, order: &Order, hits: &mut [Hit]) -> Result<(), Error> {
+        hits.iter_mut().for_each(|hit| hit.score *= self.weights.0);
+        let end = hits.len().min(self.window as usize);
+        let window = &mut hits[..end];
+        window.sort_unstable_by_key(|hit| hit.cursor.address);
+        let place = |hit: &Hit| shard.checkpoint.locate(hit.cursor.address.position()).expect("it was found there");
+        for hits in window.chunk_by_mut(|a, b| place(a).0 == place(b).0) {
+            let mut scorer = query.weight().scorer(shard.checkpoint.segments()[place(&hits[0]).0].reader(), 1.0)?;
+            for hit in hits {
+                let (_, doc) = place(hit);
+                if scorer.doc() <= doc && scorer.seek(doc) == doc {
+                    hit.score = self.mode.combine(hit.score, scorer.score() * self.weights.1);
+                }
+            }
+        }
+        hits.iter_mut().for_each(|hit| hit.cursor.values[0] = SortValue::Number(code::from_f64(hit.score.into())));
+        hits.sort_by(|a, b| order.compare(&a.cursor, &b.cursor));
+        Ok(())
+    }
+}
+
+impl Mode {
+    fn combine(self, old: f32, new: f32) -> f32 {
+        match self {
+            Self::Total => old + new,
+            Self::Multiply => old * new,
+            Self::Avg => (old + new) / 2.0,
+            Self::Max => old.max(new),
+            Self::Min => old.min(new),
+        }
+    }
+}
