@@ -17,8 +17,8 @@ use super::thrift::Thrift;
 const BODY_BYTES: usize = 96 << 20;
 const ACTION_BYTES: usize = 64 << 20;
 /// A request is refused once its queue has stood still for this long, or it has waited so many times as long.
-const PATIENCE: Duration = Duration::from_secs(10);
-const MAX_WAITS: u32 = 30;
+const PATIENCE: Duration = Duration::from_secs(30);
+const MAX_WAITS: u32 = 10;
 
 /// So much of each body is not charged, so that searches do not queue behind bulks. A connection's own buffers are
 /// as large.
@@ -51,7 +51,7 @@ impl Budget {
     /// A bulk of short documents takes many times the memory of its body. One of them may keep this budget for long,
     /// and those that wait for it have been read already, so they are more patient.
     pub(crate) fn for_actions() -> Self {
-        Self::new("the actions of bulks", ACTION_BYTES, 6 * PATIENCE)
+        Self::new("the actions of bulks", ACTION_BYTES, 2 * PATIENCE)
     }
 
     fn new(purpose: &'static str, capacity: usize, patience: Duration) -> Self {
@@ -148,7 +148,7 @@ mod tests {
             tokio::time::sleep(time).await;
             Ok::<_, Failure>(())
         };
-        assert!(futures::future::try_join_all([PATIENCE * 3 / 4; 20].map(hold)).await.is_ok());
+        assert!(futures::future::try_join_all([PATIENCE * 3 / 4; 10].map(hold)).await.is_ok());
         assert!(futures::future::try_join_all([PATIENCE * 3; 2].map(hold)).await.is_err());
     }
 
