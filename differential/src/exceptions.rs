@@ -62,14 +62,18 @@ const EXCEPTIONS: &[Exception] = &[
         it.ends_in("meta") && it.ostraca == ABSENT && it.opensearch.as_object().is_some_and(|meta| meta.is_empty())
     }),
     ("it refuses a fraction as the end of a range of unsigned longs", |it| it.threw("has a decimal part")),
-    ("its filter counts nothing in an index that lacks the field of a min or max below it", |it| {
+    ("its filters and ranges count nothing in an index that lacks the field of a min or max below them", |it| {
         let fewer = it.ends_in("doc_count") && it.opensearch.as_u64() < it.ostraca.as_u64();
-        fewer && it.has("filter") && (it.has("min") || it.has("max")) && it.is_partly_mapped()
+        fewer && (it.has("min") || it.has("max")) && it.is_partly_mapped()
     }),
     ("below other buckets it guesses the span of an auto_date_histogram, and takes too coarse a unit", |it| {
         let fewer = it.opensearch.as_array().zip(it.ostraca.as_array()).is_some_and(|(a, b)| a.len() < b.len());
         it.has("auto_date_histogram") && it.path.len() > 3 && (it.ends_in("buckets") && fewer || it.ends_in("interval"))
     }),
+    ("its composite refuses an after that is no string in an index that lacks the field", |it| {
+        it.is_partly_mapped() && it.threw("invalid value, expected string")
+    }),
+    ("it refuses a decay function on a scaled_float", |it| it.threw("ScaledFloatFieldType")),
 ];
 
 /// Stands for a member that one reply lacks.

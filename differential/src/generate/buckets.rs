@@ -94,7 +94,9 @@ fn terms(it: Maker) -> Option<Value> {
         0 if field.kind == Kind::Keyword => {
             options[it.dice.pick(["include", "exclude"])] = it.dice.pick(["g.*", ".*e.", "[a-r]+"]).into()
         }
-        1 if field.kind != Kind::Date => options[it.dice.pick(["include", "exclude"])] = values(),
+        1 if field.kind != Kind::Date && field.type_name() != "unsigned_long" => {
+            options[it.dice.pick(["include", "exclude"])] = values()
+        }
         2 if !it.world.churned && (it.depth == 0 || !it.world.has_several_shards()) => {
             options["min_doc_count"] = 0.into()
         }
@@ -152,6 +154,8 @@ fn histogram(it: Maker) -> Option<Value> {
 fn date_histogram(it: Maker) -> Option<Value> {
     let bounds = json!([{"extended_bounds": [{"min": "2023-10-12", "max": "2023-11-12"}]}, {"hard_bounds": [{"min": "2023-10-25", "max": "2023-11-05"}]}]);
     let mut options = it.calendar();
+    // In an empty bucket, OpenSearch adds the offset to the extended bounds twice.
+    let bounds = if it.depth > 0 && options.get("offset").is_some() { json!([bounds[1]]) } else { bounds };
     if it.depth == 0 && it.dice.one_in(10) {
         options = it.dice.with(json!({"calendar_interval": "hour", "min_doc_count": 1}), json!({"time_zone": ZONES}));
     }

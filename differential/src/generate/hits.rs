@@ -95,7 +95,9 @@ fn collapse(it: Maker) -> Option<Request> {
 }
 
 fn fields(it: Maker) -> Option<Request> {
-    let names = it.dice.several(1..=3, || it.field(COLUMNS).map(|field| field.name));
+    let mut names = it.dice.several(1..=3, || it.field(COLUMNS).map(|field| field.name));
+    names.sort_unstable();
+    names.dedup();
     let date = json!({"field": "d1", "format": it.dice.pick(["epoch_millis", "yyyy-MM-dd HH", "basic_date"])});
     let options = it.dice.any(json!([
         {"fields": names}, {"fields": ["t*", "o.*", "p", date]}, {"docvalue_fields": names}, {"docvalue_fields": [date]},

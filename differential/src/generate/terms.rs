@@ -60,10 +60,15 @@ impl Maker<'_> {
     }
 }
 
+/// OpenSearch heeds `case_insensitive` only on an indexed field.
+fn ignores_case(it: Maker, field: &Field) -> bool {
+    TERMS.contains(&field.kind) && field.definition["index"] != false && it.dice.one_in(4)
+}
+
 fn term(it: Maker) -> Option<Value> {
     let field = it.searchable()?;
     let mut options = it.boosted(json!({"value": it.term(&field)}));
-    if TERMS.contains(&field.kind) && it.dice.one_in(5) {
+    if ignores_case(it, &field) && options["value"] != "" {
         options["case_insensitive"] = true.into();
     }
     Some(json!({"term": {field.name: options}}))
@@ -121,7 +126,7 @@ fn pattern(it: Maker, kind: &str, make: fn(Maker, Vec<String>) -> String) -> Opt
     let field = it.field(TERMS)?;
     let value = Some(make(it, it.letters(field))).filter(|value| !value.is_empty())?;
     Some(
-        json!({kind: {field.name: it.dice.with(it.boosted(json!({"value": value})), json!({"case_insensitive": [true]}))}}),
+        json!({kind: {field.name: it.dice.with(it.boosted(json!({"value": value})), json!({"case_insensitive": [ignores_case(it, field)]}))}}),
     )
 }
 
