@@ -75,7 +75,7 @@ impl<'a> Matches<'a> {
         for doc in self.passed.iter().take_while(|&doc| doc - first < ZONE_DOCS) {
             self.marks[*doc as usize % BLOCK_DOCS] = true;
         }
-        Ok(())
+        self.query.check()
     }
 
     #[inline]
