@@ -74,6 +74,13 @@ const EXCEPTIONS: &[Exception] = &[
         it.is_partly_mapped() && it.threw("invalid value, expected string")
     }),
     ("it refuses a decay function on a scaled_float", |it| it.threw("ScaledFloatFieldType")),
+    ("the size of its completions counts inputs, so it offers fewer where a document has several", |it| {
+        let fewer = it.opensearch.as_array().zip(it.ostraca.as_array()).is_some_and(|(a, b)| a.len() < b.len());
+        it.has("completion")
+            && it.ends_in("options")
+            && fewer
+            && it.names(|field| field.name == "s" && !field.is_single())
+    }),
 ];
 
 /// Stands for a member that one reply lacks.

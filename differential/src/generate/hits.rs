@@ -162,7 +162,7 @@ fn q(it: Maker) -> Option<Request> {
     Some(request)
 }
 
-/// Each shard suggests by its own frequencies, which count deleted documents.
+/// OpenSearch decides what to suggest by the frequencies of each shard, which count deleted documents.
 fn term_suggester(it: Maker) -> Option<Request> {
     let text = it
         .dice
@@ -170,7 +170,7 @@ fn term_suggester(it: Maker) -> Option<Request> {
         .join(" ");
     let optional = json!({"suggest_mode": ["always", "popular"], "max_edits": [1], "sort": ["frequency"], "size": [2], "prefix_length": [0, 2], "min_word_length": [3]});
     let suggest = json!({"s": {"text": text, "term": it.dice.with(json!({"field": "t1"}), optional)}});
-    (it.world.is_split_alike() && !it.world.churned).then(|| it.search(json!({"size": 0, "suggest": suggest})))
+    (!it.world.has_several_shards() && !it.world.churned).then(|| it.search(json!({"size": 0, "suggest": suggest})))
 }
 
 fn completion(it: Maker) -> Option<Request> {
