@@ -249,7 +249,7 @@ impl FieldKind {
             (Self::Boolean, "true") => Ok(code::from_i64(1)),
             (Self::Boolean, "false") => Ok(code::from_i64(0)),
             (Self::Boolean, _) => Err(Error::Value(format!("[{}] is neither [true] nor [false]", preview(text)))),
-            _ => Err(Error::Value(format!("a field of type [{}] holds no numbers", self.name()))),
+            _ => Err(Error::Value(format!("a field of type [{}] cannot be compared with a value", self.name()))),
         }
     }
 

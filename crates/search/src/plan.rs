@@ -57,9 +57,10 @@ impl Plan {
         request.break_ties();
         let rescorers = request.rescore.iter().map(|rescorer| &rescorer.query);
         request.insight.others = request.post_filter.iter().chain(rescorers).cloned().collect();
-        request.aggregations.resolve(mappings)?;
-        let collapse = request.collapse.as_ref().map(|collapse| collapse.plan(mappings)).transpose()?;
         let listing = Listing::new(&request, mappings)?;
+        let inner_hits = &listing.fields.inner_hits;
+        request.aggregations.resolve(mappings, inner_hits)?;
+        let collapse = request.collapse.as_ref().map(|collapse| collapse.plan(mappings, inner_hits)).transpose()?;
         if !request.rescore.is_empty() && !listing.order.is_by_relevance() {
             return Err(Error::IllegalArgument("[rescore] cannot be used with [sort]".into()));
         }

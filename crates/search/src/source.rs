@@ -79,6 +79,16 @@ impl SourceFilter {
         Cow::Owned(Self { disabled: self.disabled || rules.disabled, allowed, ..self.clone() })
     }
 
+    /// What `mapping` lets be seen of a source, or `None` if it hides nothing.
+    pub(crate) fn allowed(mapping: &Mapping, source: &[u8]) -> Result<Option<Vec<u8>>, Error> {
+        if !mapping.source_rules().restrict() {
+            return Ok(None);
+        }
+        let (filter, mut allowed) = (Self::default().within(mapping).into_owned(), Vec::new());
+        filter.write(if filter.is_enabled() { source } else { b"{}" }, &mut allowed)?;
+        Ok(Some(allowed))
+    }
+
     pub fn is_enabled(&self) -> bool {
         !self.disabled
     }

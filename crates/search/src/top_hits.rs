@@ -11,7 +11,7 @@ use mapping::Mapping;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::fetch::{Renderer, fetch, write_member};
+use crate::fetch::{InnerList, Renderer, fetch, write_member};
 use crate::listing::Listing;
 use crate::options::Options;
 use crate::{Error, Found, Hit, Query, Request, Shard};
@@ -72,10 +72,12 @@ impl TopHits {
         Ok((options.text("name")?.unwrap_or_else(|| default_name.to_owned()), Self::parse(options)?))
     }
 
-    /// For the indices with these names and mappings.
-    pub(crate) fn plan(&self, mappings: &[(&str, &Mapping)]) -> Result<Shortlist, Error> {
+    /// For the indices with these names and mappings. Each hit shows the `inner_hits` of `nested` queries in turn.
+    pub(crate) fn plan(&self, mappings: &[(&str, &Mapping)], inner_hits: &[InnerList]) -> Result<Shortlist, Error> {
         let request = Request::parse(&serde_json::from_str(&self.request).map_err(std::io::Error::from)?)?;
-        Ok(Shortlist { listing: Listing::new(&request, mappings)?, from: request.from, size: request.size })
+        let mut listing = Listing::new(&request, mappings)?;
+        listing.fields.inner_hits = inner_hits.to_vec();
+        Ok(Shortlist { listing, from: request.from, size: request.size })
     }
 }
 

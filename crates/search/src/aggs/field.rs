@@ -120,6 +120,9 @@ impl FieldOptions {
         let mapped = |values| FieldType { values, mapped: true, conflicting: false, pattern: None };
         let field = shard.mapping.field(&self.name).or_else(|| Some(self.flattened_key(shard)?.field));
         let (id, mut field_type) = match field {
+            Some(_) if shard.nested.is_some() && mapping::is_metadata(&self.name) => {
+                return Err(self.refusal("belongs to documents, so below [nested] it needs a [reverse_nested]"));
+            }
             Some(field) => (Some(field.id), mapped(self.value_type(&field.kind, field.doc_values)?)),
             // As if no document had a value, and the index's name stood in.
             None if self.name == "_index" => {

@@ -53,6 +53,7 @@ use self::part::{Part, Shape};
 use self::pipeline::Pipeline;
 pub use self::reply::Aggregated;
 use self::reply::Level;
+use crate::fetch::InnerList;
 use crate::query::Prepared;
 use crate::{Error, Query, Shard};
 
@@ -101,11 +102,12 @@ impl Aggregations {
         self.collected.is_empty()
     }
 
-    /// Settles what must be the same in all the indices with these names and mappings.
-    pub(crate) fn resolve(&mut self, mappings: &[(&str, &Mapping)]) -> Result<()> {
+    /// Settles what must be the same in all the indices with these names and mappings. `inner_hits` is what the
+    /// query adds to each hit.
+    pub(crate) fn resolve(&mut self, mappings: &[(&str, &Mapping)], inner_hits: &[InnerList]) -> Result<()> {
         self.collected.iter_mut().try_for_each(|each| {
-            each.kind.resolve(mappings)?;
-            each.children.resolve(mappings)
+            each.kind.resolve(mappings, inner_hits)?;
+            each.children.resolve(mappings, inner_hits)
         })
     }
 

@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 
 pub(crate) use self::groups::{GroupCode, Groups};
 use crate::collect::Ranker;
-use crate::fetch::write_json;
+use crate::fetch::{InnerList, write_json};
 use crate::options::{Options, one_or_many};
 use crate::top_hits::{Best, Shortlist, TopHits};
 use crate::{Error, Hit, Prepared, Query, Shard};
@@ -57,8 +57,8 @@ impl Collapse {
         options.finish().map(|()| Self { field, inner_hits })
     }
 
-    /// For the indices with these names and mappings.
-    pub(crate) fn plan(&self, mappings: &[(&str, &Mapping)]) -> Result<Grouping, Error> {
+    /// For the indices with these names and mappings. `nested` is what the query adds to each hit.
+    pub(crate) fn plan(&self, mappings: &[(&str, &Mapping)], nested: &[InnerList]) -> Result<Grouping, Error> {
         let mut kinds = Vec::new();
         for (index, mapping) in mappings {
             let field = field_in(mapping, &self.field)?;
@@ -79,7 +79,7 @@ impl Collapse {
                 self.field
             )));
         }
-        let lists = self.inner_hits.iter().map(|(name, top)| Ok((name.clone(), top.plan(mappings)?)));
+        let lists = self.inner_hits.iter().map(|(name, top)| Ok((name.clone(), top.plan(mappings, nested)?)));
         Ok(Grouping { field: self.field.clone(), lists: lists.collect::<Result<_, Error>>()? })
     }
 }

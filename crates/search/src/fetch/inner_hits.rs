@@ -37,8 +37,7 @@ impl InnerList {
             }
             let mapped = mappings.iter().copied().filter(|(_, mapping)| mapping.nested(&nested.path).is_some());
             let mapped: Vec<_> = mapped.collect();
-            let mut shortlist = top.plan(&mapped)?;
-            shortlist.listing.fields.inner_hits = Self::plan([&*nested.query], &mapped)?;
+            let shortlist = top.plan(&mapped, &Self::plan([&*nested.query], &mapped)?)?;
             lists.push(Self {
                 name: name.clone(),
                 path: nested.path.clone(),
@@ -67,10 +66,17 @@ struct Lister<'a> {
 }
 
 impl<'a> InnerHits<'a> {
-    /// A list whose path the index lacks is left out.
+    /// A list whose path the index lacks is left out, and so is one whose objects cannot be within the shard's hits.
     pub(super) fn new(lists: &'a [InnerList], shard: &Shard<'a>) -> Result<Self, Error> {
-        let mapped =
-            lists.iter().filter_map(|list| Some((list, shard.within(Some(shard.mapping.nested(&list.path)?)))));
+        let is_within = |list: &&InnerList| {
+            shard
+                .nested
+                .is_none_or(|(outer, _)| list.path.strip_prefix(outer.path).is_some_and(|it| it.starts_with('.')))
+        };
+        let mapped = lists
+            .iter()
+            .filter(is_within)
+            .filter_map(|list| Some((list, shard.within(Some(shard.mapping.nested(&list.path)?)))));
         let listers = mapped.map(|(list @ InnerList { query, shortlist, .. }, shard)| {
             Ok(Lister {
                 list,

@@ -158,17 +158,16 @@ impl<'a> Selection<'a> {
             shown.extend(self.from_columns.iter().map(|chosen| (chosen.name, chosen.column_values(segment, doc))));
         }
         // A stored field shows even if the mapping hides it in the source.
-        let (mut allowed, mut unmapped) = (Vec::new(), BTreeMap::new());
-        let allowed = if self.needs_source() && self.mapping.source_rules().restrict() {
-            let filter = SourceFilter::default().within(self.mapping).into_owned();
-            filter.write(if filter.is_enabled() { source } else { b"{}" }, &mut allowed)?;
+        let allowed = if self.needs_source() { SourceFilter::allowed(self.mapping, source)? } else { None };
+        if let Some(allowed) = &allowed {
             self.read_source(source, |origin| origin == Origin::Stored, &mut shown)?;
-            self.read_source(&allowed, |origin| origin != Origin::Stored, &mut shown).map(|()| &allowed[..])?
+            self.read_source(allowed, |origin| origin != Origin::Stored, &mut shown)?;
         } else {
-            self.read_source(source, |_| true, &mut shown).map(|()| source)?
-        };
+            self.read_source(source, |_| true, &mut shown)?;
+        }
+        let mut unmapped = BTreeMap::new();
         if !self.unmapped.is_empty() {
-            let json = serde_json::from_slice(allowed).map_err(std::io::Error::from)?;
+            let json = serde_json::from_slice(allowed.as_deref().unwrap_or(source)).map_err(std::io::Error::from)?;
             unmapped::gather(self.mapping, &self.unmapped, &mut String::new(), json, &mut unmapped);
             shown.extend(unmapped.iter_mut().map(|(name, values)| (name.as_str(), std::mem::take(values))));
         }

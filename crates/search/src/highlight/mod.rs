@@ -25,7 +25,7 @@ use self::request::Style;
 use self::text::{Fragment, Text};
 use crate::fetch::{Fetched, Step, write_member};
 use crate::query::Sought;
-use crate::{Error, Query, Shard};
+use crate::{Error, Query, Shard, SourceFilter};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -102,14 +102,23 @@ impl<'a> Highlighter<'a> {
     /// Appends the member `highlight` after a comma, if there is a fragment to show.
     fn write_for(&self, source: &[u8], out: &mut Vec<u8>) -> Result<()> {
         let mut values: HashMap<_, Vec<String>> = self.fields.iter().map(|it| (it.field.id, Vec::new())).collect();
-        self.mapping.for_each_value(source, |field, text| {
-            // A keyword shows as its normalizer leaves it.
-            if let Some(values) = values.get_mut(&field.id)
-                && let Some(Value::String(text)) = field.show_text(text, None)
-            {
-                values.push(text);
-            }
-        })?;
+        let mut read = |source: &[u8], admits: fn(&Field) -> bool| {
+            self.mapping.for_each_value(source, |field, text| {
+                // A keyword shows as its normalizer leaves it.
+                if let Some(values) = values.get_mut(&field.id).filter(|_| admits(field))
+                    && let Some(Value::String(text)) = field.show_text(text, None)
+                {
+                    values.push(text);
+                }
+            })
+        };
+        // What the mapping hides in the source is quoted only from a stored field.
+        if let Some(allowed) = SourceFilter::allowed(self.mapping, source)? {
+            read(source, |field| field.stored)?;
+            read(&allowed, |field| !field.stored)?;
+        } else {
+            read(source, |_| true)?;
+        }
         let start = out.len();
         for chosen in &self.fields {
             let fragments = chosen.fragments(&values[&chosen.field.id], self.max_analyzed_offset)?;

@@ -47,11 +47,11 @@ impl Nested {
         let (outer, name) = (binder.shard, &self.path);
         let Some(path) = outer.mapping.nested(name) else {
             return match (outer.mapping.is_object(name), self.ignore_unmapped) {
-                (false, true) => Ok(Expr::Nothing),
+                (_, true) => Ok(Expr::Nothing),
                 (false, false) => {
                     Err(Error::QueryShard(format!("[nested] failed to find nested object under path [{name}]")))
                 }
-                (true, _) => {
+                (true, false) => {
                     Err(Error::QueryShard(format!("[nested] the object under path [{name}] is not of nested type")))
                 }
             };

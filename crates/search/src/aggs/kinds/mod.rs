@@ -56,6 +56,7 @@ use super::field::{FieldOptions, FieldType};
 use super::part::Part;
 use super::reply::Level;
 use super::{Aggregations, Result};
+use crate::fetch::InnerList;
 use crate::options::Options;
 use crate::{Error, Query};
 
@@ -184,10 +185,10 @@ impl Kind {
         }
     }
 
-    pub(super) fn resolve(&mut self, mappings: &[(&str, &Mapping)]) -> Result<()> {
+    pub(super) fn resolve(&mut self, mappings: &[(&str, &Mapping)], inner_hits: &[InnerList]) -> Result<()> {
         match self {
-            Self::TopHits(top) => top.resolve(mappings),
-            Self::TopMetrics(top) => top.hits.resolve(mappings),
+            Self::TopHits(top) => top.resolve(mappings, inner_hits),
+            Self::TopMetrics(top) => top.hits.resolve(mappings, &[]),
             _ => Ok(()),
         }
     }

@@ -15,6 +15,7 @@ use crate::aggs::reply::{self, Level};
 use crate::aggs::source::Source;
 use crate::aggs::{Aggregations, Result};
 use crate::collect::Ranker;
+use crate::fetch::InnerList;
 use crate::options::Options;
 use crate::top_hits::{self, Best, Shortlist};
 
@@ -31,11 +32,11 @@ pub(in crate::aggs) struct TopHits {
 impl TopHits {
     pub(super) fn parse(options: &mut Options) -> Result<Self> {
         let written = top_hits::TopHits::parse(options)?;
-        Ok(Self { shortlist: Box::new(written.plan(&[])?), written })
+        Ok(Self { shortlist: Box::new(written.plan(&[], &[])?), written })
     }
 
-    pub(super) fn resolve(&mut self, mappings: &[(&str, &Mapping)]) -> Result<()> {
-        self.written.plan(mappings).map(|shortlist| *self.shortlist = shortlist)
+    pub(super) fn resolve(&mut self, mappings: &[(&str, &Mapping)], inner_hits: &[InnerList]) -> Result<()> {
+        self.written.plan(mappings, inner_hits).map(|shortlist| *self.shortlist = shortlist)
     }
 
     /// With a `required` source, documents that have no value in it are passed over.

@@ -172,7 +172,7 @@ fn no_shards_give_empty_results() {
 
 #[test]
 fn a_refusal_names_its_cause() {
-    let shards = [TestShard::new("i", &[("k", "keyword"), ("t", "text"), ("n", "long")], |fixture| {
+    let shards = [TestShard::new("i", &[("k", "keyword"), ("t", "text"), ("n", "long"), ("o", "nested")], |fixture| {
         fixture.index("1", &json!({"n": i64::MAX}));
     })];
     let deep = (0..40).fold(json!({"min": {"field": "n"}}), |a, _| json!({"terms": {"field": "k"}, "aggs": {"a": a}}));
@@ -196,6 +196,7 @@ fn a_refusal_names_its_cause() {
         (json!({"date_histogram": {"field": "n", "fixed_interval": "1d"}}), "too far"),
         (json!({"histogram": {"field": "n", "interval": 1, "hard_bounds": {"min": 2, "max": 1}}}), "[hard_bounds.min]"),
         (json!({"missing": {"field": "k"}, "aggs": {"g": {"global": {}}}}), "below [missing]"),
+        (json!({"nested": {"path": "o"}, "aggs": {"i": {"terms": {"field": "_id"}}}}), "[reverse_nested]"),
         (json!({"ip_range": {"field": "k", "ranges": [{}]}}), "addresses"),
         (
             json!({"global": {}, "aggs": {"s": {"stats": {"field": "n"}}, "m": {"max_bucket": {"buckets_path": "s"}}}}),

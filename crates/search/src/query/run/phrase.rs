@@ -120,10 +120,12 @@ impl PhraseMatcher {
             }
         }
         if let Some(sloppy) = &mut self.sloppy {
+            // An analyzer may put one term twice in one place, where a repeated word would find room for two.
+            self.positions.iter_mut().for_each(Vec::dedup);
             return sloppy.frequency(&self.positions).unwrap_or(0.0);
         }
         let exact = self.paths.iter().map(|path| positions::exact_frequency(path, &self.positions, &mut self.starts));
-        // An analyzer may put one term twice in one place, which would pass the bound.
+        // Such a term would also pass the bound.
         exact.sum::<u32>().min(self.bound.map_or(u32::MAX, |bound| self.positions[bound].len() as u32)) as f32
     }
 
