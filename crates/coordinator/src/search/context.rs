@@ -24,7 +24,8 @@ impl Searches {
         )))
     }
 
-    /// Pins the shards of `view`, and has the cluster keep `request` with the pins.
+    /// Pins the shards of `view`, and has the cluster keep `request` with the pins. The first pins are kept alive for as
+    /// long as the last one takes.
     pub(super) async fn open_context(
         &self,
         (kind, id): (ContextKind, ContextId),
@@ -33,7 +34,8 @@ impl Searches {
         request: &impl Serialize,
     ) -> Result<()> {
         let (opened_ms, request) = (view.now_ms as u64, super::encode(request)?.into_boxed_slice().into());
-        self.cluster.open_context(Context { id, kind, opened_ms, keep_alive, request }, &view.shards).await
+        let opening = self.cluster.open_context(Context { id, kind, opened_ms, keep_alive, request }, &view.shards);
+        renewing(keep_alive, || self.cluster.renew_context(id, None), opening).await
     }
 
     /// The request that a context was opened with, and its keep-alive.

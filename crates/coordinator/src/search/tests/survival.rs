@@ -140,6 +140,20 @@ async fn contexts_outlive_a_killed_node() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_scroll_opens_although_a_shard_is_away_for_longer_than_its_keep_alive() {
+    let (mut trio, keep_alive) = (Trio::start(0).await, Duration::from_secs(2));
+    trio.nodes[0].cluster.halt().await;
+    let (node, scope) = (trio.nodes[1].clone(), Scope::default());
+    let request = Request::parse(&json!({"size": DOCUMENTS})).unwrap();
+    let restarting = async {
+        tokio::time::sleep(keep_alive * 3 / 2).await;
+        trio.restart(0).await;
+    };
+    let (page, ()) = tokio::join!(node.open_scroll(&scope, request, keep_alive), restarting);
+    assert_eq!(sorted(numbers(&page.unwrap())), Vec::from_iter(0..DOCUMENTS));
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn contexts_move_with_their_shards() {
     for replicas in [0, 1] {
         let trio = Trio::start(replicas).await;
