@@ -138,6 +138,12 @@ impl Job<'_> {
     }
 
     fn create(&self, meta: Map<String, Value>) -> Result<()> {
+        let kept = &self.original["mappings"]["_source"];
+        ensure!(
+            ["includes", "excludes"].iter().all(|list| kept[list].as_array().is_none_or(Vec::is_empty)),
+            "its mapping leaves fields out of _source, so a copy would lack them; to copy the rest, create an empty \
+             index of this name first"
+        );
         let all = &self.original["settings"]["index"];
         let settings = Map::from_iter(SETTINGS.iter().filter_map(|&name| Some((name.into(), all.get(name)?.clone()))));
         let mut mappings = self.original["mappings"].as_object().cloned().unwrap_or_default();

@@ -113,7 +113,19 @@ fn other_form(line: &[u8]) -> Option<&'static str> {
 }
 
 fn is_action(line: &Map<String, Value>) -> bool {
-    let is_metadata = |key: &String| key.starts_with('_') || ["routing", "version", "version_type"].contains(&&**key);
+    const KEYS: [&str; 10] = [
+        "dynamic_templates",
+        "if_primary_term",
+        "if_seq_no",
+        "op_type",
+        "pipeline",
+        "require_alias",
+        "retry_on_conflict",
+        "routing",
+        "version",
+        "version_type",
+    ];
+    let is_metadata = |key: &String| key.starts_with('_') || KEYS.contains(&&**key);
     let body = ["index", "create", "update", "delete"].into_iter().find_map(|name| line.get(name)?.as_object());
     line.len() == 1 && body.is_some_and(|body| body.keys().all(is_metadata))
 }
@@ -171,6 +183,8 @@ mod tests {
             ("\n{\n  \"n\": [\n{}\n]\n}", "line 2 starts an object"),
             ("{}\r{}\r", "line 1 holds line ends"),
             ("{\"index\":{\"_id\":\"1\"}}\n{}", "line 1 is an action"),
+            (r#"{"create":{"pipeline":"logs"}}"#, "line 1 is an action"),
+            (r#"{"update":{"_id":"1","retry_on_conflict":3}}"#, "line 1 is an action"),
         ] {
             assert!(read(file.as_bytes()).unwrap_err().to_string().starts_with(cause), "{file}");
         }

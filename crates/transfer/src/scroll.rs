@@ -56,6 +56,7 @@ impl Scan<'_> {
     pub(crate) fn count(&self) -> Result<u64> {
         self.client.refresh(self.indices)?;
         let reply = self.client.json("POST", &path(self.indices, "/_count"), &self.body())?;
+        ensure!(reply["_shards"]["total"] != 0, "no index of {} matches [{}]", self.client.url, self.indices);
         self.check_shards(&reply["_shards"])?;
         reply["count"].as_u64().with_context(|| self.client.unreadable())
     }

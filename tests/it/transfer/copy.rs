@@ -97,3 +97,13 @@ fn counts_that_differ_fail_the_copy_and_the_next_one_reads_everything() {
     run(&mut copying(&url(&from), &writing, "pots"), b"").fails_with("it has 10 documents, and the original has 11");
     assert!(copy(&from, &to, "pots").ok().contains("copied 11 documents"));
 }
+
+#[test]
+fn an_index_that_keeps_part_of_its_sources_is_copied_only_on_request() {
+    let (from, to) = (Node::start(), Node::start());
+    from.put("/pots", json!({"mappings": {"_source": {"excludes": ["glaze"]}}})).ok();
+    from.load("pots", [("plain", json!({"n": 1, "glaze": "ash"}))]);
+    copy(&from, &to, "pots").fails_with("leaves fields out of _source");
+    to.create_index("pots", 1, 0);
+    assert!(copy(&from, &to, "pots").ok().contains("copied 1 documents"));
+}

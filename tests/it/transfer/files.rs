@@ -26,6 +26,7 @@ fn gzip_goes_out_and_comes_in_and_a_file_that_is_cut_short_fails() {
     import(&url(&node), "pots", &[], hits(300)).ok();
     export(&url(&node), "pots", &["--page-size", "50", "--output", name]).ok();
     export(&url(&node), "lost", &["--output", name]).fails_with("no such index [lost]");
+    export(&url(&node), "lost-*", &["--output", name]).fails_with("matches [lost-*]");
 
     let (packed, mut text) = (fs::read(&file).unwrap(), String::new());
     MultiGzDecoder::new(&packed[..]).read_to_string(&mut text).unwrap();
