@@ -146,3 +146,32 @@ fn operators_see_contexts_and_an_abandoned_one_frees_its_files() {
     assert!(node.send("POST", "/pots/_pit?keep_alive=1m", "").refused(429).contains("max_open_pit_context"));
     assert_eq!(node.metric("ostraca_pit_contexts_rejected_total"), 1.0);
 }
+
+#[test]
+fn slices_by_a_field_keep_equal_values_together_and_leave_no_document_out() {
+    let node = Node::start();
+    node.create_index("pots", 3, 0);
+    let kiln = |n: u64| match n % 10 {
+        8 => json!([3, 5]),
+        9 => Value::Null,
+        kiln => json!(kiln),
+    };
+    node.load("pots", (0..100).map(|n| (n, json!({"n": n, "kiln": kiln(n), "note": "ash"}))));
+    node.refresh("pots");
+    let open = |field, id| {
+        node.post("/pots/_search?scroll=1m&size=100", json!({"slice": {"field": field, "id": id, "max": 3}}))
+    };
+    let mut all = Vec::new();
+    for id in 0..3 {
+        let reply = open("kiln", id).ok();
+        let hits = reply["hits"]["hits"].as_array().unwrap();
+        let share: Vec<_> = hits.iter().map(|hit| hit["_source"]["n"].as_u64().unwrap()).collect();
+        assert!((0..9).all(|kiln| share.iter().filter(|n| *n % 10 == kiln).count() % 10 == 0), "{share:?}");
+        assert!(share.len() < 100);
+        all.extend(share);
+    }
+    all.sort_unstable();
+    assert_eq!(all, Vec::from_iter(0..100));
+    open("note", 0).refused(400);
+    open("unmapped", 0).refused(400);
+}

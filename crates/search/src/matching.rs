@@ -39,7 +39,7 @@ impl Matching {
             query: std::mem::take(&mut request.query),
             post_filter: request.post_filter.take(),
             min_score: request.min_score,
-            slice: request.slice,
+            slice: request.slice.clone(),
             terminate_after: request.terminate_after,
             boosts: request.indices_boost.drain(..).rev().collect(),
         }
@@ -73,7 +73,7 @@ impl Matcher<'_> {
         let Matching { min_score, slice, .. } = self.matching;
         let mut query = self.query.prepare_within(self.shard, scored || min_score.is_some(), filter)?;
         query = min_score.iter().copied().fold(query, Prepared::at_least);
-        query = slice.iter().copied().fold(query, Prepared::sliced);
+        query = slice.iter().try_fold(query, |query, slice| query.sliced(slice, self.shard.mapping))?;
         Ok(self.end.into_iter().fold(query, Prepared::before).until(self.deadline))
     }
 

@@ -69,18 +69,20 @@ impl PointInTime {
 }
 
 /// One of `max` disjoint shares of the matches.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Slice {
     pub(crate) id: u32,
     pub(crate) max: u32,
+    /// Whose value decides a document's share, if not its id.
+    pub(crate) field: Option<String>,
 }
 
 impl Slice {
     fn parse(json: &Value) -> Result<Self, Error> {
         let mut options = Options::new("[slice]".into(), json)?;
-        options.word("field", &["_id"])?;
+        let field = options.text("field")?.filter(|name| name != "_id");
         let mut part = |key| count(key, options.take(key).unwrap_or(&Value::Null));
-        let slice = Self { id: part("id")?, max: part("max")? };
+        let slice = Self { id: part("id")?, max: part("max")?, field };
         options.finish()?;
         if slice.id >= slice.max || !(2..=MAX_SLICES).contains(&slice.max) {
             let reason = format!("[slice] needs a [max] from 2 to {MAX_SLICES}, and an [id] below it");

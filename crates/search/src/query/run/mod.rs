@@ -82,8 +82,8 @@ impl Prepared {
     }
 
     /// Keeps only the matches that belong to `slice`.
-    pub(crate) fn sliced(self, slice: Slice) -> Self {
-        Self { root: Node::all_of(vec![self.root, Node::leaf(slice)]), ..self }
+    pub(crate) fn sliced(self, slice: &Slice, mapping: &mapping::Mapping) -> Result<Self, Error> {
+        Ok(Self { root: Node::all_of(vec![self.root, Node::leaf(slice::Cut::new(slice, mapping)?)]), ..self })
     }
 
     /// Keeps only the matches that come before this position in the checkpoint.
