@@ -101,4 +101,7 @@ fn a_batch_of_long_documents_ends_early_and_loses_none() {
     node.refresh("pots");
     let reply = node.post("/_reindex", json!({"source": {"index": "pots"}, "dest": {"index": "copies"}})).ok();
     assert_eq!((&reply["created"], &reply["batches"]), (&json!(20), &json!(2)));
+    // So many slices leave each less than one of these documents, and a batch has at least that.
+    let reply = node.post("/pots/_update_by_query?slices=70", json!({})).ok();
+    assert_eq!((&reply["updated"], &reply["batches"]), (&json!(20), &json!(20)));
 }

@@ -16,6 +16,8 @@ use crate::{Action, Coordinator, Operation, Result, Target, VersionType, Version
 
 /// A batch of long documents ends early.
 const MAX_BATCH_BYTES: u64 = 16 << 20;
+/// For a batch of each slice together.
+const MAX_JOB_BYTES: u64 = 64 << 20;
 
 pub enum Change {
     Delete,
@@ -95,10 +97,10 @@ impl Change {
         }
     }
 
-    /// Has a search show what [`operation`](Self::operation) needs.
-    pub(super) fn prepare(&self, request: &mut Request) -> Result<()> {
+    /// Has the search of each of so many slices show what [`operation`](Self::operation) needs.
+    pub(super) fn prepare(&self, request: &mut Request, slices: usize) -> Result<()> {
         (request.version, request.seq_no_primary_term) = (true, true);
-        request.max_result_size = Some(MAX_BATCH_BYTES);
+        request.max_result_size = Some(MAX_BATCH_BYTES.min(MAX_JOB_BYTES / slices as u64));
         if request.sort.is_empty() {
             request.sort.push(SortKey::by("_doc"));
         }

@@ -76,7 +76,7 @@ impl Coordinator {
         }
         let slices = job.slices(&sources)?;
         let mut request = job.request.clone();
-        job.change.prepare(&mut request)?;
+        job.change.prepare(&mut request, slices.len())?;
         request.check_for_scroll()?;
         let of_slice = |slice: &Option<Value>| {
             let mut request = request.clone();
