@@ -48,3 +48,11 @@ fn analysis_names_the_kind_of_each_token_and_goes_on_across_texts() {
     ]);
     assert_eq!(json!(tokens), expected);
 }
+
+/// Elasticsearch's clients rely on this. OpenSearch gives an empty list.
+#[test]
+fn the_name_of_an_index_is_not_found_among_the_data_streams() {
+    let node = Node::start();
+    node.create_index("pots", 1, 0);
+    node.get("/_data_stream/pots?expand_wildcards=all").refused(404);
+}

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 
 use super::List;
 use super::query::QueryParams;
-use super::search::ScopeParams;
+use super::search::{ScopeParams, SearchType};
 use super::write::{refuse_pipeline, unimplemented};
 use crate::Node;
 use crate::http::{Body, Error, Indices, Json, Params, Time};
@@ -55,6 +55,13 @@ pub(super) struct ByQueryParams {
     sort: Option<Vec<String>>,
     pipeline: Option<String>,
     search_timeout: Option<String>,
+    search_type: Option<SearchType>,
+    terminate_after: Option<String>,
+    #[serde(rename = "stats")]
+    _stats: Option<Vec<String>>,
+    /// A reply shows no hits.
+    #[serde(rename = "version")]
+    _version: Option<bool>,
     #[serde(rename = "request_cache")]
     _request_cache: Option<bool>,
 }
@@ -63,6 +70,7 @@ pub(super) struct ByQueryParams {
 #[serde(deny_unknown_fields)]
 pub(super) struct ByQuery {
     query: Option<Value>,
+    min_score: Option<Value>,
     sort: Option<Value>,
     slice: Option<Value>,
     max_docs: Option<NonZeroU64>,
@@ -138,7 +146,13 @@ async fn by_query(node: &Node, change: Change, url: ByQueryUrl, body: ByQuery) -
     }
     refuse_pipeline(own.pipeline.as_deref())?;
     let size = own.scroll_size.map(|size| size.get().into());
-    let mut request = search([("size", size), ("sort", body.sort), ("timeout", own.search_timeout.map(Value::from))])?;
+    let mut request = search([
+        ("size", size),
+        ("sort", body.sort),
+        ("min_score", body.min_score),
+        ("terminate_after", own.terminate_after.map(Value::from)),
+        ("timeout", own.search_timeout.map(Value::from)),
+    ])?;
     for key in own.sort.iter().flatten() {
         request.sort.push(SortKey::from_url(key)?);
     }
@@ -148,7 +162,9 @@ async fn by_query(node: &Node, change: Change, url: ByQueryUrl, body: ByQuery) -
         }
         (query, _) => query.unwrap_or_default(),
     };
-    run(node, params, Asked { scope: scope.scope(target)?, request, change, script, slice, max_docs, conflicts }).await
+    let scope =
+        Scope { shares_statistics: own.search_type == Some(SearchType::DfsQueryThenFetch), ..scope.scope(target)? };
+    run(node, params, Asked { scope, request, change, script, slice, max_docs, conflicts }).await
 }
 
 pub(super) async fn reindex(

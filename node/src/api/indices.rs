@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::extract::State;
-use coordinator::ActiveShards;
+use coordinator::{ActiveShards, Expand};
 use model::settings::flatten;
 use model::{Aliases, Failure};
 use serde::{Deserialize, Serialize};
@@ -76,4 +76,21 @@ pub(super) async fn delete(
     Indices(target, _): Indices<Admin>,
 ) -> Result<Json<Acknowledged>, Error> {
     Ok(acknowledged(node.coordinator.delete_indices(&target).await?))
+}
+
+#[derive(Deserialize)]
+pub(super) struct StreamParams {
+    #[serde(rename = "expand_wildcards")]
+    _expand_wildcards: Option<Vec<Expand>>,
+}
+
+/// There are none. Clients ask this to learn whether a name is that of an index.
+pub(super) async fn data_streams(
+    Path(Names { names }): Path<Names>,
+    _: Params<(StreamParams, Admin)>,
+) -> Result<Json<Value>, Error> {
+    match names.iter().flat_map(|names| names.split(',')).find(|name| *name != "_all" && !name.contains('*')) {
+        Some(name) => Err(Failure::no_such_index(name).into()),
+        None => Ok(Json(json!({"data_streams": []}))),
+    }
 }

@@ -79,6 +79,7 @@ fn routes() -> Vec<Route> {
         Route::new("PUT", &["/{index}"], indices::create).with_body().uncancellable(),
         Route::new("GET", &["/{index}"], indices::get),
         Route::new("DELETE", &["/{index}"], indices::delete).uncancellable(),
+        Route::new("GET", &["/_data_stream", "/_data_stream/{names}"], indices::data_streams),
         Route::new("POST", &["/_aliases"], aliases::change).with_body().uncancellable(),
         Route::new("GET", &["/_alias", "/_aliases", "/_alias/{names}"], aliases::get),
         Route::new("GET", &["/{index}/_alias", "/{index}/_alias/{names}"], aliases::get),

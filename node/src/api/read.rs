@@ -13,8 +13,8 @@ use search::{Selection, SourceFilter, Wanted as WantedField};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::check_reply_length;
 use super::source::SourceParams;
+use super::{List, check_reply_length};
 use crate::Node;
 use crate::http::{Body, Error, JsonBytes, JsonWriter, Params, Path};
 
@@ -51,29 +51,35 @@ pub(super) struct StoredParams {
     stored_fields: Option<Vec<String>>,
 }
 
-/// What to show of a document.
+/// What a request, or one document in it, asks to be shown.
+#[derive(Default)]
 struct View {
-    source: SourceFilter,
-    stored: Vec<WantedField>,
+    source: Option<SourceFilter>,
+    stored: Option<Stored>,
+}
+
+struct Stored {
+    fields: Vec<WantedField>,
+    /// They take the place of the source, unless that is asked for too.
+    replace_source: bool,
 }
 
 impl View {
-    /// Stored fields take the place of the source, unless that is asked for too.
-    fn new(source: &SourceParams, StoredParams { stored_fields }: StoredParams) -> Result<Self, Error> {
-        let instead = stored_fields.as_ref().is_some_and(|names| !names.iter().any(|name| name == "_source"));
-        Ok(Self {
-            source: source.filter()?.or(instead.then(SourceFilter::disabled)).unwrap_or_default(),
-            stored: WantedField::stored(&stored_fields.unwrap_or_default())?,
-        })
+    fn new(source: Option<SourceFilter>, stored_fields: Option<Vec<String>>) -> Result<Self, Error> {
+        let stored = |names: Vec<String>| {
+            let replace_source = !names.iter().any(|name| name == "_source");
+            WantedField::stored(&names).map(|fields| Stored { fields, replace_source })
+        };
+        Ok(Self { source, stored: stored_fields.map(stored).transpose()? })
     }
 
-    /// Appends the members that follow a document's id. `own` takes the place of the filter of the request.
+    /// Appends the members that follow a document's id. What its `own` view says wins over that of the request.
     fn write(
         &self,
         node: &Node,
         index: &str,
         found: Option<&Found>,
-        own: Option<&SourceFilter>,
+        own: &Self,
         out: &mut Vec<u8>,
     ) -> Result<(), Error> {
         let Some(Found { stamp, routing, source }) = found else {
@@ -91,12 +97,15 @@ impl View {
             out.raw(r#","_ignored":"#).value(&ignored);
         }
         out.raw(r#","found":true"#);
-        let filter = own.unwrap_or(&self.source).within(&mapping);
+        let stored = own.stored.as_ref().or(self.stored.as_ref());
+        let is_replaced = stored.is_some_and(|stored| stored.replace_source);
+        let implied = if is_replaced { SourceFilter::disabled() } else { SourceFilter::default() };
+        let filter = own.source.as_ref().or(self.source.as_ref()).unwrap_or(&implied).within(&mapping);
         if filter.is_enabled() {
             filter.write(source, out.raw(r#","_source":"#))?;
         }
-        if !self.stored.is_empty() {
-            Selection::new(&self.stored, &mapping)?.write(source, None, out)?;
+        if let Some(Stored { fields, .. }) = stored.filter(|stored| !stored.fields.is_empty()) {
+            Selection::new(fields, &mapping)?.write(source, None, out)?;
         }
         Ok(())
     }
@@ -119,12 +128,12 @@ pub(super) async fn document(
     Path(Address { index, id }): Path<Address>,
     Params((read, version, source, stored)): Params<(ReadParams, VersionParams, SourceParams, StoredParams)>,
 ) -> Result<(StatusCode, JsonBytes), Error> {
-    let view = View::new(&source, stored)?;
+    let view = View::new(source.filter()?, stored.stored_fields)?;
     let mut lookup = read.lookup(index.into(), id, version.version);
     let found = node.coordinator.get(&mut lookup).await?;
     let mut out = Vec::new();
     open_document(&mut out, &lookup);
-    view.write(&node, &lookup.index, found.as_ref(), None, &mut out)?;
+    view.write(&node, &lookup.index, found.as_ref(), &View::default(), &mut out)?;
     out.raw("}");
     Ok((if found.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND }, JsonBytes(out)))
 }
@@ -177,6 +186,7 @@ struct Wanted {
     #[serde(rename = "version_type")]
     _version_type: Option<VersionType>,
     _source: Option<Value>,
+    stored_fields: Option<List>,
 }
 
 #[derive(Deserialize)]
@@ -198,8 +208,8 @@ impl From<Key> for String {
 }
 
 impl ManyRequest {
-    /// Each document, with its own source filter if it has one.
-    fn read(self, index: Option<Arc<str>>, params: &ReadParams) -> Result<Vec<(Lookup, Option<SourceFilter>)>, Error> {
+    /// Each document, with its own view.
+    fn read(self, index: Option<Arc<str>>, params: &ReadParams) -> Result<Vec<(Lookup, View)>, Error> {
         let count = self.docs.len() + self.ids.len();
         if !(1..=MAX_DOCUMENTS).contains(&count) {
             let reason = format!("[docs] and [ids] must name from 1 to {MAX_DOCUMENTS} documents, not {count}");
@@ -216,7 +226,8 @@ impl ManyRequest {
                 version: wanted.version,
                 ..usual
             };
-            Ok((lookup, wanted._source.as_ref().map(SourceFilter::parse).transpose()?))
+            let source = wanted._source.as_ref().map(SourceFilter::parse).transpose()?;
+            Ok((lookup, View::new(source, wanted.stored_fields.map(List::items))?))
         };
         self.docs.into_iter().chain(ids).enumerate().map(read).collect()
     }
@@ -228,14 +239,14 @@ pub(super) async fn many(
     Params((params, source, stored)): Params<(ReadParams, SourceParams, StoredParams)>,
     Body(request): Body<ManyRequest>,
 ) -> Result<JsonBytes, Error> {
-    let view = View::new(&source, stored)?;
-    let (mut lookups, filters): (Vec<_>, Vec<_>) = request.read(index, &params)?.into_iter().unzip();
+    let view = View::new(source.filter()?, stored.stored_fields)?;
+    let (mut lookups, views): (Vec<_>, Vec<_>) = request.read(index, &params)?.into_iter().unzip();
     let mut outcomes = std::pin::pin!(node.coordinator.get_many(&mut lookups).await?.enumerate());
     let mut out = Vec::from(r#"{"docs":["#);
     while let Some((position, (lookup, outcome))) = outcomes.next().await {
         open_document(out.raw(if position == 0 { "" } else { "," }), lookup);
         match outcome {
-            Ok(found) => view.write(&node, &lookup.index, found.as_ref(), filters[position].as_ref(), &mut out)?,
+            Ok(found) => view.write(&node, &lookup.index, found.as_ref(), &views[position], &mut out)?,
             Err(failure) => _ = Error(failure).write_member(out.raw(",")),
         }
         out.raw("}");

@@ -113,6 +113,8 @@ struct Metadata<'a> {
     /// Shippers that were made for old releases of Elasticsearch still send it. It means nothing.
     _type: Option<IgnoredAny>,
     routing: Option<Scalar<'a>>,
+    /// It can turn `index` into `create`.
+    op_type: Option<Action>,
     version: Option<Scalar<'a>>,
     version_type: Option<VersionType>,
     if_seq_no: Option<Scalar<'a>>,
@@ -129,6 +131,11 @@ impl<'a> Metadata<'a> {
         if self.pipeline.is_some_and(|Scalar(name)| !matches!(&*name, "" | "_none")) {
             return Err("Ostraca does not implement [pipeline]".to_owned());
         }
+        let action = match (action, self.op_type) {
+            (Action::Index, Some(Action::Create)) => Action::Create,
+            (_, Some(other)) if other != action => return Err("[op_type] contradicts the action".to_owned()),
+            _ => action,
+        };
         let number = |name: &str, value: Option<Scalar>| {
             let parsed = value.map(|Scalar(text)| text.parse()).transpose();
             parsed.map_err(|_| format!("[{name}] must be a whole number of zero or more"))
