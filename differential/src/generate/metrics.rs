@@ -47,8 +47,12 @@ impl Maker<'_> {
     pub(super) fn reading(self, field: &Field, mut options: Value) -> Value {
         options["field"] = field.name.into();
         if self.dice.one_in(5) {
-            options["missing"] =
-                if field.kind == Kind::Point { world::point(self.dice) } else { field.value(self.dice) };
+            options["missing"] = match field.kind {
+                Kind::Point => world::point(self.dice),
+                // OpenSearch would shift milliseconds since the epoch by a time zone.
+                Kind::Date => self.dice.pick(["2023-10-29", "2023-11-05T01:30:00+02:00"]).into(),
+                _ => field.value(self.dice),
+            };
         }
         options
     }

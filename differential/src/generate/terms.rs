@@ -76,7 +76,8 @@ fn term(it: Maker) -> Option<Value> {
 
 fn terms(it: Maker) -> Option<Value> {
     let field = it.searchable()?;
-    Some(json!({"terms": it.boosted(json!({field.name: it.dice.several(1..=5, || it.term(&field))}))}))
+    let terms = json!({"terms": it.boosted(json!({field.name: it.dice.several(1..=5, || it.term(&field))}))});
+    Some(constant_on_booleans(&field, terms))
 }
 
 fn terms_set(it: Maker) -> Option<Value> {
@@ -108,9 +109,12 @@ fn range(it: Maker) -> Option<Value> {
         whole if field.kind == Kind::Whole && it.dice.one_in(4) => (whole.as_f64().unwrap_or_default() + 0.5).into(),
         value => value,
     };
-    let range = json!({"range": {field.name: bounds(it, value)}});
-    // OpenSearch scores a range that holds one boolean as a term.
-    Some(if field.kind == Kind::Boolean { json!({"constant_score": {"filter": range}}) } else { range })
+    Some(constant_on_booleans(field, json!({"range": {field.name: bounds(it, value)}})))
+}
+
+/// OpenSearch scores a range or a list that holds one boolean as a term.
+fn constant_on_booleans(field: &Field, query: Value) -> Value {
+    if field.kind == Kind::Boolean { json!({"constant_score": {"filter": query}}) } else { query }
 }
 
 fn date_math(it: Maker) -> Option<Value> {

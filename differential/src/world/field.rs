@@ -161,7 +161,8 @@ impl Field {
             Kind::Keyword if self.name == "t1.raw" => word(dice).into(),
             Kind::Keyword => KEYWORDS[skewed(KEYWORDS.len(), dice)].into(),
             Kind::Text => sentence(1..=9, dice).into(),
-            Kind::Whole if self.type_name() == "unsigned_long" => dice.int(0..=25).into(),
+            // OpenSearch misses a 0 among several unsigned longs when it sorts.
+            Kind::Whole if self.type_name() == "unsigned_long" => dice.int(1..=25).into(),
             Kind::Whole => dice.int(-8..=20).into(),
             Kind::Real => (dice.int(-10..=30) as f64 / 4.0).into(),
             Kind::Date => date(dice),
