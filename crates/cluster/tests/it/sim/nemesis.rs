@@ -294,20 +294,20 @@ impl<'a> Nemesis<'a> {
 
     /// Heals, and does what an administrator would about a shard whose last copy has failed an fsync.
     async fn calm_down(&mut self) {
-        let world = &mut *self.world;
-        world.heal();
+        self.world.heal();
         for _ in 0..120 {
             sleep_ms(500..501).await;
-            if world.is_green() {
+            let state = self.world.state();
+            let copies: Vec<_> = state.indices().flat_map(|index| &index.shards).flat_map(|it| &it.copies).collect();
+            // A copy that has failed may not have said so yet.
+            if self.world.is_green() && copies.iter().all(|copy| self.is_sound(copy)) {
                 break;
             }
-            let state = world.state();
-            let copies = state.indices().flat_map(|index| &index.shards).flat_map(|shard| &shard.copies);
-            for failed in copies.filter(|copy| copy.in_sync && copy.failure.is_some()) {
-                world.start(world.host_of(failed.node));
+            for failed in copies.iter().filter(|copy| copy.in_sync && copy.failure.is_some()) {
+                self.world.start(self.world.host_of(failed.node));
             }
         }
-        world.await_green().await;
+        self.world.await_green().await;
         self.has_harmed = false;
     }
 
