@@ -19,7 +19,9 @@ pub(super) const FAMILIES: &[Family] = &[
     ("sort-missing", Exact, |data, rng| sorted(data, rng, json!([{"retries": {"missing": 0}}, "@timestamp"]))),
     ("sort-mode", Exact, |data, rng| sorted(data, rng, json!([{"tags": {"mode": "max"}}, "request_id"]))),
     ("sort-nested", Exact, |data, rng| {
-        sorted(data, rng, json!([{"spans.micros": {"order": "desc", "mode": "sum", "nested": {"path": "spans"}}}]))
+        let sort = json!([{"spans.micros": {"order": "desc", "mode": "sum", "nested": {"path": "spans"}}}]);
+        // OpenSearch skips some of the best hits unless it counts every match.
+        with(sorted(data, rng, sort), "track_total_hits", json!(true))
     }),
     ("sort-distance", Exact, |data, rng| {
         let [x, y] = place(any(data, rng));

@@ -407,7 +407,11 @@ def mutated_sources() -> dict[Path, bytes]:
 
 def build(scratch: Path) -> Path:
     """Returns the test binary. Files that are unchanged keep their times."""
-    for name, content in mutated_sources().items():
+    sources = mutated_sources()
+    for path in list(scratch.glob("crates/**/*.rs")):
+        if path.relative_to(scratch) not in sources:
+            path.unlink()
+    for name, content in sources.items():
         path = scratch / name
         if not path.exists() or path.read_bytes() != content:
             path.parent.mkdir(parents=True, exist_ok=True)

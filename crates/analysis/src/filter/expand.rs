@@ -55,7 +55,7 @@ pub(super) fn pattern_capture(options: &mut Options) -> Result<Filter> {
                 parts.extend(captures?.iter().skip(1).flatten().map(|group| group.range()));
                 crate::token::check_size(parts.len())?;
             }
-            parts.retain(|part| !part.is_empty() && !(preserve_original && part.len() == token.term.len()));
+            parts.retain(|part| !(part.is_empty() || preserve_original && part.len() == token.term.len()));
             parts.sort_by_key(|part| part.start);
             if preserve_original || parts.is_empty() {
                 out.push(token.clone())?;

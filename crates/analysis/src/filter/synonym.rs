@@ -40,7 +40,11 @@ type Rule = (Vec<String>, Option<Vec<String>>);
 pub(super) fn read(as_graph: bool, options: &mut Options, before: &Chain) -> Result<Filter> {
     let lines = options.rules("synonyms")?;
     let rules = match options.text_or("format", "solr")?.to_ascii_lowercase().as_str() {
-        "solr" => lines.iter().filter(|line| !line.trim().is_empty() && !line.starts_with('#')).map(solr).collect(),
+        "solr" => lines
+            .iter()
+            .filter(|line| !line.trim().is_empty() && !line.starts_with('#'))
+            .map(|line| solr(line))
+            .collect(),
         "wordnet" => wordnet(&lines),
         _ => return Err(options.invalid("format", "must be solr or wordnet")),
     };
@@ -53,7 +57,7 @@ pub(super) fn read(as_graph: bool, options: &mut Options, before: &Chain) -> Res
 }
 
 /// Reads `a, b` or `a, b => c, d`, in which a backslash escapes.
-fn solr(line: &String) -> Result<Rule> {
+fn solr(line: &str) -> Result<Rule> {
     let (mut sides, mut phrases, mut phrase) = (Vec::new(), Vec::new(), String::new());
     let mut characters = line.chars().peekable();
     while let Some(character) = characters.next() {

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 use std::cmp::{Ordering, Reverse};
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 use std::ops::Range;
 
@@ -157,11 +158,11 @@ impl Completer {
             dictionary.term(best as u64, &mut term);
             let (input, place) = (Input::from_term(&term), index.terms().get(&term)?.unwrap_or_default());
             for doc in target.holders(number, &index, &place)? {
-                if !places.contains_key(&doc) {
+                if let Entry::Vacant(vacant) = places.entry(doc) {
                     if found.len() == ask.size || self.skip_duplicates && !texts.insert(input.text.to_vec()) {
                         break;
                     }
-                    places.insert(doc, found.len());
+                    vacant.insert(found.len());
                     let (score, address) = (f32::from_bits(score), Address::new(rank, segment.base() + u64::from(doc)));
                     found.push(Completion {
                         score,
