@@ -1,11 +1,11 @@
-//! Nodes whose budgets for request bodies are full. It needs an API server, as `api_server` does.
+//! Nodes whose budgets for request bodies are full.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Client, Trio, wait_until};
+use crate::harness::{Client, Node, Trio, wait_until};
 
 const MB: usize = 1 << 20;
 
@@ -18,6 +18,20 @@ fn announce(client: &Client, bytes: usize) -> TcpStream {
     write!(stream, "POST /jars/_bulk HTTP/1.1\r\n{headers}\r\n\r\n").unwrap();
     wait_until("the body is admitted", || client.metric("ostraca_request_body_bytes") > reserved);
     stream
+}
+
+#[test]
+fn a_search_does_not_wait_in_line_with_bulks() {
+    let node = Node::start();
+    node.load("jars", [(1, json!({"glaze": "tin"}))]);
+    node.refresh("jars");
+    let held = announce(&node, 96 * MB);
+    std::thread::scope(|scope| {
+        let bulk = scope.spawn(|| node.load("jars", [(2, json!({"glaze": "tin", "note": "x ".repeat(MB / 4)}))]));
+        (0..100).for_each(|_| assert_eq!(node.count("jars", json!({"match": {"glaze": "tin"}})), 1));
+        assert!(!bulk.is_finished());
+        drop(held);
+    });
 }
 
 #[test]
