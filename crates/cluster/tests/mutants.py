@@ -373,13 +373,18 @@ MUTANTS = [
         "deletes-unreleased",
         true(REGISTRY, "self.is_released(&state, Address { shard, copy }).await?"),
     ),
-    mutant("deletes-set-aside", true(REGISTRY, "!engine::is_set_aside(&dir)?"), SKIPS_AHEAD),
+    mutant(
+        "deletes-set-aside", true(REGISTRY, "!engine::is_set_aside(&dir)?"), SKIPS_AHEAD
+    ),
     mutant("deletes-copy-ahead", SKIPS_AHEAD),
     mutant(
         "writes-back-without-holder",
         false("cluster/src/restore.rs", "waits(&state, key, &unheard)"),
     ),
-    mutant("commit-unmarked", skip(STORE, "Mark { ops, terms: self.log.terms_up_to(ops) }.save(&self.dir)?;")),
+    mutant(
+        "commit-unmarked",
+        skip(STORE, "Mark { ops, terms: self.log.terms_up_to(ops) }.save(&self.dir)?;"),
+    ),
     mutant("terms-untagged", instead(STORE, "self.tag", "0")),
     mutant("resumes-beside-old-writer", true(ROLE, "!own.has_led")),
     mutant("lost-term-kept", false(ROLE, "seen > shard.term")),
