@@ -29,6 +29,12 @@ impl Keyed {
         (start < end).then(|| [start, end - 1])
     }
 
+    /// As [`spans`](super::sparse::spans), of the key's values alone.
+    pub(super) fn spans(&self, segment: usize, column: &Column, docs: &[DocId]) -> Vec<[u32; 2]> {
+        let span = |rows: Range<u32>| if rows.is_empty() { [0, 0] } else { [rows.start, rows.end] };
+        docs.iter().map(|&doc| span(self.rows(segment, column, doc))).collect()
+    }
+
     /// The rows of a document that belong to the key. They are neighbours, since its values are sorted.
     pub(super) fn rows(&self, segment: usize, column: &Column, doc: DocId) -> Range<u32> {
         let (all, wanted) = (column.index.value_row_ids(doc), &self.ordinals[segment]);

@@ -15,7 +15,7 @@ use super::field::{Binding, FieldOptions, FieldType, ValueType};
 use super::keyed::Keyed;
 use super::ordinals::{self, Ordinals};
 use super::part::Key;
-use super::sparse::Sparse;
+use super::sparse::{self, Sparse};
 pub(super) use super::values::Values;
 
 pub(super) struct Source<'a> {
@@ -260,7 +260,11 @@ impl<'a> Source<'a> {
 
     fn read_sparse(&self, column: &Column, block: Block, values: &mut Values) -> usize {
         values.multi_valued = column.get_cardinality() == Cardinality::Multivalued;
-        let sparse = Sparse::of(column, block.docs, self.missing.is_some());
+        let spans = match &self.keyed {
+            Some(keyed) => keyed.spans(block.segment, column, block.docs),
+            None => sparse::spans(column, block.docs),
+        };
+        let sparse = Sparse::of(&spans, self.missing.is_some());
         values.docs.extend(sparse.holders.iter().map(|&holder| block.docs[holder as usize]));
         values.owners.extend(sparse.holders.iter().map(|&holder| block.owners[holder as usize]));
         values.keys.resize(sparse.positions.len(), 0);

@@ -20,10 +20,9 @@ pub(super) struct Sparse {
 
 impl Sparse {
     /// With `pads`, a document without a value gets one row, whose position means nothing.
-    pub(super) fn of(column: &Column, docs: &[DocId], pads: bool) -> Self {
-        let spans = spans(column, docs);
-        let (mut taken, mut rows) = (Vec::with_capacity(docs.len()), 0);
-        for &[start, end] in &spans {
+    pub(super) fn of(spans: &[[u32; 2]], pads: bool) -> Self {
+        let (mut taken, mut rows) = (Vec::with_capacity(spans.len()), 0);
+        for &[start, end] in spans {
             if rows as usize >= 4 * BLOCK_DOCS {
                 break;
             }
@@ -54,7 +53,7 @@ impl Sparse {
 }
 
 /// Where each document's values start and end. For one that has none, both are 0.
-fn spans(column: &Column, docs: &[DocId]) -> Vec<[u32; 2]> {
+pub(super) fn spans(column: &Column, docs: &[DocId]) -> Vec<[u32; 2]> {
     let (present, starts) = match &column.index {
         ColumnIndex::Optional(present) => (present, None),
         ColumnIndex::Multivalued(MultiValueIndex::MultiValueIndexV2(index)) => {
