@@ -273,7 +273,6 @@ MUTANTS = [
         "adds-before-serving",
         true(PROGRESS, "self.shown.is_some()"),
         true(PROGRESS, "follower.shown >= self.shown"),
-        redundant=True,
     ),
     mutant(
         "adds-before-awaiting",
