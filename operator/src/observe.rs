@@ -73,7 +73,7 @@ async fn read_state(store: &ApiStore) -> Result<Option<State>, Error> {
     let records = store.list().await?;
     let Some(cluster) = records.iter().find(|record| record.key == Key::Cluster) else { return Ok(None) };
     let mut state = State::new(cluster.decode()?);
-    for record in records.iter().filter(|record| !matches!(record.key, Key::Mapping(_))) {
+    for record in records.iter().filter(|record| !matches!(record.key, Key::Mapping(_) | Key::Definition(_))) {
         state.apply(record)?;
     }
     Ok(Some(state))

@@ -8,6 +8,7 @@ use model::{Catalog, CopyId, IndexId, IndexRecord, Key, Liveness, State, placeme
 use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
 
+use crate::definitions::Sweeper;
 use crate::local::Local;
 use crate::transport::call;
 use crate::{Result, admin};
@@ -32,11 +33,13 @@ pub(crate) fn serve(local: &Arc<Local>) {
 }
 
 pub(crate) async fn run(local: Arc<Local>) {
+    let mut sweeper = Sweeper::default();
     loop {
         let state = local.state();
         if state.cluster.up().next().is_some_and(|(lowest, _)| lowest == local.id) {
             let placed = if local.is_alone() { place(&local, &state).await } else { Ok(()) };
-            if let Err(failure) = placed.and(clear_tombstones(&local, &state).await) {
+            let swept = sweeper.sweep(&local, &state).await;
+            if let Err(failure) = placed.and(swept).and(clear_tombstones(&local, &state).await) {
                 tracing::warn!("cannot tidy the state: {failure}");
             }
         }

@@ -10,6 +10,7 @@ mod admin;
 mod context;
 mod copy;
 mod data_dir;
+mod definitions;
 mod environment;
 mod janitor;
 mod local;

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::definition::{Entry, Sections};
 use crate::{Alias, Aliased, Aliases, Document, Failure, IndexId, Kind, Unknown};
 
 /// An index exists from the swap that adds it here to the swap that removes it.
@@ -16,6 +17,8 @@ pub struct Catalog {
     pub aliases: BTreeMap<String, Aliased>,
     /// Deleted indices whose data some member may still hold. Only a tombstone makes a node delete an index.
     pub tombstones: BTreeSet<IndexId>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) definitions: Sections<Entry>,
     #[serde(flatten)]
     unknown: Unknown,
 }

@@ -77,6 +77,10 @@ id! {
     CopyId
 }
 id! {
+    /// One value of a template, pipeline or policy.
+    DefinitionId
+}
+id! {
     /// A scroll.
     ContextId
 }

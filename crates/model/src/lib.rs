@@ -5,6 +5,7 @@
 
 mod alias;
 mod catalog;
+mod definition;
 mod edition;
 mod failure;
 mod health;
@@ -21,10 +22,11 @@ pub mod wildcard;
 
 pub use alias::{Alias, Aliased, Aliases, Named};
 pub use catalog::Catalog;
+pub use definition::{Definition, Section};
 pub use edition::{DiskReport, Edition};
 pub use failure::{Failure, Kind};
 pub use health::{Health, Status};
-pub use id::{ClusterId, ContextId, CopyId, IndexId, NodeId, ShardId};
+pub use id::{ClusterId, ContextId, CopyId, DefinitionId, IndexId, NodeId, ShardId};
 pub use index::{IndexRecord, MappingRecord, Shard, ShardCopy, Term};
 pub use member::{ClusterRecord, IndexDefaults, Liveness, Member, Profile};
 pub use state::State;

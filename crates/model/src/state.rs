@@ -3,7 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Catalog, ClusterRecord, Failure, IndexId, IndexRecord, Key, MappingRecord, Record, Shard, ShardId};
+use crate::definition::Definitions;
+use crate::{
+    Catalog, ClusterRecord, Definition, DefinitionId, Failure, IndexId, IndexRecord, Key, MappingRecord, Record,
+    Section, Shard, ShardId,
+};
 
 /// Cheap to clone: records are shared.
 #[derive(Clone, Debug)]
@@ -13,6 +17,7 @@ pub struct State {
     /// Also holds indices that are not in the catalog: those being created, and those deleted.
     records: BTreeMap<IndexId, Arc<IndexRecord>>,
     mappings: BTreeMap<IndexId, Arc<MappingRecord>>,
+    definitions: Arc<Definitions>,
     counters: BTreeMap<Key, u64>,
 }
 
@@ -23,6 +28,7 @@ impl State {
             catalog: Arc::default(),
             records: BTreeMap::new(),
             mappings: BTreeMap::new(),
+            definitions: Arc::default(),
             counters: BTreeMap::new(),
         }
     }
@@ -34,19 +40,41 @@ impl State {
         }
         match record.key {
             Key::Cluster => self.cluster = Arc::new(record.decode()?),
-            Key::Catalog => self.catalog = Arc::new(record.decode()?),
+            Key::Catalog => self.set_catalog(record.decode()?),
             Key::Index(index) => drop(self.records.insert(index, Arc::new(record.decode()?))),
             Key::Mapping(index) => drop(self.mappings.insert(index, Arc::new(record.decode()?))),
+            Key::Definition(id) => Arc::make_mut(&mut self.definitions).insert(id, record.json()?, &self.catalog),
         }
         self.counters.insert(record.key, record.counter);
         Ok(true)
     }
 
-    /// Drops the records of a deleted index.
-    pub fn forget(&mut self, index: IndexId) {
-        self.records.remove(&index);
-        self.mappings.remove(&index);
-        self.counters.retain(|key, _| key.index() != Some(index));
+    /// Replaces the catalog, as a swap that is being decided would.
+    pub fn set_catalog(&mut self, catalog: Catalog) {
+        Arc::make_mut(&mut self.definitions).follow(&catalog);
+        self.catalog = Arc::new(catalog);
+    }
+
+    /// Drops a record that is no longer in use.
+    pub fn forget(&mut self, key: Key) {
+        match key {
+            Key::Cluster | Key::Catalog => return,
+            Key::Index(index) => drop(self.records.remove(&index)),
+            Key::Mapping(index) => drop(self.mappings.remove(&index)),
+            Key::Definition(id) => Arc::make_mut(&mut self.definitions).remove(id),
+        }
+        self.counters.remove(&key);
+    }
+
+    /// The records that the catalog names.
+    pub fn named_keys(&self) -> impl Iterator<Item = Key> {
+        let of_indices = self.catalog.indices.values().flat_map(|&index| [Key::Index(index), Key::Mapping(index)]);
+        of_indices.chain(self.catalog.definition_ids().map(Key::Definition))
+    }
+
+    /// The records in use, with the catalog after those that it names.
+    pub fn keys_in_use(&self) -> impl Iterator<Item = Key> {
+        [Key::Cluster].into_iter().chain(self.named_keys()).chain([Key::Catalog])
     }
 
     /// The counter of a record, or 0 if there is none.
@@ -74,5 +102,19 @@ impl State {
 
     pub fn mapping(&self, index: IndexId) -> Option<&Arc<MappingRecord>> {
         self.mappings.get(&index)
+    }
+
+    pub fn definition(&self, section: Section, name: &str) -> Option<Definition<'_>> {
+        self.definitions.get(section, name)
+    }
+
+    /// By name.
+    pub fn definitions(&self, section: Section) -> impl Iterator<Item = Definition<'_>> {
+        self.definitions.all(section)
+    }
+
+    /// The values that are held, with a name or without.
+    pub fn definition_records(&self) -> impl Iterator<Item = DefinitionId> {
+        self.definitions.ids()
     }
 }

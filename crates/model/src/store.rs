@@ -8,7 +8,7 @@ use futures::stream::BoxStream;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Failure, IndexId, Kind};
+use crate::{DefinitionId, Failure, IndexId, Kind};
 
 /// The largest record that a change may leave behind.
 const MAX_RECORD_BYTES: usize = 1 << 20;
@@ -23,13 +23,14 @@ pub enum Key {
     Catalog,
     Index(IndexId),
     Mapping(IndexId),
+    Definition(DefinitionId),
 }
 
 impl Key {
     /// The index that the record belongs to.
     pub fn index(self) -> Option<IndexId> {
         match self {
-            Self::Cluster | Self::Catalog => None,
+            Self::Cluster | Self::Catalog | Self::Definition(_) => None,
             Self::Index(index) | Self::Mapping(index) => Some(index),
         }
     }
@@ -42,6 +43,7 @@ impl fmt::Display for Key {
             Self::Catalog => f.write_str("catalog"),
             Self::Index(index) => write!(f, "index-{index}"),
             Self::Mapping(index) => write!(f, "mapping-{index}"),
+            Self::Definition(id) => write!(f, "definition-{id}"),
         }
     }
 }
@@ -55,6 +57,7 @@ impl FromStr for Key {
             None if text == "catalog" => Some(Self::Catalog),
             Some(("index", id)) => id.parse().ok().map(Self::Index),
             Some(("mapping", id)) => id.parse().ok().map(Self::Mapping),
+            Some(("definition", id)) => id.parse().ok().map(Self::Definition),
             _ => None,
         };
         key.ok_or_else(|| Kind::Internal.because(format_args!("[{text}] names no state record")))
@@ -91,13 +94,19 @@ impl Record {
     }
 
     pub fn decode<D: Document>(&self) -> Result<D, Failure> {
-        let unreadable = |why: &dyn fmt::Display| {
-            Kind::Internal.because(format_args!("cannot read the state record [{}]: {why}", self.key))
-        };
-        if self.format > FORMAT {
-            return Err(unreadable(&format_args!("format {} is from a newer release", self.format)));
+        serde_json::from_str(self.json()?).map_err(|error| self.unreadable(error))
+    }
+
+    /// The body, if this release knows its format.
+    pub fn json(&self) -> Result<&str, Failure> {
+        match self.format {
+            ..=FORMAT => Ok(&self.body),
+            newer => Err(self.unreadable(format_args!("format {newer} is from a newer release"))),
         }
-        serde_json::from_str(&self.body).map_err(|error| unreadable(&error))
+    }
+
+    fn unreadable(&self, why: impl fmt::Display) -> Failure {
+        Kind::Internal.because(format_args!("cannot read the state record [{}]: {why}", self.key))
     }
 }
 
@@ -175,7 +184,8 @@ mod tests {
 
     #[test]
     fn keys_survive_their_text_form() {
-        for key in [Key::Cluster, Key::Catalog, Key::Index(IndexId(7)), Key::Mapping(IndexId::random())] {
+        let (mapping, definition) = (Key::Mapping(IndexId::random()), Key::Definition(DefinitionId::random()));
+        for key in [Key::Cluster, Key::Catalog, Key::Index(IndexId(7)), mapping, definition] {
             assert_eq!(key.to_string().parse(), Ok(key));
         }
         assert!("template-x".parse::<Key>().is_err());

@@ -2,13 +2,13 @@
 //!
 //! A record reaches the mirror from the store's watch, from this node's own swaps, or from the node that made a
 //! swap. It is on disk before anything acts on it, and only a higher counter replaces it. A record that goes missing
-//! from the store changes nothing here, unless its index has left the catalog: it is [written
+//! from the store changes nothing here, unless the catalog no longer names it: it is [written
 //! back](crate::restore).
 
 mod file_store;
 mod files;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -105,7 +105,7 @@ impl Records {
                         watched.insert(record.key, record.counter).unwrap_or(0) + 1 == record.counter
                     }
                     Event::Removed(key) => {
-                        watched.remove(key).and(key.index()).is_some_and(|it| self.state().index(it).is_none())
+                        watched.remove(key).is_some() && !self.state().keys_in_use().any(|it| it == *key)
                     }
                     Event::Listed(records) => {
                         watched = records.iter().map(|record| (record.key, record.counter)).collect();
@@ -129,7 +129,7 @@ impl Records {
             Event::Changed(record) => self.accept(vec![record]).await,
             Event::Removed(key) => self.forget_if_unnamed(move |other| other == key).await,
             Event::Listed(records) => {
-                let listed: std::collections::BTreeSet<_> = records.iter().map(|record| record.key).collect();
+                let listed: BTreeSet<_> = records.iter().map(|record| record.key).collect();
                 self.accept(records).await?;
                 self.forget_if_unnamed(move |key| !listed.contains(&key)).await
             }
@@ -161,12 +161,11 @@ impl Records {
 
     async fn forget_if_unnamed(self: &Arc<Self>, is_missing: impl Fn(Key) -> bool + Send + 'static) -> Result<()> {
         self.change(move |files, state| {
-            let missing = files.records().keys().filter(|&&key| is_missing(key)).filter_map(|key| key.index());
-            for index in missing.collect::<Vec<_>>() {
-                if !state.catalog.indices.values().any(|&named| named == index) {
-                    [Key::Index(index), Key::Mapping(index)].into_iter().try_for_each(|key| files.remove(key))?;
-                    state.forget(index);
-                }
+            let in_use: BTreeSet<_> = state.keys_in_use().collect();
+            let unnamed = files.records().keys().filter(|&&key| is_missing(key) && !in_use.contains(&key));
+            for key in unnamed.copied().collect::<Vec<_>>() {
+                files.remove(key)?;
+                state.forget(key);
             }
             Ok(())
         })
@@ -199,11 +198,9 @@ impl Records {
         self.tasks.blocking(find).await
     }
 
-    /// The records of the cluster and of the indices that exist, with the catalog last.
+    /// The records in use, with the catalog last.
     pub(crate) async fn in_use(self: &Arc<Self>) -> Result<Vec<Record>> {
-        let state = self.state();
-        let of_indices = state.catalog.indices.values().flat_map(|&index| [Key::Index(index), Key::Mapping(index)]);
-        self.known([Key::Cluster].into_iter().chain(of_indices).chain([Key::Catalog]).collect()).await
+        self.known(self.state().keys_in_use().collect()).await
     }
 
     /// Waits for a sign that the store may have lost something.
@@ -217,10 +214,8 @@ impl Records {
         let stored: BTreeMap<_, _> = self.store.list().await?.into_iter().map(|it| (it.key, it)).collect();
         // An index may have been deleted meanwhile.
         self.accept(stored.values().cloned().collect()).await?;
-        let state = self.state();
-        let is_lost = |it: &&Record| {
-            it.outranks(stored.get(&it.key)) && it.key.index().is_none_or(|id| state.index(id).is_some())
-        };
+        let in_use: BTreeSet<_> = self.state().keys_in_use().collect();
+        let is_lost = |it: &&Record| it.outranks(stored.get(&it.key)) && in_use.contains(&it.key);
         Ok(own.iter().filter(is_lost).map(|record| record.key).collect())
     }
 
@@ -245,14 +240,13 @@ impl Records {
         Ok(())
     }
 
-    /// Reads the catalog from the store, and the records of any index in it that the mirror lacks.
+    /// Reads the catalog from the store, and the records that it names and the mirror lacks.
     pub(crate) async fn read_catalog(self: &Arc<Self>) -> Result<Arc<State>> {
         let Some(catalog) = self.store.read(Key::Catalog).await? else { return Ok(self.state()) };
         let mut state = State::clone(&self.state());
         state.apply(&catalog.record)?;
-        let keys = state.catalog.indices.values().flat_map(|&index| [Key::Index(index), Key::Mapping(index)]);
         let mut records = vec![catalog.record];
-        for key in keys.filter(|&key| state.counter(key) == 0).collect::<Vec<_>>() {
+        for key in state.named_keys().filter(|&key| state.counter(key) == 0).collect::<Vec<_>>() {
             records.extend(self.store.read(key).await?.map(|stored| stored.record));
         }
         self.accept(records).await?;

@@ -1,0 +1,89 @@
+//! Puts and deletes templates, pipelines and policies, and sweeps up the values that no name has any more.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use model::{Catalog, DefinitionId, Key, Kind, Section, State};
+use serde_json::Value;
+use tokio::time::Instant;
+
+use crate::admin::{announce, edit_catalog};
+use crate::local::Local;
+use crate::{Cluster, Result};
+
+/// Far longer than a put takes from its record to its swap. Should one take longer, its node writes the record back.
+const GRACE: Duration = Duration::from_secs(300);
+
+impl Cluster {
+    /// Gives `name` a value, if `check` accepts the state that results. The value that it has already changes nothing.
+    pub async fn define(
+        &self,
+        section: Section,
+        name: &str,
+        value: &Value,
+        check: impl Fn(&State) -> Result<()> + Sync,
+    ) -> Result<bool> {
+        let (local, json) = (&self.local, value.to_string());
+        let state = self.fresh_state().await?;
+        let same = state.definition(section, name).filter(|definition| definition.json == json);
+        let (id, now_ms) = (same.map_or_else(DefinitionId::random, |same| same.id), local.tasks.now_ms());
+        let record = model::Record::encode(Key::Definition(id), 1, value)?;
+        let put = |state: &State, catalog: &mut Catalog| {
+            catalog.define(section, name, id, now_ms);
+            let mut state = state.clone();
+            state.apply(&record)?;
+            check(&with_catalog(state, catalog)?)
+        };
+        // A value that is refused leaves no record.
+        put(&state, &mut Catalog::clone(&state.catalog))?;
+        local.records.update(record.key, |written| Ok(written.is_none().then(|| value.clone()))).await?;
+        edit_catalog(local, |catalog| put(&local.state(), catalog)).await?;
+        Ok(announce(local, vec![record.key, Key::Catalog]).await)
+    }
+
+    /// Deletes those of `names` that exist, if `check` accepts the state that results.
+    pub async fn undefine(
+        &self,
+        section: Section,
+        names: &[String],
+        check: impl Fn(&State) -> Result<()> + Sync,
+    ) -> Result<bool> {
+        let delete = |catalog: &mut Catalog| {
+            names.iter().for_each(|name| catalog.undefine(section, name));
+            check(&with_catalog(State::clone(&self.state()), catalog)?)
+        };
+        self.fresh_state().await?;
+        edit_catalog(&self.local, delete).await?;
+        Ok(announce(&self.local, vec![Key::Catalog]).await)
+    }
+}
+
+/// Fails, so that the swap is tried again, while the catalog is ahead of this node's records.
+fn with_catalog(mut state: State, catalog: &Catalog) -> Result<State> {
+    state.set_catalog(catalog.clone());
+    let missing = state.named_keys().find(|&key| state.counter(key) == 0);
+    match missing {
+        Some(key) => Err(Kind::StoreUnavailable.because(format_args!("the record [{key}] has not arrived"))),
+        None => Ok(state),
+    }
+}
+
+/// Deletes the records of values that were replaced, deleted or never named.
+#[derive(Default)]
+pub(crate) struct Sweeper {
+    unnamed_since: BTreeMap<DefinitionId, Instant>,
+}
+
+impl Sweeper {
+    pub(crate) async fn sweep(&mut self, local: &Local, state: &State) -> Result<()> {
+        let named: BTreeSet<_> = state.catalog.definition_ids().collect();
+        let since = |id| (id, self.unnamed_since.get(&id).copied().unwrap_or_else(Instant::now));
+        self.unnamed_since = state.definition_records().filter(|id| !named.contains(id)).map(since).collect();
+        for (&id, since) in &self.unnamed_since {
+            if since.elapsed() > GRACE {
+                local.records.delete(Key::Definition(id)).await?;
+            }
+        }
+        Ok(())
+    }
+}
