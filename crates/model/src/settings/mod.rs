@@ -56,6 +56,8 @@ enum Domain {
     Flag,
     /// An array, or a string with commas.
     List,
+    Text,
+    OneOf(&'static [&'static str]),
 }
 
 impl Domain {
@@ -75,7 +77,8 @@ impl Setting {
             Domain::TimeOrNever => return units::parse_time(name, text).map(drop),
             Domain::Bytes => return units::parse_bytes(name, text).map(drop),
             Domain::Flag if text.parse::<bool>().is_err() => "true or false".to_owned(),
-            Domain::Count { .. } | Domain::Time | Domain::Flag | Domain::List => return Ok(()),
+            Domain::OneOf(words) if !words.iter().any(|word| word.eq_ignore_ascii_case(text)) => words.join(" or "),
+            _ => return Ok(()),
         };
         Err(Kind::IllegalArgument
             .because(format_args!("failed to parse value [{text}] for setting [{name}]: expected {expected}")))
