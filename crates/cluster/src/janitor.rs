@@ -1,7 +1,7 @@
 //! Chores of the whole cluster, done by the member with the lowest id that is up. Swaps make two of them safe.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use model::{Catalog, CopyId, IndexId, IndexRecord, Key, Liveness, State, placement};
@@ -33,11 +33,15 @@ pub(crate) fn serve(local: &Arc<Local>) {
 }
 
 pub(crate) async fn run(local: Arc<Local>) {
-    let mut sweeper = Sweeper::default();
+    let (mut sweeper, mut placed_in) = (Sweeper::default(), Weak::new());
     loop {
         let state = local.state();
         if state.cluster.up().next().is_some_and(|(lowest, _)| lowest == local.id) {
-            let placed = if local.is_alone() { place(&local, &state).await } else { Ok(()) };
+            let is_news = !placed_in.ptr_eq(&Arc::downgrade(&state));
+            let placed = if local.is_alone() && is_news { place(&local, &state).await } else { Ok(()) };
+            if placed.is_ok() {
+                placed_in = Arc::downgrade(&state);
+            }
             let swept = sweeper.sweep(&local, &state).await;
             if let Err(failure) = placed.and(swept).and(clear_tombstones(&local, &state).await) {
                 tracing::warn!("cannot tidy the state: {failure}");

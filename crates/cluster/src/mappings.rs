@@ -1,30 +1,42 @@
-//! Mappings, decoded once for each version, and their changes.
+//! Mappings and their changes. Each version is decoded when it is first needed, and shares what it can with others.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use engine::{Prepared, VersionedMapping};
 use mapping::{Analysis, Analyzed, Limits, Mapping};
-use model::{Failure, IndexId, Key, MappingRecord, State};
+use model::{Failure, IndexId, Key, MappingRecord, SharedText, State};
 use parking_lot::Mutex;
 
 use crate::local::Local;
 use crate::{Result, admin};
 
+/// Each with the text that it was decoded from.
 #[derive(Default)]
-pub(crate) struct Mappings(Mutex<HashMap<IndexId, VersionedMapping>>);
+pub(crate) struct Mappings(Mutex<HashMap<IndexId, (SharedText, VersionedMapping)>>);
 
 impl Mappings {
     pub(crate) fn get(&self, state: &State, index: IndexId) -> Result<VersionedMapping> {
         let record = state.mapping(index).ok_or_else(|| Failure::no_such_index(index))?;
-        let version = state.counter(Key::Mapping(index));
-        let mut decoded = self.0.lock();
-        if let Some(mapping) = decoded.get(&index).filter(|mapping| mapping.version >= version) {
+        let decoded = self.0.lock();
+        if let Some((_, mapping)) = decoded.get(&index).filter(|(_, mapping)| mapping.version >= record.counter) {
             return Ok(mapping.clone());
         }
-        let mapping = VersionedMapping { version, mapping: Arc::new(Mapping::from_stored(&record.definition)?) };
-        decoded.retain(|&index, _| state.mapping(index).is_some());
-        decoded.insert(index, mapping.clone());
+        let likest = record.body.likest(decoded.values().map(|entry| (&entry.0, entry))).cloned();
+        drop(decoded);
+
+        let decode = || Ok::<_, Failure>(Mapping::from_stored(&record.decode::<MappingRecord>()?.definition)?);
+        let mapping = match likest {
+            Some((text, same)) if text == record.body => same.mapping,
+            Some((_, similar)) => Arc::new(decode()?.sharing_with(&similar.mapping)),
+            None => Arc::new(decode()?),
+        };
+        let mapping = VersionedMapping { version: record.counter, mapping };
+        let mut decoded = self.0.lock();
+        decoded.retain(|&other, _| state.mapping(other).is_some());
+        if decoded.get(&index).is_none_or(|(_, newest)| newest.version < mapping.version) {
+            decoded.insert(index, (record.body.clone(), mapping.clone()));
+        }
         Ok(mapping)
     }
 }

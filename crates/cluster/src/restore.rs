@@ -14,7 +14,7 @@ use std::time::Duration;
 use futures::future::join_all;
 use model::{IndexId, Key, Liveness, NodeId, Record, Shard, State};
 use serde::{Deserialize, Serialize};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::Result;
 use crate::local::Local;
@@ -25,6 +25,8 @@ const HEARING: Duration = Duration::from_secs(60);
 /// How long after its start a node that has heard few members takes no shard over. Requests wait longer.
 const FIRST_HEARING: Duration = Duration::from_secs(20);
 const PATIENCE: Duration = Duration::from_secs(1);
+/// While records wait for a node, the store is listed only when a member is heard, or after this long.
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
 /// Asks for the records whose counters are higher than these.
 #[derive(Serialize, Deserialize)]
@@ -126,12 +128,24 @@ async fn restore(local: &Local) -> Result<()> {
                     let names: Vec<_> = unheard.iter().map(|node| &state.cluster.members[node].profile.name).collect();
                     tracing::warn!(?names, "some indices' records wait until these nodes return or lose their volumes");
                 }
+                drop(timeout(LONGEST_WAIT, await_news(local, &state, &unheard)).await);
             }
             sleep(PATIENCE).await;
         }
     }
     records.hold_swaps(false);
     Ok(())
+}
+
+/// Waits until one of these nodes answers, or the state is no longer `known`.
+async fn await_news(local: &Local, known: &Arc<State>, nodes: &[NodeId]) {
+    let ask = |&node| local.transport.call_within(node, CompareOne(Key::Cluster, u64::MAX), PATIENCE);
+    while Arc::ptr_eq(known, &local.state()) {
+        if join_all(nodes.iter().map(ask).collect::<Vec<_>>()).await.iter().any(Result::is_ok) {
+            return;
+        }
+        sleep(PATIENCE).await;
+    }
 }
 
 /// The members that are not gone, and have not been heard.

@@ -284,6 +284,12 @@ impl ShardStore {
         self.segments.lock().values().any(|segment| segment.is_damaged())
     }
 
+    /// Whether it has segments that searches no longer see, or not yet.
+    pub fn has_old_segments(&self) -> bool {
+        let shown = self.shown().segments().len();
+        self.segments.lock().len() > shown
+    }
+
     /// Whether [`sweep`](Self::sweep) has anything to do.
     pub fn needs_sweep(&self) -> bool {
         self.segments.lock().values().any(|segment| Arc::strong_count(segment) == 1)

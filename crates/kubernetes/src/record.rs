@@ -64,9 +64,10 @@ pub(crate) fn key_of(cluster: &str, metadata: &ObjectMeta) -> Option<Key> {
 
 impl StateRecord {
     pub(crate) fn encode(cluster: &str, record: &Record) -> Self {
-        let (encoding, body) = match record.body.len() {
-            ..COMPRESS_FROM_BYTES => (Encoding::Json, record.body.clone()),
-            _ => (Encoding::Gzip, deflate(&record.body)),
+        let body = record.body.text();
+        let (encoding, body) = match body.len() {
+            ..COMPRESS_FROM_BYTES => (Encoding::Json, body),
+            _ => (Encoding::Gzip, deflate(&body)),
         };
         let spec = StateRecordSpec { format: record.format, counter: record.counter, encoding, body };
         let mut object = Self::new(&object_name(cluster, record.key), spec);
@@ -81,7 +82,7 @@ impl StateRecord {
             Encoding::Json => self.spec.body,
             Encoding::Gzip => inflate(&self.spec.body).map_err(|error| unreadable(&error))?,
         };
-        Ok(Record { key, format: self.spec.format, counter: self.spec.counter, body })
+        Ok(Record { key, format: self.spec.format, counter: self.spec.counter, body: body.into() })
     }
 }
 
@@ -108,7 +109,7 @@ mod tests {
     use super::*;
 
     fn record(bytes: usize) -> Record {
-        Record { key: Key::Index(IndexId(7)), format: 1, counter: 3, body: "é".repeat(bytes / 2) }
+        Record { key: Key::Index(IndexId(7)), format: 1, counter: 3, body: "é".repeat(bytes / 2).into() }
     }
 
     #[test]

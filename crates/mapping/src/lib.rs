@@ -27,6 +27,7 @@ mod number;
 mod parameters;
 mod references;
 mod render;
+mod share;
 mod source;
 mod template;
 mod tree;

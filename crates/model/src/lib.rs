@@ -15,6 +15,7 @@ mod member;
 pub mod placement;
 pub mod random;
 pub mod settings;
+mod shared_text;
 mod state;
 mod store;
 pub mod units;
@@ -29,6 +30,7 @@ pub use health::{Health, Status};
 pub use id::{ClusterId, ContextId, CopyId, DefinitionId, IndexId, NodeId, ShardId};
 pub use index::{IndexRecord, MappingRecord, Shard, ShardCopy, Term};
 pub use member::{ClusterRecord, IndexDefaults, Liveness, Member, Profile};
+pub use shared_text::SharedText;
 pub use state::State;
 pub use store::{Document, Event, Key, Record, Store, Stored, Version, update};
 

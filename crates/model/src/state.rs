@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::definition::Definitions;
 use crate::{
-    Catalog, ClusterRecord, Definition, DefinitionId, Failure, IndexId, IndexRecord, Key, MappingRecord, Record,
+    Catalog, ClusterRecord, Definition, DefinitionId, Failure, IndexId, IndexRecord, Key, Record,
     Section, Shard, ShardId,
 };
 
@@ -16,7 +16,8 @@ pub struct State {
     pub catalog: Arc<Catalog>,
     /// Also holds indices that are not in the catalog: those being created, and those deleted.
     records: BTreeMap<IndexId, Arc<IndexRecord>>,
-    mappings: BTreeMap<IndexId, Arc<MappingRecord>>,
+    /// As they came, since most are large and seldom needed.
+    mappings: BTreeMap<IndexId, Record>,
     definitions: Arc<Definitions>,
     counters: BTreeMap<Key, u64>,
 }
@@ -42,8 +43,8 @@ impl State {
             Key::Cluster => self.cluster = Arc::new(record.decode()?),
             Key::Catalog => self.set_catalog(record.decode()?),
             Key::Index(index) => drop(self.records.insert(index, Arc::new(record.decode()?))),
-            Key::Mapping(index) => drop(self.mappings.insert(index, Arc::new(record.decode()?))),
-            Key::Definition(id) => Arc::make_mut(&mut self.definitions).insert(id, record.json()?, &self.catalog),
+            Key::Mapping(index) => drop(self.mappings.insert(index, record.json().map(|_| record.clone())?)),
+            Key::Definition(id) => Arc::make_mut(&mut self.definitions).insert(id, &record.json()?.text(), &self.catalog),
         }
         self.counters.insert(record.key, record.counter);
         Ok(true)
@@ -100,7 +101,8 @@ impl State {
         self.index(shard.index)?.shards.get(shard.number as usize)
     }
 
-    pub fn mapping(&self, index: IndexId) -> Option<&Arc<MappingRecord>> {
+    /// It decodes to a [`MappingRecord`](crate::MappingRecord).
+    pub fn mapping(&self, index: IndexId) -> Option<&Record> {
         self.mappings.get(&index)
     }
 

@@ -8,7 +8,7 @@ use futures::stream::BoxStream;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{DefinitionId, Failure, IndexId, Kind};
+use crate::{DefinitionId, Failure, IndexId, Kind, SharedText};
 
 /// The largest record that a change may leave behind.
 const MAX_RECORD_BYTES: usize = 1 << 20;
@@ -75,7 +75,7 @@ pub struct Record {
     /// Rises by one with every change. Unlike a [`Version`], it survives a restore of the store.
     pub counter: u64,
     /// A [`Document`] as JSON.
-    pub body: String,
+    pub body: SharedText,
 }
 
 impl Record {
@@ -85,7 +85,7 @@ impl Record {
             let reason = format!("the change would grow the state record [{key}] past {MAX_RECORD_BYTES} bytes");
             return Err(Kind::IllegalArgument.because(reason));
         }
-        Ok(Self { key, format: FORMAT, counter, body })
+        Ok(Self { key, format: FORMAT, counter, body: body.into() })
     }
 
     /// Whether a store that holds `stored` now, after it has held this, must have lost it.
@@ -94,11 +94,11 @@ impl Record {
     }
 
     pub fn decode<D: Document>(&self) -> Result<D, Failure> {
-        serde_json::from_str(self.json()?).map_err(|error| self.unreadable(error))
+        serde_json::from_str(&self.json()?.text()).map_err(|error| self.unreadable(error))
     }
 
     /// The body, if this release knows its format.
-    pub fn json(&self) -> Result<&str, Failure> {
+    pub fn json(&self) -> Result<&SharedText, Failure> {
         match self.format {
             ..=FORMAT => Ok(&self.body),
             newer => Err(self.unreadable(format_args!("format {newer} is from a newer release"))),
@@ -193,9 +193,9 @@ mod tests {
 
     #[test]
     fn rewriting_a_record_keeps_what_a_newer_release_put_in_it() {
-        let body = r#"{"indices":{},"tombstones":[],"omens":{"a":1}}"#.to_owned();
+        let body = r#"{"indices":{},"tombstones":[],"omens":{"a":1}}"#.into();
         let catalog: Catalog = Record { key: Key::Catalog, format: FORMAT, counter: 1, body }.decode().unwrap();
-        assert!(Record::encode(Key::Catalog, 2, &catalog).unwrap().body.contains(r#""omens":{"a":1}"#));
+        assert!(Record::encode(Key::Catalog, 2, &catalog).unwrap().body.text().contains(r#""omens":{"a":1}"#));
     }
 
     #[test]

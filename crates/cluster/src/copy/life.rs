@@ -14,6 +14,8 @@ use crate::records::START_PATIENCE;
 use crate::{Result, restore, unavailable};
 
 const TICK: Duration = Duration::from_millis(500);
+/// How long a copy that nothing stirs goes without a look at its condition.
+const LONGEST_REST: Duration = Duration::from_secs(60);
 
 pub(super) async fn run(copy: Arc<LocalCopy>, is_inherited: bool) {
     let opened_in = loop {
@@ -55,7 +57,12 @@ pub(super) async fn run(copy: Arc<LocalCopy>, is_inherited: bool) {
             tracing::warn!(shard = %copy.shard, ?step, "{failure}");
             sleep(TICK).await;
         } else if is_done {
-            drop(timeout(TICK, states.changed()).await);
+            let may_rest = step == Step::Wait && !copy.store().is_ok_and(|store| store.has_old_segments());
+            tokio::select! {
+                biased;
+                _ = states.changed() => {}
+                () = pause(&copy, may_rest) => {}
+            }
         }
         if copy.store().is_ok_and(|store| store.needs_sweep())
             && let Err(failure) = copy.on_disk(|store| store.sweep()).await
@@ -63,6 +70,14 @@ pub(super) async fn run(copy: Arc<LocalCopy>, is_inherited: bool) {
             tracing::warn!(shard = %copy.shard, "cannot delete old segments: {failure}");
         }
     }
+}
+
+/// Lasts until a while after the copy is next stirred, by when what stirred it has had its effect.
+async fn pause(copy: &LocalCopy, may_rest: bool) {
+    if may_rest {
+        drop(timeout(LONGEST_REST, copy.stirred.notified()).await);
+    }
+    sleep(TICK).await;
 }
 
 /// Returns the highest term that the copy has seen.

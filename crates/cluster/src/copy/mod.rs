@@ -14,7 +14,7 @@ use engine::{Checkpoint, ShardStore};
 use model::{CopyId, ShardId};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout_at};
 
 pub use self::recovery::Recovery;
@@ -66,6 +66,8 @@ pub(crate) struct LocalCopy {
     replica: Replica,
     /// When the primary last heard that this copy is searched.
     searched: Mutex<Option<Instant>>,
+    /// Told of whatever may change its condition. The task that runs its life rests until then.
+    stirred: Notify,
 }
 
 impl LocalCopy {
@@ -81,6 +83,7 @@ impl LocalCopy {
             failure: OnceLock::new(),
             replica: Replica::new(local.tasks.now_ms()),
             searched: Mutex::default(),
+            stirred: Notify::new(),
         });
         copy.tasks.spawn(life::run(Arc::clone(&copy), is_inherited));
         copy
@@ -106,6 +109,7 @@ impl LocalCopy {
     /// Stops being the primary. If the record still names this copy, it takes a new term.
     pub(crate) fn resign(&self) {
         self.status.send_modify(|status| status.primary.take().iter().for_each(|primary| primary.stop()));
+        self.stirred.notify_one();
     }
 
     pub(crate) fn recovery(&self) -> Recovery {
@@ -115,6 +119,7 @@ impl LocalCopy {
     fn fail(&self, why: &str) {
         if self.failure.set(why.to_owned()).is_ok() {
             tracing::error!(shard = %self.shard, "the copy has failed: {why}");
+            self.stirred.notify_one();
         }
     }
 
@@ -125,7 +130,11 @@ impl LocalCopy {
         F: FnOnce(&Arc<ShardStore>) -> Result<T, engine::Error> + Send + 'static,
     {
         let copy = Arc::clone(self);
-        self.tasks.blocking(move || Ok(work(&copy.store()?).inspect_err(|error| copy.notice(error))?))
+        self.tasks.blocking(move || {
+let done = work(&copy.store()?).inspect_err(|error| copy.notice(error));
+copy.stirred.notify_one();
+Ok(done?)
+})
     }
 
     pub(crate) fn notice(&self, error: &engine::Error) {
@@ -137,6 +146,7 @@ impl LocalCopy {
     /// Shows a committed checkpoint to searches.
     pub(crate) fn show(&self, checkpoint: &Arc<Checkpoint>) -> Result<()> {
         self.store()?.show(checkpoint);
+        self.stirred.notify_one();
         self.status.send_if_modified(|status| !std::mem::replace(&mut status.has_shown, true));
         Ok(())
     }
@@ -160,6 +170,7 @@ impl LocalCopy {
             self.started(deadline, |status| status.has_shown.then_some(())).await?;
         }
         let store = self.store()?;
+        self.stirred.notify_one();
         let unheard = self.searched.lock().map_or(Duration::MAX, |told| told.elapsed());
         if unheard > IDLE_AFTER / 3 {
             self.report_search(unheard > IDLE_AFTER * 2 / 3 && store.log().end() > store.shown().ops()).await?;

@@ -18,6 +18,8 @@ use crate::transport::call;
 use crate::{Result, unavailable};
 
 const CLEAN_INTERVAL: Duration = Duration::from_secs(5);
+/// With nothing left to delete. A copy that was stopped while it opened may still have made its directory.
+const LONGEST_REST: Duration = Duration::from_secs(60);
 
 /// Asks a primary whether its shard does without some copy: all that are assigned are in sync, and it is not one.
 /// If so, the reply is its table of terms.
@@ -65,10 +67,16 @@ impl Copies {
             loop {
                 // A copy stops before its files are deleted.
                 copies.follow_state();
-                if let Err(failure) = copies.clean().await {
+                let started = Instant::now();
+ let is_clean = copies.clean().await.unwrap_or_else(|failure| {
                     tracing::warn!("cannot delete an unneeded shard copy: {failure}");
+                    false
+                });
+                if is_clean {
+                    // Listing a thousand copies takes a while, and the state may be changing all the time.
+                    sleep(10 * started.elapsed()).await;
                 }
-                drop(timeout(CLEAN_INTERVAL, states.changed()).await);
+                drop(timeout(if is_clean { LONGEST_REST } else { CLEAN_INTERVAL }, states.changed()).await);
             }
         });
         // Cleaning may wait for other nodes, and copies must not.
@@ -110,27 +118,29 @@ impl Copies {
         running.state = Some(state);
     }
 
-    /// Deletes the data of deleted indices, and the copies that their primaries release.
-    async fn clean(&self) -> Result<()> {
+    /// Deletes the data of deleted indices, and the copies that their primaries release. Returns whether it found none
+    /// to delete or to ask about.
+    async fn clean(&self) -> Result<bool> {
         let local = Arc::clone(&self.local);
         let held = self.local.tasks.blocking(move || local.dir.copies()).await?;
         let state = self.local.state();
         let (deleted, others): (Vec<_>, Vec<_>) =
             held.into_iter().partition(|(shard, _)| state.catalog.tombstones.contains(&shard.index));
+        let mut is_clean = state.catalog.tombstones.is_empty();
         // Those first, since they make room on a full disk, and the others may need room or wait for a node.
         for (shard, copy) in deleted {
             self.delete(Address { shard, copy }).await?;
         }
         for (shard, copy) in others {
             let dir = self.local.dir.copy(shard, copy);
-            if state.shard(shard).is_some_and(|shard| shard.copy(copy).is_none())
-                && !engine::is_set_aside(&dir)?
-                && self.is_released(&state, Address { shard, copy }).await?
-            {
-                self.delete(Address { shard, copy }).await?;
+            if state.shard(shard).is_some_and(|shard| shard.copy(copy).is_none()) && !engine::is_set_aside(&dir)? {
+                is_clean = false;
+                if self.is_released(&state, Address { shard, copy }).await? {
+                    self.delete(Address { shard, copy }).await?;
+                }
             }
         }
-        Ok(())
+        Ok(is_clean)
     }
 
     async fn delete(&self, Address { shard, copy }: Address) -> Result<()> {

@@ -10,11 +10,13 @@ use super::{Copies, LocalCopy};
 use crate::Result;
 
 const STEP_BYTES: usize = 1 << 20;
+/// Between rounds. Without the second, a node with many small copies would never be at rest.
 const PAUSE: Duration = Duration::from_secs(10);
+const PAUSE_PER_COPY: Duration = Duration::from_secs(1);
 
 pub(crate) async fn keep_scrubbing(copies: Arc<Copies>) {
     loop {
-        sleep(PAUSE).await;
+        sleep(PAUSE.max(PAUSE_PER_COPY * copies.all().len() as u32)).await;
         // A round may take hours, and must not hold on to the files of a copy that is deleted meanwhile.
         let round: Vec<_> = copies.all().iter().map(Arc::downgrade).collect();
         for copy in round.iter().filter_map(Weak::upgrade) {

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use engine::{Checkpoint, MergeGoal, Moment, ShardStore};
 use futures::future::join_all;
-use model::Kind;
+use model::{Kind, State};
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::Primary;
+use super::progress::Progress;
 use crate::Result;
 use crate::copy::replica::Prefetch;
 
@@ -20,6 +21,8 @@ pub(crate) const IDLE_AFTER: Duration = Duration::from_secs(30);
 const FLUSH_LOG_BYTES: u64 = 128 << 20;
 const FLUSH_AFTER_PAUSE: Duration = Duration::from_secs(30);
 const TICK: Duration = Duration::from_secs(1);
+/// How often a shard that nothing happens to looks for work all the same, such as tombstones that have expired.
+const LONGEST_REST: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Maintenance {
@@ -35,7 +38,7 @@ impl Primary {
             failed = self.keep_refreshing() => failed,
             failed = self.keep_sealing() => failed,
             failed = self.keep_flushing() => failed,
-            never = self.keep_merging() => Ok(never),
+            failed = self.keep_merging() => failed,
         }
     }
 
@@ -99,13 +102,23 @@ impl Primary {
         Ok(())
     }
 
+    /// Waits for a reason to work again, so that an idle shard costs no CPU.
+    async fn rest(&self, has_work: impl Fn(&Progress) -> bool) -> Result<()> {
+        timeout(LONGEST_REST, self.until(has_work)).await.unwrap_or(Ok(()))
+    }
+
     async fn keep_refreshing(&self) -> Result<Infallible> {
         let mut last = Instant::now();
         loop {
-            let due = self.settings(|settings| settings.refresh_interval())?.map(|interval| last + interval);
-            let now = Instant::now();
-            if due.is_none_or(|due| now < due) {
-                sleep(due.map_or(TICK, |due| TICK.min(due - now))).await;
+            let shown = self.store.shown().ops();
+            if self.store.log().end() == shown {
+                self.rest(|progress| progress.appended > shown).await?;
+                last = Instant::now();
+            }
+            let interval = |state: &State| state.index(self.copy.shard.index)?.settings.refresh_interval();
+            let (due, now) = (last + self.copy.local.records.until(interval).await, Instant::now());
+            if now < due {
+                sleep(TICK.min(due - now)).await;
                 continue;
             }
             last = now;
@@ -154,7 +167,19 @@ impl Primary {
     async fn keep_flushing(&self) -> Result<Infallible> {
         let (mut end, mut written, mut trimmed_to) = (0, Instant::now(), self.retention.lock().start());
         loop {
-            if timeout(TICK, self.persist_wanted.notified()).await.is_ok() {
+            let pause = async {
+                if trimmed_to == end {
+                    self.rest(|progress| progress.appended > end).await?;
+                }
+                sleep(TICK).await;
+                Ok(false)
+            };
+            let is_wanted: Result<bool> = tokio::select! {
+                biased;
+                () = self.persist_wanted.notified() => Ok(true),
+                paused = pause => paused,
+            };
+            if is_wanted? {
                 self.persist(self.writer()?.sealed()).await?;
             }
             self.sendings.forget_old();
@@ -180,12 +205,17 @@ impl Primary {
     }
 
     /// A failed merge harms nothing, so the primary goes on.
-    async fn keep_merging(self: &Arc<Self>) -> Infallible {
+    async fn keep_merging(self: &Arc<Self>) -> Result<Infallible> {
+        let checkpoints = |progress: &Progress| (progress.shown, progress.flushes);
         loop {
             sleep(TICK).await;
-            if let Err(failure) = self.merge_towards(MergeGoal::Upkeep).await {
-                tracing::warn!(shard = %self.copy.shard, "cannot merge: {failure}");
-                sleep(30 * TICK).await;
+            let before = self.read(checkpoints);
+            match self.merge_towards(MergeGoal::Upkeep).await {
+                Ok(()) => self.rest(|progress| checkpoints(progress) != before).await?,
+                Err(failure) => {
+                    tracing::warn!(shard = %self.copy.shard, "cannot merge: {failure}");
+                    sleep(30 * TICK).await;
+                }
             }
         }
     }

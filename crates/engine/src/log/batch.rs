@@ -1,6 +1,5 @@
 //! What the log holds: batches of numbered operations.
 
-use std::sync::Arc;
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
@@ -41,7 +40,7 @@ pub(crate) struct Preface {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct StoredMapping {
     pub(crate) version: u64,
-    pub(crate) json: Arc<str>,
+    pub(crate) json: model::SharedText,
 }
 
 /// A write with every decision made, so that replaying it makes none.

@@ -14,13 +14,13 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tantivy::directory::error::{DeleteError, OpenReadError, OpenWriteError};
 use tantivy::directory::{
-    AntiCallToken, FileHandle, OwnedBytes, TerminatingWrite, WatchCallback, WatchHandle, WritePtr,
+    AntiCallToken, FileHandle, ManagedDirectory, OwnedBytes, TerminatingWrite, WatchCallback, WatchHandle, WritePtr,
 };
 use tantivy::fieldnorm::{FieldNormReader, FieldNormsSerializer};
 use tantivy::index::{SegmentComponent, SegmentId};
 use tantivy::postings::{FieldSerializer, InvertedIndexSerializer};
 use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
-use tantivy::{Directory, DocId, Index, IndexSettings, ReloadPolicy, Searcher, SegmentReader, Term, columnar};
+use tantivy::{Directory, DocId, Index, ReloadPolicy, Searcher, SegmentReader, Term, columnar};
 use tempfile::SpooledTempFile;
 
 use super::pack::Section;
@@ -118,7 +118,9 @@ pub(super) fn open(
 }
 
 fn segment(directory: PartsDirectory, id: SegmentId, max_doc: DocId, capacity: u32) -> Result<tantivy::Segment> {
-    let index = Index::create(directory, schema_holder(capacity)?.schema().clone(), IndexSettings::default())?;
+    // A new index would write out the whole schema.
+    let mut index = schema_holder(capacity)?.index().clone();
+    *index.directory_mut() = ManagedDirectory::wrap(Box::new(directory))?;
     Ok(index.segment(index.new_segment_meta(id, max_doc)))
 }
 

@@ -104,7 +104,9 @@ impl Writer {
             buffered_bytes: AtomicUsize::new(0),
             memory,
         };
-        writer.replay()?;
+        if writer.sealed().ops() != writer.store.log().end() {
+ writer.replay()?;
+}
         writer.seal()?;
         Ok(writer)
     }

@@ -22,7 +22,7 @@ impl VersionedMapping {
 }
 
 pub(super) fn decode_mapping(stored: &StoredMapping) -> Result<Mapping> {
-    Mapping::from_stored(&serde_json::from_str(&stored.json).map_err(Error::damaged)?).map_err(Error::damaged)
+    Mapping::from_stored(&serde_json::from_str(&stored.json.text()).map_err(Error::damaged)?).map_err(Error::damaged)
 }
 
 #[derive(Clone)]

@@ -50,7 +50,7 @@ fn two_nodes_that_are_out_of_indexing_memory_still_take_each_others_batches() {
     play(Setup { shards: 2, ..SMALL }, async |world| {
         assert!((0..2).all(|host| world.node(host).unwrap().local_copy_stats().iter().any(|copy| copy.primary)));
         world.hosts.iter().for_each(|host| *host.process.slow.lock() = true);
-        let peaks = peaks(world, (0..20).map(|n| world.begin(n % 2, |client| load(client, 4))).collect()).await;
+        let peaks = peaks(world, (0..60).map(|n| world.begin(n % 2, |client| load(client, 2))).collect()).await;
         assert!(peaks.iter().all(|&peak| peak > 2 * BUDGET), "writes have had to wait on both nodes: {peaks:?}");
     });
 }

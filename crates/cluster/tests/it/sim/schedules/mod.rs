@@ -1,6 +1,7 @@
 //! Schedules that chance would rarely find. Each steers the simulation, and asserts that it got where it meant to.
 
 mod contexts;
+mod definitions;
 mod disks;
 mod failover;
 mod forks;

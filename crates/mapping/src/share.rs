@@ -1,0 +1,52 @@
+//! Has mappings that were made from one template hold their common fields once.
+
+use std::sync::Arc;
+
+use crate::tree::{Mapping, Node, Object};
+
+impl Mapping {
+    /// The same mapping, in which each part that `other` has too is that of `other`.
+    pub fn sharing_with(mut self, other: &Self) -> Self {
+        self.root.share_with(&other.root);
+        if self.templates == other.templates {
+            self.templates = Arc::clone(&other.templates);
+        }
+        self
+    }
+}
+
+impl Object {
+    fn share_with(&mut self, other: &Self) {
+        let share = |(name, mut node): (Arc<str>, Node)| {
+            let Some((same_name, theirs)) = other.children.get_key_value(&name) else { return (name, node) };
+            match (&mut node, theirs) {
+                (own, theirs) if own == theirs => *own = theirs.clone(),
+                (Node::Object(own), Node::Object(theirs)) => Arc::make_mut(own).share_with(theirs),
+                _ => {}
+            }
+            (Arc::clone(same_name), node)
+        };
+        self.children = std::mem::take(&mut self.children).into_iter().map(share).collect();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::Limits;
+
+    #[test]
+    fn only_equal_fields_are_shared() {
+        let with = |kind| {
+            let fields = json!({"properties": {"host.ip": {"type": "ip"}, "host.name": {"type": kind}}});
+            Mapping::default().merge(&fields, Limits::NONE).unwrap()
+        };
+        let first = with("keyword");
+        let second = with("text").sharing_with(&first);
+        assert_eq!(second, with("text"));
+        let is_shared = |name| std::ptr::eq(first.field(name).unwrap(), second.field(name).unwrap());
+        assert!(is_shared("host.ip") && !is_shared("host.name"));
+    }
+}
