@@ -4,6 +4,7 @@
 //! are right, so a disagreement fails the run.
 
 mod answer;
+mod daily;
 mod data;
 mod engine;
 mod failover;
@@ -32,6 +33,7 @@ use crate::server::Server;
 fn main() -> Result<()> {
     let options = Options::parse();
     match &options.mode {
+        Some(Mode::Daily(daily)) => daily::run(&options, daily),
         Some(Mode::Failover(failover)) => failover::run(&options, failover),
         Some(Mode::Paging(paging)) => paging::run(&options, paging),
         Some(Mode::Families(families)) => families::run(&options, families),

@@ -94,6 +94,9 @@ pub(crate) struct Options {
 
 #[derive(Subcommand)]
 pub(crate) enum Mode {
+    /// Measures what many small indices cost, and a template with thousands of fields that stay empty
+    Daily(Daily),
+
     /// Measures what clients notice when a primary's node fails, and how long a restart takes
     ///
     /// Each engine in turn runs as three nodes with its default settings. Ostraca needs `kubectl`, and `KUBECONFIG`
@@ -110,6 +113,28 @@ pub(crate) enum Mode {
     /// A family that an engine refuses, or on which the two disagree, is noted and the others go on. The run fails at
     /// its end if Ostraca refused one, or there was a disagreement.
     Families(Families),
+}
+
+#[derive(Args)]
+pub(crate) struct Daily {
+    /// How many small indices to make. 0 leaves them out
+    #[arg(long, default_value_t = 1000)]
+    pub indices: usize,
+
+    /// Gives them no empty fields
+    #[arg(long)]
+    pub narrow: bool,
+
+    /// Timed loads of one large index, both with and without the empty fields. 0 leaves them out
+    #[arg(long, default_value_t = 5)]
+    pub loads: usize,
+
+    /// How many log lines each of those has
+    #[arg(long, default_value = "1000000")]
+    pub documents: NonZeroUsize,
+
+    #[command(flatten)]
+    pub staging: Staging,
 }
 
 #[derive(Args)]

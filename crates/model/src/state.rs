@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::definition::Definitions;
 use crate::{
-    Catalog, ClusterRecord, Definition, DefinitionId, Failure, IndexId, IndexRecord, Key, Record,
-    Section, Shard, ShardId,
+    Catalog, ClusterRecord, Definition, DefinitionId, Failure, IndexId, IndexRecord, Key, Record, Section, Shard,
+    ShardId,
 };
 
 /// Cheap to clone: records are shared.
@@ -44,7 +44,9 @@ impl State {
             Key::Catalog => self.set_catalog(record.decode()?),
             Key::Index(index) => drop(self.records.insert(index, Arc::new(record.decode()?))),
             Key::Mapping(index) => drop(self.mappings.insert(index, record.json().map(|_| record.clone())?)),
-            Key::Definition(id) => Arc::make_mut(&mut self.definitions).insert(id, &record.json()?.text(), &self.catalog),
+            Key::Definition(id) => {
+                Arc::make_mut(&mut self.definitions).insert(id, &record.json()?.text(), &self.catalog)
+            }
         }
         self.counters.insert(record.key, record.counter);
         Ok(true)

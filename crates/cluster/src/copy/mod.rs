@@ -131,10 +131,10 @@ impl LocalCopy {
     {
         let copy = Arc::clone(self);
         self.tasks.blocking(move || {
-let done = work(&copy.store()?).inspect_err(|error| copy.notice(error));
-copy.stirred.notify_one();
-Ok(done?)
-})
+            let done = work(&copy.store()?).inspect_err(|error| copy.notice(error));
+            copy.stirred.notify_one();
+            Ok(done?)
+        })
     }
 
     pub(crate) fn notice(&self, error: &engine::Error) {

@@ -68,7 +68,7 @@ impl Copies {
                 // A copy stops before its files are deleted.
                 copies.follow_state();
                 let started = Instant::now();
- let is_clean = copies.clean().await.unwrap_or_else(|failure| {
+                let is_clean = copies.clean().await.unwrap_or_else(|failure| {
                     tracing::warn!("cannot delete an unneeded shard copy: {failure}");
                     false
                 });

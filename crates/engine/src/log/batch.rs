@@ -1,6 +1,5 @@
 //! What the log holds: batches of numbered operations.
 
-
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 

@@ -105,8 +105,8 @@ impl Writer {
             memory,
         };
         if writer.sealed().ops() != writer.store.log().end() {
- writer.replay()?;
-}
+            writer.replay()?;
+        }
         writer.seal()?;
         Ok(writer)
     }

@@ -56,7 +56,7 @@ impl Sandbox {
     }
 }
 
-fn record(key: Key, counter: u64, body: impl Into<String>) -> Record {
+fn record(key: Key, counter: u64, body: impl Into<model::SharedText>) -> Record {
     Record { key, format: 1, counter, body: body.into() }
 }
 
