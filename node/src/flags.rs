@@ -3,6 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 
+use axum::http::uri::Authority;
 use clap::Parser;
 
 const AFTER_HELP: &str = "\
@@ -29,6 +30,10 @@ pub struct Flags {
     /// Where to serve the HTTP API, as IP:PORT; port 0 picks a free one
     #[arg(long, env = "OSTRACA_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:9200")]
     pub listen: SocketAddr,
+
+    /// Where clients that sniff are told to reach the HTTP API, such as a Service [default: the node's own address]
+    #[arg(long, env = "OSTRACA_PUBLISH_ADDRESS", value_name = "HOST:PORT", value_parser = host_and_port)]
+    pub publish_address: Option<String>,
 
     /// The node's name, which no other member of its cluster may have
     #[arg(long, env = "OSTRACA_NODE_NAME", value_name = "NAME", default_value = "ostraca")]
@@ -74,9 +79,27 @@ impl Flags {
     }
 }
 
+fn host_and_port(text: &str) -> Result<String, &'static str> {
+    let address = text.parse::<Authority>().ok().filter(|it| it.port().is_some() && !it.host().is_empty());
+    address
+        .filter(|_| !text.contains('@'))
+        .map(|it| it.to_string())
+        .ok_or("expected HOST:PORT, as in logs.prod.svc:9200")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_publish_address_is_a_host_and_a_port() {
+        for good in ["logs.prod.svc:9200", "10.0.0.1:80", "[::1]:9200"] {
+            assert_eq!(host_and_port(good).as_deref(), Ok(good));
+        }
+        for bad in ["logs", ":9200", "http://logs:9200", "logs:many", "me@logs:9200"] {
+            assert!(host_and_port(bad).is_err(), "{bad}");
+        }
+    }
 
     #[test]
     fn a_member_of_a_cluster_must_be_given_its_name() {

@@ -6,6 +6,7 @@ mod http;
 mod lifecycle;
 mod metrics;
 mod probes;
+mod vitals;
 
 use std::sync::Arc;
 
@@ -19,8 +20,11 @@ struct Node {
     name: String,
     coordinator: Arc<Coordinator>,
     metrics: Arc<metrics::Metrics>,
+    /// The memory that gzipped bodies may hold until they are inflated.
+    gzipped: http::Budget,
     /// The memory that request bodies may hold.
     bodies: http::Budget,
     /// The memory that the actions of bulks may hold.
     actions: http::Budget,
+    vitals: vitals::Vitals,
 }

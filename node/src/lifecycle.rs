@@ -9,7 +9,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use axum::Router;
 use cluster::{Cluster, Config, Membership};
 use coordinator::Coordinator;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -21,6 +20,7 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
 
 use crate::probes::Probes;
+use crate::vitals::{self, Vitals};
 use crate::{Flags, Node, api, http};
 
 /// How long requests in flight have to end, once the node has handed its primaries over.
@@ -57,7 +57,7 @@ async fn live(flags: Flags) -> Result<()> {
     let probes = Arc::new(Probes::new(&flags));
     if let Some(address) = flags.probe_listen {
         let listener = bind(address, "--probe-listen").await?;
-        tokio::spawn(serve(listener, probes.clone().router(), std::future::pending()));
+        tokio::spawn(http::serve(listener, probes.clone().router(), Arc::default(), std::future::pending()));
     }
 
     let cluster = tokio::select! {
@@ -68,9 +68,12 @@ async fn live(flags: Flags) -> Result<()> {
         name: flags.node_name,
         coordinator: Coordinator::new(cluster.clone(), coordinator::WordLists::within(flags.analysis_dir)),
         metrics: probes.metrics(),
+        gzipped: http::Budget::for_gzipped(),
         bodies: http::Budget::for_bodies(),
         actions: http::Budget::for_actions(),
+        vitals: Vitals::new(flags.publish_address, flags.data_dir),
     });
+    vitals::serve(&node);
     probes.observe(node.clone());
     tokio::select! {
         started = cluster.start() => started?,
@@ -81,7 +84,8 @@ async fn live(flags: Flags) -> Result<()> {
     }
 
     let (close, closed) = oneshot::channel::<()>();
-    let server = tokio::spawn(serve(listener, api::router(node.clone()), async { closed.await.unwrap_or(()) }));
+    let (router, connections) = (api::router(node.clone()), node.vitals.connections());
+    let server = tokio::spawn(http::serve(listener, router, connections, async { closed.await.unwrap_or(()) }));
     probes.set_ready(true);
     // A closed stdout is no reason not to serve.
     let _ = writeln!(std::io::stdout(), "Ostraca is listening on http://{address}");
@@ -127,13 +131,4 @@ async fn open(flags: &Flags, http: SocketAddr) -> Result<Arc<Cluster>> {
     let name = flags.node_name.clone();
     let host = flags.host.clone().unwrap_or_else(|| name.clone());
     Ok(Cluster::open(Config { data_dir: flags.data_dir.clone(), name, host, http, membership }).await?)
-}
-
-/// Serves until `close` resolves and the requests in flight have ended. Idle connections are closed at once.
-async fn serve(listener: TcpListener, router: Router, close: impl Future<Output = ()> + Send + 'static) {
-    if let Err(error) =
-        axum::serve(http::Lenient(listener), router.into_make_service()).with_graceful_shutdown(close).await
-    {
-        tracing::error!(%error, "the HTTP server failed");
-    }
 }

@@ -95,9 +95,13 @@ impl Metrics {
             read_contexts(&now, node.coordinator.cluster());
             read_copies(&now, &node.coordinator.cluster().local_copy_stats());
             read_health(&now, node.coordinator.cluster());
-            now.gauge("request_body_bytes", "Memory that is reserved for request bodies.", node.bodies.used());
+            now.gauge(
+                "request_body_bytes",
+                "Memory that is reserved for request bodies.",
+                node.gzipped.used() + node.bodies.used(),
+            );
             now.counter("request_bodies_rejected_total", "Requests refused for lack of memory for their body.")
-                .inc_by(node.bodies.rejected() + node.actions.rejected());
+                .inc_by(node.gzipped.rejected() + node.bodies.rejected() + node.actions.rejected());
         }
         let families = [self.family.0.gather(), now.0.gather()].concat();
         let text = TextEncoder::new().encode_to_string(&families).expect("gathered metrics are well-formed");

@@ -7,6 +7,7 @@ mod bulk;
 #[cfg(target_os = "linux")]
 mod burst;
 mod cat;
+mod clients;
 mod conformance;
 #[cfg(target_os = "linux")]
 mod disk;
@@ -27,5 +28,6 @@ mod recovery;
 mod requests;
 mod scroll;
 mod startup;
+mod statistics;
 mod transfer;
 mod updates;

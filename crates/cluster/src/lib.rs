@@ -6,6 +6,7 @@
 //!
 //! No rule of safety depends on a clock: time-outs only decide when to try a swap, and the swap decides.
 
+mod activity;
 mod admin;
 mod context;
 mod copy;
@@ -18,6 +19,7 @@ mod mappings;
 mod membership;
 mod primary;
 mod records;
+mod report;
 mod restore;
 mod routing;
 mod space;
@@ -36,6 +38,7 @@ use mapping::Mapping;
 use model::{ClusterId, ClusterRecord, Failure, IndexDefaults, IndexId, Key, Kind, NodeId, Profile, State, Store};
 use tokio::sync::watch;
 
+pub use self::activity::{Activity, Meter, Tally, Timing};
 pub use self::admin::Created;
 pub use self::context::{Context, ContextKind, ContextReport, ContextStats, Which};
 use self::copy::Copies;
@@ -47,6 +50,7 @@ use self::local::Local;
 pub use self::primary::{Committed, Maintenance, Refresh};
 pub use self::records::FileStore;
 use self::records::Records;
+pub use self::report::{CopyReport, LogSize, SegmentReport};
 pub use self::stats::CopyStats;
 use self::tasks::Tasks;
 pub use self::transport::{Call, Transport};
@@ -120,6 +124,7 @@ impl Cluster {
         routing::serve(copies);
         context::serve(copies);
         stats::serve(copies);
+        report::serve(copies);
     }
 
     /// Joins the cluster and starts this node's copies. Every handler must be [served](Transport::serve) by now.

@@ -16,7 +16,7 @@ use crate::mappings::Mappings;
 use crate::membership::Peers;
 use crate::records::Records;
 use crate::tasks::Tasks;
-use crate::{Capacity, Network, Result, Transport, space};
+use crate::{Capacity, Meter, Network, Result, Transport, space};
 
 pub(crate) struct Local {
     pub(crate) id: NodeId,
@@ -38,6 +38,8 @@ pub(crate) struct Local {
     /// Turns at analysing and indexing. There are more than cores, since some holders wait for a shard's lock.
     pub(crate) indexing_turns: Arc<Semaphore>,
     pub(crate) merging_turns: Semaphore,
+    /// Each copy has a sibling of it.
+    pub(crate) meter: Meter,
     mappings: Mappings,
 }
 
@@ -68,6 +70,7 @@ impl Local {
             indexing_memory: Memory::default(),
             indexing_turns: Arc::new(Semaphore::new(2 * capacity.cores)),
             merging_turns: Semaphore::new(capacity.cores.div_ceil(2)),
+            meter: Meter::default(),
             mappings: Mappings::default(),
         })
     }

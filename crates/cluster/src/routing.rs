@@ -74,7 +74,10 @@ pub(crate) fn serve(copies: &Arc<Copies>) {
         primary.sendings.run(attempt, age, write).await
     });
     transport.serve_with(copies, |copies, Get { to, id, realtime }| async move {
-        copies.primary(to).await?.get(id, realtime).await
+        let (copy, started) = (copies.at(to)?, Instant::now());
+        let found = copies.primary(to).await?.get(id, realtime).await?;
+        copy.meter.note_get(found.is_some(), started.elapsed());
+        Ok(found)
     });
     transport.serve_with(copies, |copies, Maintain { to, task }| async move {
         copies.primary(to).await?.maintain(task).await

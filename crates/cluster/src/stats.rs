@@ -37,7 +37,7 @@ pub(crate) fn serve(copies: &Arc<Copies>) {
     copies.local.transport.serve_with(copies, |copies, Measure| async move { Ok(measure(&copies)) });
 }
 
-fn measure(copies: &Copies) -> Vec<CopyStats> {
+pub(crate) fn measure(copies: &Copies) -> Vec<CopyStats> {
     let open = copies.all().into_iter().filter_map(|copy| Some((copy.store().ok()?, copy)));
     open.map(|(store, copy)| (store.shown(), store, copy))
         .map(|(shown, store, copy)| CopyStats {

@@ -5,7 +5,9 @@ mod analyze;
 mod bulk;
 mod by_query;
 mod cat;
+mod cluster_state;
 mod explain;
+mod features;
 mod field_caps;
 mod health;
 mod indices;
@@ -13,16 +15,21 @@ mod info;
 mod inspect;
 mod maintenance;
 mod mappings;
+mod metric;
 mod multi_search;
+mod nodes;
 mod point_in_time;
 mod query;
 mod read;
+mod recovery;
 mod reroute;
+mod routing;
 mod scroll;
 mod search;
 mod search_reply;
 mod settings;
 mod source;
+mod stats;
 mod tasks;
 mod write;
 
@@ -41,6 +48,26 @@ fn routes() -> Vec<Route> {
     vec![
         Route::new("GET", &["/"], info::root),
         Route::new("GET", &["/_prometheus/metrics"], info::metrics),
+        Route::new("GET", &["/_license"], features::license),
+        Route::new("GET", &["/_xpack"], features::xpack),
+        Route::new("GET", &["/_snapshot"], features::repositories),
+        Route::new("GET", &["/_slm/status"], features::snapshot_schedule),
+        Route::new("GET", &["/_slm/stats"], features::snapshot_policies),
+
+        Route::new("GET", &["/_nodes", "/_nodes/{nodes}"], nodes::info),
+        Route::new("GET", &["/_nodes/{nodes}/{metrics}", "/_nodes/{nodes}/info/{metrics}"], nodes::info),
+        Route::new("GET", &["/_nodes/stats", "/_nodes/{nodes}/stats"], nodes::stats),
+        Route::new("GET", &["/_nodes/stats/{metrics}", "/_nodes/{nodes}/stats/{metrics}"], nodes::stats),
+        Route::new("GET", &["/_nodes/stats/{metrics}/{index_metrics}"], nodes::stats),
+        Route::new("GET", &["/_nodes/{nodes}/stats/{metrics}/{index_metrics}"], nodes::stats),
+        Route::new("GET", &["/_stats", "/{index}/_stats"], stats::of_indices),
+        Route::new("GET", &["/_stats/{metrics}", "/{index}/_stats/{metrics}"], stats::of_indices),
+        Route::new("GET", &["/_segments", "/{index}/_segments"], stats::segments),
+        Route::new("GET", &["/_recovery", "/{index}/_recovery"], recovery::recovery),
+        Route::new("GET", &["/_cluster/stats", "/_cluster/stats/nodes/{nodes}"], stats::of_cluster),
+        Route::new("GET", &["/_cluster/state", "/_cluster/state/{metrics}"], cluster_state::state),
+        Route::new("GET", &["/_cluster/state/{metrics}/{index}"], cluster_state::state),
+        Route::new("GET", &["/_cluster/pending_tasks"], cluster_state::pending_tasks),
 
         Route::new("PUT POST", &["/_bulk", "/{index}/_bulk"], bulk::bulk).with_body().uncancellable(),
         Route::new("POST", &["/{index}/_doc"], write::index).with_body().uncancellable(),
@@ -109,12 +136,21 @@ fn routes() -> Vec<Route> {
         Route::new("POST", &["/_cluster/reroute"], reroute::reroute).with_body().uncancellable(),
         Route::new("GET", &["/_cat"], cat::list),
         Route::new("GET", &["/_cat/aliases", "/_cat/aliases/{names}"], cat::aliases),
+        Route::new("GET", &["/_cat/allocation", "/_cat/allocation/{names}"], cat::allocation),
         Route::new("GET", &["/_cat/contexts", "/_cat/contexts/{index}"], cat::contexts),
         Route::new("GET", &["/_cat/count", "/_cat/count/{index}"], cat::count),
+        Route::new("GET", &["/_cat/fielddata"], cat::fielddata),
         Route::new("GET", &["/_cat/health"], cat::health),
         Route::new("GET", &["/_cat/indices", "/_cat/indices/{index}"], cat::indices),
+        Route::new("GET", &["/_cat/master", "/_cat/cluster_manager"], cat::master),
+        Route::new("GET", &["/_cat/nodeattrs"], cat::nodeattrs),
         Route::new("GET", &["/_cat/nodes"], cat::nodes),
+        Route::new("GET", &["/_cat/pending_tasks"], cat::pending_tasks),
+        Route::new("GET", &["/_cat/plugins"], cat::plugins),
         Route::new("GET", &["/_cat/recovery", "/_cat/recovery/{index}"], cat::recovery),
+        Route::new("GET", &["/_cat/repositories"], cat::repositories),
+        Route::new("GET", &["/_cat/segments", "/_cat/segments/{index}"], cat::segments),
+        Route::new("GET", &["/_cat/thread_pool", "/_cat/thread_pool/{names}"], cat::thread_pool),
         Route::new("GET", &["/_cat/shards", "/_cat/shards/{index}"], cat::shards),
         Route::new("GET", &["/_cat/tasks"], cat::tasks),
     ]

@@ -40,7 +40,7 @@ impl SettingsView {
         sections.map(|(name, values)| (name.to_owned(), self.render(values))).collect()
     }
 
-    fn render(&self, values: Values) -> Value {
+    pub(super) fn render(&self, values: Values) -> Value {
         let values = values.iter().map(|(name, text)| (name, IndexSettings::show(name, text)));
         if self.flat_settings {
             return values.map(|(name, value)| (name.clone(), value)).collect();

@@ -6,10 +6,11 @@ use std::time::Duration;
 use axum::extract::State;
 use coordinator::job::Rate;
 use coordinator::task::{Inquiry, Order, Task, TaskId};
-use model::{Failure, Kind, NodeId, wildcard};
+use model::{Failure, Kind, NodeId};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::nodes::select;
 use crate::Node;
 use crate::http::{Cause, Error, Json, Params, Path, Time};
 
@@ -34,7 +35,7 @@ pub(super) struct Waiting {
 #[serde(default)]
 pub(super) struct Selection {
     actions: Vec<String>,
-    /// Ids, and patterns for names.
+    /// Node filters.
     nodes: Vec<String>,
     parent_task_id: Option<String>,
 }
@@ -70,18 +71,9 @@ impl Waiting {
 impl Selection {
     pub(super) async fn inquire(self, node: &Node, inquiry: Inquiry) -> ByNode {
         let cluster = node.coordinator.cluster();
-        let names = |pattern: &String, id: NodeId, name: &str| match pattern.as_str() {
-            "_all" => true,
-            "_local" => id == cluster.node(),
-            pattern => pattern == id.to_string() || wildcard::matches(pattern, name),
-        };
-        let state = cluster.state();
+        let mut chosen = select(&cluster.state().cluster, cluster.node(), self.nodes.iter().map(String::as_str));
         // No task has a parent: the slices of a job are one task.
-        let up = state.cluster.up().filter(|_| self.parent_task_id.is_none());
-        let chosen = up.filter(|(id, member)| {
-            self.nodes.is_empty() || self.nodes.iter().any(|pattern| names(pattern, *id, &member.profile.name))
-        });
-        let chosen: Vec<_> = chosen.map(|(id, _)| id).collect();
+        chosen.retain(|_| self.parent_task_id.is_none());
         node.coordinator.tasks(&chosen, &Inquiry { actions: self.actions, ..inquiry }).await
     }
 }

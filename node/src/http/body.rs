@@ -9,7 +9,7 @@ use std::time::Duration;
 use axum::body::{Body as Stream, HttpBody};
 use axum::extract::{FromRequest, Request};
 use axum::http::HeaderMap;
-use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE, EXPECT};
+use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE, EXPECT, ORIGIN, REFERER};
 use axum::middleware::Next;
 use axum::response::Response;
 use bytes::Bytes;
@@ -25,13 +25,14 @@ use super::{Error, compute};
 use crate::Node;
 
 /// The longest body, before and after inflating.
-const MAX_BYTES: usize = 100 << 20;
+pub(crate) const MAX_BYTES: usize = 100 << 20;
 /// The longest body that is parsed as a whole, which takes many times its size.
 const MAX_PARSED_BYTES: usize = 16 << 20;
 
-/// What is reserved for a body whose length is not announced, and for each compressed byte.
+/// What is reserved for a body whose length is not announced.
 const UNANNOUNCED_BYTES: usize = 1 << 20;
-const USUAL_INFLATION: usize = 12;
+/// No byte of gzip stands for more than this many.
+const MAX_INFLATION: usize = 1032;
 const INFLATION_STEP: usize = 256 << 10;
 
 /// How long a sender may fall silent in the middle of a body.
@@ -45,6 +46,8 @@ const MEDIA_TYPES: [&str; 4] = [
     "application/vnd.elasticsearch+json",
     "application/vnd.elasticsearch+x-ndjson",
 ];
+/// What curl and many libraries call a body when they are told nothing.
+const DEFAULT_MEDIA_TYPES: [&str; 3] = ["", "application/x-www-form-urlencoded", "text/plain"];
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// A body as bytes, inflated and without a byte-order mark. It counts against the node's budget until it is dropped.
@@ -57,7 +60,7 @@ impl FromRequest<Arc<Node>> for Payload {
     type Rejection = Error;
 
     async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self, Error> {
-        Ok(Self::read(request, &node.bodies, MAX_BYTES).await?)
+        Ok(Self::read(request, &node.gzipped, &node.bodies, MAX_BYTES).await?)
     }
 }
 
@@ -68,7 +71,7 @@ impl FromRequest<Arc<Node>> for Lines {
     type Rejection = Error;
 
     async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self, Error> {
-        Ok(Self(Payload::read(request, &node.bodies, MAX_PARSED_BYTES).await?))
+        Ok(Self(Payload::read(request, &node.gzipped, &node.bodies, MAX_PARSED_BYTES).await?))
     }
 }
 
@@ -79,7 +82,7 @@ impl<T: DeserializeOwned> FromRequest<Arc<Node>> for Body<T> {
     type Rejection = Error;
 
     async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self, Error> {
-        let payload = Payload::read(request, &node.bodies, MAX_PARSED_BYTES).await?;
+        let payload = Payload::read(request, &node.gzipped, &node.bodies, MAX_PARSED_BYTES).await?;
         Ok(Self(parse_object(&payload.bytes)?))
     }
 }
@@ -101,7 +104,8 @@ pub(crate) fn parse_object<T: DeserializeOwned>(json: &[u8]) -> Result<T, Failur
 }
 
 impl Payload {
-    async fn read(request: Request, budget: &Budget, limit: usize) -> Result<Self, Failure> {
+    /// A compressed body has a budget of its own until its true length is known, so that it can wait for that much.
+    async fn read(request: Request, compressed: &Budget, budget: &Budget, limit: usize) -> Result<Self, Failure> {
         let (head, stream) = request.into_parts();
         let announced = stream.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
         check_length(announced.unwrap_or(0), limit)?;
@@ -110,17 +114,19 @@ impl Payload {
             check_media_type(&head.headers)?;
         }
         let gzipped = is_gzipped(&head.headers)?;
-        let inflation = if gzipped { USUAL_INFLATION } else { 1 };
-        let mut intake = Intake { budget, reservation: Reservation::default(), inflation, limit };
-
-        let mut bytes = intake.receive(stream, announced).await?;
+        let mut intake =
+            Intake::begin(if gzipped { compressed } else { budget }, announced.unwrap_or(0), limit).await?;
+        let mut bytes = intake.receive(stream, announced.unwrap_or(0)).await?;
         if announced.is_none() && !bytes.is_empty() {
             check_media_type(&head.headers)?;
         }
         if gzipped && !bytes.is_empty() {
-            bytes = compute(bytes.len() * USUAL_INFLATION, || intake.inflate(&bytes))?;
+            let claimed = claimed_length(&bytes).min(limit);
+            let mut inflating = Intake::begin(budget, claimed, limit).await?;
+            bytes = compute(claimed, || inflating.inflate(&bytes, claimed))?;
+            intake = inflating;
         }
-        budget.shrink(&mut intake.reservation, bytes.len());
+        intake.budget.shrink(&mut intake.reservation, bytes.len());
         let start = if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [b'{', 0, ..] | [0, b'{', ..] = bytes[..] {
             return Err(Kind::Parsing.because("the request body is UTF-16; send it as UTF-8"));
@@ -129,24 +135,27 @@ impl Payload {
     }
 }
 
-/// One body on its way in.
+/// One body on its way in, or out of its gzip.
 struct Intake<'a> {
     budget: &'a Budget,
     reservation: Reservation,
-    /// How many times its length the body is expected to take.
-    inflation: usize,
     limit: usize,
 }
 
-impl Intake<'_> {
-    async fn receive(&mut self, mut stream: Stream, announced: Option<usize>) -> Result<Vec<u8>, Failure> {
-        self.await_room(announced.unwrap_or(0)).await?;
-        let mut bytes = Vec::with_capacity(announced.unwrap_or(0));
+impl<'a> Intake<'a> {
+    /// Waits for room for a body of this length.
+    async fn begin(budget: &'a Budget, length: usize, limit: usize) -> Result<Self, Failure> {
+        Ok(Self { budget, reservation: budget.reserve(length.min(limit)).await?, limit })
+    }
+
+    async fn receive(&mut self, mut stream: Stream, announced: usize) -> Result<Vec<u8>, Failure> {
+        let mut bytes = Vec::with_capacity(announced);
         while let Some(chunk) = next_chunk(&mut stream).await? {
             let length = bytes.len() + chunk.len();
             check_length(length, self.limit)?;
-            if self.reservation.is_empty() && length * self.inflation > FREE_BYTES {
-                self.await_room(length.max(UNANNOUNCED_BYTES)).await?;
+            // Only a request that holds no room may wait for some.
+            if self.reservation.is_empty() && length > FREE_BYTES {
+                *self = Self::begin(self.budget, length.max(UNANNOUNCED_BYTES), self.limit).await?;
             }
             self.budget.grow(&mut self.reservation, length)?;
             bytes.extend_from_slice(&chunk);
@@ -154,28 +163,26 @@ impl Intake<'_> {
         Ok(bytes)
     }
 
-    /// Waits for room for a body of this length. Only a request that holds none may wait.
-    async fn await_room(&mut self, length: usize) -> Result<(), Failure> {
-        self.reservation = self.budget.reserve((length * self.inflation).min(self.limit)).await?;
-        Ok(())
-    }
-
-    fn inflate(&mut self, compressed: &[u8]) -> Result<Vec<u8>, Failure> {
+    fn inflate(&mut self, compressed: &[u8], claimed: usize) -> Result<Vec<u8>, Failure> {
         let mut decoder = MultiGzDecoder::new(compressed);
-        // Gzip ends with the inflated length. Nothing rests on it but the size of the first allocation.
-        let claimed = compressed.last_chunk().map_or(0, |length| u32::from_le_bytes(*length) as usize);
-        let mut bytes = Vec::with_capacity(claimed.min(self.limit));
+        let mut bytes = Vec::with_capacity(claimed);
         loop {
             let step = decoder.by_ref().take(INFLATION_STEP as u64).read_to_end(&mut bytes);
             let step =
                 step.map_err(|error| Kind::Parsing.because(format_args!("the body is not valid gzip: {error}")))?;
             check_length(bytes.len(), self.limit)?;
-            self.budget.grow(&mut self.reservation, compressed.len() + bytes.len())?;
+            self.budget.grow(&mut self.reservation, bytes.len())?;
             if step < INFLATION_STEP {
                 return Ok(bytes);
             }
         }
     }
+}
+
+/// Gzip ends with the inflated length, of its last member at least. It is only the sender's word.
+fn claimed_length(compressed: &[u8]) -> usize {
+    let claimed = compressed.last_chunk().map_or(0, |length| u32::from_le_bytes(*length) as usize);
+    claimed.clamp(compressed.len(), compressed.len() * MAX_INFLATION)
 }
 
 /// The next bytes of a body, or `None` at its end.
@@ -199,11 +206,15 @@ fn check_length(length: usize, limit: usize) -> Result<(), Failure> {
     Ok(())
 }
 
-/// A web page can send a form, plain text or an unlabelled body to any address without asking, but not JSON.
+/// A web page can send a form, plain text or an unlabelled body to any address without asking, but not JSON. So
+/// those pass for JSON only without the headers that a browser adds, and that no page can take away.
 fn check_media_type(headers: &HeaderMap) -> Result<(), Failure> {
     let header = String::from_utf8_lossy(headers.get(CONTENT_TYPE).map_or(&[], |value| value.as_bytes()));
     let media_type = header.split(';').next().unwrap_or_default().trim();
-    if MEDIA_TYPES.iter().any(|known| known.eq_ignore_ascii_case(media_type)) {
+    let is_among = |known: &[&str]| known.iter().any(|known| known.eq_ignore_ascii_case(media_type));
+    let is_from_browser =
+        || headers.contains_key(ORIGIN) || headers.contains_key(REFERER) || headers.contains_key("sec-fetch-site");
+    if is_among(&MEDIA_TYPES) || (is_among(&DEFAULT_MEDIA_TYPES) && !is_from_browser()) {
         return Ok(());
     }
     Err(Kind::NotAcceptable.because(format_args!(
@@ -283,7 +294,8 @@ mod tests {
 
     async fn read(headers: &[(&str, &str)], body: &[u8]) -> Result<Bytes, Kind> {
         let request = headers.iter().fold(Request::builder(), |request, (name, value)| request.header(*name, *value));
-        let payload = Payload::read(request.body(body.to_vec().into()).unwrap(), &Budget::for_bodies(), 1000).await;
+        let request = request.body(body.to_vec().into()).unwrap();
+        let payload = Payload::read(request, &Budget::for_gzipped(), &Budget::for_bodies(), 1000).await;
         payload.map(|payload| payload.bytes).map_err(|failure| failure.kind)
     }
 
@@ -294,23 +306,29 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn only_a_body_that_is_labelled_json_or_is_empty_is_read() {
+    async fn a_body_need_not_be_labelled_json_unless_a_browser_sent_it() {
         let vendor = [("content-type", "application/vnd.elasticsearch+x-ndjson;compatible-with=8")];
         let form = [("content-type", "application/x-www-form-urlencoded")];
         assert_eq!(read(&vendor, b"\xEF\xBB\xBF{}").await, Ok("{}".into()));
-        assert_eq!(read(&form, b"").await, Ok("".into()));
-        assert_eq!(read(&form, b"{}").await, Err(Kind::NotAcceptable));
-        assert_eq!(read(&[], b"{}").await, Err(Kind::NotAcceptable));
+        assert_eq!(read(&[("content-type", "application/octet-stream")], b"").await, Ok("".into()));
+        assert_eq!(read(&[("content-type", "application/cbor")], b"{}").await, Err(Kind::NotAcceptable));
+        for label in [&form[..], &[("content-type", "text/plain;charset=UTF-8")], &[]] {
+            assert_eq!(read(label, b"{}").await, Ok("{}".into()));
+            for sign in [("origin", "null"), ("referer", "http://shop.example/"), ("sec-fetch-site", "cross-site")] {
+                assert_eq!(read(&[label, &[sign]].concat(), b"{}").await, Err(Kind::NotAcceptable));
+                assert_eq!(read(&[vendor[0], sign], b"{}").await, Ok("{}".into()));
+            }
+        }
     }
 
     #[tokio::test]
     async fn a_chunked_body_waits_for_room_only_once_it_is_large() {
-        let budget = Budget::for_bodies();
+        let (compressed, budget) = (Budget::for_gzipped(), Budget::for_bodies());
         let everything = budget.reserve(usize::MAX).await.unwrap();
         let read = |chunks| {
             let chunks = futures::stream::iter(vec![Ok::<_, Failure>(vec![b' '; FREE_BYTES]); chunks]);
             let request = Request::builder().header(CONTENT_TYPE, "application/json").body(Stream::from_stream(chunks));
-            Payload::read(request.unwrap(), &budget, MAX_BYTES)
+            Payload::read(request.unwrap(), &compressed, &budget, MAX_BYTES)
         };
         assert!(read(1).await.is_ok());
         let mut large = std::pin::pin!(read(100));

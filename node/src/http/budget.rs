@@ -1,4 +1,4 @@
-//! Admits requests by the memory that they will take: first for a body, and then for the actions of a bulk.
+//! Admits requests by the memory that they will take: for a gzipped body, for a body, and for the actions of a bulk.
 //!
 //! A request waits its turn for the bytes that it announces, which slows its sender down. While the queue moves that
 //! is better than a refusal, after which the body would be sent again. It never waits for a budget of which it holds
@@ -10,10 +10,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use model::{Failure, Kind};
+use serde::{Deserialize, Serialize};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::thrift::Thrift;
 
+const GZIPPED_BYTES: usize = 32 << 20;
 const BODY_BYTES: usize = 96 << 20;
 const ACTION_BYTES: usize = 64 << 20;
 /// A request is refused once its queue has stood still for this long, or it has waited so many times as long.
@@ -29,8 +31,20 @@ pub(crate) struct Budget {
     capacity: usize,
     patience: Duration,
     room: Arc<Semaphore>,
+    /// Each request that waits holds a clone.
+    line: Arc<()>,
     admitted: AtomicU64,
     rejected: AtomicU64,
+}
+
+/// A budget at one moment.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Usage {
+    pub(crate) used: u64,
+    pub(crate) capacity: u64,
+    /// Requests that are in line.
+    pub(crate) waiting: u64,
+    pub(crate) rejected: u64,
 }
 
 /// Bytes that one request holds until this is dropped.
@@ -44,6 +58,11 @@ impl Reservation {
 }
 
 impl Budget {
+    /// Its holders go on to wait for the budget of bodies, so those that wait for it are more patient.
+    pub(crate) fn for_gzipped() -> Self {
+        Self::new("gzipped bodies", GZIPPED_BYTES, 2 * PATIENCE)
+    }
+
     pub(crate) fn for_bodies() -> Self {
         Self::new("request bodies", BODY_BYTES, PATIENCE)
     }
@@ -56,7 +75,15 @@ impl Budget {
 
     fn new(purpose: &'static str, capacity: usize, patience: Duration) -> Self {
         let room = Arc::new(Semaphore::new(capacity));
-        Self { purpose, capacity, patience, room, admitted: AtomicU64::new(0), rejected: AtomicU64::new(0) }
+        Self {
+            purpose,
+            capacity,
+            patience,
+            room,
+            line: Arc::default(),
+            admitted: AtomicU64::new(0),
+            rejected: AtomicU64::new(0),
+        }
     }
 
     pub(crate) fn used(&self) -> u64 {
@@ -67,13 +94,18 @@ impl Budget {
         self.rejected.load(Ordering::Relaxed)
     }
 
+    pub(crate) fn usage(&self) -> Usage {
+        let waiting = Arc::strong_count(&self.line) as u64 - 1;
+        Usage { used: self.used(), capacity: self.capacity as u64, waiting, rejected: self.rejected() }
+    }
+
     pub(crate) async fn reserve(&self, bytes: usize) -> Result<Reservation, Failure> {
         let charge = self.charge(bytes);
         if charge == 0 {
             return Ok(Reservation::default());
         }
         let mut turn = std::pin::pin!(self.room.clone().acquire_many_owned(charge as u32));
-        let _thrift = (charge > self.room.available_permits()).then(Thrift::begin);
+        let _waiting = (charge > self.room.available_permits()).then(|| (Thrift::begin(), self.line.clone()));
         for _ in 0..MAX_WAITS {
             let admitted = self.admitted.load(Ordering::Relaxed);
             if let Ok(Ok(permit)) = tokio::time::timeout(self.patience, &mut turn).await {
@@ -135,6 +167,7 @@ mod tests {
         let mut waiting = std::pin::pin!(budget.reserve(MB));
         assert!(futures::poll!(&mut waiting).is_pending());
         assert!(budget.reserve(FREE_BYTES).await.is_ok());
+        assert_eq!(budget.usage().waiting, 1);
         drop(alone);
         drop(waiting.await.unwrap());
         assert_eq!((budget.used(), budget.rejected()), (0, 0));

@@ -2,48 +2,32 @@
 //!
 //! Elasticsearch takes them, and curl sends them. hyper refuses them before any handler runs, so they are
 //! percent-encoded on their way to it. That needs only enough of HTTP to know where each request starts. After a body
-//! of unannounced length that is not known, and the rest of the connection passes as it is.
+//! of unannounced length that is not known, and the rest of the connection passes as it is. So does one that speaks HTTP/2.
 
 use std::io::{self, IoSlice};
-use std::net::SocketAddr;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use axum::serve::Listener;
 use bytes::Bytes;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::net::{TcpListener, TcpStream};
 
 /// So much of a header's line is kept, which is more than those that matter here need.
 const KEPT_BYTES: usize = 64;
 
-pub(crate) struct Lenient(pub(crate) TcpListener);
-
-impl Listener for Lenient {
-    type Io = Connection;
-    type Addr = SocketAddr;
-
-    async fn accept(&mut self) -> (Connection, SocketAddr) {
-        let (stream, peer) = Listener::accept(&mut self.0).await;
-        if let Err(error) = stream.set_nodelay(true) {
-            tracing::debug!(%error, "cannot set TCP_NODELAY");
-        }
-        (Connection { stream, requests: Requests::default(), escaped: Bytes::new() }, peer)
-    }
-
-    fn local_addr(&self) -> io::Result<SocketAddr> {
-        self.0.local_addr()
-    }
-}
-
-pub(crate) struct Connection {
-    stream: TcpStream,
+pub(super) struct Lenient<S> {
+    stream: S,
     requests: Requests,
     /// What was read and escaped, and is yet to be passed on.
     escaped: Bytes,
 }
 
-impl AsyncRead for Connection {
+impl<S> Lenient<S> {
+    pub(super) fn new(stream: S) -> Self {
+        Self { stream, requests: Requests::default(), escaped: Bytes::new() }
+    }
+}
+
+impl<S: AsyncRead + Unpin> AsyncRead for Lenient<S> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
@@ -62,7 +46,7 @@ impl AsyncRead for Connection {
     }
 }
 
-impl AsyncWrite for Connection {
+impl<S: AsyncWrite + Unpin> AsyncWrite for Lenient<S> {
     fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
         Pin::new(&mut self.stream).poll_write(context, bytes)
     }
@@ -142,6 +126,7 @@ impl Place {
     fn after(self, line: &[u8]) -> Self {
         let is_blank = matches!(line, b"" | b"\r");
         match (self, line.strip_prefix(b"content-length:")) {
+            (Self::RequestLine, _) if line.starts_with(b"pri * http/2") => Self::Unknown,
             (Self::RequestLine, _) if !is_blank => Self::Headers(0),
             (Self::Headers(length), _) if is_blank => Self::Body(length),
             (Self::Headers(_), Some(length)) => {
@@ -174,6 +159,12 @@ mod tests {
         let rest = " HTTP/1.1\r\nETag: \"x\"\r\nContent-LENGTH: 9\r\n\r\n\"<\n\r\n\r\n>\"";
         let sent = format!("PUT /`?n=>=3{rest}\r\nGET /?q=\"a\" HTTP/1.1\n\nPUT /<{rest}");
         assert_eq!(passed(&sent), format!("PUT /%60?n=%3E=3{rest}\r\nGET /?q=%22a%22 HTTP/1.1\n\nPUT /%3C{rest}"));
+    }
+
+    #[test]
+    fn nothing_changes_in_http_2() {
+        let sent = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\"<\n\r\n>";
+        assert_eq!(passed(sent), sent);
     }
 
     #[test]

@@ -9,15 +9,16 @@ mod params;
 mod pretty;
 mod reply;
 mod route;
+mod server;
 mod thrift;
 mod tokens;
 
-pub(crate) use self::body::{Body, Lines, Payload, parse_object};
-pub(crate) use self::budget::Budget;
-pub(crate) use self::listener::Lenient;
+pub(crate) use self::body::{Body, Lines, MAX_BYTES as MAX_BODY_BYTES, Payload, parse_object};
+pub(crate) use self::budget::{Budget, Usage};
 pub(crate) use self::params::{Indices, Params, Path, Time};
 pub(crate) use self::reply::{Cause, Error, Json, JsonBytes, JsonWriter, stream_json};
 pub(crate) use self::route::{Route, router};
+pub(crate) use self::server::{Connections, serve};
 
 /// Work on fewer bytes than this takes a few milliseconds, and may hold up an async thread.
 const SMALL_WORK: usize = 2 << 20;

@@ -80,7 +80,8 @@ impl TryFrom<String> for Time {
 fn read<T: DeserializeOwned>(uri: &Uri) -> Result<T, Failure> {
     let mut query = Query::of(uri);
     let params = query.take()?;
-    match query.0.iter().find(|(name, _)| !SHARED_PARAMETERS.contains(&name.as_ref())) {
+    let is_shared = |name: &str, text: &str| SHARED_PARAMETERS.contains(&name) || (name, text) == ("format", "json");
+    match query.0.iter().find(|(name, text)| !is_shared(name, text)) {
         None => Ok(params),
         Some((name, _)) => Err(Kind::IllegalArgument.because(format_args!(
             "request [{}] contains unrecognized parameter: [{name}], or one that Ostraca does not implement",
@@ -242,14 +243,18 @@ mod tests {
         let paging = Paging { size: Some(2), scroll: Some(Time(Duration::from_secs(60))) };
         let table = Table { v: true, h: vec!["a b".into(), "c*".into()] };
         assert_eq!(both("/?size=1&v&pretty&h=a+b%2Cc%2A&scroll=1m&size=2"), Ok((paging, table)));
-        assert_eq!(read(&Uri::from_static("/?pretty")), Ok(()));
+        assert_eq!(read(&Uri::from_static("/?pretty&format=json")), Ok(()));
     }
 
     #[test]
     fn an_unknown_or_ill_typed_parameter_is_refused_by_name() {
-        for (uri, name) in
-            [("/?colour=red", "colour"), ("/?size=-1", "size"), ("/?v=1", "v"), ("/?scroll=60", "scroll")]
-        {
+        for (uri, name) in [
+            ("/?colour=red", "colour"),
+            ("/?format=yaml", "format"),
+            ("/?size=-1", "size"),
+            ("/?v=1", "v"),
+            ("/?scroll=60", "scroll"),
+        ] {
             let reason = both(uri).unwrap_err();
             assert!(reason.contains(&format!("[{name}]")), "{reason}");
         }

@@ -11,9 +11,15 @@ use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, MethodRouter, on};
 use model::Kind;
+use tower_http::CompressionLevel;
+use tower_http::compression::CompressionLayer;
+use tower_http::compression::predicate::SizeAbove;
 
 use super::{Error, body, envelope};
 use crate::Node;
+
+/// A shorter reply is not worth compressing.
+const GZIP_BYTES: u64 = 256;
 
 type Handlers = MethodRouter<Arc<Node>>;
 
@@ -48,6 +54,10 @@ impl Route {
         Self { cancellable: false, ..self }
     }
 
+    pub(crate) fn paths(&self) -> &'static [&'static str] {
+        self.paths
+    }
+
     fn into_handlers(self) -> Handlers {
         let mut handlers = self.handlers;
         if !self.takes_body {
@@ -80,6 +90,7 @@ pub(crate) fn router(routes: impl IntoIterator<Item = Route>, node: Arc<Node>) -
         .fallback(no_such_path)
         .method_not_allowed_fallback(no_such_method)
         .layer(from_fn(envelope::wrap))
+        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest).compress_when(SizeAbove::new(GZIP_BYTES)))
         .with_state(node)
 }
 

@@ -28,7 +28,7 @@ impl Client {
 
     /// A client that gives a request up after this long a silence.
     pub(crate) fn with_patience(address: &str, patience: Duration) -> Self {
-        let config = Agent::config_builder().proxy(None).http_status_as_error(false);
+        let config = Agent::config_builder().proxy(None).http_status_as_error(false).accept_encoding("identity");
         let config = config.timeout_connect(Some(patience)).timeout_per_read(Some(patience));
         Self { agent: config.build().new_agent(), address: address.to_owned() }
     }

@@ -15,7 +15,7 @@ use crate::copy::Copies;
 use crate::transport::call;
 
 /// The contexts of one kind on one node.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct ContextStats {
     /// Those that it holds a pin for.
     pub open: u64,

@@ -27,7 +27,7 @@ use crate::primary::{IDLE_AFTER, Primary};
 use crate::routing::{self, Address};
 use crate::tasks::Tasks;
 use crate::transport::call;
-use crate::{Result, unavailable};
+use crate::{Meter, Result, unavailable};
 
 /// How long a request waits for a copy that is starting, if no other copy can serve it instead.
 const START_PATIENCE: Duration = Duration::from_secs(30);
@@ -60,6 +60,7 @@ pub(crate) struct LocalCopy {
     pub(crate) id: CopyId,
     pub(crate) local: Arc<Local>,
     pub(crate) tasks: Tasks,
+    pub(crate) meter: Meter,
     status: watch::Sender<Status>,
     started: Instant,
     failure: OnceLock<String>,
@@ -78,6 +79,7 @@ impl LocalCopy {
             id,
             local: Arc::clone(local),
             tasks: local.tasks.child(),
+            meter: local.meter.sibling(),
             status: watch::Sender::default(),
             started: Instant::now(),
             failure: OnceLock::new(),

@@ -77,6 +77,7 @@ impl Primary {
 
     /// Returns when searches on every in-sync copy see all that was numbered before the call.
     pub(super) async fn refresh(&self) -> Result<()> {
+        let _timing = self.copy.meter.begin(|activity| &mut activity.refreshes);
         let sealed = self.seal().await?;
         self.request(|progress| progress.is_committed(sealed.ops())).await?;
         self.show(sealed).await?;
@@ -123,6 +124,7 @@ impl Primary {
             }
             last = now;
             if !self.is_idle()? && self.store.log().end() > self.store.shown().ops() {
+                let _timing = self.copy.meter.begin(|activity| &mut activity.refreshes);
                 self.show(self.seal().await?).await?;
             }
         }
@@ -141,12 +143,14 @@ impl Primary {
     async fn keep_sealing(&self) -> Result<Infallible> {
         loop {
             self.seal_wanted.notified().await;
+            let _timing = self.copy.meter.begin(|activity| &mut activity.flushes);
             self.seal().await?;
             self.persist_wanted.notify_one();
         }
     }
 
     pub(crate) async fn flush(&self) -> Result<()> {
+        let _timing = self.copy.meter.begin(|activity| &mut activity.flushes);
         self.persist(self.seal().await?).await
     }
 
@@ -232,9 +236,11 @@ impl Primary {
                 return Err(Kind::Rejected.because(format_args!("the disk has no room to merge {bytes} bytes")));
             }
             let node_turn = self.copy.local.merging_turns.acquire().await;
+            let _timing = self.copy.meter.begin(|activity| &mut activity.merges);
             let merger = Arc::clone(&writer);
             let Some(merge) = self.copy.on_disk(move |_| merger.merge(goal, now)).await? else { break };
             drop(node_turn);
+            self.copy.meter.note(|activity| activity.merged_bytes += bytes);
             if let Some(file) = merge.output().map(|segment| segment.file()) {
                 // A follower that misses it fetches it with the checkpoint.
                 let transport = &self.copy.local.transport;

@@ -13,7 +13,7 @@ use futures::StreamExt;
 use model::{Failure, Kind};
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::{Primary, deposed};
 use crate::copy::Copies;
@@ -98,7 +98,9 @@ impl Primary {
             ops: 0,
             appended: false,
         };
+        let started = Instant::now();
         let outcome = self.pass(&mut passage).await;
+        self.copy.meter.note_writes(passage.results.iter().flatten(), started.elapsed());
         let Passage { results, sources, ops, appended, .. } = passage;
         // Otherwise some writes have happened, so they must be reported.
         let stopped_by = match outcome {

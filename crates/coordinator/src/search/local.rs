@@ -3,17 +3,17 @@
 //! While a search needs more of them, a node *holds* its checkpoints, so that no refresh or merge can move a position.
 //! A context needs no hold, since it has pins.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use cluster::Call;
+use cluster::{Call, Meter};
 use engine::Checkpoint;
 use futures::future::join_all;
 use mapping::Mapping;
 use model::{ContextId, Failure, IndexId, IndexRecord, Kind, ShardId};
 use rayon::prelude::*;
-use search::{Census, Plan, Query, Shard, Statistics};
+use search::{Census, Documents, Hit, Plan, Query, Shard, Statistics};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -107,6 +107,7 @@ struct OpenCopy {
     index: Arc<IndexRecord>,
     mapping: Arc<Mapping>,
     checkpoint: Arc<Checkpoint>,
+    meter: Meter,
 }
 
 impl Searches {
@@ -154,7 +155,7 @@ impl Searches {
         // Read after the checkpoint, so that it knows every field there.
         let known = self.cluster.state().index(shard.index).cloned().zip(self.cluster.mapping(shard.index).ok());
         let (index, mapping) = known.ok_or_else(|| Kind::Unavailable.because("the node does not know the index"))?;
-        Ok(OpenCopy { rank, index, mapping, checkpoint })
+        Ok(OpenCopy { rank, index, mapping, checkpoint, meter: self.cluster.meter(shard) })
     }
 }
 
@@ -176,7 +177,23 @@ impl Copies {
         work: impl Fn(&Shard, u32) -> std::result::Result<T, search::Error> + Sync,
         merge: impl Fn(T, T) -> T + Sync,
     ) -> Result<T> {
-        let parts = self.copies.par_iter().map(|copy| work(&self.shard(copy), copy.rank));
+        let parts = self.copies.par_iter().map(|copy| {
+            let _timing = copy.meter.begin(|activity| &mut activity.queries);
+            work(&self.shard(copy), copy.rank)
+        });
         Ok(parts.try_reduce(T::default, |a, b| Ok(merge(a, b)))?)
+    }
+
+    /// Renders the first hits that fit in `budget` bytes. The copies that they come from share the time in their counts.
+    pub(super) fn fetch(&self, hits: &[Hit], budget: usize) -> Result<Documents> {
+        let started = Instant::now();
+        let documents = self.job.plan.fetch(&self.shards(), hits, budget)?;
+        let rendered = hits.iter().take(documents.iter().len());
+        let ranks: BTreeSet<u32> = rendered.map(|hit| hit.cursor.address.shard()).collect();
+        let share = started.elapsed() / ranks.len().max(1) as u32;
+        for copy in self.copies.iter().filter(|copy| ranks.contains(&copy.rank)) {
+            copy.meter.note(|activity| activity.fetches.add(1, share));
+        }
+        Ok(documents)
     }
 }

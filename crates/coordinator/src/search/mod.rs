@@ -35,6 +35,7 @@ pub use hits::Hits;
 use local::{Job, View};
 pub use point_in_time::{Pit, PitId};
 use pool::Pool;
+pub use pool::SearchLoad;
 pub use scroll_id::ScrollId;
 
 use crate::reach::Reach;

@@ -1,17 +1,45 @@
 //! The threads that search. They are apart from those that index, so that no search queues behind a bulk.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use model::Kind;
+use serde::{Deserialize, Serialize};
 use tokio::sync::{Semaphore, oneshot};
 
-use crate::Result;
+use crate::{Coordinator, Result};
 
 const MAX_JOBS: usize = 1000;
 
 pub(super) struct Pool {
     threads: rayon::ThreadPool,
     room: Arc<Semaphore>,
+    admitted: AtomicU64,
+    rejected: AtomicU64,
+}
+
+/// The jobs of a node's search threads.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct SearchLoad {
+    pub threads: u64,
+    /// Those that run or wait.
+    pub current: u64,
+    pub completed: u64,
+    pub rejected: u64,
+}
+
+impl Coordinator {
+    pub fn search_load(&self) -> SearchLoad {
+        let Pool { threads, room, admitted, rejected } = &self.searches.pool;
+        let current = (MAX_JOBS - room.available_permits()) as u64;
+        SearchLoad {
+            threads: threads.current_num_threads() as u64,
+            current,
+            completed: admitted.load(Relaxed).saturating_sub(current),
+            rejected: rejected.load(Relaxed),
+        }
+    }
 }
 
 impl Pool {
@@ -23,14 +51,21 @@ impl Pool {
             .panic_handler(|_| tracing::error!("a search panicked"))
             .build()
             .expect("the system can start threads");
-        Self { threads, room: Arc::new(Semaphore::new(MAX_JOBS)) }
+        Self {
+            threads,
+            room: Arc::new(Semaphore::new(MAX_JOBS)),
+            admitted: AtomicU64::new(0),
+            rejected: AtomicU64::new(0),
+        }
     }
 
     /// Runs `job`, unless the future is dropped before its turn. Its parallel iterators run on this pool too.
     pub(super) async fn run<T: Send + 'static>(&self, job: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
         let place = self.room.clone().try_acquire_owned().map_err(|_| {
+            self.rejected.fetch_add(1, Relaxed);
             Kind::Rejected.because(format_args!("the search queue is full: it holds {MAX_JOBS} requests"))
         })?;
+        self.admitted.fetch_add(1, Relaxed);
         let (reply, outcome) = oneshot::channel();
         self.threads.spawn_fifo(move || {
             let _place = place;

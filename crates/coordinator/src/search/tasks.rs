@@ -56,7 +56,7 @@ impl Task for Find {
         let mut documents = Documents::default();
         if let Then::Fetch(budget) = self.then {
             found.skip(window.from);
-            documents = plan.fetch(&copies.shards(), &found.hits[..found.hits.len().min(MAX_FETCHED)], budget)?;
+            documents = copies.fetch(&found.hits[..found.hits.len().min(MAX_FETCHED)], budget)?;
         }
         let needed = matches!(self.then, Then::Find)
             || documents.iter().len() < found.hits.len()
@@ -83,7 +83,7 @@ impl Task for Fetch {
     type Output = Documents;
 
     fn run(self, copies: &Copies, _: &Searches) -> Result<(Documents, bool)> {
-        let documents = copies.job.plan.fetch(&copies.shards(), &self.hits, self.budget)?;
+        let documents = copies.fetch(&self.hits, self.budget)?;
         let needed = !self.is_last || documents.iter().len() < self.hits.len();
         Ok((documents, needed))
     }

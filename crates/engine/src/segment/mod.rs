@@ -62,7 +62,7 @@ pub struct SegmentFile {
 }
 
 impl SegmentFile {
-    pub(crate) fn name(&self) -> String {
+    pub fn name(&self) -> String {
         format!("{:032x}.segment", self.id)
     }
 

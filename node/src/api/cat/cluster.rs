@@ -1,12 +1,13 @@
-//! `_cat/count`, `_cat/health` and `_cat/nodes`.
+//! `_cat/count` and `_cat/health`.
 
 use std::sync::Arc;
 
 use axum::extract::State;
 use axum::response::Response;
 use coordinator::{Scope, ShardCounts};
-use model::{ClusterRecord, Member, NodeId};
+use model::ClusterRecord;
 use search::Request;
+use serde::Deserialize;
 
 use super::table::{Cell, Column, Format, TableParams};
 use crate::Node;
@@ -68,57 +69,18 @@ fn health_columns<'a>() -> Vec<Column<HealthRow<'a>>> {
     columns
 }
 
+#[derive(Deserialize)]
+pub(in crate::api) struct Clock {
+    ts: Option<bool>,
+}
+
 pub(in crate::api) async fn health(
     State(node): State<Arc<Node>>,
     accepted: Format,
-    Params((table, _)): Params<(TableParams, Admin)>,
+    Params((table, Clock { ts }, _)): Params<(TableParams, Clock, Admin)>,
 ) -> Result<Response, Error> {
     let state = node.coordinator.cluster().state();
     let row = HealthRow { cluster: &state.cluster, counts: ShardCounts::of(&state.cluster, state.indices()) };
-    table.render(accepted, &health_columns(), &[row])
-}
-
-struct NodeRow<'a> {
-    id: NodeId,
-    member: &'a Member,
-    copies: u64,
-    primaries: u64,
-}
-
-#[rustfmt::skip]
-fn node_columns<'a>() -> Vec<Column<NodeRow<'a>>> {
-    vec![
-        Column::new("ip,i", "its address", |row| Some(Cell::text(super::ip(&row.member.profile)))),
-        Column::new("host", "the machine that it runs on", |row| Some(Cell::text(&row.member.profile.host))),
-        Column::new("shards", "the copies that are assigned to it", |row| Some(Cell::Count(row.copies))),
-        Column::new("primaries", "how many of them are primaries", |row| Some(Cell::Count(row.primaries))),
-        Column::new("node.role,r,role,nodeRole", "always d: every node holds data", |_| Some(Cell::text("d"))),
-        Column::new("master,m,cluster_manager", "always -: no node is a master", |_| Some(Cell::text("-"))),
-        Column::new("name,n", "its name", |row| Some(Cell::text(&row.member.profile.name))),
-        Column::extra("id,nodeId", "its id", |row| Some(Cell::text(row.id))),
-        Column::extra("http_address,http", "where it serves this API", |row| Some(Cell::text(row.member.profile.http))),
-        Column::extra("port,po", "its port for other nodes",
-            |row| Some(Cell::text(row.member.profile.transport?.port()))),
-        Column::extra("zone", "the zone of its machine", |row| row.member.zone.clone().map(Cell::Text)),
-        Column::extra("draining", "whether its copies are being moved away",
-            |row| Some(Cell::text(row.member.draining))),
-    ]
-}
-
-pub(in crate::api) async fn nodes(
-    State(node): State<Arc<Node>>,
-    accepted: Format,
-    Params((table, _)): Params<(TableParams, Admin)>,
-) -> Result<Response, Error> {
-    let state = node.coordinator.cluster().state();
-    let shards = || state.indices().flat_map(|index| &index.shards);
-    let row = |(id, member)| NodeRow {
-        id,
-        member,
-        copies: shards().filter_map(|shard| shard.copy_on(id)).count() as u64,
-        primaries: shards().filter_map(|shard| shard.primary_copy()).filter(|copy| copy.node == id).count() as u64,
-    };
-    let mut rows: Vec<_> = state.cluster.up().map(row).collect();
-    rows.sort_by_key(|row| &row.member.profile.name);
-    table.render(accepted, &node_columns(), &rows)
+    let skipped = if ts == Some(false) { clock_columns::<()>().len() } else { 0 };
+    table.render(accepted, &health_columns()[skipped..], &[row])
 }

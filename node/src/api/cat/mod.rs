@@ -3,38 +3,40 @@
 mod aliases;
 mod cluster;
 mod contexts;
+mod empty;
 mod indices;
+mod nodes;
 mod recovery;
+mod segments;
 mod shards;
 mod table;
 mod tasks;
 
-use std::collections::HashMap;
-use std::net::IpAddr;
+use std::collections::{BTreeSet, HashMap};
 
 use ::cluster::CopyStats;
-use model::{CopyId, Profile};
+use model::CopyId;
 
 pub(super) use self::aliases::aliases;
-pub(super) use self::cluster::{count, health, nodes};
+pub(super) use self::cluster::{count, health};
 pub(super) use self::contexts::contexts;
+pub(super) use self::empty::{fielddata, pending_tasks, plugins, repositories};
 pub(super) use self::indices::indices;
+pub(super) use self::nodes::{allocation, master, nodeattrs, nodes, thread_pool};
 pub(super) use self::recovery::recovery;
+pub(super) use self::segments::segments;
 pub(super) use self::shards::shards;
 pub(super) use self::tasks::tasks;
+use super::nodes::ip;
 use crate::Node;
 use crate::http::Params;
 
-pub(super) async fn list(_: Params<()>) -> &'static str {
-    "/_cat/aliases\n/_cat/contexts\n/_cat/count\n/_cat/health\n/_cat/indices\n/_cat/nodes\n/_cat/recovery\n/_cat/shards\n/_cat/tasks\n"
+pub(super) async fn list(_: Params<()>) -> String {
+    let paths = super::routes().into_iter().flat_map(|route| route.paths()).filter(|path| path.starts_with("/_cat/"));
+    paths.map(|path| format!("{path}\n")).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// The statistics of the copies on the members that answer.
-async fn stats_by_copy(node: &Node) -> HashMap<CopyId, CopyStats> {
+pub(super) async fn stats_by_copy(node: &Node) -> HashMap<CopyId, CopyStats> {
     node.coordinator.cluster().copy_stats().await.into_iter().map(|stats| (stats.copy, stats)).collect()
-}
-
-/// Where a node is reached.
-fn ip(profile: &Profile) -> IpAddr {
-    profile.transport.unwrap_or(profile.http).ip()
 }

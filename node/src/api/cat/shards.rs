@@ -7,15 +7,15 @@ use axum::extract::State;
 use axum::response::Response;
 use cluster::CopyStats;
 use model::placement::why_unassigned;
-use model::{CopyId, IndexRecord, NodeId, Profile, Shard};
+use model::{CopyId, IndexRecord, NodeId, Profile};
 
 use super::stats_by_copy;
 use super::table::{Cell, Column, Format, TableParams};
 use crate::Node;
+use crate::api::routing::{Slot, slots};
 use crate::api::{Admin, now_ms};
 use crate::http::{Error, Indices};
 
-#[derive(Clone)]
 struct Row<'a> {
     index: &'a str,
     number: u32,
@@ -26,43 +26,21 @@ struct Row<'a> {
     why_unassigned: Option<String>,
 }
 
-/// The rows of one shard, with its primary first. As in health, a copy that is down or has failed is unassigned.
-fn rows<'a>(
+fn row<'a>(
     state: &'a model::State,
     index: &'a IndexRecord,
-    (number, shard): (u32, &Shard),
+    slot: Slot,
     stats: &'a HashMap<CopyId, CopyStats>,
-) -> Vec<Row<'a>> {
-    let blank = Row {
+) -> Row<'a> {
+    Row {
         index: &index.name,
-        number,
-        primary: false,
-        state: "UNASSIGNED",
-        node: None,
-        stats: None,
-        why_unassigned: None,
-    };
-    let placed = shard.copies.iter().filter_map(|copy| {
-        let member = state.cluster.members.get(&copy.node).filter(|_| copy.is_available(&state.cluster))?;
-        Some(Row {
-            primary: shard.primary == Some(copy.id),
-            state: if copy.in_sync && shard.term > 0 { "STARTED" } else { "INITIALIZING" },
-            node: Some((copy.node, &member.profile)),
-            stats: stats.get(&copy.id),
-            ..blank.clone()
-        })
-    });
-    let mut rows: Vec<_> = placed.collect();
-    let missing = || Row { why_unassigned: why_unassigned(state, index, shard, now_ms()), ..blank.clone() };
-    if !rows.iter().any(|row| row.primary) {
-        rows.push(Row { primary: true, ..missing() });
+        number: slot.number,
+        primary: slot.is_primary,
+        state: slot.state,
+        node: slot.copy.and_then(|copy| Some((copy.node, &state.cluster.members.get(&copy.node)?.profile))),
+        stats: slot.copy.and_then(|copy| stats.get(&copy.id)),
+        why_unassigned: slot.copy.is_none().then(|| why_unassigned(state, index, slot.shard, now_ms())).flatten(),
     }
-    let wanted = 1 + index.settings.number_of_replicas() as usize;
-    if rows.len() < wanted {
-        rows.resize(wanted, missing());
-    }
-    rows.sort_by_key(|row| !row.primary);
-    rows
 }
 
 #[rustfmt::skip]
@@ -94,7 +72,7 @@ pub(in crate::api) async fn shards(
 ) -> Result<Response, Error> {
     let indices = node.coordinator.resolve(&target).await?;
     let (stats, state) = (stats_by_copy(&node).await, node.coordinator.cluster().state());
-    let shards = indices.iter().flat_map(|index| (0..).zip(&index.shards).map(move |shard| (index, shard)));
-    let rows: Vec<_> = shards.flat_map(|(index, shard)| rows(&state, index, shard, &stats)).collect();
+    let slots = indices.iter().flat_map(|index| slots(&state.cluster, index).map(move |slot| (index, slot)));
+    let rows: Vec<_> = slots.map(|(index, slot)| row(&state, index, slot, &stats)).collect();
     table.render(accepted, &columns(), &rows)
 }
