@@ -43,6 +43,10 @@ pub struct Flags {
     #[arg(long, env = "OSTRACA_HOST", value_name = "NAME")]
     pub host: Option<String>,
 
+    /// The pool of nodes that this one belongs to; each index lives in one pool
+    #[arg(long, env = "OSTRACA_POOL", value_name = "NAME", default_value = model::DEFAULT_POOL)]
+    pub pool: String,
+
     /// Join this SearchCluster, through KUBECONFIG or the pod's service account [default: run alone]
     #[arg(long, env = "OSTRACA_CLUSTER", value_name = "NAME", requires = "node_name")]
     pub cluster: Option<String>,

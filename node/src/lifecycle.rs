@@ -130,5 +130,13 @@ async fn open(flags: &Flags, http: SocketAddr) -> Result<Arc<Cluster>> {
     };
     let name = flags.node_name.clone();
     let host = flags.host.clone().unwrap_or_else(|| name.clone());
-    Ok(Cluster::open(Config { data_dir: flags.data_dir.clone(), name, host, http, membership }).await?)
+    Ok(Cluster::open(Config {
+        data_dir: flags.data_dir.clone(),
+        name,
+        host,
+        pool: flags.pool.clone(),
+        http,
+        membership,
+    })
+    .await?)
 }

@@ -8,7 +8,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use cluster::{Cluster, ContextKind, CopyStats};
 use coordinator::{Item, ShardCounts};
-use model::Status;
+use model::{Failure, Status};
 use prometheus::core::Collector;
 use prometheus::{
     Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
@@ -23,6 +23,7 @@ pub(crate) struct Metrics {
     family: Family,
     bulks: IntCounter,
     failed_bulks: IntCounter,
+    rejected_bulks: IntCounter,
     bulk_items: IntCounter,
     failed_bulk_items: IntCounter,
     bulk_bytes: IntCounter,
@@ -40,6 +41,8 @@ impl Default for Metrics {
         let metrics = Self {
             bulks: family.counter("bulk_requests_total", "Bulks that this node has coordinated."),
             failed_bulks: family.counter("bulk_requests_failed_total", "Bulks that failed as a whole."),
+            rejected_bulks: family
+                .counter("bulk_requests_rejected_total", "Bulks that got 429, or had an item that did."),
             bulk_items: family.counter("bulk_items_total", "Items in the replies to bulks."),
             failed_bulk_items: family.counter("bulk_items_failed_total", "Items that failed alone."),
             bulk_bytes: family.counter("bulk_bytes_total", "Bytes in the bodies of bulks, after inflating."),
@@ -62,12 +65,14 @@ impl Default for Metrics {
 }
 
 impl Metrics {
-    /// Counts a bulk, which has no items if it failed as a whole.
-    pub(crate) fn bulk(&self, bytes: usize, items: Option<&[Item]>, took: Duration) {
+    pub(crate) fn bulk(&self, bytes: usize, items: Result<&[Item], &Failure>, took: Duration) {
         self.bulks.inc();
         self.bulk_bytes.inc_by(bytes as u64);
         self.bulk_seconds.observe(took.as_secs_f64());
-        let Some(items) = items else { return self.failed_bulks.inc() };
+        let is_rejection = |failure: &Failure| failure.kind.class().0 == 429;
+        let has_rejection = |items: &[Item]| items.iter().any(|item| item.result.as_ref().is_err_and(is_rejection));
+        self.rejected_bulks.inc_by(items.map_or_else(is_rejection, has_rejection).into());
+        let Ok(items) = items else { return self.failed_bulks.inc() };
         self.bulk_items.inc_by(items.len() as u64);
         self.failed_bulk_items.inc_by(items.iter().filter(|item| item.result.is_err()).count() as u64);
     }
@@ -95,6 +100,7 @@ impl Metrics {
             read_contexts(&now, node.coordinator.cluster());
             read_copies(&now, &node.coordinator.cluster().local_copy_stats());
             read_health(&now, node.coordinator.cluster());
+            read_disk(&now, node.coordinator.cluster());
             now.gauge(
                 "request_body_bytes",
                 "Memory that is reserved for request bodies.",
@@ -154,6 +160,15 @@ fn read_health(now: &Family, cluster: &Cluster) {
     ];
     now.gauges("cluster_shards", "Shard copies in the cluster.", "state", copies.map(|(state, n)| (state, n.into())));
     now.gauge("cluster_nodes", "Members of the cluster that are up.", state.cluster.up().count() as u64);
+}
+
+fn read_disk(now: &Family, cluster: &Cluster) {
+    let Ok(space) = cluster.disk_space() else { return };
+    now.gauge("disk_size_bytes", "The size of the disk that holds the data directory.", space.total);
+    now.gauge("disk_available_bytes", "What this node could still fill of its disk.", space.available);
+    let marks = cluster.state().cluster.settings.watermarks(space.total);
+    let marks = [("low", marks.low), ("high", marks.high), ("flood_stage", marks.flood)];
+    now.gauges("disk_watermark_bytes", "What is available of the disk at each watermark.", "watermark", marks);
 }
 
 /// Metrics whose names start with `ostraca_`.

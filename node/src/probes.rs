@@ -72,7 +72,11 @@ async fn records(State(probes): State<Arc<Probes>>) -> Response {
     if records.is_none() && !probes.started_blank {
         return (StatusCode::SERVICE_UNAVAILABLE, "reading the records on the disk\n").into_response();
     }
-    Json(DiskReport { namespace: probes.namespace.clone(), node: probes.name.clone(), records }).into_response()
+    let usage = match probes.node.get() {
+        Some(node) => node.coordinator.cluster().disk_usage().await.ok(),
+        None => None,
+    };
+    Json(DiskReport { namespace: probes.namespace.clone(), node: probes.name.clone(), records, usage }).into_response()
 }
 
 async fn metrics(State(probes): State<Arc<Probes>>) -> Response {

@@ -11,10 +11,10 @@ use crate::harness::{Node, Trio, hits, wait_until};
 
 const BULK: usize = 50;
 
-struct SmallDisk(TempDir);
+pub(crate) struct SmallDisk(TempDir);
 
 impl SmallDisk {
-    fn mount() -> Self {
+    pub(crate) fn mount() -> Self {
         let point = TempDir::new().unwrap();
         let mounted = Command::new("mount").args(["-t", "tmpfs", "-o", "size=32m", "tmpfs"]).arg(point.path()).status();
         assert!(mounted.unwrap().success(), "cannot mount a tmpfs");
@@ -25,7 +25,7 @@ impl SmallDisk {
         Node::in_directory(self.directory(), &[])
     }
 
-    fn directory(&self) -> TempDir {
+    pub(crate) fn directory(&self) -> TempDir {
         TempDir::new_in(self.0.path()).unwrap()
     }
 
@@ -189,6 +189,7 @@ fn one_full_disk_in_a_cluster_stops_the_writes_of_its_shards_until_it_has_room()
     wait_until("scrolls are refused", || trio.nodes[0].open_scroll("kept", json!({})).status == 429);
     for node in &trio.nodes {
         assert!(!kept.write(node));
+        assert_eq!(node.metric("ostraca_bulk_requests_rejected_total"), 1.0);
         assert_eq!(node.count("kept", json!({"match_all": {}})), BULK);
     }
 

@@ -24,6 +24,8 @@ mod metrics;
 mod paging;
 #[cfg(target_os = "linux")]
 mod paging_memory;
+#[cfg(target_os = "linux")]
+mod placement;
 mod recovery;
 mod requests;
 mod scroll;

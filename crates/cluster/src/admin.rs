@@ -71,7 +71,7 @@ impl Cluster {
         aliases: &Aliases,
     ) -> Result<Created> {
         let (local, index) = (&self.local, IndexId::random());
-        let state = local.state();
+        let state = self.measured_state().await;
         Catalog::clone(&state.catalog).add_aliased(name, index, aliases)?;
         let unplaced = IndexRecord::new(index, name, settings, self.local.tasks.now_ms());
         let record =
@@ -125,7 +125,7 @@ impl Cluster {
 
     /// A new number of replicas is placed at once, so that it needs no operator.
     pub async fn change_index_settings(&self, index: IndexId, changes: &Changes) -> Result<bool> {
-        let state = self.local.state();
+        let state = self.measured_state().await;
         let edit = |record: &mut IndexRecord| {
             let replicas = record.settings.number_of_replicas();
             record.settings = record.settings.changed(state.cluster.index_defaults, changes)?;

@@ -65,6 +65,7 @@ pub struct Config {
     pub name: String,
     /// The machine that the node runs on. Copies of a shard avoid sharing one.
     pub host: String,
+    pub pool: String,
     pub http: SocketAddr,
     pub membership: Membership,
 }
@@ -94,7 +95,7 @@ impl Cluster {
     /// As [`open`](Self::open), on a machine that may be simulated.
     pub async fn open_in(environment: Environment, config: Config) -> Result<Arc<Self>> {
         let Environment { disk, network, scheduler, capacity } = environment;
-        let Config { data_dir, name, host, mut http, membership } = config;
+        let Config { data_dir, name, host, pool, mut http, membership } = config;
         let dir = DataDir::open(Dir::new(disk, data_dir), matches!(membership, Membership::Alone))?;
         let (store, transport) = match membership {
             Membership::Alone => (own_store(&dir).await?, None),
@@ -108,7 +109,7 @@ impl Cluster {
         };
         let tasks = Tasks::new(scheduler);
         let records = Records::open(store, dir.state(), tasks.clone()).await?;
-        let local = Local::new(dir, Profile { name, host, transport, http }, records, network, tasks, capacity);
+        let local = Local::new(dir, Profile { name, host, pool, transport, http }, records, network, tasks, capacity);
         let cluster = Self { copies: Copies::new(&local), local };
         cluster.serve_calls();
         Ok(Arc::new(cluster))
@@ -123,6 +124,7 @@ impl Cluster {
         copy::serve(copies);
         routing::serve(copies);
         context::serve(copies);
+        space::serve(copies);
         stats::serve(copies);
         report::serve(copies);
     }

@@ -86,7 +86,7 @@ impl Local {
     /// The bytes that this node's disk can take before it counts as full.
     pub(crate) async fn room(self: &Arc<Self>) -> Result<u64> {
         let local = Arc::clone(self);
-        self.tasks.blocking(move || local.dir.space().map(space::room)).await
+        self.tasks.blocking(move || Ok(space::room(local.dir.space()?, &local.state()))).await
     }
 
     pub(crate) fn has_full_disk(&self, node: NodeId) -> bool {

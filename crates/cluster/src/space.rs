@@ -1,22 +1,27 @@
-//! Stops writes before the disk is full, and lets them go on once there is room again.
+//! Measures the disk: for placement, and to stop writes before it is full and let them go on once there is room.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use engine::Checkpoint;
 use engine::disk::Space;
-use model::{Kind, Shard, State};
+use model::{DiskUsage, Kind, Shard, State};
+use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
 
-use crate::Result;
+use crate::copy::Copies;
 use crate::local::Local;
+use crate::transport::call;
+use crate::{Cluster, Result};
 
 const INTERVAL: Duration = Duration::from_millis(500);
+const PATIENCE: Duration = Duration::from_secs(1);
 
-/// The bytes that a disk can take before it counts as full. A twentieth stays free, within bounds that suit both a
-/// small volume and a laptop's large and crowded disk.
-pub(crate) fn room(Space { total, available }: Space) -> u64 {
-    available.saturating_sub((total / 20).clamp(64 << 20, 2 << 30).min(total / 4))
+/// The bytes that a disk can take before it counts as full.
+pub(crate) fn room(Space { total, available }: Space, state: &State) -> u64 {
+    available.saturating_sub(state.cluster.settings.watermarks(total).flood)
 }
 
 pub(crate) async fn watch(local: Arc<Local>) {
@@ -44,15 +49,51 @@ pub(crate) fn check(local: &Local, state: &State, shard: &Shard) -> Result<()> {
     )))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+#[derive(Clone, Serialize, Deserialize)]
+struct MeasureDisk;
 
-    #[test]
-    fn what_stays_free_is_a_twentieth_within_bounds() {
-        const MB: u64 = 1 << 20;
-        for (total, kept) in [(100, 25), (1000, 64), (10_000, 500), (1_000_000, 2048)] {
-            assert_eq!(room(Space { total: total * MB, available: kept * MB + 1 }), 1);
+call!(MeasureDisk -> DiskUsage);
+
+pub(crate) fn serve(copies: &Arc<Copies>) {
+    copies.local.transport.serve_with(copies, |copies, MeasureDisk| async move { measure(&copies).await });
+}
+
+async fn measure(copies: &Copies) -> Result<DiskUsage> {
+    let size = |checkpoint: Arc<Checkpoint>| checkpoint.segments().iter().map(|view| view.file().bytes).sum::<u64>();
+    let running = copies.all();
+    // A shard that nobody searches shows less than it has flushed.
+    let open = running.iter().filter_map(|copy| Some((copy.id, copy.store().ok()?)));
+    let sizes = open.map(|(id, store)| (id, size(store.shown()).max(size(store.durable())))).collect();
+    let running: BTreeSet<_> = running.iter().map(|copy| copy.id).collect();
+    let local = Arc::clone(&copies.local);
+    let read = move || {
+        let mut leftovers = Vec::new();
+        for (shard, copy) in local.dir.copies()? {
+            if !running.contains(&copy) && !engine::is_set_aside(&local.dir.copy(shard, copy))? {
+                leftovers.push(shard);
+            }
         }
+        let Space { total, available } = local.dir.space()?;
+        Ok(DiskUsage { node: local.id, total, available, copies: sizes, leftovers })
+    };
+    copies.local.tasks.blocking(read).await
+}
+
+impl Cluster {
+    pub async fn disk_usage(&self) -> Result<DiskUsage> {
+        measure(&self.copies).await
+    }
+
+    /// The size of this node's disk, and what is free of it.
+    pub fn disk_space(&self) -> Result<Space> {
+        self.local.dir.space()
+    }
+
+    /// The state, with the disk of every member that answers soon.
+    pub async fn measured_state(&self) -> State {
+        let replies = self.local.transport.broadcast(MeasureDisk, PATIENCE).await;
+        let mut state = State::clone(&self.state());
+        state.disks = Arc::new(replies.into_iter().filter_map(|(node, usage)| Some((node, usage.ok()?))).collect());
+        state
     }
 }

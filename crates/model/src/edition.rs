@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ClusterId, Key, State};
+use crate::{ClusterId, DiskUsage, Key, State};
 
 /// What a node's probe port says at [`DiskReport::PATH`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,6 +14,8 @@ pub struct DiskReport {
     pub node: String,
     /// `None` if the disk holds no cluster.
     pub records: Option<Edition>,
+    /// `None` until the node has found its cluster.
+    pub usage: Option<DiskUsage>,
 }
 
 impl DiskReport {

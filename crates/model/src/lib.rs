@@ -19,6 +19,7 @@ mod shared_text;
 mod state;
 mod store;
 pub mod units;
+mod usage;
 pub mod wildcard;
 
 pub use alias::{Alias, Aliased, Aliases, Named};
@@ -29,10 +30,11 @@ pub use failure::{Failure, Kind};
 pub use health::{Health, Status};
 pub use id::{ClusterId, ContextId, CopyId, DefinitionId, IndexId, NodeId, ShardId};
 pub use index::{IndexRecord, MappingRecord, Shard, ShardCopy, Term};
-pub use member::{ClusterRecord, IndexDefaults, Liveness, Member, Profile};
+pub use member::{ClusterRecord, DEFAULT_POOL, IndexDefaults, Liveness, Member, Profile};
 pub use shared_text::SharedText;
 pub use state::State;
 pub use store::{Document, Event, Key, Record, Store, Stored, Version, update};
+pub use usage::{DiskUsage, Disks};
 
 /// The parts of a record that this release does not know, kept so that rewriting it erases nothing of a newer one's.
 pub type Unknown = serde_json::Map<String, serde_json::Value>;

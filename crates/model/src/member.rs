@@ -36,6 +36,13 @@ impl IndexDefaults {
     pub const CLUSTER: Self = Self { shards: 5, replicas: 1 };
 }
 
+/// The pool of a node, and of an index, that names none.
+pub const DEFAULT_POOL: &str = "hot";
+
+fn default_pool() -> String {
+    DEFAULT_POOL.to_owned()
+}
+
 /// What a node says of itself when it joins.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Profile {
@@ -43,6 +50,9 @@ pub struct Profile {
     pub name: String,
     /// The machine that it runs on.
     pub host: String,
+    /// The group of nodes that it belongs to. Each index lives in one.
+    #[serde(default = "default_pool")]
+    pub pool: String,
     /// Where other nodes reach it. A node that runs alone listens for none.
     pub transport: Option<SocketAddr>,
     pub http: SocketAddr,
@@ -134,7 +144,13 @@ mod tests {
     use super::*;
 
     fn profile(name: &str) -> Profile {
-        Profile { name: name.into(), host: "h".into(), transport: None, http: ([127, 0, 0, 1], 9200).into() }
+        Profile {
+            name: name.into(),
+            host: "h".into(),
+            pool: default_pool(),
+            transport: None,
+            http: ([127, 0, 0, 1], 9200).into(),
+        }
     }
 
     #[test]

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::definition::Definitions;
 use crate::{
-    Catalog, ClusterRecord, Definition, DefinitionId, Failure, IndexId, IndexRecord, Key, Record, Section, Shard,
-    ShardId,
+    Catalog, ClusterRecord, Definition, DefinitionId, Disks, Failure, IndexId, IndexRecord, Key, Record, Section,
+    Shard, ShardId,
 };
 
 /// Cheap to clone: records are shared.
@@ -14,6 +14,8 @@ use crate::{
 pub struct State {
     pub cluster: Arc<ClusterRecord>,
     pub catalog: Arc<Catalog>,
+    /// In no record, and so empty unless its holder has measured them for placement.
+    pub disks: Arc<Disks>,
     /// Also holds indices that are not in the catalog: those being created, and those deleted.
     records: BTreeMap<IndexId, Arc<IndexRecord>>,
     /// As they came, since most are large and seldom needed.
@@ -27,6 +29,7 @@ impl State {
         Self {
             cluster: Arc::new(cluster),
             catalog: Arc::default(),
+            disks: Arc::default(),
             records: BTreeMap::new(),
             mappings: BTreeMap::new(),
             definitions: Arc::default(),

@@ -45,7 +45,7 @@ pub(super) async fn bulk(
     };
     drop(payload);
     let took = started.elapsed();
-    node.metrics.bulk(length, items.as_deref().ok(), took);
+    node.metrics.bulk(length, items.as_deref(), took);
     let items = items?;
     Ok(JsonBytes(compute(items.len() * ITEM_BYTES, || render(items, took, options.refresh))))
 }

@@ -41,14 +41,14 @@ pub(super) async fn explain(
     Body(question): Body<Question>,
 ) -> Result<Json<Value>, Error> {
     let cluster = node.coordinator.cluster();
-    let state = match &question.index {
-        Some(name) if cluster.state().index_named(name).is_none() => cluster.fresh_state().await?,
-        _ => cluster.state(),
-    };
+    if question.index.as_ref().is_some_and(|name| cluster.state().index_named(name).is_none()) {
+        cluster.fresh_state().await?;
+    }
+    let state = cluster.measured_state().await;
     let subject = question.subject(&state)?;
     let mut reply = json!({"index": subject.index.name, "shard": subject.id.number, "primary": subject.primary});
     if let Some(copy) = subject.copy {
-        subject.describe_assigned(copy, &mut reply);
+        subject.describe_assigned(copy, now_ms(), &mut reply);
     } else {
         subject.describe_unassigned(now_ms(), &mut reply);
         if subject.shard.is_stranded(&state.cluster) {
@@ -56,6 +56,21 @@ pub(super) async fn explain(
         }
     }
     Ok(Json(reply))
+}
+
+/// The name of the decider that would object in Elasticsearch, and the explanation.
+fn refusal(objection: Objection) -> (&'static str, &'static str) {
+    let decider = match objection {
+        Objection::HasCopy | Objection::SharesHost => "same_shard",
+        Objection::Draining => "node_shutdown",
+        Objection::OtherPool => "filter",
+        Objection::LowWatermark | Objection::HighWatermark => "disk_threshold",
+    };
+    (decider, objection.explanation())
+}
+
+fn deciders((decider, explanation): (&str, &str)) -> Value {
+    json!([{"decider": decider, "decision": "NO", "explanation": explanation}])
 }
 
 impl Question {
@@ -103,22 +118,40 @@ impl<'a> Subject<'a> {
         Ok(Self { state, index, id, shard, primary, copy })
     }
 
-    fn describe_assigned(&self, copy: &ShardCopy, reply: &mut Value) {
+    fn describe_assigned(&self, copy: &ShardCopy, now_ms: u64, reply: &mut Value) {
         let member = &self.state.cluster.members[&copy.node];
         let serves = copy.in_sync && self.shard.term > 0;
         reply["current_state"] = if serves { "started" } else { "initializing" }.into();
         reply["current_node"] =
             json!({"id": copy.node, "name": member.profile.name, "transport_address": member.profile.transport});
-        reply["can_remain_on_current_node"] = if member.draining { "no" } else { "yes" }.into();
-        reply["explanation"] = match (serves, member.draining) {
-            (_, true) => "its node is being emptied, so the copy moves as soon as another node can take it",
-            (true, false) => "the copy is in sync, and serves",
-            (false, false) if self.shard.is_stranded(&self.state.cluster) => {
+        reply["current_node"]["attributes"] = json!({"pool": member.profile.pool});
+        if let Some(objection) = placement::why_leaving(self.state, self.index, copy) {
+            return self.describe_move(copy, objection, now_ms, reply);
+        }
+        reply["can_remain_on_current_node"] = "yes".into();
+        reply["explanation"] = match serves {
+            true => "the copy is in sync, and serves",
+            false if self.shard.is_stranded(&self.state.cluster) => {
                 "the copy is stale, and cannot catch up while its shard has no primary"
             }
-            (false, false) => "the copy is catching up; _cat/recovery shows how far it has got",
+            false => "the copy is catching up; _cat/recovery shows how far it has got",
         }
         .into();
+    }
+
+    fn describe_move(&self, copy: &ShardCopy, objection: Objection, now_ms: u64, reply: &mut Value) {
+        let mut objections = placement::objections(self.state, self.index, self.shard, now_ms);
+        objections.retain(|&(node, _)| node != copy.node);
+        let is_moving = self.shard.copies.len() > 1 + self.index.settings.number_of_replicas() as usize;
+        let can_move = is_moving || objections.iter().any(|(_, objection)| objection.is_none());
+        let decision = |&(node, objection): &(NodeId, Option<Objection>)| self.decision(node, objection.map(refusal));
+
+        reply["can_remain_on_current_node"] = "no".into();
+        reply["can_remain_decisions"] = deciders(refusal(objection));
+        reply["can_move_to_other_node"] = if can_move { "yes" } else { "no" }.into();
+        reply["explanation"] =
+            format!("{}, so the copy moves as soon as another node can take it", objection.explanation()).into();
+        reply["node_allocation_decisions"] = objections.iter().map(decision).collect();
     }
 
     fn describe_unassigned(&self, now_ms: u64, reply: &mut Value) {
@@ -150,9 +183,7 @@ impl<'a> Subject<'a> {
             _ if is_stranded => {
                 self.decision(node, Some(("valid_shard_copy", "no in-sync copy is there to start from")))
             }
-            Some(it @ Objection::Draining) => self.decision(node, Some(("node_shutdown", it.explanation()))),
-            Some(it) => self.decision(node, Some(("same_shard", it.explanation()))),
-            None => self.decision(node, None),
+            _ => self.decision(node, objection.map(refusal)),
         };
         reply["node_allocation_decisions"] = objections.iter().map(decision).collect();
     }
@@ -173,6 +204,7 @@ impl<'a> Subject<'a> {
             "node_id": node,
             "node_name": profile.name,
             "transport_address": profile.transport,
+            "node_attributes": {"pool": profile.pool},
             "node_decision": if refusal.is_some() { "no" } else { "yes" },
         });
         if let Some(copy) = self.shard.copy_on(node) {
@@ -181,8 +213,8 @@ impl<'a> Subject<'a> {
                 decision["store"]["store_exception"] = json!({"reason": failure});
             }
         }
-        if let Some((decider, explanation)) = refusal {
-            decision["deciders"] = json!([{"decider": decider, "decision": "NO", "explanation": explanation}]);
+        if let Some(refusal) = refusal {
+            decision["deciders"] = deciders(refusal);
         }
         decision
     }

@@ -236,7 +236,13 @@ impl World {
         state.cluster.members.keys().for_each(|&node| cluster.mark_down(node, self.observed.now_ms));
         for &ordinal in &running {
             let (name, host, id) = (format!("logs-{ordinal}"), format!("host-{ordinal}"), NodeId(self.new_id()));
-            let profile = Profile { name, host, transport: None, http: ([10, 0, 0, 1], 9200).into() };
+            let profile = Profile {
+                name,
+                host,
+                pool: model::DEFAULT_POOL.into(),
+                transport: None,
+                http: ([10, 0, 0, 1], 9200).into(),
+            };
             cluster.join(*self.disks.entry(ordinal).or_insert(id), profile);
         }
         if running.is_empty() {

@@ -113,9 +113,10 @@ impl Node {
         assert_eq!(self.process.wait().code(), Some(0));
     }
 
-    /// Gives a flag that was passed as `name=value` another value, from the next start on.
-    pub(super) fn set_flag(&mut self, name: &str, value: &str) {
-        *self.flags.iter_mut().find(|flag| flag.starts_with(name)).unwrap() = format!("{name}={value}");
+    /// Passes a flag as `name=value` from the next start on, in place of any that was passed in that form.
+    pub(crate) fn set_flag(&mut self, name: &str, value: &str) {
+        self.flags.retain(|flag| !flag.starts_with(name));
+        self.flags.push(format!("{name}={value}"));
     }
 
     /// Starts a stopped node again on its data. It gets a new port.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use model::{CopyId, IndexRecord, Key, State, Store, placement, units};
+use model::{CopyId, Disks, IndexRecord, Key, State, Store, placement, units};
 use serde_json::Value;
 use tokio::runtime::Runtime;
 
@@ -28,15 +28,22 @@ impl Trio {
 
     /// Places the shards once, as a pass of the operator does.
     pub(crate) fn place(&self) {
-        let (state, now_ms) = (self.stored_state().unwrap(), units::epoch_ms(SystemTime::now()));
-        let place = |index: Option<IndexRecord>| {
-            Ok(index.and_then(|index| placement::place(&state, &index, now_ms, &mut CopyId::random)))
-        };
+        self.place_on(Disks::new());
+    }
+
+    /// The same, in view of the disks. Returns whether there was anything to change.
+    pub(crate) fn place_on(&self, disks: Disks) -> bool {
+        let mut state = self.stored_state().unwrap();
+        state.disks = Arc::new(disks);
+        let placed = placement::place_all(&state, units::epoch_ms(SystemTime::now()), &mut CopyId::random);
         self.with_store(async |store| {
-            for index in state.indices() {
-                model::update(&*store, Key::Index(index.id), None, place).await.unwrap();
+            for index in &placed {
+                let seen = state.index(index.id).map(|seen| &**seen);
+                let swap = |stored: Option<IndexRecord>| Ok((stored.as_ref() == seen).then(|| index.clone()));
+                model::update(&*store, Key::Index(index.id), None, swap).await.unwrap();
             }
         });
+        !placed.is_empty()
     }
 
     pub(crate) fn place_until_green(&self) {

@@ -101,7 +101,8 @@ fn a_blank_node_that_starts_first_says_so_and_waits_for_the_others() {
     let flags = [&flags[..], &["--node-name=blank", "--transport-listen=127.0.0.1:0"]].concat();
     let blank = std::thread::scope(|scope| {
         let blank = scope.spawn(|| Node::with_flags(&flags));
-        let expected = DiskReport { namespace: Some(namespace.clone()), node: "blank".to_owned(), records: None };
+        let expected =
+            DiskReport { namespace: Some(namespace.clone()), node: "blank".to_owned(), records: None, usage: None };
         assert_eq!(wait_for("the probe answers", report), expected);
         assert!(probe.get("/readyz").status == 503 && trio.stored_state().is_none());
         trio.restart_all();

@@ -93,8 +93,16 @@ mod tests {
         let mut shard = Shard::default();
         for copy in [A, B] {
             let name = copy.to_string();
-            cluster
-                .join(NodeId(copy.0), Profile { host: name.clone(), name, transport: None, http: ([0; 4], 0).into() });
+            cluster.join(
+                NodeId(copy.0),
+                Profile {
+                    host: name.clone(),
+                    name,
+                    pool: model::DEFAULT_POOL.into(),
+                    transport: None,
+                    http: ([0; 4], 0).into(),
+                },
+            );
             shard.assign(copy, NodeId(copy.0));
         }
         assert!(shard.promote(A, 0) && shard.set_in_sync(A, 1, B, true));

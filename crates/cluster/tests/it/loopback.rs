@@ -15,7 +15,14 @@ const PATIENCE: Duration = Duration::from_secs(60);
 async fn start(dir: &Path, store: &Arc<FileStore>, n: usize) -> Arc<Cluster> {
     let (name, any_port) = (n.to_string(), ([127, 0, 0, 1], 0).into());
     let membership = Membership::Joined { store: store.clone(), listen: any_port, advertise: None };
-    let config = Config { data_dir: dir.join(&name), host: name.clone(), name, http: any_port, membership };
+    let config = Config {
+        data_dir: dir.join(&name),
+        host: name.clone(),
+        name,
+        pool: model::DEFAULT_POOL.into(),
+        http: any_port,
+        membership,
+    };
     let node = Cluster::open(config).await.unwrap();
     node.start().await.unwrap();
     node

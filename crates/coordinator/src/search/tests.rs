@@ -124,7 +124,14 @@ impl Trio {
 async fn start_node(store: &Arc<FileStore>, dir: &Path, number: usize) -> Arc<Coordinator> {
     let (name, loopback) = (format!("node-{number}"), ([127, 0, 0, 1], 0).into());
     let membership = Membership::Joined { store: store.clone(), listen: loopback, advertise: None };
-    let config = Config { data_dir: dir.join(&name), host: name.clone(), name, http: loopback, membership };
+    let config = Config {
+        data_dir: dir.join(&name),
+        host: name.clone(),
+        name,
+        pool: model::DEFAULT_POOL.into(),
+        http: loopback,
+        membership,
+    };
     let node = Coordinator::new(Cluster::open(config).await.unwrap(), Default::default());
     node.cluster.start().await.unwrap();
     node

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 
 use super::layout::Layout;
+use super::node::Node;
 use crate::{CopyId, Shard, ShardCopy};
 
 /// Returns whether it started anything.
@@ -20,7 +21,7 @@ pub(super) fn balance(layout: &mut Layout, shards: &mut [Shard], new_id: &mut dy
     }
     sources.sort_by_key(|&(rank, ..)| rank);
     for (_, number, copy) in sources {
-        if is_free_to_change(layout, &shards[number]) {
+        if layout.may_rebalance() && is_free_to_change(layout, &shards[number]) {
             started |= layout.edit(&mut shards[number], |layout, shard| start_move(layout, shard, copy, new_id));
         }
     }
@@ -36,14 +37,15 @@ pub(super) fn balance(layout: &mut Layout, shards: &mut [Shard], new_id: &mut dy
 }
 
 fn is_free_to_change(layout: &Layout, shard: &Shard) -> bool {
-    shard.copies.iter().all(|copy| layout.is_sound(copy) && layout.is_calm(copy.node))
+    shard.copies.iter().all(|copy| layout.is_sound(copy) && layout.node(copy.node).is_some_and(Node::is_calm))
 }
 
 fn start_move(layout: &Layout, shard: &mut Shard, source: CopyId, new_id: &mut dyn FnMut() -> CopyId) {
     let target = shard.copy(source).and_then(|source| {
         let cost = layout.cost_instead_of(source, shard);
-        let cheapest = layout.candidates(shard).min_by_key(|&node| (cost(node), !layout.is_calm(node)));
-        cheapest.filter(|&node| cost(node) < cost(source.node) && layout.is_calm(node))
+        let here = cost(layout.node(source.node)?);
+        let cheapest = layout.candidates(shard).min_by_key(|node| (cost(node), !node.is_calm()))?;
+        (cost(cheapest) < here && cheapest.is_calm()).then_some(cheapest.id)
     });
     if let Some(node) = target {
         shard.assign(new_id(), node);

@@ -1,10 +1,11 @@
-//! Says in plain words why placement leaves a shard without a copy.
+//! Says in plain words why placement leaves a shard without a copy, or moves one.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::layout::{Layout, Standing};
-use super::wanted_copies;
+use super::layout::Layout;
+use super::node::Standing;
+use super::{pool_of, wanted_copies};
 use crate::units::format_time;
 use crate::{ClusterRecord, IndexRecord, NodeId, Shard, ShardCopy, State};
 
@@ -18,7 +19,7 @@ pub fn why_unassigned(state: &State, index: &IndexRecord, shard: &Shard, now_ms:
         return None;
     }
 
-    let mut layout = Layout::new(cluster, [index], now_ms);
+    let mut layout = Layout::new(state, [index], now_ms);
     layout.focus_on(index);
     let on_disk = || absent().filter(|copy| layout.standing(copy.node) != Standing::Gone);
     let failure = |copy: &ShardCopy| Some(format!("the copy on {} has failed: {}", name(copy), copy.failure.as_ref()?));
@@ -41,40 +42,54 @@ pub fn why_unassigned(state: &State, index: &IndexRecord, shard: &Shard, now_ms:
         )
     } else {
         let down = on_disk().next().map(|copy| format!("a copy is on {}, which is down; ", name(copy)));
-        down.unwrap_or_default() + &why_not_placed(&layout, shard)
+        down.unwrap_or_default() + &why_not_placed(&layout, cluster, index, shard)
     })
 }
 
-fn why_not_placed(layout: &Layout, shard: &Shard) -> String {
+fn why_not_placed(layout: &Layout, cluster: &ClusterRecord, index: &IndexRecord, shard: &Shard) -> String {
     let (wanted, open) = (layout.wanted, layout.open_nodes().count());
+    let pool = pool_of(cluster, index);
+    let of_pool = match cluster.up().all(|(_, member)| member.profile.pool == pool) {
+        true => String::new(),
+        false => format!(" of the pool [{pool}]"),
+    };
     if open == 0 {
-        "no node is up to take a copy".to_owned()
+        format!("no node{of_pool} is up to take a copy")
     } else if layout.candidates(shard).next().is_some() {
         "a copy is about to be placed; if that lasts, see whether the operator runs".to_owned()
-    } else if layout.open_nodes().any(|node| shard.copy_on(node).is_none()) {
+    } else if layout.vacancies(shard).next().is_some() {
+        "a copy would leave the disk of any node that could take it past the low watermark; delete indices, grow the \
+         volumes or add nodes"
+            .to_owned()
+    } else if layout.open_nodes().any(|node| shard.copy_on(node.id).is_none()) {
         "every node without a copy shares its host with one, and two copies of a shard never share a host; \
          add a node on another host, or set spec.antiAffinity to Preferred"
             .to_owned()
     } else {
         format!(
             "{wanted} copies of a shard need {wanted} nodes, since a replica never sits with its primary, and only \
-             {open} can take one; add nodes, or lower index.number_of_replicas"
+             {open}{of_pool} can take one; add nodes, or lower index.number_of_replicas"
         )
     }
 }
 
 /// How much longer a copy waits for its node, which is down, before it is replaced.
 pub fn delay_left(cluster: &ClusterRecord, index: &IndexRecord, copy: &ShardCopy, now_ms: u64) -> Option<Duration> {
-    let waited = cluster.members.get(&copy.node).filter(|member| !member.draining)?.down_for(now_ms)?;
+    let member = cluster.members.get(&copy.node)?;
+    let waited =
+        member.down_for(now_ms).filter(|_| !member.draining && member.profile.pool == pool_of(cluster, index))?;
     index.settings.node_left_delay().checked_sub(waited).filter(|left| !left.is_zero())
 }
 
-/// Why a node that is up cannot take another copy of a shard.
+/// Why a node that is up cannot take another copy of a shard, or keep the one that it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Objection {
     HasCopy,
     Draining,
+    OtherPool,
     SharesHost,
+    LowWatermark,
+    HighWatermark,
 }
 
 impl Objection {
@@ -82,21 +97,40 @@ impl Objection {
         match self {
             Self::HasCopy => "the node has a copy of this shard already",
             Self::Draining => "the node is being emptied, so that it can be removed",
+            Self::OtherPool => "the node is not in the pool of this index",
             Self::SharesHost => "another node on its host has a copy of this shard",
+            Self::LowWatermark => "with this copy the node's disk would be past the low watermark",
+            Self::HighWatermark => "the node's disk is past the high watermark",
         }
     }
 }
 
 /// Every node that is up, with what keeps another copy of a shard from it, if anything does.
 pub fn objections(state: &State, index: &IndexRecord, shard: &Shard, now_ms: u64) -> Vec<(NodeId, Option<Objection>)> {
-    let mut layout = Layout::new(&state.cluster, [index], now_ms);
+    let mut layout = Layout::new(state, [index], now_ms);
     layout.focus_on(index);
-    let candidates: BTreeSet<_> = layout.candidates(shard).collect();
+    let candidates: BTreeSet<_> = layout.candidates(shard).map(|node| node.id).collect();
+    let vacancies: BTreeSet<_> = layout.vacancies(shard).map(|node| node.id).collect();
     let objection = |node| match layout.standing(node) {
         _ if candidates.contains(&node) => None,
+        _ if vacancies.contains(&node) => Some(Objection::LowWatermark),
         _ if shard.copy_on(node).is_some() => Some(Objection::HasCopy),
         Standing::Draining => Some(Objection::Draining),
+        Standing::OtherPool => Some(Objection::OtherPool),
         _ => Some(Objection::SharesHost),
     };
     state.cluster.up().map(|(node, _)| (node, objection(node))).collect()
+}
+
+/// Why a copy is to leave its node once another can take it, if it is.
+pub fn why_leaving(state: &State, index: &IndexRecord, copy: &ShardCopy) -> Option<Objection> {
+    let member = state.cluster.members.get(&copy.node)?;
+    if member.draining {
+        Some(Objection::Draining)
+    } else if member.profile.pool != pool_of(&state.cluster, index) {
+        Some(Objection::OtherPool)
+    } else {
+        let disk = state.disks.get(&copy.node)?;
+        (disk.available < state.cluster.settings.watermarks(disk.total).high).then_some(Objection::HighWatermark)
+    }
 }

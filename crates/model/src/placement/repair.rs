@@ -1,10 +1,8 @@
 //! Gives one shard the number of copies that it should have, on members that can keep them.
 
-use super::layout::{Layout, Standing};
-use crate::{CopyId, NodeId, Shard, ShardCopy};
-
-/// How many copies a node catches up on before a drain waits for it. A copy that is missing never waits.
-const MAX_RECOVERIES: i32 = 2;
+use super::layout::Layout;
+use super::node::{Node, Standing};
+use crate::{CopyId, Shard, ShardCopy};
 
 pub(super) fn repair(layout: &Layout, shard: &mut Shard, new_id: &mut dyn FnMut() -> CopyId) {
     drop_replicas(shard, |copy| layout.standing(copy.node) == Standing::Gone);
@@ -15,7 +13,7 @@ pub(super) fn repair(layout: &Layout, shard: &mut Shard, new_id: &mut dyn FnMut(
     // Without a primary no new copy could catch up, and any old one may prove to be the last.
     if layout.has_primary(shard) {
         fill(layout, shard, new_id);
-        shard.successor = shard.successor.filter(|&id| shard.copy(id).is_some_and(|copy| layout.is_sound(copy)));
+        shard.successor = shard.successor.filter(|&id| shard.copy(id).is_some_and(|copy| layout.may_lead(copy)));
         trim(layout, shard);
         if shard.primary_copy().is_some_and(|copy| layout.standing(copy.node) == Standing::Draining) {
             hand_over(layout, shard);
@@ -32,7 +30,13 @@ fn start(layout: &Layout, shard: &mut Shard, new_id: &mut dyn FnMut() -> CopyId)
     while draft.copies.len() < layout.wanted
         && let Some(node) = cheapest_node(layout, &draft)
     {
-        draft.assign(new_id(), node);
+        draft.assign(new_id(), node.id);
+    }
+    // An empty shard takes no room, and on a full disk its writes are refused with a better reason than its absence.
+    if draft.copies.is_empty()
+        && let Some(node) = layout.vacancies(&draft).min_by_key(|node| (node.room.is_crowded, node.copies))
+    {
+        draft.assign(new_id(), node.id);
     }
     // The first copy to be assigned is the primary.
     draft.copies.sort_by_key(|copy| layout.primaries(copy.node));
@@ -44,12 +48,12 @@ fn fill(layout: &Layout, shard: &mut Shard, new_id: &mut dyn FnMut() -> CopyId) 
     while count(shard, Standing::Down) < layout.wanted
         && let Some(node) = cheapest_node(layout, shard)
     {
-        let only_draining = count(shard, Standing::Draining) >= layout.wanted;
-        if only_draining && layout.recovering(node) >= MAX_RECOVERIES {
+        let is_a_move = count(shard, Standing::Draining) >= layout.wanted;
+        if is_a_move && layout.is_busy(node) {
             return;
         }
-        drop_replicas(shard, |overdue| layout.clash(overdue.node, node));
-        shard.assign(new_id(), node);
+        drop_replicas(shard, |overdue| layout.clash(overdue.node, node.id));
+        shard.assign(new_id(), node.id);
     }
 }
 
@@ -57,7 +61,10 @@ fn fill(layout: &Layout, shard: &mut Shard, new_id: &mut dyn FnMut() -> CopyId) 
 fn trim(layout: &Layout, shard: &mut Shard) {
     while shard.copies.len() > layout.wanted {
         let unfitness = |copy: &&ShardCopy| {
-            let cost = layout.cost_instead_of(copy, shard)(copy.node);
+            let cost = layout.node(copy.node).map(|node| {
+                let cost = layout.cost_instead_of(copy, shard)(node);
+                (cost.closeness, node.room.is_crowded, cost.load)
+            });
             (layout.standing(copy.node), copy.failure.is_some(), cost, !copy.in_sync, shard.primary != Some(copy.id))
         };
         let Some(worst) = shard.copies.iter().max_by_key(unfitness) else { return };
@@ -77,9 +84,9 @@ fn hand_over(layout: &Layout, shard: &mut Shard) {
     shard.successor = shard.successor.or_else(|| layout.best_successor(shard).map(|copy| copy.id));
 }
 
-fn cheapest_node(layout: &Layout, shard: &Shard) -> Option<NodeId> {
+fn cheapest_node<'a>(layout: &'a Layout, shard: &Shard) -> Option<&'a Node> {
     let cost = layout.cost_beside(shard.copies.iter());
-    layout.candidates(shard).min_by_key(|&node| cost(node))
+    layout.candidates(shard).min_by_key(|node| cost(node))
 }
 
 fn drop_replicas(shard: &mut Shard, unwanted: impl Fn(&ShardCopy) -> bool) {

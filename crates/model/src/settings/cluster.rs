@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Changes, Domain, Setting, Values};
+use super::{Changes, Domain, Setting, Values, allocation};
 use crate::Failure;
 
 const MAX_OPEN_SCROLLS: Setting =
@@ -20,6 +20,15 @@ const RECOVERY_RATE: Setting =
 const SCRUB_RATE: Setting = Setting { name: "indices.scrub.max_bytes_per_sec", default: "4mb", domain: Domain::Bytes };
 
 const KNOWN: &[&Setting] = &[
+    &allocation::CONCURRENT_REBALANCE,
+    &allocation::CONCURRENT_RECOVERIES,
+    &allocation::THRESHOLD_ENABLED,
+    &allocation::LOW,
+    &allocation::HIGH,
+    &allocation::FLOOD,
+    &allocation::LOW_HEADROOM,
+    &allocation::HIGH_HEADROOM,
+    &allocation::FLOOD_HEADROOM,
     &MAX_OPEN_SCROLLS,
     &MAX_OPEN_PITS,
     &MAX_KEEP_ALIVE,
@@ -60,6 +69,7 @@ impl ClusterSettings {
             Scope::Transient => &mut self.transient,
         };
         super::apply(KNOWN, values, changes)?;
+        self.check_watermarks()?;
         Ok(self)
     }
 
@@ -93,7 +103,7 @@ impl ClusterSettings {
         Some(SCRUB_RATE.bytes(self.get(&SCRUB_RATE))).filter(|&rate| rate > 0)
     }
 
-    fn get(&self, setting: &Setting) -> Option<&String> {
+    pub(super) fn get(&self, setting: &Setting) -> Option<&String> {
         self.transient.get(setting.name).or_else(|| self.persistent.get(setting.name))
     }
 }

@@ -52,6 +52,8 @@ const ANALYSIS: &str = "index.analysis.";
 const SIMILARITY: &str = "index.similarity.";
 
 const KNOWN: &[&Setting] = &[
+    &super::allocation::REQUIRED_POOL,
+    &super::allocation::TIER_PREFERENCE,
     &COERCE,
     &IGNORE_MALFORMED,
     &MAX_NGRAM_DIFF,

@@ -3,6 +3,7 @@
 //! Values are kept as the text that the user gave, under flat names, which is also how the API returns them. Each
 //! is checked against its [`Setting`] on the way in, so reading one cannot fail.
 
+mod allocation;
 mod cluster;
 mod index;
 
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+pub use self::allocation::Watermarks;
 pub use self::cluster::{ClusterSettings, Scope};
 pub use self::index::IndexSettings;
 use crate::{Failure, Kind, units};
@@ -53,6 +55,8 @@ enum Domain {
     Time,
     TimeOrNever,
     Bytes,
+    /// Whatever passes a test, and what the test expects.
+    Passing(fn(&str) -> bool, &'static str),
     Flag,
     /// An array, or a string with commas.
     List,
@@ -74,6 +78,7 @@ impl Setting {
                 format!("a whole number from {min} to {max}")
             }
             Domain::Time if units::parse_time(name, text)?.is_none() => "a time of zero or more".to_owned(),
+            Domain::Passing(passes, expected) if !passes(text) => expected.to_owned(),
             Domain::TimeOrNever => return units::parse_time(name, text).map(drop),
             Domain::Bytes => return units::parse_bytes(name, text).map(drop),
             Domain::Flag if text.parse::<bool>().is_err() => "true or false".to_owned(),

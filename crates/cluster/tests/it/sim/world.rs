@@ -142,7 +142,14 @@ impl World {
         };
         let (name, listen) = (host.to_string(), network::address(host));
         let membership = Membership::Joined { store: Arc::new(self.store_of(host)), listen, advertise: None };
-        let config = Config { data_dir: "/data".into(), host: name.clone(), name, http: listen, membership };
+        let config = Config {
+            data_dir: "/data".into(),
+            host: name.clone(),
+            name,
+            pool: model::DEFAULT_POOL.into(),
+            http: listen,
+            membership,
+        };
         let (slot, client, own) = (Arc::clone(&self.hosts[host].node), self.clients(), Arc::clone(&process));
         let has_client = self.has_clients;
         process.spawn(async move {
