@@ -4,7 +4,7 @@
 //! KUBECONFIG=FILE cargo test -p ostraca --test it api_server -- --ignored
 //! ```
 //!
-//! Each test installs `crds/`, and works in a namespace of its own.
+//! Each test installs the definition of `StateRecord`, and works in a namespace of its own.
 
 use std::collections::{BTreeMap, BTreeSet};
 

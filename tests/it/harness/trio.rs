@@ -137,8 +137,8 @@ impl Drop for Namespace {
 fn install_definitions() {
     static INSTALLED: Once = Once::new();
     INSTALLED.call_once(|| {
-        let crds = concat!(env!("CARGO_MANIFEST_DIR"), "/../crds");
-        kubectl(&["apply", "--server-side", "--filename", crds]).unwrap();
+        let crds = concat!(env!("CARGO_MANIFEST_DIR"), "/../crds/staterecords.ostraca.dev.yaml");
+        kubectl(&["apply", "--server-side", "--force-conflicts", "--filename", crds]).unwrap();
         // `kubectl wait` fails at once on a definition that is too new to have a status.
         wait_until("the definitions are served", || {
             kubectl(&["wait", "--for=condition=Established", "--filename", crds]).is_ok()
