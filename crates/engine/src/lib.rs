@@ -31,7 +31,9 @@ pub use fork::{is_set_aside, set_aside_if_ahead};
 pub use log::{Batch, Log, Terms};
 pub use merge_policy::MergeGoal;
 pub use scrub::Scrub;
-pub use segment::{Column, Dictionary, Join, Segment, SegmentFile, Sources, TermStats, ZONE_DOCS, Zone, term};
+pub use segment::{
+    Bins, Column, Dictionary, Join, Segment, SegmentFile, Sketch, Sources, TermStats, ZONE_DOCS, Zone, ZoneSet, term,
+};
 pub use store::{Download, ShardStore};
 pub use update::{Edit, Edited, Resolved, Update};
 pub use view::SegmentView;

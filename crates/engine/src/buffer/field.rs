@@ -68,7 +68,7 @@ impl Keywords {
             docs += 1;
         }
         self.values.dedup();
-        out.column(field, |column| self.values.iter().for_each(|&(doc, ordinal)| column.push(doc, ordinal.into())))?;
+        out.ordinals(field, |column| self.values.iter().for_each(|&(doc, ordinal)| column.push(doc, ordinal.into())))?;
 
         let postings = Groups::new(sorted.len(), self.values.iter().map(|&(doc, ordinal)| (ordinal, doc)));
         out.postings(field, TermStats { docs, terms: self.values.len() as u64 }, None, |out| {

@@ -1,8 +1,10 @@
 //! The values of one field, by document.
 //!
 //! They are in tantivy's column format, with the least and greatest of every [`ZONE_DOCS`] documents beside them, so
-//! that sorts and ranges can skip most of a segment. Its `ColumnarWriter` is not used: it clears 7 MB before it takes
-//! a value, which was most of the cost of a small refresh.
+//! that sorts and ranges can skip most of a segment. Where those settle little, a [`Sketch`] stands in for them.
+//!
+//! tantivy's `ColumnarWriter` is not used: it clears 7 MB before it takes a value, which was most of the cost of a
+//! small refresh.
 
 use std::io::{self, Write};
 use std::ops::Deref;
@@ -17,8 +19,12 @@ use tantivy::columnar::{self, Cardinality, Version};
 use tantivy::directory::OwnedBytes;
 
 use super::pack::{PackWriter, Section};
+use super::sketch::{Cuts, Sketch};
 
 pub const ZONE_DOCS: u32 = 1024;
+
+/// A shorter column is scanned too quickly to repay a sketch.
+const MIN_SKETCHED_ZONES: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Zone {
@@ -28,11 +34,22 @@ pub struct Zone {
     pub docs: u32,
 }
 
+/// The sketch lies between the two sections. So one without a sketch reads as it did before there were any.
 #[derive(Serialize, Deserialize)]
 pub(super) struct ColumnEntry {
     index: Section,
     values: Section,
     zones: Vec<Zone>,
+}
+
+/// How searches read a column.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reading {
+    ByDocument,
+    /// Such a column is only bit-packed, since tantivy's other codecs decode one value at a time.
+    ByBlock,
+    /// By block, and also to find the documents that have some values.
+    ByValue,
 }
 
 /// Writes numbers in whichever of the codecs makes them smaller.
@@ -69,18 +86,40 @@ impl ColumnWriter {
         self.values.push(value);
     }
 
-    /// `None` if no document has a value. A column that `is_scanned` by queries is only bit-packed, since tantivy's
-    /// other codecs decode one value at a time.
-    pub(super) fn finish(self, pack: &mut PackWriter, is_scanned: bool) -> io::Result<Option<ColumnEntry>> {
+    /// `None` if no document has a value.
+    pub(super) fn finish(self, pack: &mut PackWriter, reading: Reading) -> io::Result<Option<ColumnEntry>> {
         if self.values.is_empty() {
             return Ok(None);
         }
         let index = pack.section(|pack| pack.write_all(&self.index()?))?;
-        let values = pack.section(|pack| match is_scanned {
-            true => serialize_u64_based_column_values(&self.values.as_slice(), &[CodecType::Bitpacked], pack),
-            false => write_numbers(&self.values, pack),
+        if reading == Reading::ByValue
+            && let Some(cuts) = self.cuts()
+        {
+            cuts.write(self.zones.len(), self.documents(), pack)?;
+        }
+        let values = pack.section(|pack| match reading {
+            Reading::ByDocument => write_numbers(&self.values, pack),
+            _ => serialize_u64_based_column_values(&self.values.as_slice(), &[CodecType::Bitpacked], pack),
         })?;
         Ok(Some(ColumnEntry { index, values, zones: self.zones }))
+    }
+
+    /// The cuts of a sketch, if one pays: many documents have a value, few have several, the values take more than a
+    /// byte each, and they are in no order.
+    fn cuts(&self) -> Option<Cuts> {
+        let (max_doc, docs) = (self.max_doc as usize, self.docs.len());
+        let is_plain = docs >= max_doc / 4 && self.values.len() - docs <= max_doc / 8;
+        let is_wide = self.zones.iter().any(|zone| zone.max.saturating_sub(zone.min) > u8::MAX.into());
+        let may_pay = self.zones.len() >= MIN_SKETCHED_ZONES && is_plain && is_wide;
+        may_pay.then(|| Cuts::of(&self.values)).filter(|cuts| cuts.are_spanned_by(&self.zones))
+    }
+
+    /// Those that have values, with them.
+    fn documents(&self) -> impl Iterator<Item = (DocId, &[u64])> {
+        self.docs.iter().zip(&self.starts).enumerate().map(|(n, (&doc, &start))| {
+            let end = self.starts.get(n + 1).map_or(self.values.len(), |&end| end as usize);
+            (doc, &self.values[start as usize..end])
+        })
     }
 
     /// Which values belong to which document.
@@ -110,18 +149,24 @@ impl ColumnWriter {
 pub struct Column {
     values: columnar::Column<u64>,
     zones: Vec<Zone>,
+    sketch: Option<Sketch>,
 }
 
 impl Column {
     pub(super) fn open(file: &OwnedBytes, ColumnEntry { index, values, zones }: ColumnEntry) -> io::Result<Self> {
+        let sketch = Sketch::open(file.slice(index.end..values.start));
         let index = open_column_index(file.slice(index), Version::V2)?;
         let values = load_u64_based_column_values(file.slice(values))?;
-        Ok(Self { values: columnar::Column { index, values }, zones })
+        Ok(Self { values: columnar::Column { index, values }, zones, sketch })
     }
 
     /// One for every [`ZONE_DOCS`] documents.
     pub fn zones(&self) -> &[Zone] {
         &self.zones
+    }
+
+    pub fn sketch(&self) -> Option<&Sketch> {
+        self.sketch.as_ref()
     }
 }
 

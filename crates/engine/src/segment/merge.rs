@@ -255,7 +255,7 @@ fn merge_postings(out: &mut SpaceWriter, inputs: &[&Moves], field: FieldId, kind
         Ok(())
     })?;
     if kind == PostingsKind::Keyword {
-        out.column(field, |column| {
+        out.ordinals(field, |column| {
             for (share, ordinals) in shares.iter().zip(&ordinals) {
                 copy_column(column, share.input, field, |old| ordinals[old as usize].into());
             }

@@ -93,6 +93,18 @@ impl Join {
         first(outer.start)..first(outer.end)
     }
 
+    /// The first object of each of these documents, and the first after them all.
+    pub fn bounds(&self, outer: Range<DocId>) -> Vec<DocId> {
+        let mut firsts = vec![0; outer.len() + 1];
+        let mut steps = self.0.iter().rev();
+        let Some(outermost) = steps.next() else { return (outer.start..=outer.end).collect() };
+        outermost.starts.get_range(outer.start.into(), &mut firsts);
+        for objects in steps {
+            firsts.iter_mut().for_each(|first| *first = objects.starts.get_val(*first as DocId));
+        }
+        firsts.into_iter().map(|first| first as DocId).collect()
+    }
+
     /// The document that an object is within.
     #[inline]
     pub fn outer(&self, inner: DocId) -> DocId {

@@ -9,6 +9,7 @@ use mapping::{FieldId, Place};
 use tantivy::DocId;
 use tantivy::postings::FieldSerializer;
 
+use super::column::Reading;
 use super::nested::NestedEntry;
 use super::pack::PackWriter;
 use super::postings::{self, PostingsWriter};
@@ -53,7 +54,8 @@ impl SegmentWriter {
         (0..).zip(by_rank).for_each(|(rank, &doc)| ranks[doc as usize] = rank);
         let mut column = ColumnWriter::new(self.table.max_doc);
         (0..).zip(ranks).for_each(|(doc, rank)| column.push(doc, rank.into()));
-        self.table.documents.columns.extend(column.finish(&mut self.pack, false)?.map(|entry| (FieldId::ID, entry)));
+        let entry = column.finish(&mut self.pack, Reading::ByDocument)?;
+        self.table.documents.columns.extend(entry.map(|entry| (FieldId::ID, entry)));
         Ok(())
     }
 
@@ -106,10 +108,25 @@ impl SpaceWriter<'_> {
         self.max_doc
     }
 
+    /// Writes a column of numbers.
     pub(crate) fn column(&mut self, field: FieldId, fill: impl FnOnce(&mut ColumnWriter)) -> Result<()> {
+        let reading = match field {
+            meta::SEQ_NO => Reading::ByDocument,
+            meta::TERM | meta::VERSION | meta::DELETED_AT => Reading::ByBlock,
+            _ => Reading::ByValue,
+        };
+        self.column_for(reading, field, fill)
+    }
+
+    /// Writes the column of a field whose postings find its documents by value.
+    pub(crate) fn ordinals(&mut self, field: FieldId, fill: impl FnOnce(&mut ColumnWriter)) -> Result<()> {
+        self.column_for(Reading::ByBlock, field, fill)
+    }
+
+    fn column_for(&mut self, reading: Reading, field: FieldId, fill: impl FnOnce(&mut ColumnWriter)) -> Result<()> {
         let mut column = ColumnWriter::new(self.max_doc);
         fill(&mut column);
-        self.entry.columns.extend(column.finish(self.pack, field != meta::SEQ_NO)?.map(|entry| (field, entry)));
+        self.entry.columns.extend(column.finish(self.pack, reading)?.map(|entry| (field, entry)));
         Ok(())
     }
 

@@ -1,12 +1,12 @@
 //! The documents whose column has a value in some ranges.
 //!
-//! A zone's least and greatest value settle most windows. Only in the others are values read: those of the
-//! candidates if they are few, or else all in one scan.
+//! A zone's least and greatest value settle most windows. In the others the column's sketch, if it has one, settles
+//! most documents. Only then are values read: those of the candidates if they are few, or else all in one scan.
 
 use std::ops::{Bound, RangeInclusive};
 use std::sync::Arc;
 
-use engine::{Column, Dictionary, SegmentView, Zone};
+use engine::{Bins, Column, Dictionary, SegmentView, Zone};
 use mapping::FieldId;
 use tantivy::DocId;
 
@@ -16,6 +16,9 @@ use super::window::{SIZE, Slots, Window};
 
 /// Up to this many candidates in a window are looked up one by one.
 const FEW: usize = SIZE / 8;
+
+/// Sifting a window for one range takes about as long as looking up this many candidates.
+const CANDIDATES_PER_SIFT: usize = 16;
 
 pub(in crate::query) type TermRange = (Bound<Vec<u8>>, Bound<Vec<u8>>);
 
@@ -63,7 +66,10 @@ impl Leaf for ColumnValues {
             0 => None,
             all if all == u64::from(segment.max_doc()) && size.cost == 0 => Some(Clause::new(Everything(all as u32))),
             _ => {
-                Some(Clause::new(Scan { segment: segment.clone(), field: self.field, ranges, size, found: Vec::new() }))
+                let sketch = column.sketch().filter(|_| ranges.0.len() * CANDIDATES_PER_SIFT < SIZE);
+                let bins = sketch.map(|sketch| sketch.bins(ranges.0.iter().map(|&(first, last)| first..=last)));
+                let (segment, field) = (segment.clone(), self.field);
+                Some(Clause::new(Scan { segment, field, ranges, bins, size, found: Vec::new() }))
             }
         })
     }
@@ -138,6 +144,8 @@ struct Scan {
     segment: SegmentView,
     field: FieldId,
     ranges: Ranges,
+    /// Of each range, if the column has a sketch and they are few enough for it.
+    bins: Option<Vec<Bins>>,
     size: Size,
     found: Vec<DocId>,
 }
@@ -159,6 +167,21 @@ impl Matcher for Scan {
             [] => *docs = Slots::EMPTY,
             [range] if covers(range, zone) && zone.docs as usize == all.len() => {}
             [range] if covers(range, zone) => docs.retain(|slot| column.index.has_value(window.doc(slot))),
+            ranges
+                if let Some((sketch, bins)) = column.sketch().zip(self.bins.as_ref())
+                    && docs.len() > bins.len() * CANDIDATES_PER_SIFT =>
+            {
+                let (mut unsure, mut found) = (Slots::EMPTY, Slots::EMPTY);
+                for (maybe, sure) in bins.iter().map(|bins| sketch.sift(window.0, bins)) {
+                    unsure |= &Slots(maybe);
+                    found |= &Slots(sure);
+                }
+                unsure -= &found;
+                unsure &= docs;
+                look_up(column, ranges, window, &mut unsure);
+                found |= &unsure;
+                *docs &= &found;
+            }
             [(first, last)] if docs.len() > FEW => {
                 self.found.clear();
                 column.get_docids_for_value_range(zone.min.max(*first)..=zone.max.min(*last), all, &mut self.found);
@@ -166,12 +189,17 @@ impl Matcher for Scan {
                 found.insert_sorted(&self.found);
                 *docs &= &found;
             }
-            ranges => {
-                let is_wanted = |value| {
-                    ranges.get(ranges.partition_point(|range| range.1 < value)).is_some_and(|range| range.0 <= value)
-                };
-                docs.retain(|slot| column.values_for_doc(window.doc(slot)).any(is_wanted));
-            }
+            ranges => look_up(column, ranges, window, docs),
         }
     }
+}
+
+/// Keeps the documents with a value in one of `ranges`.
+#[inline]
+fn look_up(column: &Column, ranges: &[(u64, u64)], window: Window, docs: &mut Slots) {
+    let is_wanted = |value| match ranges {
+        [(first, last)] => (*first <= value) & (value <= *last),
+        _ => ranges.get(ranges.partition_point(|range| range.1 < value)).is_some_and(|range| range.0 <= value),
+    };
+    docs.retain_by_value(window, column, is_wanted);
 }

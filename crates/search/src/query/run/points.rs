@@ -52,7 +52,6 @@ impl Matcher for Check {
 
     fn narrow(&mut self, window: Window, docs: &mut Slots) {
         let Some(column) = self.segment.column(self.field) else { return *docs = Slots::EMPTY };
-        let is_within = |point| self.region.contains(Steps::from_code(point));
-        docs.retain(|slot| column.values_for_doc(window.doc(slot)).any(is_within));
+        docs.retain_by_value(window, column, |point| self.region.contains(Steps::from_code(point)));
     }
 }

@@ -2,8 +2,9 @@
 
 use std::ops::{BitAndAssign, BitOrAssign, Range, SubAssign};
 
-use engine::ZONE_DOCS;
+use engine::{Column, ZONE_DOCS, ZoneSet};
 use tantivy::DocId;
+use tantivy::columnar::ColumnIndex;
 
 /// The documents in a window.
 pub(super) const SIZE: usize = ZONE_DOCS as usize;
@@ -46,7 +47,7 @@ pub(super) type Scores = [f64; SIZE];
 
 /// Some documents of a window, by slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Slots([u64; WORDS]);
+pub(super) struct Slots(pub(super) ZoneSet);
 
 impl Slots {
     pub(super) const EMPTY: Self = Self([0; WORDS]);
@@ -117,6 +118,16 @@ impl Slots {
     }
 
     #[inline]
+    pub(super) fn append_to(&self, window: Window, out: &mut Vec<DocId>) {
+        let (before, count) = (out.len(), self.len());
+        if count == SIZE {
+            return out.extend(window.doc(0)..window.doc(SIZE));
+        }
+        out.resize(before + count, 0);
+        self.list(window, 0, &mut out[before..]);
+    }
+
+    #[inline]
     pub(super) fn for_each(&self, mut visit: impl FnMut(usize)) {
         for (at, mut word) in self.0.iter().copied().enumerate() {
             while word != 0 {
@@ -136,6 +147,23 @@ impl Slots {
                 *word |= u64::from(keep(at * 64 + bit as usize)) << bit;
                 rest &= rest - 1;
             }
+        }
+    }
+
+    /// Keeps the documents with a value in `column` that is wanted.
+    #[inline]
+    pub(super) fn retain_by_value(&mut self, window: Window, column: &Column, is_wanted: impl Fn(u64) -> bool) {
+        if !matches!(column.index, ColumnIndex::Full) {
+            return self.retain(|slot| column.values_for_doc(window.doc(slot)).any(&is_wanted));
+        }
+        // Values that are fetched together miss the cache together.
+        let (mut docs, mut values, mut from) = ([0; 64], [0; 64], 0);
+        while let count @ 1.. = self.list(window, from, &mut docs) {
+            column.values.get_vals(&docs[..count], &mut values[..count]);
+            for (slot, &value) in docs[..count].iter().map(|&doc| slot(doc)).zip(&values) {
+                self.0[slot / 64] ^= u64::from(!is_wanted(value)) << (slot % 64);
+            }
+            from = if count < docs.len() { SIZE } else { slot(docs[count - 1]) + 1 };
         }
     }
 }
