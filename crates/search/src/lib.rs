@@ -5,6 +5,7 @@
 //! are fetched. Nothing here knows of nodes or HTTP, and every call runs to its end on the calling thread.
 
 mod aggs;
+mod cache;
 mod collapse;
 mod collect;
 mod error;

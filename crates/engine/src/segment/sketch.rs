@@ -181,7 +181,8 @@ mod tests {
     #[test]
     fn few_values_are_left_to_read_however_skewed_they_are() {
         let mut rng = Rng::with_seed(1);
-        let documents: Vec<_> = (0..DOCS).map(|_| vec![if rng.bool() { 200 } else { rng.u64(1..999).pow(4) }]).collect();
+        let documents: Vec<_> =
+            (0..DOCS).map(|_| vec![if rng.bool() { 200 } else { rng.u64(1..999).pow(4) }]).collect();
         let unsure = |range| sifted(&documents, range).iter().filter(|(maybe, sure)| maybe != sure).count();
         assert_eq!(unsure(200..=200), 0);
         assert!(unsure(201..=5_000_000) < DOCS / 50 && unsure(1 << 30..=1 << 30) < DOCS / 50);

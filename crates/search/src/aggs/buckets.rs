@@ -54,6 +54,11 @@ impl<'a> Buckets<'a> {
         self.pass == Pass::Survey
     }
 
+    /// Whether it has no use for the documents behind the keys.
+    pub(super) fn only_counts(&self) -> bool {
+        self.pass != Pass::Repeat && self.aggregations.is_empty()
+    }
+
     /// Takes documents with the keys of their buckets.
     pub(super) fn collect(&mut self, block: Block, values: &mut Values) -> Result<()> {
         values.drop_repeats();
@@ -79,7 +84,7 @@ impl<'a> Buckets<'a> {
 
     /// Takes a block whose documents all have one key, if counting them is all there is to do.
     pub(super) fn collect_alike(&mut self, block: Block, key: u64) -> Result<bool> {
-        let only_counts = self.pass != Pass::Repeat && self.aggregations.is_empty() && block.owner_count == 1;
+        let only_counts = self.only_counts() && block.owner_count == 1;
         if only_counts {
             self.count(|table| table.count_alike(key, block.docs.len() as u32))?;
         }

@@ -4,19 +4,17 @@
 //! size. They are found by the ids of their segments, and so hold on to no checkpoint and outlast deletes.
 
 use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
-use std::collections::{BinaryHeap, VecDeque};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use engine::SegmentView;
 use mapping::FieldId;
 use tantivy::index::SegmentId;
 
-const CACHE_BYTES: usize = 64 << 20;
-const CACHE_ENTRIES: usize = 512;
+use crate::cache::Cache;
 
-/// The one that was used last comes first.
-static CACHE: Mutex<VecDeque<Arc<Numbering>>> = Mutex::new(VecDeque::new());
+static CACHE: Cache<Numbering> = Cache::new(64 << 20);
 
 pub(super) struct Ordinals<'a> {
     segments: &'a [SegmentView],
@@ -36,13 +34,12 @@ struct Numbering {
 impl<'a> Ordinals<'a> {
     pub(super) fn new(segments: &'a [SegmentView], field: FieldId, hashed: bool) -> Self {
         let segment_ids: Vec<_> = segments.iter().map(|segment| segment.reader().segment_id()).collect();
-        let numbering =
-            recall(field, &segment_ids).filter(|kept| kept.hashes.is_some() || !hashed).unwrap_or_else(|| {
-                let mut hashes = hashed.then(Vec::new);
-                let (maps, terms) =
-                    number(segments, field, |term| hashes.iter_mut().for_each(|all| all.push(hash(term))));
-                remember(Numbering { field, segment_ids, maps, terms, hashes })
-            });
+        let kept = CACHE.recall(|kept| kept.field == field && kept.segment_ids == segment_ids);
+        let numbering = kept.filter(|kept| kept.hashes.is_some() || !hashed).unwrap_or_else(|| {
+            let mut hashes = hashed.then(Vec::new);
+            let (maps, terms) = number(segments, field, |term| hashes.iter_mut().for_each(|all| all.push(hash(term))));
+            Numbering { field, segment_ids, maps, terms, hashes }.remember()
+        });
         Self { segments, numbering }
     }
 
@@ -124,32 +121,13 @@ fn number(segments: &[SegmentView], field: FieldId, mut visit: impl FnMut(&[u8])
     (maps, terms.into())
 }
 
-fn recall(field: FieldId, segment_ids: &[SegmentId]) -> Option<Arc<Numbering>> {
-    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
-    let position = cache.iter().position(|kept| kept.field == field && kept.segment_ids == segment_ids)?;
-    let numbering = cache.remove(position)?;
-    cache.push_front(numbering.clone());
-    Some(numbering)
-}
-
-fn remember(numbering: Numbering) -> Arc<Numbering> {
-    let numbering = Arc::new(numbering);
-    let bytes = |numbering: &Numbering| {
-        let hashes = numbering.hashes.as_deref().map_or(0, size_of_val);
-        hashes + numbering.maps.iter().map(|map| size_of_val(map.as_slice())).sum::<usize>()
-    };
-    let mut total = bytes(&numbering);
-    if total <= CACHE_BYTES {
-        let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+impl Numbering {
+    fn remember(self) -> Arc<Self> {
+        let hashes = self.hashes.as_deref().map_or(0, size_of_val);
+        let bytes = hashes + self.maps.iter().map(|map| size_of_val(map.as_slice())).sum::<usize>();
         // One that shares a segment with this is of the same shard, and most likely of a checkpoint that has passed.
-        let shares_a_segment = |kept: &Numbering| kept.segment_ids.iter().any(|id| numbering.segment_ids.contains(id));
-        cache.retain(|kept| kept.field != numbering.field || !shares_a_segment(kept));
-        cache.truncate(CACHE_ENTRIES - 1);
-        cache.retain(|kept| {
-            total += bytes(kept);
-            total <= CACHE_BYTES
-        });
-        cache.push_front(numbering.clone());
+        CACHE.remember(self, bytes, |new, old| {
+            new.field == old.field && old.segment_ids.iter().any(|id| new.segment_ids.contains(id))
+        })
     }
-    numbering
 }

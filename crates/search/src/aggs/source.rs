@@ -10,7 +10,7 @@ use tantivy::DocId;
 use tantivy::columnar::Cardinality;
 
 use super::Result;
-use super::collector::{Block, Scope, Slot};
+use super::collector::{BLOCK_DOCS, Block, Scope, Slot};
 use super::field::{Binding, FieldOptions, FieldType, ValueType};
 use super::keyed::Keyed;
 use super::ordinals::{self, Ordinals};
@@ -229,6 +229,31 @@ impl<'a> Source<'a> {
         Ok(())
     }
 
+    /// The same, for a caller that needs only `keys` and `owners`, and takes a document's values for distinct. Those of
+    /// neighbouring documents with one owner then come straight from the column.
+    pub(super) fn read_keys(
+        &self,
+        block: Block,
+        values: &mut Values,
+        mut visit: impl FnMut(&mut Values) -> Result<()>,
+    ) -> Result<()> {
+        let is_plain = block.owner_count == 1 && self.missing.is_none() && self.keyed.is_none();
+        let column = self.columns[block.segment].filter(|column| is_plain && !self.is_full(column));
+        let Some((column, docs)) = column.and_then(|column| Some((column, sparse::run(block.docs)?))) else {
+            return self.read(block, values, visit);
+        };
+        let rows = column.index.docid_range_to_rowids(docs);
+        for first in rows.clone().step_by(BLOCK_DOCS) {
+            values.clear();
+            values.keys.resize(BLOCK_DOCS.min((rows.end - first) as usize), 0);
+            values.owners.resize(values.keys.len(), 0);
+            column.values.get_range(first.into(), &mut values.keys);
+            self.recode(block.segment, &mut values.keys);
+            visit(values)?;
+        }
+        Ok(())
+    }
+
     pub(super) fn read_rows(&self, block: Block) -> Result<Rows> {
         self.read_rows_as(block, |code| code)
     }
@@ -323,11 +348,9 @@ impl<'a> Source<'a> {
 }
 
 fn fetch(column: &Column, rows: &[u32], out: &mut [u64]) {
-    // No early exit, so that the test is vectorized.
-    let consecutive = rows.windows(2).fold(true, |so_far, pair| so_far & (pair[0] + 1 == pair[1]));
-    match rows.first() {
-        Some(&first) if consecutive => column.values.get_range(first.into(), out),
-        _ => column.values.get_vals(rows, out),
+    match sparse::run(rows) {
+        Some(rows) => column.values.get_range(rows.start.into(), out),
+        None => column.values.get_vals(rows, out),
     }
 }
 

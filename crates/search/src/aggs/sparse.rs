@@ -2,6 +2,8 @@
 //!
 //! How many a document has cannot be predicted, so nothing here branches on it: each step is one plain pass.
 
+use std::ops::Range;
+
 use engine::Column;
 use tantivy::DocId;
 use tantivy::columnar::ColumnIndex;
@@ -52,6 +54,13 @@ impl Sparse {
     }
 }
 
+/// `numbers` as a range, if there are some and each follows the last.
+pub(super) fn run(numbers: &[u32]) -> Option<Range<u32>> {
+    // No early exit, so that the test is vectorized.
+    let consecutive = numbers.windows(2).fold(true, |so_far, pair| so_far & (pair[0] + 1 == pair[1]));
+    numbers.first().filter(|_| consecutive).map(|&first| first..first + numbers.len() as u32)
+}
+
 /// Where each document's values start and end. For one that has none, both are 0.
 pub(super) fn spans(column: &Column, docs: &[DocId]) -> Vec<[u32; 2]> {
     let (present, starts) = match &column.index {
@@ -62,8 +71,12 @@ pub(super) fn spans(column: &Column, docs: &[DocId]) -> Vec<[u32; 2]> {
         index => return docs.iter().map(|&doc| index.value_row_ids(doc)).map(|rows| [rows.start, rows.end]).collect(),
     };
     let (mut holding, mut ranks) = (Vec::new(), Vec::new());
-    present.rank_if_exists_batch(docs, &mut holding, &mut ranks);
-    let mut ends: Vec<_> = ranks.iter().flat_map(|&rank| [rank, rank + 1]).collect();
+    if present.num_non_nulls() == present.num_docs() {
+        (holding, ranks) = (docs.to_vec(), docs.to_vec());
+    } else {
+        present.rank_if_exists_batch(docs, &mut holding, &mut ranks);
+    }
+    let mut ends = Vec::from_iter(ranks.iter().map(|&rank| [rank, rank + 1])).into_flattened();
     if let Some(starts) = starts {
         starts.get_vals(&ends.clone(), &mut ends);
     }

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use engine::SegmentView;
 use foldhash::HashMap;
-use tantivy::query::Scorer;
 use tantivy::{COLLECT_BLOCK_BUFFER_LEN, DocId, DocSet};
 
+use crate::query::WalkScorer;
 use crate::{Error, Prepared, Tracking};
 
 /// Past this many matches, counting them all is no slower than stopping at a limit.
@@ -91,7 +91,7 @@ impl<'a> Matches<'a> {
         let docs = match self.listed {
             _ if self.query.matches_all() => Docs::All,
             Some(docs) => Docs::Listed(docs),
-            None => Docs::Found(self.query.weight().scorer(self.segment.reader(), 1.0)?),
+            None => self.query.matches(self.segment)?.map_or(Docs::Listed(&[]), |matches| Docs::Found(matches.into())),
         };
         Ok(Pass { segment: self.segment, docs })
     }
@@ -106,7 +106,7 @@ pub(super) struct Pass<'a> {
 enum Docs<'a> {
     All,
     Listed(&'a [DocId]),
-    Found(Box<dyn Scorer>),
+    Found(Box<WalkScorer>),
 }
 
 impl Pass<'_> {
@@ -135,14 +135,16 @@ impl Pass<'_> {
                 let docs = &docs[docs.partition_point(|&doc| doc < range.start)..];
                 out.extend(docs.iter().take_while(|&&doc| doc < range.end).take(limit));
             }
-            Docs::Found(scorer) => {
-                let mut doc = if scorer.doc() < range.start { scorer.seek(range.start) } else { scorer.doc() };
-                while doc < range.end && out.len() < limit {
-                    if segment.is_live(doc) {
-                        out.push(doc);
+            Docs::Found(matches) => {
+                let mut rest = range;
+                while out.len() < limit && !rest.is_empty() {
+                    let before = out.len();
+                    rest.start = matches.read(rest.clone(), out);
+                    if segment.has_deletes() {
+                        out.extract_if(before.., |doc| !segment.is_live(*doc)).for_each(drop);
                     }
-                    doc = scorer.advance();
                 }
+                out.truncate(limit);
             }
         }
     }

@@ -45,7 +45,7 @@ pub use self::lookup::TermsLookup;
 use self::parser::{Parser, factor};
 use self::run::Node;
 pub use self::run::Prepared;
-pub(crate) use self::run::{Neighbours, Pattern, Utf8};
+pub(crate) use self::run::{Neighbours, Pattern, Utf8, WalkScorer};
 use crate::{Error, Shard};
 
 /// How deep queries may nest.

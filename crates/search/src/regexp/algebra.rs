@@ -75,6 +75,27 @@ impl Algebra {
         classes
     }
 
+    /// The longest piece of text that the expression spells out, and that is therefore in all that it matches.
+    pub(super) fn longest_piece(&self, id: Id) -> String {
+        let (mut pieces, mut rest) = (vec![String::new()], vec![id]);
+        // Parts may be shared, so that there are far more of them than expressions.
+        for _ in 0..MAX_DEPTH {
+            match rest.pop().map(|id| &*self.shapes[id.0 as usize].0) {
+                None => break,
+                Some(&Shape::Then(first, second)) => rest.extend([second, first]),
+                Some(Shape::Character { ranges, outside: false })
+                    if let [(code, last)] = ranges[..]
+                        && code == last
+                        && let Some((piece, character)) = pieces.last_mut().zip(char::from_u32(code)) =>
+                {
+                    piece.push(character);
+                }
+                Some(_) => pieces.push(String::new()),
+            }
+        }
+        pieces.into_iter().max_by_key(String::len).unwrap_or_default()
+    }
+
     pub(super) fn character(&mut self, ranges: Vec<(u32, u32)>, outside: bool) -> Id {
         self.hold(Shape::Character { ranges, outside })
     }

@@ -45,6 +45,8 @@ pub(crate) struct Regexp {
     next: Vec<u16>,
     accepts: Vec<bool>,
     start: u16,
+    /// Every match holds it. It may be empty.
+    pub(crate) piece: String,
 }
 
 /// A regular expression with every operator.
@@ -101,6 +103,7 @@ impl Regexp {
             ascii: std::array::from_fn(|code| class_of(&classes, code as u32) as u8),
             accepts: states.iter().map(|&state| algebra.matches_empty(state)).collect(),
             start: numbers[&root],
+            piece: algebra.longest_piece(root),
             classes,
             next,
         })
@@ -108,6 +111,12 @@ impl Regexp {
 
     pub(crate) fn is_match(&self, text: &str) -> bool {
         self.accepts(self.walk(text))
+    }
+
+    /// Whether the start of a term says little about it, as for `*ing` and `[0-9]+x`, so that most must be read.
+    pub(crate) fn is_open_at_the_start(&self) -> bool {
+        let goes_on = |&code: &u8| !self.is_stuck((0..8).fold(self.start, |state, _| self.step(state, code.into())));
+        (b'0'..=b'z').filter(goes_on).count() >= 10
     }
 }
 

@@ -103,6 +103,10 @@ impl<'a> Cells<'a> {
         out.clear();
         let (values, scale, offset) = match &reader.source {
             Source::Numbers(numbers) if numbers.is_plain() => (&numbers.values, 1, 0),
+            Source::Numbers(numbers) => {
+                numbers.pick_all(docs, out);
+                return out.iter_mut().for_each(|cell| *cell ^= reader.flip);
+            }
             Source::Terms(terms) if terms.values.is_full() => (&terms.values, Terms::SPACING, Terms::SPACING),
             Source::Distances(distances) if reader.flip == 0 => return distances.codes_up_to(bar, docs, out),
             _ => return out.extend(docs.iter().map(|&doc| reader.cell(Match { doc, score: 0.0 }))),

@@ -91,6 +91,11 @@ impl NestedSort {
 }
 
 impl Objects {
+    /// Whether every object counts.
+    pub(super) fn are_all(&self) -> bool {
+        self.filters.is_empty() && self.limit == usize::MAX
+    }
+
     /// Those within `doc` that pass the filters.
     #[inline]
     pub(super) fn of(&self, doc: DocId) -> impl Iterator<Item = DocId> {

@@ -40,6 +40,17 @@ impl<'a> Numbers<'a> {
         }
     }
 
+    /// Appends the code of each of `docs`, which ascend.
+    pub(super) fn pick_all(&self, docs: &[DocId], out: &mut Vec<u64>) {
+        let Some(mut stretch) = self.values.stretch(docs) else {
+            return out.extend(docs.iter().map(|&doc| self.pick(doc).unwrap_or(self.missing)));
+        };
+        if let Some(convert) = self.conversion {
+            stretch.values.iter_mut().for_each(|code| *code = convert(*code));
+        }
+        out.extend(docs.iter().map(|&doc| combine(self.key, stretch.of(doc)).unwrap_or(self.missing)));
+    }
+
     #[inline]
     fn convert(&self, code: u64) -> u64 {
         self.conversion.map_or(code, |convert| convert(code))
@@ -67,27 +78,35 @@ impl Several {
         let mut codes = self.0.borrow_mut();
         codes.clear();
         gather(&mut codes);
-        match (key.mode, codes.len()) {
-            (Mode::Min, _) | (_, 0 | 1) => codes.iter().copied().min(),
-            (Mode::Max, _) => codes.iter().copied().max(),
-            (Mode::Sum, _) => Some(quotient(&key.kind, &codes, 1)),
-            (Mode::Avg, count) => Some(quotient(&key.kind, &codes, count)),
-            (Mode::Median, count) => {
-                codes.sort_unstable();
-                let middle = &codes[(count - 1) / 2..=count / 2];
-                Some(quotient(&key.kind, middle, middle.len()))
-            }
+        combine(key, &mut codes)
+    }
+}
+
+/// What the key's mode makes of a document's codes, if it has any.
+#[inline]
+fn combine(key: &Key, codes: &mut [u64]) -> Option<u64> {
+    match (key.mode, codes.len()) {
+        (_, 0 | 1) => codes.first().copied(),
+        (Mode::Min, _) => codes.iter().copied().min(),
+        (Mode::Max, _) => codes.iter().copied().max(),
+        (Mode::Sum, _) => Some(quotient(&key.kind, codes, 1)),
+        (Mode::Avg, count) => Some(quotient(&key.kind, codes, count)),
+        (Mode::Median, count) => {
+            codes.sort_unstable();
+            let middle = &codes[(count - 1) / 2..=count / 2];
+            Some(quotient(&key.kind, middle, middle.len()))
         }
     }
 }
 
 /// The sum of `codes` over `divisor`, rounded to the kind so that its printed value leads back to it.
+#[inline]
 fn quotient(kind: &Kind, codes: &[u64], divisor: usize) -> u64 {
     if kind.is_real() {
         return kind.real_code(codes.iter().copied().map(code::to_f64).sum::<f64>() / divisor as f64);
     }
     let zero = i128::from(if matches!(kind, Kind::Unsigned) { 0 } else { code::from_i64(0) });
     let (sum, divisor) = (codes.iter().map(|&code| i128::from(code) - zero).sum::<i128>(), divisor as i128);
-    let rounded = (2 * sum + divisor).div_euclid(2 * divisor);
+    let rounded = if divisor == 1 { sum } else { (2 * sum + divisor).div_euclid(2 * divisor) };
     (rounded + zero).clamp(0, u64::MAX.into()) as u64
 }

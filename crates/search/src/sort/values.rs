@@ -9,6 +9,10 @@ use tantivy::columnar::Cardinality;
 use super::key::Mode;
 use super::nested::Objects;
 
+/// A stretch of documents is read whole if one in so many is wanted, and it has no more than so many values.
+const MAX_GAP: usize = 8;
+const MAX_STRETCH: usize = 1 << 16;
+
 pub(super) struct Values<'a> {
     pub(super) column: &'a Column,
     pub(super) objects: Option<Objects>,
@@ -33,6 +37,20 @@ impl Values<'_> {
             }
             _ => self.column.values.get_vals(docs, out),
         }
+    }
+
+    /// For documents that ascend and lie close together, with their values in nested objects: reads all from the first
+    /// to the last at once. `None` for any others.
+    pub(super) fn stretch(&self, docs: &[DocId]) -> Option<Stretch> {
+        let objects = self.objects.as_ref().filter(|objects| objects.are_all())?;
+        let all = Some(*docs.first()?..*docs.last()? + 1).filter(|all| all.len() <= docs.len() * MAX_GAP)?;
+        let mut rows = objects.join.bounds(all.clone());
+        if self.column.get_cardinality() != Cardinality::Full {
+            rows.iter_mut().for_each(|row| *row = self.column.index.docid_range_to_rowids(*row..*row).start);
+        }
+        let mut values = vec![0; Some((rows[all.len()] - rows[0]) as usize).filter(|&count| count <= MAX_STRETCH)?];
+        self.column.values.get_range(rows[0].into(), &mut values);
+        Some(Stretch { first: all.start, rows, values })
     }
 
     /// The least or the greatest of a document's values, which a column keeps sorted.
@@ -74,5 +92,22 @@ impl Values<'_> {
         let inner = objects.join.inner(docs);
         let zones = &self.column.zones()[(inner.start / ZONE_DOCS) as usize..inner.end.div_ceil(ZONE_DOCS) as usize];
         (zones.iter().filter_map(ends).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))), false)
+    }
+}
+
+/// The values of some neighbouring documents.
+pub(super) struct Stretch {
+    first: DocId,
+    /// The first row of each document, and the first after them all.
+    rows: Vec<u32>,
+    pub(super) values: Vec<u64>,
+}
+
+impl Stretch {
+    #[inline]
+    pub(super) fn of(&mut self, doc: DocId) -> &mut [u64] {
+        let row = |doc: DocId| (self.rows[(doc - self.first) as usize] - self.rows[0]) as usize;
+        let rows = row(doc)..row(doc + 1);
+        &mut self.values[rows]
     }
 }

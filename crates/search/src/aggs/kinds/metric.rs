@@ -124,7 +124,7 @@ impl Collector for MetricCollector<'_> {
         self.budget.respend(&mut self.paid, block.owner_count * size_of::<Stats>())?;
         self.totals.by_owner.resize(block.owner_count, Stats::EMPTY);
         let floats = matches!(self.source.field_type().values, ValueType::Float);
-        self.source.read(block, &mut self.values, |values| {
+        self.source.read_keys(block, &mut self.values, |values| {
             match floats {
                 true => self.totals.add(values, code::to_f64),
                 false => self.totals.add(values, |code| code::to_i64(code) as f64),

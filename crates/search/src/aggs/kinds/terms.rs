@@ -177,10 +177,16 @@ impl<'a> TermsCollector<'a> {
 
 impl Collector for TermsCollector<'_> {
     fn collect(&mut self, block: Block) -> Result<()> {
-        self.source.read(block, &mut self.values, |values| {
+        // A document has each term once, but may repeat a number.
+        let only_counts = self.buckets.only_counts() && !self.source.field_type().values.is_numeric();
+        let collect = |values: &mut Values| {
             values.keys.iter_mut().for_each(|key| *key -= self.origin);
             self.buckets.collect(block, values)
-        })
+        };
+        match only_counts {
+            true => self.source.read_keys(block, &mut self.values, collect),
+            false => self.source.read(block, &mut self.values, collect),
+        }
     }
 
     fn end_pass(&mut self) -> Result<bool> {

@@ -1,6 +1,7 @@
 //! The matches of a clause, with scores that functions of each document have changed.
 //!
 //! Nothing bounds what a function gives, so every match is scored. Each function takes a window's documents at once.
+//! Without a function scores stay as they are, and a `min_score` is a floor for the clause to skip by.
 
 use std::sync::{Arc, OnceLock};
 
@@ -8,8 +9,9 @@ use engine::SegmentView;
 use serde::{Deserialize, Serialize};
 use tantivy::DocId;
 
-use super::matcher::{Clause, Matcher, Size};
+use super::matcher::{Clause, Matcher, Size, Worth};
 use super::node::{Leaf, Node};
+use super::scorer;
 use super::window::{SIZE, Scores, Slots, Window, slot};
 
 /// Scoring a document takes about as long as reading this many postings.
@@ -130,7 +132,7 @@ impl Leaf for Adjusted {
             let applied = |filter| Applied { filter, matched: Slots::EMPTY, function: function.clone() };
             functions.extend(filter.open(segment, number)?.map(applied));
         }
-        Ok(Some(Clause::new(Adjuster {
+        let mut adjuster = Adjuster {
             clause,
             functions,
             has_functions: !self.functions.is_empty(),
@@ -139,7 +141,10 @@ impl Leaf for Adjusted {
             scored: self.scored,
             segment: segment.clone(),
             faults: Arc::clone(&self.faults),
-        })))
+            threshold: f32::NEG_INFINITY,
+        };
+        adjuster.skip_up_to(self.adjustment.min_score.map_or(f32::NEG_INFINITY, f32::next_down));
+        Ok(Some(Clause::new(adjuster)))
     }
 
     fn scores(&self) -> bool {
@@ -173,9 +178,18 @@ struct Adjuster {
     scored: bool,
     segment: SegmentView,
     faults: Faults,
+    /// The clause may drop what scores no more.
+    threshold: f32,
 }
 
 impl Adjuster {
+    fn skip_up_to(&mut self, threshold: f32) {
+        if !self.has_functions && threshold > self.threshold {
+            self.threshold = threshold;
+            self.clause.raise_floor(scorer::floor(threshold));
+        }
+    }
+
     fn for_each_score(&self, window: Window, docs: &Slots, mut visit: impl FnMut(usize, f32)) {
         let mut scores = [0.0; SIZE];
         self.clause.add_scores(window, docs, &mut scores);
@@ -256,6 +270,24 @@ impl Matcher for Adjuster {
     }
 
     fn max_score(&self) -> f64 {
-        if self.scored { f64::INFINITY } else { 0.0 }
+        match (self.scored, self.has_functions) {
+            (false, _) => 0.0,
+            (true, true) => f64::INFINITY,
+            // Scores leave as `f32`, and a bound may be a hair below the sum that it stands for.
+            (true, false) => ((self.clause.max_score() * (1.0 + 1e-12)) as f32).into(),
+        }
+    }
+
+    fn tighten(&mut self, worth: Worth) {
+        if self.scored && !self.has_functions {
+            self.clause.tighten(worth);
+        }
+    }
+
+    fn raise_floor(&mut self, floor: f64) {
+        let nearest = floor as f32;
+        if self.scored {
+            self.skip_up_to(if f64::from(nearest) > floor { nearest.next_down() } else { nearest });
+        }
     }
 }

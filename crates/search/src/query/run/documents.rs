@@ -95,7 +95,7 @@ impl Documents {
             }
             Wanted::Pattern(field, pattern, _) => {
                 let index = segment.reader().inverted_index(*field)?;
-                pattern.for_each_term(index.terms(), &mut |_, place| {
+                pattern.for_each_term_in(segment, *field, &mut |_, place| {
                     gathering.insert_postings(&index, place).map(|()| true)
                 })?;
             }
@@ -127,7 +127,7 @@ impl Leaf for Documents {
 /// Whether the postings of a pattern's terms are quicker to read than the field's column.
 fn is_rare(segment: &SegmentView, field: schema::Field, pattern: &Pattern) -> tantivy::Result<bool> {
     let (mut cost, scan) = (0, u64::from(segment.max_doc()));
-    pattern.for_each_term(segment.reader().inverted_index(field)?.terms(), &mut |_, place| {
+    pattern.for_each_term_in(segment, field, &mut |_, place| {
         cost += VALUES_PER_TERM + VALUES_PER_POSTING * u64::from(place.doc_freq);
         Ok(cost < scan)
     })?;

@@ -19,6 +19,7 @@ mod disjunction;
 mod documents;
 mod edits;
 mod join;
+mod lexicon;
 mod matcher;
 mod node;
 mod pattern;
@@ -54,6 +55,7 @@ pub(super) use self::positions::Word;
 pub(super) use self::postings::Term;
 pub(super) use self::probe::Probe;
 use self::scorer::Walk;
+pub(crate) use self::scorer::WalkScorer;
 pub(super) use self::summed::Summed;
 use crate::{Error, Slice};
 
@@ -123,6 +125,11 @@ impl Prepared {
     /// The number of matches in the segment with this number, if it is known without finding them.
     pub fn known_count(&self, number: usize) -> Option<u32> {
         self.root.known_count(number)
+    }
+
+    /// `None` if nothing in the segment matches.
+    pub(crate) fn matches(&self, segment: &SegmentView) -> Result<Option<WalkScorer>, Error> {
+        Ok(self.walk(segment.reader())?.map(|walk| walk.into_scorer(1.0)))
     }
 
     /// Visits the matches a zone at a time, in order.

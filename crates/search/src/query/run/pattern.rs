@@ -6,17 +6,22 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
-use engine::Checkpoint;
+use engine::{Checkpoint, SegmentView};
 use mapping::Field;
 use tantivy::postings::TermInfo;
+use tantivy::schema;
 use tantivy::termdict::TermDictionary;
 use tantivy_fst::Automaton;
 use tantivy_fst::automaton::AlwaysMatch;
 
 use super::column::TermRange;
 use super::edits::Neighbours;
+use super::lexicon::Lexicon;
 use super::postings::postings_field;
 use crate::regexp::{Machine, Regexp};
+
+/// Looking a term up in a dictionary takes about as long as walking past this many.
+const TERMS_PER_LOOKUP: usize = 4;
 
 #[derive(Clone)]
 pub(crate) enum Pattern {
@@ -64,7 +69,7 @@ impl Pattern {
         let mut doc_freqs = BTreeMap::<Vec<u8>, u64>::new();
         for segment in checkpoint.segments() {
             let mut seen = 0;
-            self.for_each_term(segment.reader().inverted_index(field)?.terms(), &mut |term, place| {
+            self.for_each_term_in(segment, field, &mut |term, place| {
                 *doc_freqs.entry(term.to_vec()).or_default() += u64::from(place.doc_freq);
                 seen += 1;
                 Ok(seen < most || matches!(self, Self::Fuzzy(_)))
@@ -83,6 +88,35 @@ impl Pattern {
             Self::Fuzzy(neighbours) => neighbours.likeness(&String::from_utf8_lossy(term)),
             Self::Range(_) | Self::Regexp(_) => 1.0,
         }
+    }
+
+    /// The same as [`for_each_term`](Self::for_each_term), by way of a lexicon where that is quicker.
+    pub(super) fn for_each_term_in(
+        &self,
+        segment: &SegmentView,
+        field: schema::Field,
+        visit: Visit,
+    ) -> tantivy::Result<()> {
+        let index = segment.reader().inverted_index(field)?;
+        let dictionary = index.terms();
+        if let Self::Regexp(regexp) = self
+            && regexp.is_open_at_the_start()
+            && let Some(lexicon) = Lexicon::of((segment.reader().segment_id(), field), dictionary)?
+        {
+            let automaton = Utf8(&**regexp);
+            let terms = lexicon.holding(regexp.piece.as_bytes()).filter(|term| automaton.matches(term));
+            let most = dictionary.num_terms() / TERMS_PER_LOOKUP;
+            let terms: Vec<_> = terms.take(most + 1).collect();
+            if terms.len() <= most {
+                for term in terms {
+                    if !visit(term, &dictionary.get(term)?.expect("the lexicon is of this dictionary"))? {
+                        break;
+                    }
+                }
+                return Ok(());
+            }
+        }
+        Ok(self.for_each_term(dictionary, visit)?)
     }
 
     /// Visits its terms in order.
@@ -125,6 +159,13 @@ pub(crate) struct Decoding<S> {
     /// The bits so far of a character, and how many of its bytes are to come.
     code: u32,
     missing: u32,
+}
+
+impl<M: Machine> Utf8<'_, M> {
+    #[inline]
+    fn matches(&self, term: &[u8]) -> bool {
+        self.is_match(&term.iter().fold(self.start(), |at, &byte| self.accept(&at, byte)))
+    }
 }
 
 impl<M: Machine> Automaton for Utf8<'_, M> {

@@ -1,5 +1,6 @@
 //! Drives a query's root clause through a segment: to count, to find the best, or as one of tantivy's scorers.
 
+use std::ops::Range;
 use std::time::Instant;
 
 use tantivy::query::Scorer;
@@ -60,11 +61,7 @@ impl Walk {
         let (mut docs, mut from) = (Vec::with_capacity(SIZE), Window(0));
         while self.seek(from) {
             docs.clear();
-            if self.docs.len() == SIZE {
-                docs.extend(self.window.docs(self.max_doc));
-            } else {
-                self.docs.for_each(|slot| docs.push(self.window.doc(slot)));
-            }
+            self.docs.append_to(self.window, &mut docs);
             visit(&mut docs)?;
             from = self.window.next();
         }
@@ -102,12 +99,12 @@ impl Walk {
 
 /// A sum up to this rounds to no more than `threshold`. It lies nearly halfway to the next `f32`, so that documents
 /// which merely tie are dropped, and errors in the `f64` sums of bounds cannot drop any other.
-fn floor(threshold: f32) -> f64 {
+pub(super) fn floor(threshold: f32) -> f64 {
     let (this, next) = (f64::from(threshold), f64::from(threshold.next_up()));
     if next.is_finite() { this + (next - this) * 0.499 } else { this }
 }
 
-pub(super) struct WalkScorer {
+pub(crate) struct WalkScorer {
     walk: Walk,
     doc: DocId,
     boost: f32,
@@ -118,6 +115,19 @@ pub(super) struct WalkScorer {
 impl WalkScorer {
     pub(super) fn evidence(&self) -> Option<Evidence> {
         self.walk.root.evidence(self.walk.window, slot(self.doc))
+    }
+
+    /// Appends the matches in `range` of the first window that has any, and returns where the rest of it starts. The
+    /// ranges of all calls must ascend.
+    pub(crate) fn read(&mut self, range: Range<DocId>, out: &mut Vec<DocId>) -> DocId {
+        if self.seek(range.start) >= range.end {
+            return range.end;
+        }
+        let (end, mut docs) = (range.end.min(self.walk.window.doc(SIZE)), self.walk.docs);
+        docs &= &Slots::first(slot(end - 1) + 1);
+        docs -= &Slots::first(slot(self.doc));
+        docs.append_to(self.walk.window, out);
+        end
     }
 
     /// Moves to the first match from the window `from` on.

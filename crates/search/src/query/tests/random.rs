@@ -86,6 +86,9 @@ fn every_way_of_running_a_query_agrees_with_the_naive_model() {
         &SEGMENTS.map(|size| rest.split_off(..size).unwrap()),
     );
 
+    let size = index.mapping.field("size").unwrap().id;
+    assert!(index.checkpoint.segments()[0].column(size).unwrap().sketch().is_some());
+
     for seed in 0..QUERIES {
         let mut rng = Rng::with_seed(seed);
         let naive = query(&mut rng, DEPTH);
@@ -105,15 +108,29 @@ fn every_way_of_running_a_query_agrees_with_the_naive_model() {
         assert!(!scored.matches_all() || hits.len() == sources.len());
         assert!(scored.constant_score().is_none_or(|constant| hits.iter().all(|hit| hit.1 == constant)));
         for size in [1, 10, 200] {
-            let mut best = hits.clone();
-            best.sort_by(|a, b| b.1.total_cmp(&a.1));
-            best.truncate(size);
-            assert_eq!(best_with_pruning(&index, &scored, size), best);
+            assert_eq!(best_with_pruning(&index, &scored, size), best(&hits, size));
         }
+        check_min_score(&index, &json, &hits, &mut rng);
         check_seeks(&index, &scored, &hits, &mut rng);
         check_explanations(&index, &json, &hits, &mut rng);
         check_unscored(&index, &index.prepare(&json, false).unwrap(), &hits);
     }
+}
+
+fn best(hits: &[(usize, f32)], size: usize) -> Vec<(usize, f32)> {
+    let mut best = hits.to_vec();
+    best.sort_by(|a, b| b.1.total_cmp(&a.1));
+    best.truncate(size);
+    best
+}
+
+/// The least score is that of a hit, which must stay.
+fn check_min_score(index: &Index, query: &Value, hits: &[(usize, f32)], rng: &mut Rng) {
+    let Some(&(_, least)) = rng.choice(hits) else { return };
+    let kept = Vec::from_iter(hits.iter().copied().filter(|hit| hit.1 >= least));
+    let query = index.prepare(query, true).unwrap().at_least(least);
+    assert_eq!(best_with_pruning(index, &query, 10), best(&kept, 10));
+    check_unscored(index, &query, &kept);
 }
 
 fn best_with_pruning(index: &Index, query: &Prepared, size: usize) -> Vec<(usize, f32)> {

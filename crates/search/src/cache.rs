@@ -1,0 +1,61 @@
+//! Keeps what searches have worked out from segments, within a fixed size. What was used longest ago goes first.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
+
+const MAX_ENTRIES: usize = 512;
+
+pub(crate) struct Cache<T> {
+    max_bytes: usize,
+    /// Each with its size. The one that was used last comes first.
+    kept: Mutex<VecDeque<(Arc<T>, usize)>>,
+}
+
+impl<T> Cache<T> {
+    pub(crate) const fn new(max_bytes: usize) -> Self {
+        Self { max_bytes, kept: Mutex::new(VecDeque::new()) }
+    }
+
+    pub(crate) fn recall(&self, is_wanted: impl Fn(&T) -> bool) -> Option<Arc<T>> {
+        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let position = kept.iter().position(|(value, _)| is_wanted(value))?;
+        let (value, bytes) = kept.remove(position)?;
+        kept.push_front((value.clone(), bytes));
+        Some(value)
+    }
+
+    /// Keeps `value`, if it fits at all, in the place of those that it `replaces`.
+    pub(crate) fn remember(&self, value: T, bytes: usize, replaces: impl Fn(&T, &T) -> bool) -> Arc<T> {
+        let (value, mut total) = (Arc::new(value), bytes);
+        if bytes <= self.max_bytes {
+            let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+            kept.retain(|(other, _)| !replaces(&value, other));
+            kept.truncate(MAX_ENTRIES - 1);
+            kept.retain(|(_, bytes)| {
+                total += bytes;
+                total <= self.max_bytes
+            });
+            kept.push_front((value.clone(), bytes));
+        }
+        value
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_was_used_longest_ago_makes_room() {
+        let cache = Cache::new(10);
+        let remember = |name: char, bytes| cache.remember(name, bytes, char::eq_ignore_ascii_case);
+        let has = |name| cache.recall(|&kept| kept == name).is_some();
+        remember('a', 4);
+        remember('b', 4);
+        assert!(has('a'));
+        remember('c', 4);
+        remember('d', 11);
+        remember('C', 1);
+        assert_eq!(['a', 'b', 'c', 'C', 'd'].map(has), [true, false, false, true, false]);
+    }
+}
