@@ -32,7 +32,7 @@ pub use get::Lookup;
 pub use health::{ActiveShards, HealthGoal, HealthReport, NodeCount, ShardCounts};
 pub use operation::{Action, Operation, VersionType, Versioning};
 pub use queries::Validated;
-pub use search::{Hits, Pit, PitId, Reply, Scope, ScrollId, SearchLoad, ShardFailure, Total};
+pub use search::{Hits, Partial, Pit, PitId, Reply, Scope, ScrollId, SearchLoad, ShardFailure, Summary, Total};
 pub use target::{AliasUse, Expand, Target, TargetOptions};
 pub use update::UpdateOptions;
 pub use word_lists::{Reloaded, WordLists};

@@ -1,15 +1,17 @@
-//! What is done to a query before any shard sees it: its terms are looked up, or it is only checked.
+//! What is done to a query before any shard sees it: its terms are looked up, or it is only checked or tried.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use engine::Checkpoint;
 use mapping::Mapping;
-use model::{Failure, IndexRecord, Kind, units};
-use search::{Insight, Query, Question, Request, Shard, SourceFilter};
+use model::{IndexRecord, Kind, units};
+use search::{Aggregations, Insight, Query, Question, Request, Shard, SourceFilter};
 use serde::Deserialize;
+use serde_json::json;
 
-use crate::{Coordinator, Lookup, Result, Scope, Target};
+use crate::{Coordinator, Lookup, Partial, Result, Scope, Target};
 
 /// The most that the lookups of one request may yield.
 const MAX_LOOKED_UP_BYTES: usize = 32 << 20;
@@ -61,6 +63,35 @@ impl Coordinator {
         Ok(validated)
     }
 
+    /// The indices of `target`, without those in which `query` is known to find nothing. One stays if it has a match or
+    /// cannot be searched, or if the query would match whatever it held.
+    pub async fn indices_for(&self, target: &Target, mut query: Query) -> Result<Vec<Arc<IndexRecord>>> {
+        self.look_terms_up(vec![&mut query]).await?;
+        let mut indices = self.resolve(target).await?;
+        let by_index = json!({"matched": {"terms": {"field": "_index", "size": indices.len().max(1)}}});
+        let request = Request {
+            query: query.clone(),
+            size: 0,
+            terminate_after: Some(1),
+            aggregations: Aggregations::parse(&by_index)?,
+            ..Request::default()
+        };
+        let scope = Scope { target: target.clone(), partial: Partial::Always, ..Scope::default() };
+        let reply = self.search(&scope, request).await?;
+        let buckets = reply.aggregations.iter().filter_map(|found| found["matched"]["buckets"].as_array()).flatten();
+        let failed = reply.failures.iter().map(|failure| failure.index.as_str());
+        let kept: HashSet<_> = buckets.filter_map(|bucket| bucket["key"].as_str()).chain(failed).collect();
+
+        let (checkpoint, state) = (Checkpoint::empty()?, self.cluster.state());
+        let matches_all = |index: &IndexRecord| {
+            let mapping = self.cluster.mapping(index.id).ok()?;
+            let shard = Shard { catalog: Some(&state.catalog), ..Shard::new(index, &mapping, &checkpoint, now_ms()) };
+            Some(query.prepare(&shard, false).ok()?.matches_all())
+        };
+        indices.retain(|index| kept.contains(index.name.as_str()) || matches_all(index) == Some(true));
+        Ok(indices)
+    }
+
     /// It comes with any one hit from the shard.
     async fn meaning(&self, query: &Query, index: &IndexRecord, shard: u32, rewrite: bool) -> Result<String> {
         #[derive(Deserialize)]
@@ -85,7 +116,9 @@ impl Coordinator {
 
 /// What a query means in a shard without documents.
 pub(crate) fn describe(query: &Query, index: &IndexRecord, mapping: &Mapping, rewrite: bool) -> Result<String> {
-    let (checkpoint, now_ms) = (&Checkpoint::empty()?, units::epoch_ms(SystemTime::now()) as i64);
-    let shard = Shard { index, mapping, checkpoint, now_ms, filter: None, statistics: None, nested: None };
-    query.describe(&shard, rewrite).map_err(Failure::from)
+    Ok(query.describe(&Shard::new(index, mapping, &Checkpoint::empty()?, now_ms()), rewrite)?)
+}
+
+fn now_ms() -> i64 {
+    units::epoch_ms(SystemTime::now()) as i64
 }

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use tantivy::{DocSet, TERMINATED};
@@ -27,7 +26,6 @@ pub(crate) struct Matcher<'a> {
     matching: &'a Matching,
     shard: &'a Shard<'a>,
     pub(crate) query: Cow<'a, Query>,
-    pub(crate) deadline: Option<Instant>,
     /// The position of the first match that `terminate_after` leaves out.
     pub(crate) end: Option<u64>,
 }
@@ -51,8 +49,8 @@ impl Matching {
         boost.map_or(Cow::Borrowed(&self.query), |&boost| Cow::Owned(self.query.clone().boosted(boost)))
     }
 
-    pub(crate) fn on<'a>(&'a self, shard: &'a Shard<'a>, deadline: Option<Instant>) -> Result<Matcher<'a>, Error> {
-        let mut matcher = Matcher { matching: self, shard, query: self.query(shard), deadline, end: None };
+    pub(crate) fn on<'a>(&'a self, shard: &'a Shard<'a>) -> Result<Matcher<'a>, Error> {
+        let mut matcher = Matcher { matching: self, shard, query: self.query(shard), end: None };
         if let Some(count) = self.terminate_after {
             matcher.end = matcher.position_of(count as usize)?;
         }
@@ -74,7 +72,7 @@ impl Matcher<'_> {
         let mut query = self.query.prepare_within(self.shard, scored || min_score.is_some(), filter)?;
         query = min_score.iter().copied().fold(query, Prepared::at_least);
         query = slice.iter().try_fold(query, |query, slice| query.sliced(slice, self.shard.mapping))?;
-        Ok(self.end.into_iter().fold(query, Prepared::before).until(self.deadline))
+        Ok(self.end.into_iter().fold(query, Prepared::before).until(self.shard.deadline))
     }
 
     /// Of the live match that has so many before it.

@@ -1,7 +1,7 @@
 //! A search in its two phases: each shard finds its first hits, and once those are merged, fetches its part of the page.
 
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashSet;
@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 use crate::collapse::Grouping;
 use crate::collect::collect;
 use crate::listing::Listing;
-use crate::matching::{Matcher, Matching};
+use crate::matching::Matching;
 use crate::sort::Order;
 use crate::{
-    AggregationLimits, Census, Cursor, Documents, Error, Hit, Members, Partial, Prepared, ReadAhead, Request, Rescorer,
-    Shard, Statistics, Suggested, Window,
+    AggregationLimits, Census, Cursor, Documents, Error, Hit, Members, Partial, ReadAhead, Request, Rescorer, Shard,
+    Statistics, Suggested, Window,
 };
 
 /// Up to this offset, holding every hit before a page costs less than a survey.
@@ -28,7 +28,7 @@ pub struct Plan {
     rescorers: Vec<Rescorer>,
     pub(crate) listing: Listing,
     pub(crate) collapse: Option<Grouping>,
-    /// How long one page may take.
+    /// How long the shards may look for the matches of one page.
     pub timeout: Option<Duration>,
     /// A page ends once its hits take this many bytes.
     pub max_result_size: Option<u64>,
@@ -46,6 +46,8 @@ pub struct Found {
     pub suggested: Vec<Suggested>,
     /// Whether `terminate_after` has left a match out.
     pub terminated_early: bool,
+    /// Whether a shard's deadline passed, so that any of this may lack matches.
+    pub timed_out: bool,
     /// How many the shards have.
     pub(crate) segments: u32,
 }
@@ -117,17 +119,17 @@ impl Plan {
         rank: u32,
         window: &Window,
         limits: AggregationLimits,
-        ahead: Option<&mut ReadAhead>,
+        mut ahead: Option<&mut ReadAhead>,
     ) -> Result<Found, Error> {
         self.rescorers.iter().try_for_each(|rescorer| rescorer.check_window(shard))?;
-        let matcher = self.matching.on(shard, self.deadline())?;
+        let matcher = self.matching.on(shard)?;
         let hits = matcher.hits(self.listing.scored && window.depth() > 0)?;
         let mut found = match self.rescorers.iter().map(|rescorer| rescorer.window).max() {
             Some(widest) if window.depth() > 0 => {
                 let wider = Window { tracking: window.tracking, ..Window::first(widest.max(window.depth() as u32)) };
-                self.rescored(collect(self, shard, rank, &hits, &wider, None)?, shard, &matcher, window.depth())?
+                self.rescored(collect(self, shard, rank, &hits, &wider, None)?, shard, window.depth())?
             }
-            _ => collect(self, shard, rank, &hits, window, ahead)?,
+            _ => collect(self, shard, rank, &hits, window, ahead.as_deref_mut())?,
         };
         found.terminated_early = matcher.end.is_some();
         if !window.aggregations.is_empty() {
@@ -136,31 +138,26 @@ impl Plan {
                 (scored || self.matching.post_filter.is_some()).then(|| matcher.aggregated(scored)).transpose()?;
             let matches = own.as_ref().unwrap_or(&hits);
             found.aggregations.push(window.aggregations.collect(shard, rank, &matcher.query, matches, limits)?);
-            self.check_time(matches)?;
+            matches.check()?;
         }
         if !window.suggest.is_empty() {
             found.suggested.push(window.suggest.collect(shard, rank, &self.listing.fields)?);
         }
-        self.check_time(&hits).map(|()| found)
+        found.timed_out = hits.is_late();
+        if let Some(ahead) = ahead.filter(|_| found.timed_out) {
+            *ahead = ReadAhead::default();
+        }
+        hits.check().map(|()| found)
     }
 
-    fn deadline(&self) -> Option<Instant> {
-        self.timeout.and_then(|timeout| Instant::now().checked_add(timeout))
-    }
-
-    fn rescored(&self, mut found: Found, shard: &Shard, matcher: &Matcher, depth: usize) -> Result<Found, Error> {
+    fn rescored(&self, mut found: Found, shard: &Shard, depth: usize) -> Result<Found, Error> {
         for rescorer in &self.rescorers {
-            let query = rescorer.query.prepare(shard, true)?.until(matcher.deadline);
+            let query = rescorer.query.prepare(shard, true)?.until(shard.deadline);
             rescorer.apply(&query, shard, &self.listing.order, &mut found.hits)?;
-            self.check_time(&query)?;
+            query.check()?;
         }
         found.hits.truncate(depth);
         Ok(Found { max_score: found.hits.first().map(|hit| hit.score), ..found })
-    }
-
-    fn check_time(&self, query: &Prepared) -> Result<(), Error> {
-        query.check()?;
-        self.timeout.filter(|_| query.is_late()).map_or(Ok(()), |timeout| Err(Error::Timeout(timeout)))
     }
 
     /// Joins what was found in different shards. It can be done in steps, and in any grouping.
@@ -172,6 +169,7 @@ impl Plan {
         a.suggested.extend(b.suggested);
         a.segments += b.segments;
         a.terminated_early |= b.terminated_early;
+        a.timed_out |= b.timed_out;
         a
     }
 
@@ -190,11 +188,11 @@ impl Plan {
     /// The inner hits that one shard has in the groups that `heads` stand for.
     pub fn members(&self, shard: &Shard, rank: u32, heads: &[Hit]) -> Result<Members, Error> {
         let Some(grouping) = &self.collapse else { return Ok(Members::default()) };
-        // As in Elasticsearch, no other option narrows them or changes their scores.
+        // As in Elasticsearch, no other option narrows them, changes their scores or cuts them short.
         let Matching { query, post_filter, .. } = &self.matching;
-        let matches = query.prepare_within(shard, grouping.is_scored(), post_filter.as_ref())?.until(self.deadline());
+        let matches = query.prepare_within(shard, grouping.is_scored(), post_filter.as_ref())?;
         let members = grouping.members(query, &matches, (rank, *shard), heads)?;
-        self.check_time(&matches).map(|()| members)
+        matches.check().map(|()| members)
     }
 
     pub fn merge_members(&self, a: Members, b: Members) -> Members {
@@ -208,6 +206,11 @@ impl Plan {
 }
 
 impl Found {
+    /// Nothing, for lack of time.
+    pub fn out_of_time() -> Self {
+        Self { timed_out: true, ..Self::default() }
+    }
+
     /// Drops the hits before the page, once those of all shards are merged.
     pub fn skip(&mut self, from: u32) {
         self.hits.drain(..self.hits.len().min(from as usize));

@@ -1,10 +1,11 @@
 //! What a search runs against.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use engine::Checkpoint;
 use mapping::{FieldId, Mapping, Nested};
-use model::IndexRecord;
+use model::{Catalog, IndexRecord};
 
 use crate::{Census, Query};
 
@@ -20,11 +21,28 @@ pub struct Shard<'a> {
     pub filter: Option<&'a Query>,
     /// `None` scores by the shard's own statistics.
     pub statistics: Option<Census<'a>>,
+    /// It has the index's other names.
+    pub catalog: Option<&'a Catalog>,
+    /// When to stop looking for matches.
+    pub deadline: Option<Instant>,
     /// Set where `checkpoint` holds nested objects: their path, and the checkpoint of the documents.
     pub nested: Option<(Nested<'a>, &'a Arc<Checkpoint>)>,
 }
 
 impl<'a> Shard<'a> {
+    pub fn new(index: &'a IndexRecord, mapping: &'a Mapping, checkpoint: &'a Arc<Checkpoint>, now_ms: i64) -> Self {
+        let (filter, statistics, catalog, deadline, nested) = Default::default();
+        Self { index, mapping, checkpoint, now_ms, filter, statistics, catalog, deadline, nested }
+    }
+
+    /// What a query on `_index` may call its index.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let name = self.index.name.as_str();
+        let aliases = self.catalog.into_iter().flat_map(|catalog| &catalog.aliases);
+        let aliases = aliases.filter(move |(_, aliased)| aliased.0.contains_key(name));
+        std::iter::once(name).chain(aliases.map(|(alias, _)| alias.as_str()))
+    }
+
     /// The shard as if its documents were the objects of a nested path, or else the real documents again. It has no
     /// filter, so the caller must come to them from documents that passed it.
     pub(crate) fn within(&self, path: Option<Nested<'a>>) -> Self {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use axum::extract::State;
 use mapping::{Field, Mapping};
 use model::{Kind, wildcard};
+use search::Query;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -28,6 +29,7 @@ pub(super) struct CapsParams {
 #[serde(deny_unknown_fields)]
 pub(super) struct CapsRequest {
     fields: Option<List>,
+    index_filter: Option<Value>,
 }
 
 /// A field in one index.
@@ -63,7 +65,10 @@ pub(super) async fn describe(
     if !(1..=MAX_PATTERNS).contains(&patterns.len()) {
         return Err(Kind::Validation.because(format_args!("[fields] needs from 1 to {MAX_PATTERNS} names")).into());
     }
-    let indices = node.coordinator.resolve(&target).await?;
+    let indices = match &request.index_filter {
+        Some(filter) => node.coordinator.indices_for(&target, Query::parse(filter)?).await?,
+        None => node.coordinator.resolve(&target).await?,
+    };
     let mut fields = BTreeMap::<String, BTreeMap<&str, Caps>>::new();
     for index in &indices {
         for (name, caps) in of_mapping(&*node.coordinator.cluster().mapping(index.id)?, &patterns) {

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use axum::extract::State;
 use axum::response::Response;
-use coordinator::{Expand, Scope, Target, TargetOptions};
+use coordinator::{Expand, Partial, Scope, Target, TargetOptions};
 use futures::{StreamExt, stream};
 use model::{Failure, Kind};
 use search::Request;
@@ -45,8 +45,7 @@ struct Header {
     ignore_unavailable: Option<bool>,
     allow_no_indices: Option<bool>,
     expand_wildcards: Option<List>,
-    #[serde(default)]
-    allow_partial_search_results: bool,
+    allow_partial_search_results: Option<bool>,
     search_type: Option<SearchType>,
     #[serde(rename = "request_cache")]
     _request_cache: Option<bool>,
@@ -75,7 +74,7 @@ impl Header {
         Ok(Scope {
             typed_keys: params.typed_keys,
             shares_statistics: self.search_type.or(params.search_type) == Some(SearchType::DfsQueryThenFetch),
-            partial: self.allow_partial_search_results,
+            partial: Partial::allowed(self.allow_partial_search_results),
             ..ScopeParams { routing, preference: self.preference }.scope(target)?
         })
     }

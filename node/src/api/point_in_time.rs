@@ -32,7 +32,7 @@ pub(super) struct Empty {}
 
 type Opening = Indices<(OpenParams, ScopeParams)>;
 
-async fn begin(node: &Node, Indices(target, (params, scope)): Opening) -> Result<(Pit, Shards<'static>), Failure> {
+async fn begin(node: &Node, Indices(target, (params, scope)): Opening) -> Result<(Pit, Shards), Failure> {
     if params.allow_partial_search_results {
         return Err(Kind::IllegalArgument.because(
             "[allow_partial_search_results] and [allow_partial_pit_creation] can only be false: a point in time has \

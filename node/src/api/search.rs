@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use axum::extract::State;
 use axum::response::Response;
-use coordinator::{Scope, Target};
+use coordinator::{Partial, Scope, Target};
 use model::{Failure, Kind};
 use search::{Request, SortKey, Tracking};
 use serde::{Deserialize, Serialize};
@@ -56,8 +56,7 @@ pub(super) struct SearchParams {
     typed_keys: bool,
     #[serde(default)]
     rest_total_hits_as_int: bool,
-    #[serde(default)]
-    allow_partial_search_results: bool,
+    allow_partial_search_results: Option<bool>,
 }
 
 /// Parameters that are options of the body too. They win over it, but for `sort`, whose keys come after the body's.
@@ -158,7 +157,7 @@ pub(super) async fn search(
         demand_exact_total(&mut request)?;
     }
 
-    let (typed_keys, partial) = (params.typed_keys, params.allow_partial_search_results);
+    let (typed_keys, partial) = (params.typed_keys, Partial::allowed(params.allow_partial_search_results));
     let shares_statistics = params.search_type == Some(SearchType::DfsQueryThenFetch);
     let scope = Scope { typed_keys, partial, shares_statistics, ..scope.scope(target)? };
     let reply = match params.scroll {
@@ -198,7 +197,7 @@ pub(super) struct CountReply {
     #[serde(skip_serializing_if = "Option::is_none")]
     terminated_early: Option<bool>,
     count: u64,
-    _shards: Shards<'static>,
+    _shards: Shards,
 }
 
 pub(super) async fn count(
@@ -210,6 +209,7 @@ pub(super) async fn count(
     for (name, value) in [("min_score", params.min_score), ("terminate_after", params.terminate_after)] {
         value.map_or(Ok(()), |value| request.set(name, &value.into()))?;
     }
-    let (count, reply) = node.metrics.search("count", node.coordinator.count(&scope.scope(target)?, request)).await?;
-    Ok(Json(CountReply { terminated_early: reply.terminated_early, count, _shards: reply.shards.into() }))
+    let scope = Scope { partial: Partial::Usual, ..scope.scope(target)? };
+    let (count, reply) = node.metrics.search("count", node.coordinator.count(&scope, request)).await?;
+    Ok(Json(CountReply { terminated_early: reply.terminated_early, count, _shards: Shards::of(&reply) }))
 }

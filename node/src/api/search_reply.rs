@@ -3,10 +3,11 @@
 use std::time::Instant;
 
 use axum::response::Response;
-use coordinator::{Hits, Reply, ShardFailure, ShardSummary, Total};
+use coordinator::{Hits, Reply, ShardFailure, ShardSummary, Summary, Total};
 use futures::{Stream, stream};
 use model::Failure;
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::http::{Cause, Error, JsonWriter, stream_json};
 
@@ -45,7 +46,7 @@ pub(super) fn pieces(
 }
 
 /// All that comes before the first hit.
-fn head(reply: &Reply<Hits>, started: Instant, total_as_int: bool) -> Vec<u8> {
+fn head(reply: &Summary, started: Instant, total_as_int: bool) -> Vec<u8> {
     let mut out = Vec::with_capacity(512);
     out.raw("{");
     if let Some(id) = &reply.scroll_id {
@@ -54,15 +55,14 @@ fn head(reply: &Reply<Hits>, started: Instant, total_as_int: bool) -> Vec<u8> {
     if let Some(id) = &reply.pit_id {
         out.raw(r#""pit_id":"#).value(&id.to_string()).raw(",");
     }
-    out.raw(r#""took":"#).value(&started.elapsed().as_millis()).raw(r#","timed_out":false"#);
+    out.raw(r#""took":"#).value(&started.elapsed().as_millis()).raw(r#","timed_out":"#).value(&reply.timed_out);
     if let Some(terminated_early) = reply.terminated_early {
         out.raw(r#","terminated_early":"#).value(&terminated_early);
     }
     if reply.truncated {
         out.raw(r#","truncated":true"#);
     }
-    let failures = reply.failures.iter().map(Lost::from).collect();
-    out.raw(r#","_shards":"#).value(&Shards { failures, ..reply.shards.into() }).raw(r#","hits":{"#);
+    out.raw(r#","_shards":"#).value(&Shards::of(reply)).raw(r#","hits":{"#);
     match (reply.total, total_as_int) {
         (Some(total), true) => out.raw(r#""total":"#).value(&total.value).raw(","),
         (None, true) => out.raw(r#""total":-1,"#),
@@ -77,31 +77,24 @@ fn head(reply: &Reply<Hits>, started: Instant, total_as_int: bool) -> Vec<u8> {
 }
 
 #[derive(Serialize)]
-pub(super) struct Shards<'a> {
+pub(super) struct Shards {
     total: u32,
     successful: u32,
     skipped: u32,
     failed: u32,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    failures: Vec<Lost<'a>>,
+    failures: Vec<Value>,
 }
 
-impl From<ShardSummary> for Shards<'_> {
-    fn from(ShardSummary { total, successful, failed }: ShardSummary) -> Self {
-        Self { total, successful, skipped: 0, failed, failures: Vec::new() }
+impl Shards {
+    pub(super) fn of(search: &Summary) -> Self {
+        let failure = |ShardFailure { index, shard, failure }: &ShardFailure| json!({"shard": shard, "index": index, "node": null, "reason": Cause(failure)});
+        Self { failures: search.failures.iter().map(failure).collect(), ..search.shards.into() }
     }
 }
 
-#[derive(Serialize)]
-struct Lost<'a> {
-    shard: u32,
-    index: &'a str,
-    node: (),
-    reason: Cause<'a>,
-}
-
-impl<'a> From<&'a ShardFailure> for Lost<'a> {
-    fn from(ShardFailure { index, shard, failure }: &'a ShardFailure) -> Self {
-        Self { shard: *shard, index, node: (), reason: Cause(failure) }
+impl From<ShardSummary> for Shards {
+    fn from(ShardSummary { total, successful, failed }: ShardSummary) -> Self {
+        Self { total, successful, skipped: 0, failed, failures: Vec::new() }
     }
 }

@@ -44,7 +44,9 @@ impl Slice<'_> {
     async fn write_pages(&self, mut page: Reply) -> Result<()> {
         let mut unread = page.total.map_or(0, |total| total.value);
         self.count(|counts| counts.total = unread.min(self.limit));
-        while let Some(id) = page.scroll_id.take().filter(|_| !page.hits.is_empty() && !self.cancel.is_cancelled()) {
+        while let Some(id) =
+            page.summary.scroll_id.take().filter(|_| !page.hits.is_empty() && !self.cancel.is_cancelled())
+        {
             let (began, pace) = (Instant::now(), self.progress.time_for(page.hits.len()));
             let longest = self.coordinator.cluster.state().cluster.settings.max_keep_alive();
             let keep_alive = Some(self.job.keep_alive.saturating_add(pace).min(longest));

@@ -36,10 +36,9 @@ impl Searches {
     /// The page that `window` cuts from the job's shards.
     pub(super) async fn gather(self: &Arc<Self>, job: &Arc<Job>, window: Window) -> Result<Page> {
         let page = Session::new(self.clone(), job.clone()).page(Arc::new(window));
-        match job.plan.timeout {
-            Some(limit) => tokio::time::timeout(limit, page).await.map_err(|_| search::Error::Timeout(limit))?,
-            None => page.await,
-        }
+        let Some(limit) = job.plan.timeout.filter(|_| !job.may_time_out) else { return page.await };
+        let page = tokio::time::timeout(limit, page).await.ok().transpose()?;
+        Ok(page.filter(|page| !page.found.timed_out).ok_or(search::Error::Timeout(limit))?)
     }
 
     /// The statistics of all the job's shards together.
@@ -84,6 +83,9 @@ impl Session {
         let mut window = window.clone();
         if let Some(survey) = job.plan.survey(&window, shards).map(Arc::new) {
             let Some((marks, _)) = self.find(&survey, Then::Find).await? else { return Ok(None) };
+            if marks.timed_out {
+                return Ok(Some((Found::out_of_time(), Vec::new())));
+            }
             window = Arc::new(Window::clone(&window).skipping(&survey, marks));
         }
         self.find(&window, if self.is_on_one_node() { Then::Fetch(self.budget()) } else { Then::Merge }).await
@@ -94,14 +96,18 @@ impl Session {
         let (mut all, mut rendered, mut budget) = (Found::default(), Vec::new(), self.budget());
         let mut ranks = after.address.shard()..after.address.shard();
         while all.hits.len() < size as usize && (ranks.end as usize) < self.job.view.shards.len() {
-            self.seat(ranks.end..ranks.end + 1)?;
+            let rank = ranks.end;
+            ranks.end += 1;
+            if !self.job.fits(rank) {
+                continue;
+            }
+            self.seat(rank..ranks.end)?;
             let window = Arc::new(Window::after(after.clone(), size - all.hits.len() as u32));
             let then = if budget > 0 && rendered.len() == all.hits.len() { Then::Fetch(budget) } else { Then::Merge };
             let Some((found, documents)) = self.find(&window, then).await? else { return Ok(None) };
             budget = budget.saturating_sub(documents.iter().map(Bytes::len).sum());
             rendered.extend(documents);
             all = self.job.plan.merge(all, found, &Window::after(after.clone(), size));
-            ranks.end += 1;
         }
         self.seat(ranks)?;
         Ok(Some((all, rendered)))

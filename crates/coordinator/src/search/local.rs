@@ -11,13 +11,14 @@ use cluster::{Call, Meter};
 use engine::Checkpoint;
 use futures::future::join_all;
 use mapping::Mapping;
-use model::{ContextId, Failure, IndexId, IndexRecord, Kind, ShardId};
+use model::{Catalog, ContextId, Failure, IndexId, IndexRecord, Kind, ShardId};
 use rayon::prelude::*;
 use search::{Census, Documents, Hit, Plan, Query, Shard, Statistics};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Searches;
+use super::plan::Unfit;
 use crate::Result;
 
 /// How long checkpoints are kept for a coordinator, or its client, that is not heard from.
@@ -47,10 +48,21 @@ impl View {
 pub(super) struct Job {
     pub(super) plan: Plan,
     pub(super) view: View,
+    /// Their shards keep their ranks, and are not searched.
+    pub(super) unfit: Unfit,
     /// Whether it goes on without the shards that have no copy left.
-    pub(super) partial: bool,
+    pub(super) may_lose_shards: bool,
+    /// Whether it answers with what it has found when its time is up.
+    pub(super) may_time_out: bool,
     /// Those of all its shards, if it scores by them.
     pub(super) statistics: Option<Statistics>,
+}
+
+impl Job {
+    /// Whether the shard with this rank is one to search.
+    pub(super) fn fits(&self, rank: u32) -> bool {
+        !self.unfit.contains_key(&self.view.shards[rank as usize].index)
+    }
 }
 
 /// One step of a search. A node merges the outcomes of its own shards before it answers.
@@ -100,6 +112,9 @@ impl Call for Release {
 pub(super) struct Copies {
     pub(super) job: Arc<Job>,
     copies: Vec<OpenCopy>,
+    catalog: Arc<Catalog>,
+    /// One for all, however long each waits for its turn.
+    deadline: Option<Instant>,
 }
 
 struct OpenCopy {
@@ -135,6 +150,7 @@ impl Searches {
     }
 
     async fn open_all(&self, job: Arc<Job>, ranks: &[u32]) -> std::result::Result<Copies, Vec<(u32, Failure)>> {
+        let deadline = job.plan.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let (mut copies, mut refused) = (Vec::new(), Vec::new());
         let opened = join_all(ranks.iter().map(|&rank| self.open(&job.view, rank))).await;
         for (opened, &rank) in opened.into_iter().zip(ranks) {
@@ -143,7 +159,8 @@ impl Searches {
                 Err(failure) => refused.push((rank, failure)),
             }
         }
-        if refused.is_empty() { Ok(Copies { job, copies }) } else { Err(refused) }
+        let catalog = self.cluster.state().catalog.clone();
+        if refused.is_empty() { Ok(Copies { job, copies, catalog, deadline }) } else { Err(refused) }
     }
 
     async fn open(&self, view: &View, rank: u32) -> Result<OpenCopy> {
@@ -163,7 +180,8 @@ impl Copies {
     fn shard<'a>(&'a self, OpenCopy { index, mapping, checkpoint, .. }: &'a OpenCopy) -> Shard<'a> {
         let View { filters, now_ms, .. } = &self.job.view;
         let (filter, statistics) = (filters.get(&index.id), self.job.statistics.as_ref().map(Census::Taken));
-        Shard { index, mapping, checkpoint, now_ms: *now_ms, filter, statistics, nested: None }
+        let (catalog, deadline) = (Some(&*self.catalog), self.deadline);
+        Shard { filter, statistics, catalog, deadline, ..Shard::new(index, mapping, checkpoint, *now_ms) }
     }
 
     /// Each with its rank.

@@ -9,6 +9,7 @@ mod gather;
 mod hits;
 mod home;
 mod local;
+mod plan;
 mod point_in_time;
 mod pool;
 mod read_ahead;
@@ -20,25 +21,25 @@ mod tasks;
 mod tests;
 mod token;
 
+use std::ops::Deref;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use bytes::Bytes;
 use cluster::{Call, Cluster};
-use model::{ContextId, Failure, IndexRecord, Kind, NodeId, units};
-use search::{AggregationLimits, Cursor, Plan, Request, Tracking, Window};
+use model::{Failure, Kind, NodeId};
+use search::{AggregationLimits, Cursor, Request, Tracking, Window};
 use serde::Serialize;
 
 use expiring::Expiring;
 use gather::Page;
 pub use hits::Hits;
-use local::{Job, View};
+use local::Job;
 pub use point_in_time::{Pit, PitId};
 use pool::Pool;
 pub use pool::SearchLoad;
 pub use scroll_id::ScrollId;
 
-use crate::reach::Reach;
 use crate::{Coordinator, Result, ShardSummary, Target};
 
 /// How long a node has to answer a call that takes no work.
@@ -54,15 +55,40 @@ pub struct Scope {
     pub shards: Vec<u32>,
     /// Whether the name of each aggregation starts with its type.
     pub typed_keys: bool,
-    /// Whether a search outside a context goes on without the shards that have no copy left.
-    pub partial: bool,
+    pub partial: Partial,
     /// Whether scores rest on the statistics of all shards together, and not on those of each.
     pub shares_statistics: bool,
+}
+
+/// What a search may do without, rather than fail. Its reply says so.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Partial {
+    #[default]
+    Never,
+    /// The indices that the request does not fit, and outside a scroll what its `timeout` leaves no time for.
+    Usual,
+    /// Those, and outside a context the shards that have no copy left.
+    Always,
+}
+
+impl Partial {
+    /// What a client means by `allow_partial_search_results`, or by leaving it out.
+    pub fn allowed(allowed: Option<bool>) -> Self {
+        allowed.map_or(Self::Usual, |allowed| if allowed { Self::Always } else { Self::Never })
+    }
 }
 
 /// One page of a search.
 #[derive(Default)]
 pub struct Reply<H = Vec<Bytes>> {
+    /// The JSON object of each hit.
+    pub hits: H,
+    pub summary: Summary,
+}
+
+/// All of a page but its hits.
+#[derive(Default)]
+pub struct Summary {
     pub scroll_id: Option<ScrollId>,
     pub pit_id: Option<PitId>,
     pub shards: ShardSummary,
@@ -70,10 +96,10 @@ pub struct Reply<H = Vec<Bytes>> {
     /// `None` if it was not tracked.
     pub total: Option<Total>,
     pub max_score: Option<f32>,
-    /// The JSON object of each hit.
-    pub hits: H,
     /// Whether `max_result_size` ended the page.
     pub truncated: bool,
+    /// Whether `timeout` may have left a match out.
+    pub timed_out: bool,
     /// Whether `terminate_after` left a match out, if the search has one.
     pub terminated_early: Option<bool>,
     pub aggregations: Option<search::Aggregated>,
@@ -81,7 +107,7 @@ pub struct Reply<H = Vec<Bytes>> {
     pub suggest: Option<Vec<u8>>,
 }
 
-/// A shard that a search did without.
+/// A shard that a search did without. The first of an index that the request does not fit stands for all.
 pub struct ShardFailure {
     pub index: String,
     pub shard: u32,
@@ -91,7 +117,7 @@ pub struct ShardFailure {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Total {
     pub value: u64,
-    /// Otherwise there are more matches than `value`.
+    /// Otherwise there may be more matches than `value`.
     pub exact: bool,
 }
 
@@ -119,53 +145,13 @@ impl Coordinator {
         if request.slice.is_some() {
             return Err(Kind::Validation.because("[slice] can only be used in a scroll or a point in time"));
         }
-        let (job, window) = self.plan(self.view(scope, None).await?, scope, request).await?;
-        Ok(self.searches.page(&job, window, scope.typed_keys).await?.0)
+        self.search_view(self.view(scope, None).await?, scope, request).await
     }
 
     /// Searches for the exact total alone.
     pub async fn count(&self, scope: &Scope, request: Request) -> Result<(u64, Reply)> {
         let reply = self.search(scope, Request { size: 0, track_total_hits: Some(Tracking::Exact), ..request }).await?;
         Ok((reply.total.map_or(0, |total| total.value), reply))
-    }
-
-    async fn view(&self, scope: &Scope, context: Option<ContextId>) -> Result<View> {
-        let Reach { mut shards, filters, .. } = self.reach(&scope.target, &scope.routing).await?;
-        shards.retain(|shard| scope.shards.is_empty() || scope.shards.contains(&shard.number));
-        Ok(View { shards, filters, now_ms: units::epoch_ms(SystemTime::now()) as i64, context })
-    }
-
-    async fn plan(&self, view: View, scope: &Scope, mut request: Request) -> Result<(Arc<Job>, Window)> {
-        self.look_terms_up(request.queries_mut().collect()).await?;
-        self.resolve_boosts(scope, &mut request).await?;
-        let (state, mut indices) = (self.cluster.state(), Vec::new());
-        for shards in view.shards.chunk_by(|a, b| a.index == b.index) {
-            let index = state.index(shards[0].index).ok_or_else(|| view.lost_index())?;
-            check_window(index, &request, view.context.is_some() && request.pit.is_none())?;
-            indices.push((index.name.as_str(), self.cluster.mapping(index.id)?));
-        }
-        let mappings: Vec<_> = indices.iter().map(|(name, mapping)| (*name, &**mapping)).collect();
-        let is_unopened = request.pit.is_none();
-        let (plan, window) = Plan::new(request, &mappings)?;
-        let partial = scope.partial && view.context.is_none();
-        let mut job = Job { plan, view, partial, statistics: None };
-        if scope.shares_statistics && job.view.shards.len() > 1 {
-            let mut measured = job.clone();
-            // A scroll keeps them with its pins, so they are taken just before it has any.
-            measured.view.context.take_if(|_| is_unopened);
-            job.statistics = Some(self.searches.measure(measured).await?);
-        }
-        Ok((Arc::new(job), window))
-    }
-
-    /// Has `indices_boost` name indices, and no aliases or patterns.
-    async fn resolve_boosts(&self, scope: &Scope, request: &mut Request) -> Result<()> {
-        for (expression, boost) in std::mem::take(&mut request.indices_boost) {
-            let target = Target { expression: Some(expression), options: scope.target.options.clone() };
-            let indices = self.resolve(&target).await?;
-            request.indices_boost.extend(indices.iter().map(|index| (index.name.clone(), boost)));
-        }
-        Ok(())
     }
 }
 
@@ -214,21 +200,40 @@ impl Searches {
     ) -> Result<(Reply<Hits>, (u64, Option<Cursor>))> {
         let (tracking, aggregations, suggest) = (window.tracking, window.aggregations.clone(), window.suggest.clone());
         let Page { hits, length, last, truncated, found, lost } = self.gather(job, window).await?;
-        let (total, max_score) = (Total::tracked(found.total, tracking), found.max_score);
-        let terminated_early = job.plan.may_terminate().then_some(found.terminated_early);
-        let mut reply = Reply { total, max_score, hits, truncated, terminated_early, ..Reply::default() };
+        let mut summary = Summary {
+            total: Total::tracked(found.total, tracking).map(|it| Total { exact: it.exact && !found.timed_out, ..it }),
+            max_score: found.max_score,
+            truncated,
+            timed_out: found.timed_out,
+            terminated_early: job.plan.may_terminate().then_some(found.terminated_early),
+            ..self.account(job, lost)?
+        };
         if !suggest.is_empty() {
             let suggested = found.suggested;
-            reply.suggest = Some(self.pool.run(move || Ok(suggest.finish(suggested, typed_keys)?)).await?);
+            summary.suggest = Some(self.pool.run(move || Ok(suggest.finish(suggested, typed_keys)?)).await?);
         }
         if !aggregations.is_empty() {
             let (partials, limits) = (found.aggregations, self.aggregation_limits(job));
             let finish = move || Ok(aggregations.finish(partials, limits, typed_keys)?);
-            reply.aggregations = Some(self.pool.run(finish).await?);
+            summary.aggregations = Some(self.pool.run(finish).await?);
         }
-        let (total, failed) = (job.view.shards.len() as u32, lost.len() as u32);
-        (reply.shards, reply.failures) = (ShardSummary { total, successful: total - failed, failed }, lost);
-        Ok((reply, (length as u64, last)))
+        Ok((Reply { hits, summary }, (length as u64, last)))
+    }
+
+    /// A summary of the job's shards alone, given those that were lost.
+    fn account(&self, job: &Job, mut failures: Vec<ShardFailure>) -> Result<Summary> {
+        let (total, mut failed) = (job.view.shards.len() as u32, failures.len() as u32);
+        for shards in job.view.shards.chunk_by(|a, b| a.index == b.index) {
+            let Some(failure) = job.unfit.get(&shards[0].index).cloned() else { continue };
+            let index = self.cluster.state().index(shards[0].index).ok_or_else(|| job.view.lost_index())?.name.clone();
+            failures.push(ShardFailure { index, shard: shards[0].number, failure });
+            failed += shards.len() as u32;
+        }
+        Ok(Summary {
+            shards: ShardSummary { total, successful: total - failed, failed },
+            failures,
+            ..Summary::default()
+        })
     }
 
     fn aggregation_limits(&self, job: &Job) -> AggregationLimits {
@@ -239,33 +244,16 @@ impl Searches {
 
 impl Reply<Hits> {
     async fn whole(self) -> Result<Reply> {
-        let Self {
-            scroll_id,
-            pit_id,
-            shards,
-            failures,
-            total,
-            max_score,
-            hits,
-            truncated,
-            terminated_early,
-            aggregations,
-            suggest,
-        } = self;
-        let hits = hits.all().await?;
-        Ok(Reply {
-            scroll_id,
-            pit_id,
-            shards,
-            failures,
-            total,
-            max_score,
-            hits,
-            truncated,
-            terminated_early,
-            aggregations,
-            suggest,
-        })
+        Ok(Reply { hits: self.hits.all().await?, summary: self.summary })
+    }
+}
+
+/// A reply reads as its summary.
+impl<H> Deref for Reply<H> {
+    type Target = Summary;
+
+    fn deref(&self) -> &Summary {
+        &self.summary
     }
 }
 
@@ -281,23 +269,6 @@ impl Total {
 
 fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
     postcard::to_stdvec(value).map_err(|error| Kind::Internal.because(error))
-}
-
-fn check_window(index: &IndexRecord, request: &Request, scroll: bool) -> Result<()> {
-    let (limit, depth) = (index.settings.max_result_window(), u64::from(request.from) + u64::from(request.size));
-    if depth <= limit.into() {
-        return Ok(());
-    }
-    let (fault, advice) = if scroll {
-        ("Batch size is too large, size", "")
-    } else {
-        ("Result window is too large, from + size", " Use [search_after] or a scroll to read further.")
-    };
-    Err(Kind::IllegalArgument.because(format_args!(
-        "{fault} must be less than or equal to: [{limit}] but was [{depth}].{advice} This limit can be set by \
-         changing the [index.max_result_window] setting of [{}].",
-        index.name
-    )))
 }
 
 /// Sends a call that only saves the node from waiting for an expiry, so nobody waits for its outcome.

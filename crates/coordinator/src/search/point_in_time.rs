@@ -47,12 +47,10 @@ impl Coordinator {
         self.searches.check_keep_alive(pit.keep_alive)?;
         let id @ PitId(context) = pit.id.parse()?;
         let (view, keep_alive): (View, _) = self.searches.recall(KIND, context).await?;
-        let page = async {
-            let (job, window) = self.plan(view, scope, request).await?;
-            self.searches.page(&job, window, scope.typed_keys).await
-        };
-        let (reply, _) = self.searches.keeping_alive(context, (keep_alive, pit.keep_alive), page).await?;
-        Ok(Reply { pit_id: Some(id), ..reply })
+        let page = async { Ok((self.search_view(view, scope, request).await?, ())) };
+        let (mut reply, ()) = self.searches.keeping_alive(context, (keep_alive, pit.keep_alive), page).await?;
+        reply.summary.pit_id = Some(id);
+        Ok(reply)
     }
 
     /// Those on the members that answer, the oldest first.

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::home::{Finish, Forget, Turn};
 use super::local::Job;
 use super::scroll_id::{self, Place, Progress, ScrollId};
-use super::{Hits, PATIENCE, Reply, Scope, Searches, Total};
+use super::{Hits, PATIENCE, Reply, Scope, Searches, Summary, Total};
 use crate::{Coordinator, Result};
 
 const KIND: ContextKind = ContextKind::Scroll;
@@ -60,7 +60,11 @@ impl Coordinator {
         request.check_for_scroll()?;
         searches.check_keep_alive(Some(keep_alive))?;
         request.track_total_hits = Some(Tracking::Exact);
-        let (job, window) = self.plan(self.view(scope, Some(context)).await?, scope, request).await?;
+        let view = self.view(scope, Some(context)).await?;
+        self.complete(scope, &mut request).await?;
+        // The job is kept with the pins, so it must be right the first time.
+        let unfit = self.unfit(&view, scope, &request).await?;
+        let (job, window) = self.plan(view, scope, request, unfit).await?;
         if job.view.shards.is_empty() {
             return Ok(searches.page(&job, window, scope.typed_keys).await?.0);
         }
@@ -72,17 +76,18 @@ impl Coordinator {
         if first_page.is_err() {
             self.cluster.close_contexts(Which::These(vec![context])).await;
         }
-        let (reply, (length, last)) = first_page?;
+        let (mut reply, (length, last)) = first_page?;
         let progress = Progress::new(length, reply.total.map_or(0, |total| total.value), last);
         searches.make_bookmark(context, progress, keep_alive).await;
-        Ok(Reply { scroll_id: Some(ScrollId { context, home: self.cluster.node(), place: Place::Opening }), ..reply })
+        reply.summary.scroll_id = Some(ScrollId { context, home: self.cluster.node(), place: Place::Opening });
+        Ok(reply)
     }
 
     /// The page after the one that `id` came with. Without `keep_alive`, the scroll is renewed for as long as before.
     pub async fn stream_scroll(&self, id: ScrollId, keep_alive: Option<Duration>) -> Result<Reply<Hits>> {
         self.searches.check_keep_alive(keep_alive)?;
         let ScrollId { context, home, place } = id;
-        let (reply, place) = match place {
+        let (mut reply, place) = match place {
             Place::At(progress) => self.searches.step_from(context, progress, keep_alive).await?,
             Place::Opening => self.searches.step_from_bookmark(context, home, keep_alive).await?,
             Place::Marked => {
@@ -92,7 +97,8 @@ impl Coordinator {
                 ));
             }
         };
-        Ok(Reply { scroll_id: Some(ScrollId { context, home, place }), ..reply })
+        reply.summary.scroll_id = Some(ScrollId { context, home, place });
+        Ok(reply)
     }
 
     /// Frees scrolls, and returns how many of them were open or had been read to the end.
@@ -185,15 +191,17 @@ impl Searches {
     ) -> Result<(Reply<Hits>, Progress)> {
         let exact_total = Some(Total { value: progress.total, exact: true });
         let Progress { served, total, last: Some(cursor) } = progress else {
-            return Ok((Reply { total: exact_total, ..Reply::default() }, progress));
+            let summary = Summary { total: exact_total, ..Summary::default() };
+            return Ok((Reply { hits: Hits::default(), summary }, progress));
         };
         let (Scroll { job, size }, keep_alive) = self.recall(KIND, context).await?;
         if !job.plan.admits(&cursor) {
             return Err(scroll_id::garbled());
         }
         let page = self.page(&job, Window::after(cursor, size), false);
-        let (reply, (length, last)) = self.keeping_alive(context, (keep_alive, asked), page).await?;
-        Ok((Reply { total: exact_total, ..reply }, Progress::new(served.saturating_add(length), total, last)))
+        let (mut reply, (length, last)) = self.keeping_alive(context, (keep_alive, asked), page).await?;
+        reply.summary.total = exact_total;
+        Ok((reply, Progress::new(served.saturating_add(length), total, last)))
     }
 }
 

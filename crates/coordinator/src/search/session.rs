@@ -57,7 +57,7 @@ impl Session {
         self.release();
         self.hold = ContextId::random();
         self.lost.clear();
-        for rank in ranks {
+        for rank in ranks.filter(|&rank| self.job.fits(rank)) {
             match self.reader(rank) {
                 Some(node) => self.seats.entry(node).or_default().ranks.push(rank),
                 None => self.lost.push(self.do_without(rank)?),
@@ -151,7 +151,7 @@ impl Session {
             Kind::Unavailable
                 .because(format_args!("no copy of [{}][{}] can be searched: {cause}", index.name, shard.number))
         });
-        if !self.job.partial {
+        if !self.job.may_lose_shards {
             return Err(failure);
         }
         Ok(ShardFailure { index: index.name.clone(), shard: shard.number, failure })

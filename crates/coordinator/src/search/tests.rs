@@ -1,6 +1,7 @@
 //! Searches and scrolls on three nodes in one process.
 
 mod law;
+mod partial;
 mod survival;
 
 use std::path::Path;
@@ -165,7 +166,7 @@ async fn pages_are_merged_across_nodes_and_leave_nothing_held() {
         let reply = trio.search(from % 3, body).await.unwrap();
         assert_eq!(numbers(&reply), expected[from..expected.len().min(from + size)]);
         assert_eq!(reply.total.unwrap().value, DOCUMENTS);
-        assert_eq!(reply.aggregations.unwrap()["sum"]["value"], 1770.0);
+        assert_eq!(reply.summary.aggregations.unwrap()["sum"]["value"], 1770.0);
     }
     trio.until_nothing_is_held().await;
 
@@ -231,7 +232,8 @@ async fn a_fetch_reads_what_was_found_although_a_merge_came_between() {
     let node = &trio.nodes[0];
     let request = Request::parse(&json!({"sort": "n", "size": DOCUMENTS})).unwrap();
     let scope = Scope::default();
-    let (job, window) = node.plan(node.view(&scope, None).await.unwrap(), &scope, request).await.unwrap();
+    let (job, window) =
+        node.plan(node.view(&scope, None).await.unwrap(), &scope, request, Default::default()).await.unwrap();
     let (mut session, window) = (Session::new(node.searches.clone(), job.clone()), Arc::new(window));
     session.seat(0..1).unwrap();
     let found = session.visit(|_| Some(((), Find { window: window.clone(), then: Then::Merge }))).await;
@@ -305,16 +307,4 @@ async fn a_repeated_id_gets_its_page_again_or_an_error_but_never_skips_silently(
     assert_eq!(failure(2, &second).await.kind, Kind::ContextMissing);
     assert_eq!(trio.nodes[2].clear_scrolls(&[id(&first)]).await, 1);
     assert_eq!(trio.nodes[2].clear_scrolls(&[id(&third)]).await, 1);
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn a_search_that_passes_its_timeout_fails_and_one_within_it_is_whole() {
-    let trio = Trio::start(1).await;
-    let body = |timeout: &str| json!({"timeout": timeout, "size": 100, "query": {"range": {"n": {"gte": 10}}}});
-    let failure = trio.search(0, body("1nanos")).await.err().unwrap();
-    assert_eq!(failure.kind, Kind::Timeout);
-    assert!(failure.reason.contains("[timeout]"), "{failure}");
-    for timeout in ["1h", "-1"] {
-        assert_eq!(sorted(numbers(&trio.search(0, body(timeout)).await.unwrap())), Vec::from_iter(10..DOCUMENTS));
-    }
 }

@@ -79,15 +79,7 @@ impl TestShard {
     }
 
     fn view(&self) -> Shard<'_> {
-        Shard {
-            index: &self.index,
-            mapping: &self.mapping,
-            checkpoint: &self.checkpoint,
-            now_ms: 0,
-            filter: None,
-            statistics: None,
-            nested: None,
-        }
+        Shard::new(&self.index, &self.mapping, &self.checkpoint, 0)
     }
 }
 

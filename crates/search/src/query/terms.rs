@@ -59,9 +59,10 @@ pub(super) fn any_value<'a>(
     }
     binder.count_clauses(1)?;
     let shown = Expr::show_any(target.name(), values.clone());
+    let is_wanted = |name| values.clone().any(|pattern| wildcard::matches(pattern, name));
     let node = match target {
         Target::Id => Documents::with_ids(checkpoint, values.map(str::to_owned).collect()),
-        Target::Index if values.clone().any(|pattern| wildcard::matches(pattern, &index.name)) => Node::Everything,
+        Target::Index if binder.shard.names().any(is_wanted) => Node::Everything,
         Target::Index | Target::Unmapped => return Ok(Expr::Nothing),
         Target::Key(field, key) => {
             let key = binder.key(key);

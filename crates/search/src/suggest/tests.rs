@@ -27,7 +27,7 @@ fn options(shards: &[(Arc<Checkpoint>, Arc<Mapping>)], suggester: &Value) -> Val
     let (index, fields) =
         (&IndexRecord::new(IndexId(1), "index", IndexSettings::default(), 0), Request::default().fields().unwrap());
     let parts = shards.iter().zip(0..).map(|((checkpoint, mapping), rank)| {
-        let shard = Shard { index, mapping, checkpoint, now_ms: 0, filter: None, statistics: None, nested: None };
+        let shard = Shard::new(index, mapping, checkpoint, 0);
         postcard::from_bytes(&postcard::to_stdvec(&suggesters.collect(&shard, rank, &fields).unwrap()).unwrap())
             .unwrap()
     });

@@ -199,7 +199,7 @@ async fn a_search_does_without_a_lost_shard_only_if_it_asks_to() {
 
     let body = json!({"size": DOCUMENTS, "sort": "n"});
     assert_eq!(trio.search(1, body.clone()).await.err().unwrap().kind, Kind::Unavailable);
-    let scope = Scope { partial: true, ..Scope::default() };
+    let scope = Scope { partial: crate::Partial::Always, ..Scope::default() };
     let reply = trio.nodes[1].search(&scope, Request::parse(&body).unwrap()).await.unwrap();
     assert_eq!(numbers(&reply), Vec::from_iter((0..DOCUMENTS).filter(is_left)));
     let failed = pots(&state).shards.iter().filter(|shard| shard.copy_on(lost).is_some()).count();

@@ -46,7 +46,7 @@ fn search(shards: &[TestShard], query: &Value, aggs: &Value, max_buckets: u32, t
     let (aggregations, query) = (sent(&aggregations), Query::parse(query)?);
     let limits = Limits { max_buckets, shards: shards.len() as u32 };
     let partials = shards.iter().zip(0..).map(|(TestShard { index, mapping, checkpoint }, rank)| {
-        let shard = Shard { index, mapping, checkpoint, now_ms: NOW_MS, filter: None, statistics: None, nested: None };
+        let shard = Shard::new(index, mapping, checkpoint, NOW_MS);
         Ok(sent(&aggregations.collect(
             &shard,
             rank,

@@ -42,15 +42,7 @@ impl Index {
     }
 
     fn shard(&self) -> Shard<'_> {
-        Shard {
-            index: &self.record,
-            mapping: &self.mapping,
-            checkpoint: &self.checkpoint,
-            now_ms: NOW_MS,
-            filter: None,
-            statistics: None,
-            nested: None,
-        }
+        Shard::new(&self.record, &self.mapping, &self.checkpoint, NOW_MS)
     }
 
     /// The query travels as it does between nodes.

@@ -34,7 +34,7 @@ fn a_document_scores_by_its_own_objects_that_match() {
     }
     let (checkpoint, mapping) = (&fixture.refresh(), &*fixture.mapping());
     let index = &IndexRecord::new(IndexId(1), "index", IndexSettings::default(), 0);
-    let shard = Shard { index, mapping, checkpoint, now_ms: 0, filter: None, statistics: None, nested: None };
+    let shard = Shard::new(index, mapping, checkpoint, 0);
 
     for round in 0..40 {
         let (most, mode) = ([1, 40, 500][round % 3], ["avg", "sum", "max", "min"][round % 4]);
