@@ -20,12 +20,12 @@ pub(super) const FAMILIES: &[Family] = &[
     ("sort-mode", Exact, |data, rng| sorted(data, rng, json!([{"tags": {"mode": "max"}}, "request_id"]))),
     ("sort-nested", Exact, |data, rng| {
         let sort = json!([{"spans.micros": {"order": "desc", "mode": "sum", "nested": {"path": "spans"}}}]);
-        // OpenSearch skips some of the best hits unless it counts every match.
-        with(sorted(data, rng, sort), "track_total_hits", json!(true))
+        sorted_in_full(data, rng, sort)
     }),
     ("sort-distance", Exact, |data, rng| {
         let [x, y] = place(any(data, rng));
-        sorted(data, rng, json!([{"_geo_distance": {"place": [x + 3.0, y], "unit": "km"}}]))
+        let sort = json!([{"_geo_distance": {"place": [x + 3.0, y], "unit": "km"}}]);
+        sorted_in_full(data, rng, sort)
     }),
     ("collapse", Exact, |data, rng| {
         with(sorted(data, rng, json!([{"bytes": "desc"}, "request_id"])), "collapse", json!({"field": "user"}))
@@ -84,6 +84,11 @@ fn with(mut search: Value, key: &str, value: Value) -> Value {
 
 fn sorted(data: &DataSet, rng: &mut Rng, sort: Value) -> Value {
     json!({"query": window(data, 0.1..0.5, rng), "sort": sort})
+}
+
+/// For the sorts in which OpenSearch misses some of the best hits, unless it counts every match.
+fn sorted_in_full(data: &DataSet, rng: &mut Rng, sort: Value) -> Value {
+    with(sorted(data, rng, sort), "track_total_hits", json!(true))
 }
 
 /// A hundred hits.

@@ -12,6 +12,9 @@ use crate::{
     Wanted,
 };
 
+/// How far matches are counted, unless a request says otherwise.
+pub(crate) const USUAL_TOTAL: u32 = 10_000;
+
 const MAX_SLICES: u32 = 1024;
 const MAX_BOOSTS: usize = 1024;
 /// The sort key that makes the order of a point in time total.
@@ -102,7 +105,7 @@ pub enum Tracking {
 
 impl Default for Tracking {
     fn default() -> Self {
-        Self::UpTo(10_000)
+        Self::UpTo(USUAL_TOTAL)
     }
 }
 

@@ -46,6 +46,8 @@ pub(crate) struct Shortlist {
     pub(crate) listing: Listing,
     pub(crate) from: u32,
     pub(crate) size: u32,
+    /// A greater total is shown as at least this.
+    pub(crate) max_total: u64,
 }
 
 /// The first hits of a set in one shard, or in several.
@@ -77,7 +79,7 @@ impl TopHits {
         let request = Request::parse(&serde_json::from_str(&self.request).map_err(std::io::Error::from)?)?;
         let mut listing = Listing::new(&request, mappings)?;
         listing.fields.inner_hits = inner_hits.to_vec();
-        Ok(Shortlist { listing, from: request.from, size: request.size })
+        Ok(Shortlist { listing, from: request.from, size: request.size, max_total: u64::MAX })
     }
 }
 
@@ -131,8 +133,9 @@ impl Shortlist {
 
     /// Appends an object like the `hits` of a reply.
     pub(crate) fn write(&self, best: &Best, out: &mut Vec<u8>) -> Result<(), Error> {
-        write_member(out, r#"{"total":{"value":"#, &best.total)?;
-        write_member(out, r#","relation":"eq"},"max_score":"#, &best.max_score)?;
+        write_member(out, r#"{"total":{"value":"#, &best.total.min(self.max_total))?;
+        write_member(out, r#","relation":"#, &if best.total > self.max_total { "gte" } else { "eq" })?;
+        write_member(out, r#"},"max_score":"#, &best.max_score)?;
         out.extend_from_slice(br#","hits":["#);
         for (n, (_, json)) in best.hits.iter().skip(self.from as usize).enumerate() {
             out.extend((n > 0).then_some(b','));

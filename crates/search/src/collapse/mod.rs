@@ -17,6 +17,7 @@ pub(crate) use self::groups::{GroupCode, Groups};
 use crate::collect::Ranker;
 use crate::fetch::{InnerList, write_json};
 use crate::options::{Options, one_or_many};
+use crate::request::USUAL_TOTAL;
 use crate::top_hits::{Best, Shortlist, TopHits};
 use crate::{Error, Hit, Prepared, Query, Shard};
 
@@ -79,7 +80,10 @@ impl Collapse {
                 self.field
             )));
         }
-        let lists = self.inner_hits.iter().map(|(name, top)| Ok((name.clone(), top.plan(mappings, nested)?)));
+        // In Elasticsearch each list is a search of its own, which counts as far as searches usually do.
+        let list =
+            |top: &TopHits| top.plan(mappings, nested).map(|it| Shortlist { max_total: USUAL_TOTAL.into(), ..it });
+        let lists = self.inner_hits.iter().map(|(name, top)| Ok((name.clone(), list(top)?)));
         Ok(Grouping { field: self.field.clone(), lists: lists.collect::<Result<_, Error>>()? })
     }
 }
@@ -166,5 +170,25 @@ impl Grouping {
             *head = out.into();
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_group_is_counted_up_to_ten_thousand() {
+        let collapse = Collapse::parse(&json!({"field": "kiln", "inner_hits": {}})).unwrap();
+        let shown = |total: u64| {
+            let best = serde_json::from_value(json!({"total": total, "hits": []})).unwrap();
+            let mut heads = [Bytes::from(r#"{"_id":"1"}"#)];
+            collapse.plan(&[], &[]).unwrap().attach(&Members(vec![best]), &mut heads).unwrap();
+            serde_json::from_slice::<Value>(&heads[0]).unwrap()["inner_hits"]["kiln"]["hits"]["total"].take()
+        };
+        assert_eq!(shown(10_000), json!({"value": 10_000, "relation": "eq"}));
+        assert_eq!(shown(10_001), json!({"value": 10_000, "relation": "gte"}));
     }
 }
