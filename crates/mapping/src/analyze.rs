@@ -42,7 +42,6 @@ impl Mapping {
                 pushed.map_err(|cause| Error::Document(format!("failed to parse [_routing]: {cause}")))?;
             }
             out.completions = self.start_completions(source)?;
-            self.constants.iter().try_for_each(|(field, value)| out.push_keyword(*field, value.as_bytes()))?;
             Reader::document(source, &mut scratch, |reader| self.object_value(reader, &self.root, Dynamic::Add, out))
         });
         out.scratch = Some(scratch);

@@ -8,19 +8,16 @@ impl Mapping {
     /// The last step of every change.
     pub(crate) fn settle(mut self) -> Result<Self, Error> {
         self.check_aliases()?;
-        let (mut constants, mut may_ignore) = (Vec::new(), false);
+        let mut may_ignore = false;
         for field in self.fields() {
             field.copy_to.iter().try_for_each(|target| self.check_copy(field, target))?;
             may_ignore |= field.ignore_malformed;
-            if let Form::Constant(value) = &field.form {
-                if !self.nesting(&field.name).is_empty() {
-                    return Err(Error::Definition(format!("constant_keyword [{}] may not be nested", field.name)));
-                }
-                constants.extend(value.clone().map(|value| (field.id, value)));
+            if matches!(field.form, Form::Constant(_)) && !self.nesting(&field.name).is_empty() {
+                return Err(Error::Definition(format!("constant_keyword [{}] may not be nested", field.name)));
             }
         }
         self.context_paths = self.find_context_paths()?;
-        (self.constants, self.may_ignore) = (constants, may_ignore);
+        self.may_ignore = may_ignore;
         Ok(self)
     }
 

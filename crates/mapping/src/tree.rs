@@ -52,8 +52,6 @@ pub struct Mapping {
     pub(crate) root: Object,
     pub(crate) size: Size,
     pub(crate) basis: Arc<Basis>,
-    /// The `constant_keyword` fields whose values are known.
-    pub(crate) constants: Vec<(FieldId, Arc<str>)>,
     /// The fields that the contexts of completion fields take values from.
     pub(crate) context_paths: BTreeSet<String>,
     pub(crate) date_detection: Option<bool>,

@@ -49,9 +49,9 @@ impl Field {
         }
     }
 
-    /// Whether every document has the same value, which its source need not hold.
-    pub fn is_constant(&self) -> bool {
-        matches!(self.form, Form::Constant(_))
+    /// The value of a `constant_keyword`, once it is known. Every document has it, whatever its segment holds.
+    pub fn constant(&self) -> Option<&str> {
+        if let Form::Constant(value) = &self.form { value.as_deref() } else { None }
     }
 }
 

@@ -191,7 +191,7 @@ fn a_merge_adds_fields_and_keeps_ids() {
 }
 
 #[test]
-fn a_constant_is_in_every_document_once_the_first_has_brought_it() {
+fn a_constant_is_in_the_mapping_once_the_first_document_has_brought_it() {
     let definition = json!({ "kiln": { "type": "constant_keyword" }, "n": { "type": "long" } });
     let open = mapped(definition.clone());
     assert_eq!(entries(&open, r#"{"n":1}"#).unwrap(), "n=1");
@@ -200,8 +200,9 @@ fn a_constant_is_in_every_document_once_the_first_has_brought_it() {
     let fixed = open.grow(br#"{"kiln":"east"}"#, LIMITS).unwrap();
     assert_eq!(fixed.merge(&json!({ "properties": definition }), LIMITS).as_ref(), Ok(&fixed));
     let fixed = Mapping::from_stored(&fixed.to_stored()).unwrap();
-    assert_eq!(entries(&fixed, r#"{"n":1}"#).unwrap(), "kiln=east n=1");
-    assert_eq!(entries(&fixed, r#"{"kiln":"east"}"#).unwrap(), "kiln=east");
+    assert_eq!(fixed.field("kiln").unwrap().constant(), Some("east"));
+    assert_eq!(entries(&fixed, r#"{"kiln":"east","n":1}"#).unwrap(), "n=1");
+    assert!(entries(&fixed, r#"{"kiln":"west"}"#).is_err());
     assert!(entries(&fixed, r#"{"kiln":null}"#).is_err());
 }
 

@@ -1,8 +1,8 @@
-//! The `field`, `missing` and `format` of an aggregation, and what they come to in each index.
+//! The `field`, `missing`, `value_type` and `format` of an aggregation, and what they come to in each index.
 
 use jiff::tz::TimeZone;
 use mapping::geo::Point;
-use mapping::{DateFormat, FieldId, FieldKind, NANOS_PER_MS, NumberType, Round, code};
+use mapping::{DateFormat, Field, FieldId, FieldKind, NANOS_PER_MS, NumberType, Round, code};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -17,10 +17,40 @@ pub(super) struct FieldOptions {
     name: String,
     expects: Expects,
     missing: Option<String>,
+    hint: Option<Hint>,
     /// Read only against a mapping: on a field of numbers it would mean something else.
     format: Option<String>,
     time_zone: Option<String>,
 }
+
+/// The `value_type`: what `missing` is read as, where no index maps the field. One that is mapped must agree with it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+enum Hint {
+    Text,
+    Ip,
+    Whole,
+    Float,
+    Date,
+    Boolean,
+    Point,
+}
+
+const HINTS: [(&str, Hint); 14] = [
+    ("string", Hint::Text),
+    ("ip", Hint::Ip),
+    ("long", Hint::Whole),
+    ("integer", Hint::Whole),
+    ("short", Hint::Whole),
+    ("byte", Hint::Whole),
+    ("unsigned_long", Hint::Whole),
+    ("double", Hint::Float),
+    ("float", Hint::Float),
+    ("number", Hint::Float),
+    ("numeric", Hint::Float),
+    ("date", Hint::Date),
+    ("boolean", Hint::Boolean),
+    ("geo_point", Hint::Point),
+];
 
 /// What an aggregation can read, which is also what an unmapped field is taken for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,13 +107,13 @@ impl FieldOptions {
         let name = options.required_text("field")?;
         let (missing, format) = (options.text("missing")?, options.string("format")?.map(str::to_owned));
         let time_zone = if expects == Expects::Dates { options.text("time_zone")? } else { None };
-        let field = Self { name, expects, missing, format, time_zone };
+        let field = Self { name, expects, missing, hint: options.choice("value_type", &HINTS)?, format, time_zone };
         field.zone().map(|_| field)
     }
 
     /// A field without options.
     pub(super) fn named(name: &str, expects: Expects) -> Self {
-        Self { name: name.to_owned(), expects, missing: None, format: None, time_zone: None }
+        Self { name: name.to_owned(), expects, missing: None, hint: None, format: None, time_zone: None }
     }
 
     pub(super) fn with_format(self, format: Option<&str>) -> Self {
@@ -106,10 +136,19 @@ impl FieldOptions {
 
     /// The type on `shard`, or where the field is not mapped.
     pub(super) fn type_on(&self, shard: Option<&Shard>) -> Result<FieldType> {
-        match shard {
-            Some(shard) => Ok(self.bind(shard)?.field_type),
-            None => self.unmapped(),
+        let mut field_type = shard.map_or_else(|| self.unmapped(), |shard| Ok(self.bind(shard)?.field_type))?;
+        // Its shards have found `Key::Missing`, which is read only once the type is settled.
+        if !field_type.mapped && self.expects == Expects::Anything && self.missing.is_some() {
+            field_type.values = match self.hint {
+                None | Some(Hint::Text | Hint::Point) => ValueType::Text,
+                Some(Hint::Ip) => ValueType::Ip,
+                Some(Hint::Whole) => ValueType::Whole,
+                Some(Hint::Float) => ValueType::Float,
+                Some(Hint::Date) => self.date_type(&DateFormat::default())?,
+                Some(Hint::Boolean) => ValueType::Boolean,
+            };
         }
+        Ok(field_type)
     }
 
     pub(super) fn flattened_key<'a>(&self, shard: &Shard<'a>) -> Option<mapping::FlattenedKey<'a>> {
@@ -119,17 +158,23 @@ impl FieldOptions {
     pub(super) fn bind(&self, shard: &Shard) -> Result<Binding> {
         let mapped = |values| FieldType { values, mapped: true, conflicting: false, pattern: None };
         let field = shard.mapping.field(&self.name).or_else(|| Some(self.flattened_key(shard)?.field));
+        let constant =
+            if self.name == "_index" { Some(shard.index.name.as_str()) } else { field.and_then(Field::constant) };
         let (id, mut field_type) = match field {
+            // As if no document had a value, and this one stood in.
+            _ if let Some(constant) = constant => {
+                let field_type = mapped(self.value_type(&FieldKind::Keyword { ignore_above: u32::MAX }, true)?);
+                return Ok(Binding {
+                    id: None,
+                    field_type,
+                    conversion: None,
+                    missing: Some(Key::Bytes(constant.into())),
+                });
+            }
             Some(_) if shard.nested.is_some() && mapping::is_metadata(&self.name) => {
                 return Err(self.refusal("belongs to documents, so below [nested] it needs a [reverse_nested]"));
             }
             Some(field) => (Some(field.id), mapped(self.value_type(&field.kind, field.doc_values)?)),
-            // As if no document had a value, and the index's name stood in.
-            None if self.name == "_index" => {
-                let field_type = mapped(self.value_type(&FieldKind::Keyword { ignore_above: u32::MAX }, true)?);
-                let missing = Some(Key::Bytes(shard.index.name.as_bytes().to_vec()));
-                return Ok(Binding { id: None, field_type, conversion: None, missing });
-            }
             None if mapping::is_metadata(&self.name) => return Err(self.refusal("cannot be aggregated")),
             None => (None, self.unmapped()?),
         };
@@ -166,9 +211,9 @@ impl FieldOptions {
         let values = match self.expects {
             Expects::Anything | Expects::Countable => ValueType::Text,
             Expects::Points => ValueType::Point,
-            Expects::Numbers => ValueType::Float,
+            Expects::Numbers if self.hint != Some(Hint::Date) => ValueType::Float,
             Expects::Addresses => ValueType::Ip,
-            Expects::Dates => self.date_type(&DateFormat::default())?,
+            Expects::Numbers | Expects::Dates => self.date_type(&DateFormat::default())?,
         };
         Ok(FieldType { values, mapped: false, conflicting: false, pattern: None })
     }
@@ -179,6 +224,7 @@ impl FieldOptions {
         let values = match kind {
             FieldKind::Text { .. } => return Err(refusal("cannot be aggregated; use a keyword field instead")),
             _ if !doc_values => return Err(refusal("cannot be aggregated, because its [doc_values] are off")),
+            _ if !self.agrees_with(kind) => return Err(refusal("does not agree with the [value_type]")),
             FieldKind::GeoPoint(_) if matches!(self.expects, Expects::Points | Expects::Countable) => ValueType::Point,
             FieldKind::GeoPoint(_) | FieldKind::Completion(_) => return Err(refusal("does not suit this aggregation")),
             _ if self.expects == Expects::Points => {
@@ -200,6 +246,17 @@ impl FieldOptions {
             return Err(refusal("does not support [format] in an aggregation; only dates and numbers do"));
         }
         Ok(values)
+    }
+
+    /// Numbers of all kinds pass for one another. What is only counted may be taken for text.
+    fn agrees_with(&self, kind: &FieldKind) -> bool {
+        match (self.hint, kind) {
+            (None, _) => true,
+            (Some(Hint::Text), _) if self.expects == Expects::Countable => true,
+            (Some(hint), FieldKind::Keyword { .. } | FieldKind::Ip) => matches!(hint, Hint::Text | Hint::Ip),
+            (Some(hint), FieldKind::GeoPoint(_)) => hint == Hint::Point,
+            (Some(hint), _) => !matches!(hint, Hint::Text | Hint::Ip | Hint::Point),
+        }
     }
 
     fn date_type(&self, mapped: &DateFormat) -> Result<ValueType> {

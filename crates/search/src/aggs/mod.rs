@@ -164,7 +164,8 @@ impl Aggregations {
         }
         let budget = Budget::new(limits.max_buckets);
         let mut reply = Map::new();
-        Level { aggregations: self, shapes: &shapes, budget: &budget, now_ms, typed_keys }.write(parts, &mut reply)?;
+        Level { aggregations: self, shapes: &shapes, budget: &budget, now_ms, typed_keys, span: None }
+            .write(parts, &mut reply)?;
         Ok(Aggregated(reply.into()))
     }
 }

@@ -60,7 +60,10 @@ impl<'a> Parser<'a> {
     fn aggregation(&self, written: Written, children: Aggregations) -> Result<Aggregation> {
         let kind = Kind::parse(written.name, written.kind, written.options, &children)?;
         if !kind.fits_below(&self.ancestors) {
-            return Err(written.refusal(&format!("cannot be below [{}]", self.ancestors.join("] and ["))));
+            return Err(written.refusal(&match self.ancestors[..] {
+                [] => "cannot be at the top level".to_owned(),
+                _ => format!("cannot be below [{}]", self.ancestors.join("] and [")),
+            }));
         }
         let layout = kind.definition().layout();
         if layout == Layout::Metric {

@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 use super::budget::Budget;
 use super::order::{Ranked, SortValue};
 use super::part::{Bucket, Key, Part, Shape};
+use super::rounding::Span;
 use super::{Aggregations, Result, pipeline};
 
 /// Roughly what a small object takes as a [`Value`].
@@ -32,6 +33,8 @@ pub(super) struct Level<'a> {
     /// `None` if no shard was searched.
     pub(super) now_ms: Option<i64>,
     pub(super) typed_keys: bool,
+    /// That of the nearest bucket of a `date_histogram` above.
+    pub(super) span: Option<Span>,
 }
 
 /// The buckets of all shards that have one key.

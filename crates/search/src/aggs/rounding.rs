@@ -83,6 +83,13 @@ fn start_of_month(month: i64) -> i64 {
     (month.div_euclid(CYCLE_MONTHS) * CYCLE_DAYS + first.duration_since(EPOCH).as_hours() / 24) * DAY
 }
 
+/// How long one bucket is.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub(super) interval: Interval,
+    pub(super) length_ms: i64,
+}
+
 pub(super) struct Rounding {
     pub(super) interval: Interval,
     pub(super) zone: TimeZone,

@@ -9,6 +9,7 @@ use super::kinds::Layout;
 use super::order::Order;
 use super::part::{BucketList, Key, Part};
 use super::reply::{Level, Merged};
+use super::rounding::Span;
 use super::{Aggregations, Result};
 use crate::Error;
 use crate::options::Options;
@@ -30,6 +31,11 @@ pub(super) trait Axis {
 
     /// The bucket's `key`, and its `key_as_string` if it has one.
     fn label(&self, key: &Key) -> (Value, Option<String>);
+
+    /// How long the bucket lasts, if it is one of a `date_histogram`.
+    fn span(&self, _key: &Key) -> Option<Span> {
+        None
+    }
 }
 
 impl Series {
@@ -75,7 +81,8 @@ impl Series {
             let mut object = Map::from_iter(text.map(|text| ("key_as_string".into(), text.into())));
             object.insert("key".into(), key);
             object.insert("doc_count".into(), bucket.docs.into());
-            let object = children.bucket(bucket, object)?;
+            let span = axis.span(&bucket.key).or(children.span);
+            let object = Level { span, ..children }.bucket(bucket, object)?;
             match name {
                 Some(name) => named.extend([(name, object)]),
                 None => listed.push(object),

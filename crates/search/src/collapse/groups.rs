@@ -19,7 +19,8 @@ pub(crate) struct Groups<'a> {
 
 impl<'a> Groups<'a> {
     pub(super) fn new(field: &'a Field, segment: &'a SegmentView) -> Self {
-        Self { field, column: segment.column(field.id), dictionary: segment.dictionary(field.id) }
+        let column = segment.column(field.id).filter(|_| field.constant().is_none());
+        Self { field, column, dictionary: segment.dictionary(field.id) }
     }
 
     #[inline]
@@ -34,7 +35,7 @@ impl<'a> Groups<'a> {
             return Err(Error::IllegalArgument(format!("cannot collapse on [{name}]: a document has several values")));
         }
         Ok(match (self.code(doc), self.dictionary) {
-            (None, _) => SortValue::Least,
+            (None, _) => self.without_code(),
             (Some(number), None) => SortValue::Number(number),
             (Some(ordinal), Some(dictionary)) => {
                 let mut term = Vec::new();
@@ -44,10 +45,16 @@ impl<'a> Groups<'a> {
         })
     }
 
+    /// The group of the documents that have nothing in the column.
+    fn without_code(&self) -> SortValue {
+        self.field.constant().map_or(SortValue::Least, |value| SortValue::Term(value.as_bytes().into()))
+    }
+
     /// The way back from a value. `None` if the segment is known not to have it.
     pub(super) fn code_of(&self, value: &SortValue) -> Option<GroupCode> {
         match value {
-            SortValue::Least | SortValue::Greatest => Some(None),
+            _ if *value == self.without_code() => Some(None),
+            SortValue::Least | SortValue::Greatest => None,
             SortValue::Number(number) => Some(Some(*number)),
             SortValue::Term(term) => self.dictionary?.ords(term).next().map(Some),
         }

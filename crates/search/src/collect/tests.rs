@@ -2,6 +2,7 @@
 //! scrolls all return the hits of a naive sort, each once.
 
 mod shortcuts;
+mod values;
 
 use std::cmp::Ordering;
 use std::collections::HashMap;

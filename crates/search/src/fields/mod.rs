@@ -125,7 +125,7 @@ impl<'a> Selection<'a> {
         for chosen in by_name.into_values() {
             if chosen.wanted.origin == Origin::DocValues
                 || mapping::is_metadata(chosen.name)
-                || chosen.field.is_constant()
+                || chosen.field.constant().is_some()
             {
                 selection.from_columns.push(chosen);
             } else {
@@ -200,6 +200,9 @@ impl<'a> Selection<'a> {
 
 impl Chosen<'_> {
     fn column_values(&self, segment: &SegmentView, doc: DocId) -> Vec<Value> {
+        if let Some(value) = self.field.constant() {
+            return vec![value.into()];
+        }
         let Field { id, kind, .. } = self.field;
         let codes = segment.column(*id).into_iter().flat_map(|column| column.values_for_doc(doc));
         let show = |code| match (kind, segment.dictionary(*id)) {

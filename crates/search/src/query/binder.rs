@@ -108,7 +108,8 @@ impl<'a> Binder<'a> {
     /// False if no document of the shard has a number or a term in the field.
     pub(super) fn has_values(&self, field: &Field) -> bool {
         let mut segments = self.shard.checkpoint.segments().iter();
-        segments.any(|segment| segment.column(field.id).is_some() || segment.term_stats(field.id).docs > 0)
+        field.constant().is_some()
+            || segments.any(|segment| segment.column(field.id).is_some() || segment.term_stats(field.id).docs > 0)
     }
 
     /// `terms`, as what the pattern that is `shown` so stands for.

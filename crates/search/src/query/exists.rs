@@ -58,6 +58,7 @@ pub(super) fn in_fields<'a>(binder: &mut Binder<'a>, name: &str) -> Result<Expr<
 pub(super) fn has_value(binder: &Binder, field: &Field) -> Node {
     let checkpoint = binder.shard.checkpoint;
     match field.kind {
+        _ if field.constant().is_some() => Node::Everything,
         FieldKind::Text { .. } => HasText::node(checkpoint, field.id),
         FieldKind::Completion(_) => Documents::with_pattern(checkpoint, field, Pattern::Range((Unbounded, Unbounded))),
         _ => ColumnValues::codes(field.id, vec![0..=u64::MAX]),

@@ -59,6 +59,7 @@ impl Rewrite {
     ) -> Result<Expr<'a>, Error> {
         let (most, scoring) = match self {
             Self::Constant => return Ok(Expr::Pattern(field, pattern, shown)),
+            _ if field.constant().is_some() => return Self::Constant.apply(binder, field, pattern, shown),
             Self::Scoring => (MAX_CLAUSES + 1, Scoring::Own),
             Self::Top(most, scoring) => (most.min(MAX_CLAUSES), scoring),
         };

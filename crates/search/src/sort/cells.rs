@@ -207,6 +207,9 @@ impl<'a> Source<'a> {
         objects: Option<Objects>,
     ) -> Option<Self> {
         let field = shard.mapping.field(name)?;
+        if let Some(value) = field.constant().filter(|_| key.kind.holds(&Kind::Keyword)) {
+            return Some(Self::Constant(SortValue::Term(value.as_bytes().into())));
+        }
         let values = Values { column: segment.column(field.id)?, objects };
         if let Some(distance) = &key.distance {
             let distances = Distances { key, distance, values, several: Several::default() };

@@ -11,7 +11,7 @@ use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
 use crate::aggs::memo::{Memo, within_reach};
 use crate::aggs::part::{Key, Part};
 use crate::aggs::reply::Level;
-use crate::aggs::rounding::{Interval, Rounding};
+use crate::aggs::rounding::{Interval, Rounding, Span};
 use crate::aggs::series::{self, Axis, Series};
 use crate::aggs::source::{Source, Values};
 use crate::aggs::{Aggregations, Result};
@@ -162,6 +162,11 @@ impl Axis for Timeline<'_> {
 
     fn label(&self, key: &Key) -> (Value, Option<String>) {
         self.field.label(key, &self.rounding.zone)
+    }
+
+    fn span(&self, key: &Key) -> Option<Span> {
+        let (Key::Whole(start), Key::Whole(end)) = (key, self.next(key)?) else { return None };
+        Some(Span { interval: self.rounding.interval, length_ms: end - start })
     }
 }
 

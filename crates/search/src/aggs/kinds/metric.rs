@@ -60,6 +60,10 @@ impl Metric {
         let expects = if measure == Measure::ValueCount { Expects::Countable } else { Expects::Numbers };
         Ok(Self { measure, field: FieldOptions::parse(options, expects)?, sigma })
     }
+
+    pub(super) fn count_of(field: FieldOptions) -> Self {
+        Self { measure: Measure::ValueCount, field, sigma: None }
+    }
 }
 
 impl Definition for Metric {

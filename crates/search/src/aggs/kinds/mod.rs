@@ -18,6 +18,7 @@ mod multi_terms;
 mod nested;
 mod percentiles;
 mod range;
+mod rate;
 mod terms;
 mod top_hits;
 mod top_metrics;
@@ -47,6 +48,7 @@ use self::multi_terms::MultiTerms;
 use self::nested::Nested;
 use self::percentiles::Percentiles;
 use self::range::Ranges;
+use self::rate::Rate;
 use self::terms::Terms;
 use self::top_hits::TopHits;
 use self::top_metrics::TopMetrics;
@@ -137,6 +139,7 @@ pub(super) enum Kind {
     GeoDistance(GeoDistance),
     GeoGrid(GeoGrid),
     GeoMetric(GeoMetric),
+    Rate(Rate),
 }
 
 impl Kind {
@@ -162,6 +165,7 @@ impl Kind {
             ("percentiles" | "percentile_ranks" | "median_absolute_deviation", _) => {
                 Self::Percentiles(Percentiles::parse(kind, options)?)
             }
+            ("rate", _) => Self::Rate(Rate::parse(options, !json["field"].is_null())?),
             ("top_hits", _) => Self::TopHits(TopHits::parse(options)?),
             ("top_metrics", _) => Self::TopMetrics(TopMetrics::parse(options)?),
             ("weighted_avg", _) => Self::WeightedAvg(WeightedAvg::parse(options)?),
@@ -178,6 +182,7 @@ impl Kind {
     /// Whether it may be below these aggregations, each given by its type.
     pub(super) fn fits_below(&self, ancestors: &[&str]) -> bool {
         match self {
+            Self::Rate(_) => ancestors.contains(&"date_histogram"),
             Self::Global(_) => ancestors.is_empty(),
             Self::Nested(nested) => !nested.is_reverse || ancestors.contains(&"nested"),
             Self::Composite(_) => ancestors.iter().all(|kind| ["filter", "nested", "reverse_nested"].contains(kind)),
@@ -225,6 +230,7 @@ impl Kind {
             Self::GeoDistance(rings) => rings,
             Self::GeoGrid(grid) => grid,
             Self::GeoMetric(metric) => metric,
+            Self::Rate(rate) => rate,
         }
     }
 }

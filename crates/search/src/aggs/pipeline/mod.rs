@@ -5,6 +5,7 @@
 
 mod bucket_sort;
 mod formula;
+mod moving;
 mod path;
 mod running;
 mod summary;

@@ -258,3 +258,31 @@ fn multi_terms_counts_each_combination_of_a_document_once() {
     assert_eq!(counts(&result, "key"), json!([[["red", 10], 2], [["grey", 9], 1], [["grey", 10], 1]]));
     assert_eq!(result["sum_other_doc_count"], 1);
 }
+
+#[test]
+fn a_constant_counts_the_documents_from_before_it_was_known() {
+    let shards =
+        [shard("i", "constant_keyword", json!([[], [], "east"])), shard("j", "keyword", json!(["east", "west"]))];
+    assert_eq!(counts(&run(&shards, json!({"terms": {"field": "v"}})), "key"), json!([["east", 4], ["west", 1]]));
+    assert_eq!(run(&shards, json!({"missing": {"field": "v"}}))["doc_count"], 0);
+    assert_eq!(run(&shards, json!({"cardinality": {"field": "v"}}))["value"], 2);
+}
+
+#[test]
+fn a_rate_divides_by_the_length_of_its_bucket() {
+    let shards = [TestShard::new("i", &[("at", "date"), ("kg", "long")], |fixture| {
+        fixture.index("1", &json!({"at": "2024-02-01", "kg": [50, 8]}));
+        fixture.index("2", &json!({"at": "2024-04-30", "kg": 15}));
+    })];
+    let rates = |interval: &str, rate: Value| -> Result<Value> {
+        let histogram = json!({"field": "at", "calendar_interval": interval});
+        let found = limited(&shards, json!({"date_histogram": histogram, "aggs": {"r": {"rate": rate}}}), 1000)?;
+        Ok(found["buckets"].as_array().unwrap().iter().map(|bucket| bucket["r"]["value"].clone()).collect())
+    };
+    assert_eq!(rates("month", json!({"field": "kg", "unit": "day"})).unwrap(), json!([2.0, 0.0, 0.5]));
+    assert_eq!(rates("quarter", json!({"unit": "year"})).unwrap(), json!([4.0, 4.0]));
+    assert_eq!(rates("year", json!({"field": "kg", "mode": "value_count"})).unwrap(), json!([3.0]));
+    assert_eq!(rates("day", json!({"field": "kg", "unit": "hour"})).unwrap()[0], 58.0 / 24.0);
+    assert!(rates("day", json!({"unit": "month"})).unwrap_err().to_string().contains("[rate]"));
+    assert!(limited(&shards, json!({"rate": {}}), 1000).unwrap_err().to_string().contains("top level"));
+}

@@ -64,6 +64,9 @@ impl<'a> Compiler<'a> {
         Ok(match expr {
             Expr::Nothing => Node::Nothing,
             Expr::Everything => boost.constant(Node::Everything),
+            _ if let Some(holds) = expr.on_constant() => {
+                boost.constant(if holds { Node::Everything } else { Node::Nothing })
+            }
             Expr::Term(field, ..) | Expr::Phrase(field, ..) if boost.0.is_some() && !field.indexed => {
                 boost.constant(self.node(expr, Boost::UNSCORED)?)
             }
@@ -245,5 +248,17 @@ impl<'a> Compiler<'a> {
         let bm25 = Bm25::new(Arc::clone(&formula), &doc_freqs, boost);
         self.weighed = Some((formula, doc_freqs));
         bm25
+    }
+}
+
+impl Expr<'_> {
+    /// Whether it holds, if it asks about a field that is the same in every document.
+    fn on_constant(&self) -> Option<bool> {
+        Some(match self {
+            Self::Term(field, term, _) => field.constant()?.as_bytes() == term,
+            Self::Terms(field, terms) => terms.contains(&field.constant()?.into()),
+            Self::Pattern(field, pattern, _) => pattern.matches(field.constant()?.as_bytes()),
+            _ => return None,
+        })
     }
 }
