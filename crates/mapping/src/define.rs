@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::field::{Detail, Field, FieldId, FieldKind, Form, Readers, scalar_text};
 use crate::number::NumberType;
 use crate::parameters::{Parameters, strings};
-use crate::{flattened, geo};
+use crate::{flattened, geo, range};
 
 const POSITION_INCREMENT_GAP: u32 = 100;
 
@@ -52,6 +52,7 @@ impl Parameters<'_> {
     fn kind(&self, analyzer: &Analyzer) -> Result<FieldKind, Error> {
         let format =
             || DateFormat::parse(self.text("format").unwrap_or_default()).map_err(|it| self.invalid("format", it));
+        let date = || if self.values.contains_key("format") { format() } else { Ok(DateFormat::default()) }.map(FieldKind::Date);
         Ok(match self.type_name {
             "text" | "match_only_text" | "search_as_you_type" => {
                 if self.count("max_shingle_size").is_some_and(|size| !(2..=4).contains(&size)) {
@@ -64,8 +65,12 @@ impl Parameters<'_> {
             "keyword" | "wildcard" | "constant_keyword" | "flattened" | "binary" => {
                 FieldKind::Keyword { ignore_above: self.count("ignore_above").unwrap_or(u32::MAX) }
             }
-            "date" if !self.values.contains_key("format") => FieldKind::Date(DateFormat::default()),
-            "date" => FieldKind::Date(format()?),
+            "date" => date()?,
+            "date_range" => FieldKind::Range(date()?.into()),
+            "ip_range" => FieldKind::Range(FieldKind::Ip.into()),
+            name if let Some(number) = name.strip_suffix("_range").and_then(plain_number) => {
+                FieldKind::Range(FieldKind::Number(number).into())
+            }
             "date_nanos" => FieldKind::DateNanos(format()?),
             "boolean" => FieldKind::Boolean,
             "ip" => FieldKind::Ip,
@@ -178,6 +183,10 @@ impl Field {
                     *norms = false;
                 }
                 (2..=most).map(|size| implied(&format!("_{size}gram"), shingled(size))).chain([prefixes]).collect()
+            }
+            _ if let FieldKind::Range(bounds) = &self.kind => {
+                let end = |leaf| Self { form: Form::End, kind: (**bounds).clone(), ..implied(leaf, self.readers.clone()) };
+                range::ENDS.map(end).into()
             }
             _ => Vec::new(),
         }

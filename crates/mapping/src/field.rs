@@ -73,6 +73,14 @@ pub(crate) enum Form {
     },
     /// The hidden half of a flattened field.
     Keyed,
+    /// One of the two hidden parts of a range field.
+    End,
+}
+
+impl Form {
+    pub(crate) fn is_hidden(&self) -> bool {
+        matches!(self, Self::Keyed | Self::End)
+    }
 }
 
 /// The analyzers for documents, for queries, and for phrases in queries.
@@ -111,6 +119,8 @@ pub enum FieldKind {
     /// Its column holds the codes of [`geo::Steps`].
     GeoPoint(geo::Rules),
     Completion(Completion),
+    /// Of numbers, dates or addresses.
+    Range(Box<FieldKind>),
 }
 
 impl Field {
@@ -226,6 +236,14 @@ impl FieldKind {
             Self::Ip => "ip",
             Self::GeoPoint(_) => "geo_point",
             Self::Completion(_) => "completion",
+            Self::Range(bounds) => match **bounds {
+                Self::Number(NumberType::Integer) => "integer_range",
+                Self::Number(NumberType::Long) => "long_range",
+                Self::Number(NumberType::Float) => "float_range",
+                Self::Number(_) => "double_range",
+                Self::Date(_) => "date_range",
+                _ => "ip_range",
+            },
         }
     }
 
@@ -236,7 +254,7 @@ impl FieldKind {
     /// Whether its values have parts, so that only the queries and aggregations made for the type can read them.
     #[inline]
     pub fn is_structured(&self) -> bool {
-        matches!(self, Self::GeoPoint(_) | Self::Completion(_))
+        matches!(self, Self::GeoPoint(_) | Self::Completion(_) | Self::Range(_))
     }
 
     /// The [`code`] that a number, date or boolean field gives to a document's value.

@@ -50,6 +50,7 @@ fn push(field: &Field, value: Scalar, out: &mut Analyzed) -> Result<(), Error> {
         }
         FieldKind::GeoPoint(rules) => out.push_number(field.id, rules.point(text)?.steps().code()),
         FieldKind::Completion(completion) => completion.push(field, text.into(), out)?,
+        FieldKind::Range(_) => field.push_ranges(&text.into(), out)?,
     }
     Ok(())
 }
@@ -139,7 +140,7 @@ pub(crate) fn push_structured(field: &Field, json: &Value, out: &mut Analyzed) -
             completion.push(field, input, out)?;
             share(input.text, out)
         }),
-        _ => Ok(()),
+        _ => field.push_ranges(json, out),
     }
 }
 

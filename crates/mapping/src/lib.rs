@@ -25,6 +25,7 @@ mod merge;
 mod nested;
 mod number;
 mod parameters;
+pub mod range;
 mod references;
 mod render;
 mod share;

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::date::DateFormat;
 use crate::error::{Error, preview};
-use crate::field::{Field, Form, scalar_text};
+use crate::field::{Field, FieldKind, Form, scalar_text};
 use crate::parameters::{self, Parameters, flag, strings, type_change};
 use crate::source::SourceRules;
 use crate::template::Template;
@@ -191,8 +191,9 @@ fn merge_field(old: Option<&Field>, path: &str, definition: &Definition, growth:
         }
         let old = multi_fields.iter().find(|sibling| sibling.name == path);
         let multi = redefine(old, &path, definition, growth)?;
-        let is_whole = |field: &Field| matches!(field.form, Form::Constant(_) | Form::Flattened { .. });
-        if old.is_some_and(|old| old.implied) || is_whole(&multi) || field.type_name == "flattened" {
+        let is_whole = |field: &Field| field.type_name == "flattened" || matches!(field.kind, FieldKind::Range(_));
+        let is_constant = matches!(multi.form, Form::Constant(_));
+        if old.is_some_and(|old| old.implied) || is_constant || is_whole(&multi) || is_whole(&field) {
             return Err(Error::Definition(format!("[{path}] of type [{}] cannot be a multi-field", multi.type_name)));
         }
         add_implied(&multi, &mut multi_fields, growth)?;

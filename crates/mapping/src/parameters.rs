@@ -10,7 +10,7 @@ use crate::field::{Field, scalar_text};
 use crate::geo::Point;
 
 /// Types that take the same parameters, one bit for each group.
-type Types = u16;
+type Types = u32;
 
 const TEXT: Types = 1;
 const MATCH_ONLY: Types = 1 << 1;
@@ -28,14 +28,18 @@ const NANOS: Types = 1 << 12;
 const BOOLEAN_OR_IP: Types = 1 << 13;
 const GEO: Types = 1 << 14;
 const COMPLETION: Types = 1 << 15;
+const NUMBER_RANGE: Types = 1 << 16;
+const DATE_RANGE: Types = 1 << 17;
+const IP_RANGE: Types = 1 << 18;
 
 const ALL: Types = Types::MAX;
 const FULL_TEXT: Types = TEXT | AS_YOU_TYPE;
 const TERMS: Types = KEYWORD | WILDCARD | FLATTENED;
 const PARSED: Types = NUMBER | SCALED | DATE | NANOS | BOOLEAN_OR_IP;
+const RANGES: Types = NUMBER_RANGE | DATE_RANGE | IP_RANGE;
 const COLUMNS: Types = TERMS | PARSED | TOKEN_COUNT | GEO;
 
-const TYPES: [(&str, Types); 24] = [
+const TYPES: [(&str, Types); 30] = [
     ("text", TEXT),
     ("match_only_text", MATCH_ONLY),
     ("search_as_you_type", AS_YOU_TYPE),
@@ -60,6 +64,12 @@ const TYPES: [(&str, Types); 24] = [
     ("ip", BOOLEAN_OR_IP),
     ("geo_point", GEO),
     ("completion", COMPLETION),
+    ("integer_range", NUMBER_RANGE),
+    ("long_range", NUMBER_RANGE),
+    ("float_range", NUMBER_RANGE),
+    ("double_range", NUMBER_RANGE),
+    ("date_range", DATE_RANGE),
+    ("ip_range", IP_RANGE),
 ];
 
 /// Which values a parameter takes, with its default.
@@ -110,19 +120,19 @@ const TERM_VECTORS: &[&str] = &[
 /// Name, the types that have it, values, and changes.
 const PARAMETERS: &[(&str, Types, Takes, Change)] = &[
     ("index", !(COMPLETION | CONSTANT | BINARY), Takes::Flag(true), Change::Never),
-    ("doc_values", COLUMNS, Takes::Flag(true), Change::Never),
+    ("doc_values", COLUMNS | RANGES, Takes::Flag(true), Change::Never),
     ("doc_values", FULL_TEXT | MATCH_ONLY | BINARY, Takes::OneOf(&["false"]), Change::Never),
     ("store", !FLATTENED, Takes::Flag(false), Change::Never),
     ("meta", ALL, Takes::Labels, Change::Freely),
-    ("copy_to", !(FLATTENED | GEO | COMPLETION), Takes::Fields, Change::Freely),
+    ("copy_to", !(FLATTENED | GEO | COMPLETION | RANGES), Takes::Fields, Change::Freely),
     ("null_value", COLUMNS & !GEO, Takes::FieldValue, Change::Never),
     ("null_value", GEO, Takes::Point, Change::Never),
     ("ignore_malformed", PARSED | GEO, Takes::Inherited(|basis| basis.ignores_malformed), Change::Freely),
-    ("coerce", NUMBER | SCALED, Takes::Inherited(|basis| !basis.refuses_coercion), Change::Freely),
+    ("coerce", NUMBER | SCALED | RANGES, Takes::Inherited(|basis| !basis.refuses_coercion), Change::Freely),
     ("scaling_factor", SCALED, Takes::Factor, Change::Never),
-    ("format", DATE, Takes::Text(date::DEFAULT_PATTERN), Change::Never),
+    ("format", DATE | DATE_RANGE, Takes::Text(date::DEFAULT_PATTERN), Change::Never),
     ("format", NANOS, Takes::Text(date::NANOS_PATTERN), Change::Never),
-    ("locale", DATE | NANOS, Takes::OneOf(&["ROOT", "root", "en", "ENGLISH"]), Change::Freely),
+    ("locale", DATE | NANOS | DATE_RANGE, Takes::OneOf(&["ROOT", "root", "en", "ENGLISH"]), Change::Freely),
     ("ignore_z_value", GEO, Takes::Flag(true), Change::Freely),
     ("ignore_above", TERMS, Takes::Count(i32::MAX as u32), Change::Freely),
     ("normalizer", KEYWORD | WILDCARD, Takes::Name, Change::Never),

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use crate::basis::Basis;
 use crate::date::DateFormat;
 use crate::error::{Error, preview};
-use crate::field::{Field, FieldId, Form};
+use crate::field::{Field, FieldId};
 use crate::nested::Nesting;
 use crate::parameters::Parameters;
 use crate::source::SourceRules;
@@ -152,7 +152,7 @@ impl Mapping {
             Some((Node::Alias(alias), None)) => self.field(&alias.path),
             Some((Node::Field(field), None)) => Some(field),
             Some((Node::Field(field), Some(_))) => {
-                field.multi_fields.iter().find(|multi| multi.name == name && multi.form != Form::Keyed)
+                field.multi_fields.iter().find(|multi| multi.name == name && !multi.form.is_hidden())
             }
             _ => METADATA_FIELDS.iter().find(|field| field.name == name),
         }
@@ -244,7 +244,7 @@ impl Object {
         let mut fields = Vec::new();
         self.for_each_leaf(&mut |node| {
             if let Node::Field(field) = node {
-                fields.extend(field.with_multi_fields().filter(|field| hidden_too || field.form != Form::Keyed));
+                fields.extend(field.with_multi_fields().filter(|field| hidden_too || !field.form.is_hidden()));
             }
         });
         fields.sort_unstable_by_key(|field| field.id);

@@ -16,6 +16,7 @@ use crate::flattened;
 use crate::geo::Point;
 use crate::index::text_of;
 use crate::json::{Reader, Scalar, Scratch, Shape};
+use crate::range;
 use crate::tree::{Dynamic, Mapping, Object};
 
 impl Mapping {
@@ -64,6 +65,7 @@ impl FieldKind {
                 .ok()
                 .map(|Point { lat, lon }| json!({ "type": "Point", "coordinates": [lon, lat] })),
             Self::Completion(_) => Some(text.into()),
+            Self::Range(bounds) => range::show(text, bounds, format),
             _ => Some(self.show(self.code(text).ok()?, format)),
         }
     }
@@ -149,6 +151,12 @@ fn structured_value(field: &Field, json: &Value, visit: &mut impl FnMut(&Field, 
             .points(rules, json)
             .flatten()
             .for_each(|Point { lat, lon }| visit(field, &format!("{lat},{lon}")));
+    }
+    if let FieldKind::Range(_) = field.kind {
+        return drop(range::for_each_range(json, &mut |range| {
+            visit(field, &range.to_string());
+            Ok(())
+        }));
     }
     drop(completion::for_each_input(json, &mut |input| {
         field.with_multi_fields().for_each(|field| visit(field, input.text));

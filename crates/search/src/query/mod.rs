@@ -28,6 +28,7 @@ mod rewrite;
 mod run;
 mod should_match;
 mod simple_query_string;
+mod spans;
 mod term;
 mod terms;
 mod terms_set;

@@ -12,6 +12,7 @@ use super::exists;
 use super::expr::Expr;
 use super::keyed;
 use super::run::{ColumnValues, Pattern, TermRange};
+use super::spans::Relation;
 use crate::Error;
 use crate::options::Options;
 
@@ -24,6 +25,8 @@ pub(super) struct Range {
     field: String,
     lower: End,
     upper: End,
+    /// Any other field's value is a point, for which they are all the same.
+    relation: Relation,
     format: Option<DateFormat>,
     time_zone: Option<String>,
 }
@@ -57,15 +60,15 @@ impl Range {
                 _ => *end = End { value: text, excluded: !key.ends_with('e') },
             }
         }
-        // A value is a point, for which the relations between ranges are all the same.
-        options.word("relation", &["intersects", "within", "contains"])?;
+        let relations = [("intersects", Relation::Intersects), ("within", Relation::Within), ("contains", Relation::Contains)];
+        let relation = options.choice("relation", &relations)?.unwrap_or_default();
         let format = options.text("format")?.as_deref().map(DateFormat::parse).transpose()?;
-        Ok(Self { field, lower, upper, format, time_zone: time_zone(options)? })
+        Ok(Self { field, lower, upper, relation, format, time_zone: time_zone(options)? })
     }
 
     pub(super) fn bind<'a>(&self, binder: &mut Binder<'a>) -> Result<Expr<'a>, Error> {
         let (target, bounds) = (binder.target(&self.field)?, (self.lower.bound(), self.upper.bound()));
-        between(binder, target, bounds, self.format.as_ref(), self.time_zone.as_deref())
+        related(binder, target, bounds, self.relation, self.format.as_ref(), self.time_zone.as_deref())
     }
 }
 
@@ -83,7 +86,19 @@ pub(super) fn between<'a>(
     format: Option<&DateFormat>,
     zone: Option<&str>,
 ) -> Result<Expr<'a>, Error> {
+    related(binder, target, bounds, Relation::default(), format, zone)
+}
+
+fn related<'a>(
+    binder: &mut Binder<'a>,
+    target: Target<'a>,
+    bounds: Bounds,
+    relation: Relation,
+    format: Option<&DateFormat>,
+    zone: Option<&str>,
+) -> Result<Expr<'a>, Error> {
     binder.count_clauses(1)?;
+    let zone = || zone.map_or(Ok(TimeZone::UTC), mapping::time_zone);
     let field = match target {
         Target::Field(field) => field,
         Target::Id | Target::Index => return Err(unsupported_field(target.name())),
@@ -101,9 +116,9 @@ pub(super) fn between<'a>(
         }
         FieldKind::Number(number) => number.between(bounds.0, bounds.1),
         FieldKind::Date(own) | FieldKind::DateNanos(own) => {
-            let zone = zone.map_or(Ok(TimeZone::UTC), mapping::time_zone)?;
-            dates(&field.kind, bounds, format.unwrap_or(own), &zone, binder.shard.now_ms)
+            dates(&field.kind, bounds, format.unwrap_or(own), &zone()?, binder.shard.now_ms)
         }
+        FieldKind::Range(_) => return Ok(Expr::filter(relation.to(bounds, field, (format, &zone()?), binder)?, shown)),
         kind => codes(bounds, |text, _| kind.code(text).map(i128::from)),
     };
     Ok(Expr::filter(ColumnValues::codes(field.id, vec![codes.map_err(unfit)?]), shown))

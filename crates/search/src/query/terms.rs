@@ -15,6 +15,7 @@ use super::expr::Expr;
 use super::lookup::TermsLookup;
 use super::range;
 use super::run::{ColumnValues, Documents, Node};
+use super::spans::Relation;
 use crate::options::Options;
 use crate::{Error, Shard};
 
@@ -72,6 +73,11 @@ pub(super) fn any_value<'a>(
             FieldKind::Text { .. } | FieldKind::Keyword { .. } => {
                 let terms = values.map(|value| field.term(value)).collect::<Result<_, _>>();
                 return Ok(Expr::Terms(field, terms.map_err(unfit(field))?));
+            }
+            FieldKind::Range(_) => {
+                binder.count_clauses(values.len().saturating_sub(1))?;
+                let holding = |it| Relation::Intersects.to((Included(it), Included(it)), field, (None, &TimeZone::UTC), binder);
+                Node::any_of(values.map(holding).collect::<Result<_, _>>()?, 1)
             }
             FieldKind::Ip => any_network(checkpoint, field, values)?,
             _ => {

@@ -193,6 +193,7 @@ fn common_kind(key: &SortKey, mappings: &[(&str, &Mapping)]) -> Result<Kind, Err
             Error::IllegalArgument(match field.kind {
                 FieldKind::Text { .. } => format!("the text field [{name}] cannot be sorted on: use a keyword field"),
                 FieldKind::GeoPoint(_) => format!("the geo_point field [{name}] is sorted on with [_geo_distance]"),
+                FieldKind::Range(_) => format!("the field [{name}] holds ranges, which have no order"),
                 _ => format!("the field [{name}] cannot be sorted on, since it has no doc values"),
             })
         })?;
