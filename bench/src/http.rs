@@ -22,6 +22,8 @@ impl Client {
     pub(crate) fn new(url: &str) -> Self {
         // A time-out on the whole call would make the agent start a thread for each request, to resolve the host.
         let config = Agent::config_builder().proxy(None).http_status_as_error(false).timeout_per_read(Some(PATIENCE));
+        // Neither engine is to spend time on compressing its replies.
+        let config = config.accept_encoding("identity");
         Self { agent: config.build().new_agent(), url: url.trim_end_matches('/').to_owned(), reply: Vec::new() }
     }
 

@@ -52,7 +52,9 @@ impl Parameters<'_> {
     fn kind(&self, analyzer: &Analyzer) -> Result<FieldKind, Error> {
         let format =
             || DateFormat::parse(self.text("format").unwrap_or_default()).map_err(|it| self.invalid("format", it));
-        let date = || if self.values.contains_key("format") { format() } else { Ok(DateFormat::default()) }.map(FieldKind::Date);
+        let date = || {
+            if self.values.contains_key("format") { format() } else { Ok(DateFormat::default()) }.map(FieldKind::Date)
+        };
         Ok(match self.type_name {
             "text" | "match_only_text" | "search_as_you_type" => {
                 if self.count("max_shingle_size").is_some_and(|size| !(2..=4).contains(&size)) {
@@ -185,7 +187,8 @@ impl Field {
                 (2..=most).map(|size| implied(&format!("_{size}gram"), shingled(size))).chain([prefixes]).collect()
             }
             _ if let FieldKind::Range(bounds) = &self.kind => {
-                let end = |leaf| Self { form: Form::End, kind: (**bounds).clone(), ..implied(leaf, self.readers.clone()) };
+                let end =
+                    |leaf| Self { form: Form::End, kind: (**bounds).clone(), ..implied(leaf, self.readers.clone()) };
                 range::ENDS.map(end).into()
             }
             _ => Vec::new(),

@@ -74,7 +74,9 @@ impl Field {
             FieldKind::Number(number) => number.code(&text, self.coerce).map(u128::from),
             // A replay must index the same.
             FieldKind::Date(_) if text.starts_with("now") => Err(refusal("may not depend on the present time")),
-            FieldKind::Date(format) => Ok(code::from_i64(format.evaluate(&text, 0, &TimeZone::UTC, Round::Down)?).into()),
+            FieldKind::Date(format) => {
+                Ok(code::from_i64(format.evaluate(&text, 0, &TimeZone::UTC, Round::Down)?).into())
+            }
             _ => ip::parse(&text).map(u128::from_be_bytes),
         }
     }

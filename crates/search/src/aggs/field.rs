@@ -227,7 +227,9 @@ impl FieldOptions {
             _ if !self.agrees_with(kind) => return Err(refusal("does not agree with the [value_type]")),
             FieldKind::GeoPoint(_) if matches!(self.expects, Expects::Points | Expects::Countable) => ValueType::Point,
             FieldKind::Range(_) if self.expects == Expects::Countable && self.missing.is_none() => ValueType::Text,
-            FieldKind::GeoPoint(_) | FieldKind::Completion(_) | FieldKind::Range(_) => return Err(refusal("does not suit this aggregation")),
+            FieldKind::GeoPoint(_) | FieldKind::Completion(_) | FieldKind::Range(_) => {
+                return Err(refusal("does not suit this aggregation"));
+            }
             _ if self.expects == Expects::Points => {
                 return Err(refusal("holds no points, which this aggregation needs"));
             }

@@ -71,11 +71,14 @@ impl Wanted {
         fields.extend(
             mapping.flattened_key(pattern).filter(|_| !pattern.contains('*')).map(|key| (pattern.as_str(), key.field)),
         );
-        let lacks_column = |field: &Field| *origin == Origin::DocValues && (!field.doc_values || field.ends().is_some());
+        let lacks_column =
+            |field: &Field| *origin == Origin::DocValues && (!field.doc_values || field.ends().is_some());
         match fields[..] {
             _ if *origin == Origin::Stored => fields.retain(|(_, field)| field.stored),
             [] if mapping::is_metadata(pattern) => return Err(refusal("is metadata that [fields] cannot show")),
-            [(name, field)] if name == pattern && lacks_column(field) => return Err(refusal("has no doc values to show")),
+            [(name, field)] if name == pattern && lacks_column(field) => {
+                return Err(refusal("has no doc values to show"));
+            }
             _ => fields.retain(|(_, field)| !lacks_column(field)),
         }
         let holds_dates = |field: &Field| field.ends().map_or(field, |[first, _]| first).kind.is_date();

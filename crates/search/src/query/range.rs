@@ -60,7 +60,8 @@ impl Range {
                 _ => *end = End { value: text, excluded: !key.ends_with('e') },
             }
         }
-        let relations = [("intersects", Relation::Intersects), ("within", Relation::Within), ("contains", Relation::Contains)];
+        let relations =
+            [("intersects", Relation::Intersects), ("within", Relation::Within), ("contains", Relation::Contains)];
         let relation = options.choice("relation", &relations)?.unwrap_or_default();
         let format = options.text("format")?.as_deref().map(DateFormat::parse).transpose()?;
         Ok(Self { field, lower, upper, relation, format, time_zone: time_zone(options)? })

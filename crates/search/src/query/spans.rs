@@ -39,7 +39,8 @@ impl Relation {
             }
             _ => addresses(bounds),
         };
-        let Some((low, high)) = Some(wanted.map_err(unfit(field))?).filter(|it| !it.is_empty()).map(|it| it.into_inner())
+        let Some((low, high)) =
+            Some(wanted.map_err(unfit(field))?).filter(|it| !it.is_empty()).map(|it| it.into_inner())
         else {
             return Ok(Node::Nothing);
         };

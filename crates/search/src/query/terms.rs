@@ -76,7 +76,8 @@ pub(super) fn any_value<'a>(
             }
             FieldKind::Range(_) => {
                 binder.count_clauses(values.len().saturating_sub(1))?;
-                let holding = |it| Relation::Intersects.to((Included(it), Included(it)), field, (None, &TimeZone::UTC), binder);
+                let holding =
+                    |it| Relation::Intersects.to((Included(it), Included(it)), field, (None, &TimeZone::UTC), binder);
                 Node::any_of(values.map(holding).collect::<Result<_, _>>()?, 1)
             }
             FieldKind::Ip => any_network(checkpoint, field, values)?,
