@@ -10,6 +10,7 @@ use self::text::{Cursor, Text};
 use crate::completion;
 use crate::error::Error;
 use crate::field::FieldId;
+use crate::geo::Steps;
 use crate::json::Scratch;
 
 /// The longest term that an index holds, in bytes.
@@ -38,6 +39,7 @@ pub struct Analyzed {
 #[derive(Clone, Copy, Debug)]
 enum Slot {
     Number { field: FieldId, code: u64 },
+    Point { field: FieldId, code: u64 },
     Keyword { field: FieldId, start: usize, len: u16 },
     Text(Text),
 }
@@ -45,8 +47,10 @@ enum Slot {
 /// One value of one field.
 #[derive(Clone, Debug)]
 pub enum Entry<'a> {
-    /// A number, date, boolean or point, as its [`code`](crate::code).
+    /// A number, date or boolean, as its [`code`](crate::code).
     Number(FieldId, u64),
+    /// The code of some [`Steps`]: the latitude in its high half, and the longitude in its low one.
+    Point(FieldId, u64),
     /// A keyword as UTF-8, or an address as 16 bytes.
     Keyword(FieldId, &'a [u8]),
     /// A text, even one without tokens. Positions go on rising across a document's values of the field.
@@ -72,6 +76,7 @@ impl Analyzed {
     fn entries<'a>(&'a self, slots: &'a [Slot]) -> impl Iterator<Item = Entry<'a>> {
         slots.iter().map(|&slot| match slot {
             Slot::Number { field, code } => Entry::Number(field, code),
+            Slot::Point { field, code } => Entry::Point(field, code),
             Slot::Keyword { field, start, len } => Entry::Keyword(field, &self.bytes[start..start + usize::from(len)]),
             Slot::Text(text) => text.entry(&self.bytes),
         })
@@ -97,6 +102,10 @@ impl Analyzed {
 
     pub(crate) fn push_number(&mut self, field: FieldId, code: u64) {
         self.slots.push(Slot::Number { field, code });
+    }
+
+    pub(crate) fn push_point(&mut self, field: FieldId, steps: Steps) {
+        self.slots.push(Slot::Point { field, code: steps.code() });
     }
 
     pub(crate) fn push_keyword(&mut self, field: FieldId, term: &[u8]) -> Result<(), Error> {

@@ -48,7 +48,7 @@ fn push(field: &Field, value: Scalar, out: &mut Analyzed) -> Result<(), Error> {
         FieldKind::Date(_) | FieldKind::DateNanos(_) | FieldKind::Boolean => {
             out.push_number(field.id, field.kind.code(text)?)
         }
-        FieldKind::GeoPoint(rules) => out.push_number(field.id, rules.point(text)?.steps().code()),
+        FieldKind::GeoPoint(rules) => out.push_point(field.id, rules.point(text)?.steps()),
         FieldKind::Completion(completion) => completion.push(field, text.into(), out)?,
         FieldKind::Range(_) => field.push_ranges(&text.into(), out)?,
     }
@@ -129,7 +129,7 @@ pub(crate) fn push_structured(field: &Field, json: &Value, out: &mut Analyzed) -
                 point => point?.steps(),
             };
             if field.indexed || field.doc_values {
-                out.push_number(field.id, steps.code());
+                out.push_point(field.id, steps);
             }
             if field.multi_fields.is_empty() {
                 return Ok(());

@@ -26,7 +26,9 @@ fn show_entries<'a>(mapping: &Mapping, entries: impl Iterator<Item = Entry<'a>>)
     fields.extend(["_routing", "_ignored"].map(|name| mapping.field(name).unwrap()));
     let field = |id: FieldId| fields.iter().find(|field| field.id == id).unwrap();
     let entries = entries.map(|entry| match entry {
-        Entry::Number(id, code) => format!("{}={}", field(id).name, field(id).kind.to_f64(code)),
+        Entry::Number(id, code) | Entry::Point(id, code) => {
+            format!("{}={}", field(id).name, field(id).kind.to_f64(code))
+        }
         Entry::Keyword(id, term) => format!("{}={}", field(id).name, field(id).kind.print_term(term)),
         Entry::Text { field: id, tokens, .. } => {
             let tokens: Vec<_> = tokens.map(|(at, token)| format!("{}@{at}", token.escape_ascii())).collect();

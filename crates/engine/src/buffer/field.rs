@@ -16,9 +16,15 @@ fn heap_bytes<T>(items: &Vec<T>) -> usize {
 pub(super) struct Numbers {
     docs: Vec<DocId>,
     values: Vec<u64>,
+    are_points: bool,
 }
 
 impl Numbers {
+    pub(super) fn push_point(&mut self, doc: DocId, code: u64) {
+        self.are_points = true;
+        self.push(doc, code);
+    }
+
     #[inline]
     pub(super) fn push(&mut self, doc: DocId, value: u64) {
         self.docs.push(doc);
@@ -30,7 +36,7 @@ impl Numbers {
     }
 
     pub(super) fn write(mut self, field: FieldId, out: &mut SpaceWriter) -> Result<()> {
-        out.column(field, |column| {
+        out.column(field, self.are_points, |column| {
             let mut rest = self.values.as_mut_slice();
             for run in self.docs.chunk_by(|a, b| a == b) {
                 let values = rest.split_off_mut(..run.len()).expect("a value for each document");

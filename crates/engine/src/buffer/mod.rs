@@ -53,6 +53,7 @@ impl Values {
         for entry in entries {
             match entry {
                 Entry::Number(field, value) => self.numbers.get(field).push(doc, value),
+                Entry::Point(field, code) => self.numbers.get(field).push_point(doc, code),
                 Entry::Keyword(field, term) => self.keywords.get(field).push(doc, term),
                 Entry::Text { field, norms, tokens } => self.texts.get(field).push(doc, norms, tokens),
             }

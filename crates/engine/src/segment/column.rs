@@ -9,6 +9,7 @@
 use std::io::{self, Write};
 use std::ops::Deref;
 
+use mapping::geo::Steps;
 use serde::{Deserialize, Serialize};
 use tantivy::DocId;
 use tantivy::columnar::column_index::{
@@ -34,7 +35,7 @@ pub struct Zone {
     pub docs: u32,
 }
 
-/// The sketch lies between the two sections. So one without a sketch reads as it did before there were any.
+/// Between the two sections lie the sketches, if there are any, and then for a column of points one byte that says so.
 #[derive(Serialize, Deserialize)]
 pub(super) struct ColumnEntry {
     index: Section,
@@ -50,6 +51,8 @@ pub(super) enum Reading {
     ByBlock,
     /// By block, and also to find the documents that have some values.
     ByValue,
+    /// The same for points. Their codes sort by latitude, so the longitudes get a sketch of their own.
+    ByPlace,
 }
 
 /// Writes numbers in whichever of the codecs makes them smaller.
@@ -92,10 +95,17 @@ impl ColumnWriter {
             return Ok(None);
         }
         let index = pack.section(|pack| pack.write_all(&self.index()?))?;
-        if reading == Reading::ByValue
+        if matches!(reading, Reading::ByValue | Reading::ByPlace)
             && let Some(cuts) = self.cuts()
         {
-            cuts.write(self.zones.len(), self.documents(), pack)?;
+            cuts.write(self.zones.len(), self.documents(&self.values), pack)?;
+            if reading == Reading::ByPlace {
+                let longitudes = Vec::from_iter(self.values.iter().map(|&code| Steps::from_code(code).meridian()));
+                Cuts::of(&longitudes).write(self.zones.len(), self.documents(&longitudes), pack)?;
+            }
+        }
+        if reading == Reading::ByPlace {
+            pack.write_all(b"P")?;
         }
         let values = pack.section(|pack| match reading {
             Reading::ByDocument => write_numbers(&self.values, pack),
@@ -114,11 +124,11 @@ impl ColumnWriter {
         may_pay.then(|| Cuts::of(&self.values)).filter(|cuts| cuts.are_spanned_by(&self.zones))
     }
 
-    /// Those that have values, with them.
-    fn documents(&self) -> impl Iterator<Item = (DocId, &[u64])> {
+    /// Those that have values, each with its part of `values`, which has one number for each of the column's.
+    fn documents<'a>(&self, values: &'a [u64]) -> impl Iterator<Item = (DocId, &'a [u64])> {
         self.docs.iter().zip(&self.starts).enumerate().map(|(n, (&doc, &start))| {
             let end = self.starts.get(n + 1).map_or(self.values.len(), |&end| end as usize);
-            (doc, &self.values[start as usize..end])
+            (doc, &values[start as usize..end])
         })
     }
 
@@ -149,15 +159,18 @@ impl ColumnWriter {
 pub struct Column {
     values: columnar::Column<u64>,
     zones: Vec<Zone>,
-    sketch: Option<Sketch>,
+    /// Of the values, and of the longitudes of points.
+    sketches: Vec<Sketch>,
+    holds_points: bool,
 }
 
 impl Column {
     pub(super) fn open(file: &OwnedBytes, ColumnEntry { index, values, zones }: ColumnEntry) -> io::Result<Self> {
-        let sketch = Sketch::open(file.slice(index.end..values.start));
+        let mut between = file.slice(index.end..values.start);
+        let sketches = std::iter::from_fn(|| Sketch::take(&mut between, zones.len())).collect();
         let index = open_column_index(file.slice(index), Version::V2)?;
         let values = load_u64_based_column_values(file.slice(values))?;
-        Ok(Self { values: columnar::Column { index, values }, zones, sketch })
+        Ok(Self { values: columnar::Column { index, values }, zones, sketches, holds_points: !between.is_empty() })
     }
 
     /// One for every [`ZONE_DOCS`] documents.
@@ -166,7 +179,16 @@ impl Column {
     }
 
     pub fn sketch(&self) -> Option<&Sketch> {
-        self.sketch.as_ref()
+        self.sketches.first()
+    }
+
+    /// That of each point's [`meridian`](Steps::meridian).
+    pub fn sketch_of_meridians(&self) -> Option<&Sketch> {
+        self.sketches.get(1)
+    }
+
+    pub(super) fn holds_points(&self) -> bool {
+        self.holds_points
     }
 }
 

@@ -10,7 +10,9 @@ use tantivy::schema::IndexRecordOption;
 use tantivy::termdict::TermMerger;
 use tantivy::{DocId, DocSet, InvertedIndexReader, TERMINATED};
 
-use super::{ColumnWriter, Content, PostingsKind, Segment, SegmentWriter, SourceWriter, Space, SpaceWriter, TermStats};
+use super::{
+    Column, ColumnWriter, Content, PostingsKind, Segment, SegmentWriter, SourceWriter, Space, SpaceWriter, TermStats,
+};
 use crate::Result;
 use crate::disk::Dir;
 
@@ -121,7 +123,10 @@ impl Content for &[&Moves] {
             .filter(|field| *field != FieldId::ID && !with_postings.contains_key(field))
             .collect();
         for field in with_numbers {
-            out.column(field, |column| self.iter().for_each(|input| copy_column(column, input, field, |value| value)))?;
+            let are_points = spaces().filter_map(|space| space.columns.get(&field)).any(Column::holds_points);
+            out.column(field, are_points, |column| {
+                self.iter().for_each(|input| copy_column(column, input, field, |value| value))
+            })?;
         }
         with_postings.into_iter().try_for_each(|(field, kind)| merge_postings(out, self, field, kind))
     }

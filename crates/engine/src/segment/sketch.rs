@@ -92,9 +92,12 @@ pub struct Bins {
 }
 
 impl Sketch {
-    /// `None` if `bytes` are empty.
-    pub(super) fn open(bytes: OwnedBytes) -> Option<Self> {
-        (!bytes.is_empty()).then_some(Self(bytes))
+    /// Takes one of so many zones from the start of `bytes`, if they are long enough.
+    pub(super) fn take(bytes: &mut OwnedBytes, zones: usize) -> Option<Self> {
+        let length = size_of::<Cuts>() + zones * ZONE_BYTES;
+        let (sketch, rest) = (bytes.len() >= length).then(|| bytes.clone().split(length))?;
+        *bytes = rest;
+        Some(Self(sketch))
     }
 
     /// The bins of each of `ranges`, none of which is empty.
@@ -149,7 +152,7 @@ mod tests {
         let held = (0..).zip(documents.iter().map(Vec::as_slice)).filter(|(_, values)| !values.is_empty());
         let mut bytes = Vec::new();
         Cuts::of(&documents.concat()).write(2, held, &mut bytes).unwrap();
-        let sketch = Sketch::open(OwnedBytes::new(bytes)).unwrap();
+        let sketch = Sketch::take(&mut OwnedBytes::new(bytes), 2).unwrap();
         let bins = sketch.bins([range].into_iter()).remove(0);
         let zones = [0, 1].map(|zone| sketch.sift(zone, &bins));
         let has = |set: &ZoneSet, slot: usize| set[slot / 64] >> (slot % 64) & 1 == 1;

@@ -108,11 +108,17 @@ impl SpaceWriter<'_> {
         self.max_doc
     }
 
-    /// Writes a column of numbers.
-    pub(crate) fn column(&mut self, field: FieldId, fill: impl FnOnce(&mut ColumnWriter)) -> Result<()> {
+    /// Writes a column of numbers, or of the codes of points.
+    pub(crate) fn column(
+        &mut self,
+        field: FieldId,
+        are_points: bool,
+        fill: impl FnOnce(&mut ColumnWriter),
+    ) -> Result<()> {
         let reading = match field {
             meta::SEQ_NO => Reading::ByDocument,
             meta::TERM | meta::VERSION | meta::DELETED_AT => Reading::ByBlock,
+            _ if are_points => Reading::ByPlace,
             _ => Reading::ByValue,
         };
         self.column_for(reading, field, fill)

@@ -82,6 +82,12 @@ impl Steps {
         Self { lat: (both >> 32) as i32, lon: both as i32 }
     }
 
+    /// Its steps eastwards from Greenwich.
+    #[inline]
+    pub fn meridian(self) -> u64 {
+        self.lon.cast_unsigned().into()
+    }
+
     #[inline]
     pub fn point(self) -> Point {
         Point { lat: Axis::LAT.degrees(self.lat), lon: Axis::LON.degrees(self.lon) }

@@ -77,6 +77,12 @@ impl Memo {
         number
     }
 
+    /// The least code of the bucket `later`, if that comes straight after `earlier` and codes are whole milliseconds.
+    pub(super) fn border(&mut self, earlier: u64, later: u64) -> Option<u64> {
+        let border = Some(code::from_i64(self.start(later))).filter(|_| !self.floats && earlier != later)?;
+        (self.number(border - 1) == earlier).then_some(border)
+    }
+
     pub(super) fn start(&self, number: u64) -> i64 {
         self.starts[number as usize] + self.offset
     }

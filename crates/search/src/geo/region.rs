@@ -25,6 +25,12 @@ impl Bounds {
         Steps { lon: 0, ..self.from }.code()..=Steps { lon: -1, ..self.to }.code()
     }
 
+    /// Its [meridians](Steps::meridian): two ranges if it lies across Greenwich.
+    pub(crate) fn meridians(self) -> Vec<RangeInclusive<u64>> {
+        let (west, east) = (self.from.meridian(), self.to.meridian());
+        if west <= east { vec![west..=east] } else { vec![0..=east, west..=u64::MAX] }
+    }
+
     #[inline]
     pub(crate) fn contains(self, Steps { lat, lon }: Steps) -> bool {
         let eastwards = |lon: i32| lon.wrapping_sub(self.from.lon).cast_unsigned();

@@ -183,11 +183,24 @@ impl Collector for DateCollector<'_> {
     fn collect(&mut self, block: Block) -> Result<()> {
         let bounded = self.hard != [None, None];
         let admitted = self.hard[0].unwrap_or(i64::MIN)..self.hard[1].unwrap_or(i64::MAX);
-        // Documents mostly come in the order of time, so most zones lie within one bucket.
+        // Documents mostly come in the order of time, so most zones lie within one bucket, or two.
         if let Some(bounds) = self.source.bounds(block).filter(|_| !bounded) {
             let [first, last] = bounds.map(|code| self.memo.number(code));
             if first == last && self.buckets.collect_alike(block, first)? {
                 return Ok(());
+            }
+            let only_counts = self.buckets.only_counts() && block.owner_count == 1;
+            if let Some(border) = self.memo.border(first, last).filter(|_| only_counts) {
+                let mut early = 0;
+                self.source.read(block, &mut self.values, |values| {
+                    early += values.keys.iter().filter(|&&code| code < border).count();
+                    Ok(())
+                })?;
+                // Which documents they are does not matter to a count.
+                let parts = <[_; 2]>::from(block.docs.split_at(early)).into_iter().zip([first, last]);
+                let mut parts = parts.filter(|(docs, _)| !docs.is_empty());
+                return parts
+                    .try_for_each(|(docs, key)| self.buckets.collect_alike(Block { docs, ..block }, key).map(drop));
             }
         }
         self.source.read(block, &mut self.values, |values| {

@@ -18,7 +18,7 @@ use super::window::{SIZE, Slots, Window};
 const FEW: usize = SIZE / 8;
 
 /// Sifting a window for one range takes about as long as looking up this many candidates.
-const CANDIDATES_PER_SIFT: usize = 16;
+const CANDIDATES_PER_SIFT: usize = 8;
 
 pub(in crate::query) type TermRange = (Bound<Vec<u8>>, Bound<Vec<u8>>);
 
@@ -171,16 +171,7 @@ impl Matcher for Scan {
                 if let Some((sketch, bins)) = column.sketch().zip(self.bins.as_ref())
                     && docs.len() > bins.len() * CANDIDATES_PER_SIFT =>
             {
-                let (mut unsure, mut found) = (Slots::EMPTY, Slots::EMPTY);
-                for (maybe, sure) in bins.iter().map(|bins| sketch.sift(window.0, bins)) {
-                    unsure |= &Slots(maybe);
-                    found |= &Slots(sure);
-                }
-                unsure -= &found;
-                unsure &= docs;
-                look_up(column, ranges, window, &mut unsure);
-                found |= &unsure;
-                *docs &= &found;
+                docs.settle(Slots::sifted(window, sketch, bins), |unsure| look_up(column, ranges, window, unsure));
             }
             [(first, last)] if docs.len() > FEW => {
                 self.found.clear();

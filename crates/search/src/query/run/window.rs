@@ -2,7 +2,7 @@
 
 use std::ops::{BitAndAssign, BitOrAssign, Range, SubAssign};
 
-use engine::{Column, ZONE_DOCS, ZoneSet};
+use engine::{Bins, Column, Sketch, ZONE_DOCS, ZoneSet};
 use tantivy::DocId;
 use tantivy::columnar::ColumnIndex;
 
@@ -47,10 +47,33 @@ pub(super) type Scores = [f64; SIZE];
 
 /// Some documents of a window, by slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Slots(pub(super) ZoneSet);
+pub(super) struct Slots(ZoneSet);
 
 impl Slots {
     pub(super) const EMPTY: Self = Self([0; WORDS]);
+
+    /// The documents that may have a value in the ranges of `bins`, and those of them that are sure to.
+    #[inline]
+    pub(super) fn sifted(window: Window, sketch: &Sketch, bins: &[Bins]) -> (Self, Self) {
+        let (mut maybe, mut sure) = (Self::EMPTY, Self::EMPTY);
+        for (met, covered) in bins.iter().map(|bins| sketch.sift(window.0, bins)) {
+            maybe |= &Self(met);
+            sure |= &Self(covered);
+        }
+        (maybe, sure)
+    }
+
+    /// Keeps the documents that are `sure`, and of the others that `may` match, those that `check` leaves.
+    #[inline]
+    pub(super) fn settle(&mut self, (mut may, sure): (Self, Self), check: impl FnOnce(&mut Self)) {
+        may &= self;
+        may -= &sure;
+        *self &= &sure;
+        if !may.is_empty() {
+            check(&mut may);
+            *self |= &may;
+        }
+    }
 
     /// The first `count` slots.
     pub(super) fn first(count: usize) -> Self {

@@ -1,6 +1,7 @@
 mod examples;
 mod naive;
 mod nested;
+mod points;
 mod query_string;
 mod random;
 
