@@ -66,6 +66,10 @@ pub struct Flags {
     /// Where to serve /healthz, /readyz and /metrics [default: nowhere]
     #[arg(long, env = "OSTRACA_PROBE_LISTEN", value_name = "ADDR")]
     pub probe_listen: Option<SocketAddr>,
+
+    /// After SIGTERM, go on serving until no request has come for this long, as a load balancer needs
+    #[arg(long, env = "OSTRACA_STOP_QUIET", value_name = "SECONDS", default_value_t = 0)]
+    pub stop_quiet: u64,
 }
 
 impl Flags {

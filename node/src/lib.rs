@@ -1,6 +1,7 @@
 //! A search node: its flags, its HTTP API, its metrics, and the order in which it starts and stops.
 
 mod api;
+mod departure;
 mod flags;
 mod http;
 mod lifecycle;

@@ -19,6 +19,7 @@ use tokio::time::timeout;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
 
+use crate::departure::Departure;
 use crate::probes::Probes;
 use crate::vitals::{self, Vitals};
 use crate::{Flags, Node, api, http};
@@ -83,8 +84,9 @@ async fn live(flags: Flags) -> Result<()> {
         }
     }
 
+    let departure = Arc::new(Departure::default());
     let (close, closed) = oneshot::channel::<()>();
-    let (router, connections) = (api::router(node.clone()), node.vitals.connections());
+    let (router, connections) = (departure.announce_in(api::router(node.clone())), node.vitals.connections());
     let server = tokio::spawn(http::serve(listener, router, connections, async { closed.await.unwrap_or(()) }));
     probes.set_ready(true);
     // A closed stdout is no reason not to serve.
@@ -94,7 +96,7 @@ async fn live(flags: Flags) -> Result<()> {
     stop.await;
     tracing::info!("stopping");
     probes.set_ready(false);
-    // It serves meanwhile, because a Service takes a moment to stop sending requests to a pod.
+    departure.wait(&cluster, Duration::from_secs(flags.stop_quiet)).await;
     node.coordinator.leave().await;
     cluster.stop().await;
     drop(close);

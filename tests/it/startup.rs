@@ -16,6 +16,20 @@ fn a_node_prints_one_line_and_exits_cleanly_on_either_signal() {
 }
 
 #[test]
+fn a_node_that_is_to_stop_serves_on_and_asks_its_clients_to_connect_anew() {
+    let mut node = Node::with_flags(&["--stop-quiet=2"]);
+    let url = format!("http://{}/", node.address());
+    let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
+    let is_sent_away = || agent.get(&url).call().unwrap().headers().get("connection").is_some_and(|it| it == "close");
+    assert!(!is_sent_away());
+    std::thread::scope(|scope| {
+        scope.spawn(|| node.terminate());
+        while !is_sent_away() {}
+        assert!((0..20).all(|_| is_sent_away()));
+    });
+}
+
+#[test]
 fn a_data_directory_that_is_in_use_is_refused_by_name() {
     let node = Node::start();
     node.load("pots", [(1, json!({}))]);
