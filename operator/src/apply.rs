@@ -2,17 +2,21 @@
 
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
-use kube::api::{ApiResource, DeleteParams, DynamicObject, Patch, PatchParams, Preconditions};
-use kube::{Api, Client, ResourceExt};
+use kube::api::{ApiResource, DeleteParams, DynamicObject, EvictParams, Patch, PatchParams, Preconditions};
+use kube::runtime::events::{self, EventType, Recorder};
+use kube::{Api, Client, Resource, ResourceExt};
 use kubernetes::{ApiStore, SearchCluster, SearchClusterStatus};
 use model::{Document, Key, Record, Store};
 use serde_json::json;
 
 use crate::error::Error;
 use crate::observed::Seen;
-use crate::plan::Step;
+use crate::plan::{Event, Step, transitions};
 
 const MANAGER: &str = "ostraca-operator";
+
+/// The most that the API server takes in the note of an event.
+const MAX_NOTE_BYTES: usize = 1024;
 
 /// Stops at the first failure. A step whose object has changed is skipped: that change starts another pass.
 pub(crate) async fn apply(client: &Client, cluster: &SearchCluster, steps: Vec<Step>) -> Result<(), Error> {
@@ -20,7 +24,10 @@ pub(crate) async fn apply(client: &Client, cluster: &SearchCluster, steps: Vec<S
     let target = Target { client, namespace, store: ApiStore::new(client, namespace, &cluster.name_any()) };
     for step in steps {
         match target.take(&step).await {
-            Ok(()) => tracing::info!("{step}"),
+            Ok(()) => {
+                tracing::info!("{step}");
+                publish(client, cluster, step.event()).await;
+            }
             Err(Error::Outdated) => tracing::debug!("too late to {step}"),
             Err(error) => return Err(error),
         }
@@ -28,14 +35,33 @@ pub(crate) async fn apply(client: &Client, cluster: &SearchCluster, steps: Vec<S
     Ok(())
 }
 
-/// Writes the status, if it has changed.
+/// Writes the status if it has changed, unless the cluster has too: another controller has a condition there.
 pub(crate) async fn report(client: &Client, cluster: &SearchCluster, status: SearchClusterStatus) -> Result<(), Error> {
-    if cluster.status.as_ref() != Some(&status) {
-        let api = Api::<SearchCluster>::namespaced(client.clone(), &cluster.namespace().unwrap_or_default());
-        let patch = Patch::Merge(json!({"status": status}));
-        api.patch_status(&cluster.name_any(), &PatchParams::default(), &patch).await?;
+    if cluster.status.as_ref() == Some(&status) {
+        return Ok(());
+    }
+    let api = Api::<SearchCluster>::namespaced(client.clone(), &cluster.namespace().unwrap_or_default());
+    let patch = Patch::Merge(json!({"metadata": {"resourceVersion": cluster.resource_version()}, "status": status}));
+    match api.patch_status(&cluster.name_any(), &PatchParams::default(), &patch).await.map_err(Error::from) {
+        Ok(_) => publish(client, cluster, transitions(cluster.status.as_ref(), &status)).await,
+        Err(Error::Outdated) => {}
+        Err(error) => return Err(error),
     }
     Ok(())
+}
+
+/// An event that is lost is no reason to stop.
+async fn publish(client: &Client, cluster: &SearchCluster, events: impl IntoIterator<Item = Event>) {
+    for Event { is_warning, reason, mut message } in events {
+        message.truncate(message.floor_char_boundary(MAX_NOTE_BYTES));
+        let type_ = if is_warning { EventType::Warning } else { EventType::Normal };
+        let event = events::Event { type_, reason, note: Some(message), action: "Reconcile".into(), secondary: None };
+        // A recorder that was kept would fold events of one reason into the first, whatever they say.
+        let recorder = Recorder::new(client.clone(), MANAGER.into());
+        if let Err(error) = recorder.publish(&event, &cluster.object_ref(&())).await {
+            tracing::warn!(%error, "cannot publish an event");
+        }
+    }
 }
 
 struct Target<'a> {
@@ -66,6 +92,10 @@ impl Target<'_> {
             Step::OrphanPods(set) => {
                 self.delete(ApiResource::erase::<StatefulSet>(&()), set, DeleteParams::orphan()).await
             }
+            Step::DeleteEmptySet(set) => {
+                self.delete(ApiResource::erase::<StatefulSet>(&()), set, DeleteParams::foreground()).await
+            }
+            Step::EvictPod(pod) => self.evict(pod).await,
             Step::DeleteEmptyClaim(claim) => {
                 self.delete(ApiResource::erase::<PersistentVolumeClaim>(&()), claim, DeleteParams::default()).await
             }
@@ -86,11 +116,23 @@ impl Target<'_> {
     }
 
     async fn delete(&self, resource: ApiResource, seen: &Seen, params: DeleteParams) -> Result<(), Error> {
-        let params =
-            params.preconditions(Preconditions { uid: seen.uid.clone(), resource_version: seen.version.clone() });
-        match self.api(&resource).delete(&seen.name, &params).await {
+        match self.api(&resource).delete(&seen.name, &if_unchanged(seen, params)).await {
             Err(kube::Error::Api(status)) if status.code == 404 => Err(Error::Outdated),
             outcome => Ok(outcome.map(drop)?),
         }
     }
+
+    async fn evict(&self, pod: &Seen) -> Result<(), Error> {
+        let delete_options = Some(if_unchanged(pod, DeleteParams::default()));
+        let params = EvictParams { delete_options, ..EvictParams::default() };
+        match Api::<Pod>::namespaced(self.client.clone(), self.namespace).evict(&pod.name, &params).await {
+            // 429: something else has used up the budget.
+            Err(kube::Error::Api(status)) if matches!(status.code, 404 | 429) => Err(Error::Outdated),
+            outcome => Ok(outcome.map(drop)?),
+        }
+    }
+}
+
+fn if_unchanged(seen: &Seen, params: DeleteParams) -> DeleteParams {
+    params.preconditions(Preconditions { uid: seen.uid.clone(), resource_version: seen.version.clone() })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use futures::StreamExt;
 use k8s_openapi::api::apps::v1::StatefulSet;
@@ -17,13 +17,10 @@ use kube::runtime::utils::Backoff;
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Client, Resource, ResourceExt};
 use kubernetes::{CLUSTER_LABEL, SearchCluster, StateRecord, watch_config};
-use model::units::epoch_ms;
 
-use crate::apply::{apply, report};
 use crate::error::Error;
 use crate::manifests::ZONE_LABEL;
-use crate::observe::observe;
-use crate::plan::{plan, status_after_failure};
+use crate::pass::pass;
 
 /// For what no watch reports and no plan foresees, such as a new storage class.
 const RECHECK: Duration = Duration::from_secs(30);
@@ -133,21 +130,6 @@ async fn reconcile(cluster: Arc<Guarded>, context: Arc<Context>) -> Result<Actio
             return Ok(Action::await_change());
         }
     };
-    let client = &context.client;
-    let now_ms = epoch_ms(SystemTime::now());
-    let (status, outcome) = match observe(client, cluster, context.zones(), now_ms).await {
-        Ok(observed) => {
-            let plan = plan(cluster, &observed, &context.node_image, &mut || model::CopyId::random().0);
-            let recheck = plan.recheck.map_or(RECHECK, |soon| soon.min(RECHECK));
-            (plan.status, apply(client, cluster, plan.steps).await.map(|()| recheck))
-        }
-        Err(error) => (cluster.status.clone().unwrap_or_default(), Err(error)),
-    };
-    match outcome {
-        Ok(recheck) => report(client, cluster, status).await.map(|()| Action::requeue(recheck)),
-        Err(error) => {
-            report(client, cluster, status_after_failure(cluster, status, &error.to_string(), now_ms)).await?;
-            Err(error)
-        }
-    }
+    let due = pass(&context.client, cluster, context.zones(), &context.node_image).await?;
+    Ok(Action::requeue(due.map_or(RECHECK, |soon| soon.min(RECHECK))))
 }

@@ -14,7 +14,6 @@ use kube::ResourceExt;
 use model::DiskReport;
 
 use crate::manifests::PROBE_PORT;
-use crate::observed::Disk;
 
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -22,7 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 const MAX_REPORT_BYTES: usize = 8 << 20;
 
 /// The answers, by the UID of each pod that gave one.
-pub(crate) async fn ask(pods: &[Pod]) -> BTreeMap<String, Disk> {
+pub(crate) async fn ask(pods: &[Pod]) -> BTreeMap<String, DiskReport> {
     let answers = pods.iter().map(async |pod| {
         let ip: IpAddr = pod.status.as_ref()?.pod_ip.as_ref()?.parse().ok()?;
         let disk = ask_at((ip, PROBE_PORT).into(), pod.namespace(), &pod.name_any()).await;
@@ -32,7 +31,7 @@ pub(crate) async fn ask(pods: &[Pod]) -> BTreeMap<String, Disk> {
     join_all(answers).await.into_iter().flatten().collect()
 }
 
-async fn ask_at(address: SocketAddr, namespace: Option<String>, node: &str) -> anyhow::Result<Disk> {
+async fn ask_at(address: SocketAddr, namespace: Option<String>, node: &str) -> anyhow::Result<DiskReport> {
     let fetch = async {
         let client = Client::builder(TokioExecutor::new()).build_http::<String>();
         let reply = client.get(format!("http://{address}{}", DiskReport::PATH).parse()?).await?;
@@ -42,7 +41,7 @@ async fn ask_at(address: SocketAddr, namespace: Option<String>, node: &str) -> a
     let body = tokio::time::timeout(PATIENCE, fetch).await.context("timed out")??.to_bytes();
     let report: DiskReport = serde_json::from_slice(&body)?;
     ensure!(report.namespace == namespace && report.node == node, "another node has the pod's address");
-    Ok(report.records.map_or(Disk::Blank, Disk::Holds))
+    Ok(report)
 }
 
 #[cfg(test)]
@@ -52,7 +51,7 @@ mod tests {
 
     use super::*;
 
-    async fn answer(status: u16, body: &'static str) -> Option<Disk> {
+    async fn answer(status: u16, body: &'static str) -> Option<DiskReport> {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
         tokio::spawn(async move {
@@ -67,7 +66,7 @@ mod tests {
     #[tokio::test]
     async fn only_the_node_itself_can_say_that_its_disk_is_blank() {
         let blank = r#"{"namespace": "default", "node": "logs-0", "records": null}"#;
-        assert_eq!(answer(200, blank).await, Some(Disk::Blank));
+        assert_eq!(answer(200, blank).await.unwrap().records, None);
         for (status, body) in [
             (503, blank),
             (200, "{}"),

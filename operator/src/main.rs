@@ -11,7 +11,9 @@ mod error;
 mod manifests;
 mod observe;
 mod observed;
+mod pass;
 mod plan;
+mod slot;
 
 use std::io::{IsTerminal, stderr};
 

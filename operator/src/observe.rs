@@ -1,24 +1,25 @@
 //! Reads the facts of one cluster, from the API server itself and not from a cache.
 
 use std::collections::BTreeMap;
-use std::fmt::Debug;
+use std::sync::Arc;
 
 use futures::future::try_join_all;
 use futures::{TryFutureExt, try_join};
 use k8s_openapi::api::apps::v1::StatefulSet;
-use k8s_openapi::api::core::v1::{self as core, PersistentVolumeClaim};
+use k8s_openapi::api::core::v1::{self as core, Node, PersistentVolumeClaim};
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::api::storage::v1::StorageClass;
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kube::api::{DynamicObject, ListParams, ObjectMeta};
-use kube::{Api, Client, Resource, ResourceExt};
+use kube::{Api, Client, ResourceExt};
 use kubernetes::{ApiStore, Bytes, CLUSTER_LABEL, SearchCluster};
-use model::{Key, State, Store};
+use model::{DiskReport, Key, State, Store};
 
 use crate::disks;
 use crate::error::Error;
-use crate::manifests::{DIGEST_ANNOTATION, Part, VOLUME};
-use crate::observed::{
-    Binding, Claim, Class, Disk, Existing, Observed, Ordinal, Pod, Seen, Set, Stage, Volume, ordinal,
-};
+use crate::manifests::{DIGEST_ANNOTATION, FRAME_ANNOTATION, Part, VOLUME};
+use crate::observed::{Binding, Claim, Class, Disk, Observed, Pod, Seen, Set, Stage};
+use crate::slot::{Pool, Slot};
 
 pub(crate) async fn observe(
     client: &Client,
@@ -32,41 +33,81 @@ pub(crate) async fn observe(
     let (ours, all) = (ListParams::default().labels(&kubernetes::selector(name)), ListParams::default());
 
     // Disks come first: one that is ahead of the records that are read afterwards has something that they have lost.
-    let mut disks = disks::ask(&pods.list(&ours).await?.items).await;
+    let mut reports = disks::ask(&pods.list(&ours).await?.items).await;
     // Then records: a member that is up in them, and has no pod afterwards, has really stopped.
-    let state = read_state(&ApiStore::new(client, namespace, name)).await?;
+    let mut state = read_state(&ApiStore::new(client, namespace, name)).await?;
+    if let Some(state) = &mut state {
+        state.disks =
+            Arc::new(reports.values().filter_map(|it| it.usage.clone()).map(|usage| (usage.node, usage)).collect());
+    }
 
     let part = async |part: Part| {
         let api = Api::<DynamicObject>::namespaced_with(client.clone(), namespace, &part.resource());
         let object = api.get_metadata_opt(&part.name(name)).await?;
-        Ok(object.map(|object| (part, existing(name, &object.metadata))))
+        Ok(object.map(|object| (part, object.metadata)))
     };
     let sets = Api::<StatefulSet>::namespaced(client.clone(), namespace);
+    let budgets = Api::<PodDisruptionBudget>::namespaced(client.clone(), namespace);
     let claims = Api::<PersistentVolumeClaim>::namespaced(client.clone(), namespace);
     let classes = Api::<StorageClass>::all(client.clone());
-    let (parts, set, pods, claims, classes) = try_join!(
-        try_join_all(Part::ALL.map(part)),
-        sets.get_opt(name),
+    let (parts, sets, may_evict, pods, claims, classes) = try_join!(
+        try_join_all(Part::SINGLE.map(part)),
+        sets.list(&all),
+        budgets.get_opt(name).map_ok(|budget| budget.is_some_and(allows_eviction)),
         pods.list(&ours),
         // A claim that a person made or restored may lack the label.
         claims.list(&all),
         classes.list(&all).map_ok(|classes| classes.into_iter().map(class).collect()),
     )?;
 
-    let mut parts: BTreeMap<_, _> = parts.into_iter().flatten().collect();
-    // The digest and the spec of the StatefulSet must come from one read.
-    parts.remove(&Part::StatefulSet);
-    parts.extend(set.as_ref().map(|set| (Part::StatefulSet, existing(name, &set.metadata))));
-    Ok(Observed {
-        now_ms,
-        state,
-        parts,
-        set: set.map(stateful_set),
-        pods: by_ordinal(name, pods, |it| pod(it.uid().and_then(|uid| disks.remove(&uid)), it)),
-        claims: by_ordinal(&format!("{VOLUME}-{name}"), claims, |it| claim(name, it)),
-        classes,
-        zones,
-    })
+    let mut observed = Observed { now_ms, state, classes, zones, may_evict, ..Observed::default() };
+    for (part, metadata) in parts.into_iter().flatten() {
+        observed.add_part(name, part, &metadata);
+    }
+    sets.into_iter().for_each(|set| observed.add_set(cluster, set));
+    claims.into_iter().for_each(|claim| observed.add_claim(cluster, claim));
+    for it in pods {
+        if let Some(slot) = Slot::parse(name, &it.name_any()) {
+            let report = it.uid().and_then(|uid| reports.remove(&uid));
+            observed.pods.insert(slot, pod(client, report, it).await?);
+        }
+    }
+    Ok(observed)
+}
+
+impl Observed {
+    fn add_part(&mut self, cluster: &str, part: Part, metadata: &ObjectMeta) {
+        if owner(metadata) == Some(cluster) {
+            self.parts.insert(part, annotation(metadata, DIGEST_ANNOTATION));
+        } else {
+            self.foreign.push(format!("{} {}", part.resource().kind, part.name(cluster)));
+        }
+    }
+
+    fn add_set(&mut self, cluster: &SearchCluster, set: StatefulSet) {
+        let name = &cluster.name_any();
+        let Some(pool) = Pool::parse(name, &set.name_any()) else { return };
+        let is_ours = owner(&set.metadata) == Some(name);
+        if is_ours || pool.nodes(&cluster.spec).is_some() {
+            self.add_part(name, Part::StatefulSet(pool.clone()), &set.metadata);
+        }
+        if is_ours {
+            self.sets.insert(pool, stateful_set(set));
+        }
+    }
+
+    /// The pool `warm` of the cluster `logs` would use the claims of a cluster `logs-warm`, and the other way round.
+    fn add_claim(&mut self, cluster: &SearchCluster, it: PersistentVolumeClaim) {
+        let name = &cluster.name_any();
+        let Some(slot) = Slot::parse(&format!("{VOLUME}-{name}"), &it.name_any()) else { return };
+        let is_wanted = slot.pool.nodes(&cluster.spec).is_some();
+        match owner(&it.metadata).map(|owner| owner == name) {
+            Some(true) => drop(self.claims.insert(slot, claim(it, true))),
+            None if is_wanted => drop(self.claims.insert(slot, claim(it, false))),
+            Some(false) if is_wanted => self.foreign.push(format!("PersistentVolumeClaim {}", it.name_any())),
+            _ => {}
+        }
+    }
 }
 
 async fn read_state(store: &ApiStore) -> Result<Option<State>, Error> {
@@ -79,24 +120,16 @@ async fn read_state(store: &ApiStore) -> Result<Option<State>, Error> {
     Ok(Some(state))
 }
 
-fn by_ordinal<K: Resource + Debug, T>(
-    prefix: &str,
-    objects: impl IntoIterator<Item = K>,
-    mut read: impl FnMut(K) -> T,
-) -> BTreeMap<Ordinal, T> {
-    objects.into_iter().filter_map(|object| Some((ordinal(prefix, &object.name_any())?, read(object)))).collect()
-}
-
 fn entry<'a>(map: &'a Option<BTreeMap<String, String>>, key: &str) -> Option<&'a str> {
     map.as_ref()?.get(key).map(String::as_str)
 }
 
-fn existing(cluster: &str, metadata: &ObjectMeta) -> Existing {
-    if entry(&metadata.labels, CLUSTER_LABEL) == Some(cluster) {
-        Existing::Ours(entry(&metadata.annotations, DIGEST_ANNOTATION).unwrap_or_default().to_owned())
-    } else {
-        Existing::Foreign
-    }
+fn owner(metadata: &ObjectMeta) -> Option<&str> {
+    entry(&metadata.labels, CLUSTER_LABEL)
+}
+
+fn annotation(metadata: &ObjectMeta, key: &str) -> String {
+    entry(&metadata.annotations, key).unwrap_or_default().to_owned()
 }
 
 fn seen(metadata: ObjectMeta) -> Seen {
@@ -109,20 +142,43 @@ fn seen(metadata: ObjectMeta) -> Seen {
 }
 
 fn stateful_set(set: StatefulSet) -> Set {
-    let spec = set.spec.unwrap_or_default();
     let status = set.status.filter(|status| status.observed_generation == set.metadata.generation);
     Set {
-        seen: seen(set.metadata),
-        replicas: spec.replicas.unwrap_or_default().unsigned_abs(),
+        replicas: set.spec.and_then(|spec| spec.replicas).unwrap_or_default().unsigned_abs(),
         revision: status.and_then(|status| status.update_revision),
-        volume: spec.volume_claim_templates.iter().flatten().next().map(volume).unwrap_or_default(),
+        frame: annotation(&set.metadata, FRAME_ANNOTATION),
+        seen: seen(set.metadata),
     }
 }
 
-fn pod(disk: Option<Disk>, pod: core::Pod) -> Pod {
-    let revision = entry(&pod.metadata.labels, "controller-revision-hash").map(str::to_owned);
-    let created = pod.metadata.creation_timestamp.as_ref().map_or(0, |time| time.0.as_second());
-    Pod { stage: stage(&pod), created, revision, disk, seen: seen(pod.metadata) }
+fn allows_eviction(budget: PodDisruptionBudget) -> bool {
+    let status = budget.status.filter(|status| status.observed_generation == budget.metadata.generation);
+    status.is_some_and(|status| status.disruptions_allowed > 0)
+}
+
+async fn pod(client: &Client, report: Option<DiskReport>, pod: core::Pod) -> Result<Pod, Error> {
+    let mut stage = stage(&pod);
+    let has_run = pod.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Running"));
+    let is_silent = has_run && stage != Stage::Ready && report.is_none();
+    if let Some(host) = pod.spec.and_then(|spec| spec.node_name).filter(|_| is_silent)
+        && !is_reporting(client, &host).await?
+    {
+        stage = Stage::HostLost(host);
+    }
+    Ok(Pod {
+        stage,
+        created: pod.metadata.creation_timestamp.as_ref().map_or(0, |time| time.0.as_second()),
+        revision: entry(&pod.metadata.labels, "controller-revision-hash").map(str::to_owned),
+        digest: annotation(&pod.metadata, DIGEST_ANNOTATION),
+        disk: report.map(|report| report.records.map_or(Disk::Blank, Disk::Holds)),
+        seen: seen(pod.metadata),
+    })
+}
+
+async fn is_reporting(client: &Client, host: &str) -> Result<bool, Error> {
+    let host = Api::<Node>::all(client.clone()).get_opt(host).await?;
+    let conditions = host.and_then(|host| host.status?.conditions).unwrap_or_default();
+    Ok(conditions.iter().any(|condition| condition.type_ == "Ready" && condition.status == "True"))
 }
 
 fn stage(pod: &core::Pod) -> Stage {
@@ -139,7 +195,13 @@ fn stage(pod: &core::Pod) -> Stage {
     if condition("Ready").is_some_and(|condition| condition.status == "True") {
         return Stage::Ready;
     }
-    status.container_statuses.iter().flatten().find_map(trouble).unwrap_or(Stage::Starting)
+    status
+        .init_container_statuses
+        .iter()
+        .chain(&status.container_statuses)
+        .flatten()
+        .find_map(trouble)
+        .unwrap_or(Stage::Starting)
 }
 
 fn trouble(container: &core::ContainerStatus) -> Option<Stage> {
@@ -154,23 +216,26 @@ fn trouble(container: &core::ContainerStatus) -> Option<Stage> {
     }
 }
 
-fn claim(cluster: &str, claim: PersistentVolumeClaim) -> Claim {
-    let spec = claim.spec.as_ref();
-    let binding = if claim.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Lost")) {
+fn claim(claim: PersistentVolumeClaim, is_ours: bool) -> Claim {
+    let (spec, status) = (claim.spec.unwrap_or_default(), claim.status.unwrap_or_default());
+    let binding = if status.phase.as_deref() == Some("Lost") {
         Binding::Lost
-    } else if spec.is_some_and(|spec| spec.volume_name.is_some() || spec.data_source_ref.is_some()) {
+    } else if spec.volume_name.is_some() || spec.data_source_ref.is_some() {
         Binding::Bound
     } else {
         Binding::Empty
     };
-    let is_ours = entry(&claim.metadata.labels, CLUSTER_LABEL) == Some(cluster);
-    Claim { volume: volume(&claim), binding, is_ours, seen: seen(claim.metadata) }
-}
-
-fn volume(claim: &PersistentVolumeClaim) -> Volume {
-    let spec = claim.spec.clone().unwrap_or_default();
-    let size = spec.resources.and_then(|resources| resources.requests?.remove("storage")).unwrap_or_default();
-    Volume::new(&Bytes(size), spec.storage_class_name)
+    let bytes = |amounts: Option<BTreeMap<String, Quantity>>| Bytes(amounts?.remove("storage")?).count();
+    let failure = status.conditions.into_iter().flatten().find(|condition| condition.type_.ends_with("ResizeError"));
+    Claim {
+        seen: seen(claim.metadata),
+        class: spec.storage_class_name,
+        requested: bytes(spec.resources.and_then(|resources| resources.requests)),
+        capacity: bytes(status.capacity),
+        resize_error: failure.map(|condition| condition.message.unwrap_or(condition.type_)),
+        binding,
+        is_ours,
+    }
 }
 
 fn class(class: StorageClass) -> (String, Class) {

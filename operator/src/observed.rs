@@ -2,41 +2,35 @@
 
 use std::collections::BTreeMap;
 
-use kubernetes::Bytes;
 use model::{Edition, State};
 
 use crate::manifests::Part;
-
-/// A pod's number in its StatefulSet.
-pub(crate) type Ordinal = u32;
+use crate::slot::{Pool, Slot};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Observed {
     pub(crate) now_ms: u64,
     /// `None` if there is no cluster record. It was read after the pods' disks, and before anything else here.
     pub(crate) state: Option<State>,
-    /// The objects that bear the names of the cluster's parts.
-    pub(crate) parts: BTreeMap<Part, Existing>,
-    pub(crate) set: Option<Set>,
-    pub(crate) pods: BTreeMap<Ordinal, Pod>,
-    pub(crate) claims: BTreeMap<Ordinal, Claim>,
+    /// For each of the cluster's objects, the digest of the manifest that was last applied.
+    pub(crate) parts: BTreeMap<Part, String>,
+    /// The kinds and names of objects that belong to something else, and bear a name that the cluster needs.
+    pub(crate) foreign: Vec<String>,
+    pub(crate) sets: BTreeMap<Pool, Set>,
+    pub(crate) pods: BTreeMap<Slot, Pod>,
+    pub(crate) claims: BTreeMap<Slot, Claim>,
     pub(crate) classes: BTreeMap<String, Class>,
     /// The zone of each host that has one.
     pub(crate) zones: BTreeMap<String, String>,
+    /// Whether Kubernetes, by the disruption budget as it stands, would let a pod be evicted.
+    pub(crate) may_evict: bool,
 }
 
 impl Observed {
     /// The pods whose volumes exist, whether or not the pods do.
-    pub(crate) fn volumes(&self) -> impl Iterator<Item = Ordinal> {
-        self.claims.iter().filter(|(_, claim)| claim.binding == Binding::Bound).map(|(&ordinal, _)| ordinal)
+    pub(crate) fn volumes(&self) -> impl Iterator<Item = &Slot> {
+        self.claims.iter().filter(|(_, claim)| claim.binding == Binding::Bound).map(|(slot, _)| slot)
     }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Existing {
-    /// With the digest of the manifest that was last applied.
-    Ours(String),
-    Foreign,
 }
 
 /// An object as it was seen. A deletion holds only if it still is.
@@ -54,20 +48,8 @@ pub(crate) struct Set {
     pub(crate) replicas: u32,
     /// The revision that new pods get; `None` until its controller has seen its latest spec.
     pub(crate) revision: Option<String>,
-    pub(crate) volume: Volume,
-}
-
-/// What a claim, or the template of claims, asks for.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Volume {
-    pub(crate) bytes: Option<u128>,
-    pub(crate) class: Option<String>,
-}
-
-impl Volume {
-    pub(crate) fn new(size: &Bytes, class: Option<String>) -> Self {
-        Self { bytes: size.count(), class }
-    }
+    /// The digest of its fields that cannot be changed.
+    pub(crate) frame: String,
 }
 
 #[derive(Clone, Debug)]
@@ -76,6 +58,8 @@ pub(crate) struct Pod {
     /// Seconds since the Unix epoch.
     pub(crate) created: i64,
     pub(crate) revision: Option<String>,
+    /// The digest of the template that it was made from.
+    pub(crate) digest: String,
     pub(crate) stage: Stage,
     /// `None` if its node did not answer.
     pub(crate) disk: Option<Disk>,
@@ -98,6 +82,8 @@ pub(crate) enum Stage {
     /// Its container keeps ending, last for this reason.
     Crashing(String),
     Ready,
+    /// Its host, which has this name, has stopped reporting or is gone. The node may run on all the same.
+    HostLost(String),
     /// It has ended for good.
     Ended,
 }
@@ -116,7 +102,12 @@ impl Pod {
 #[derive(Clone, Debug)]
 pub(crate) struct Claim {
     pub(crate) seen: Seen,
-    pub(crate) volume: Volume,
+    pub(crate) class: Option<String>,
+    /// The bytes that it asks for, and those that its volume has.
+    pub(crate) requested: Option<u128>,
+    pub(crate) capacity: Option<u128>,
+    /// Why its volume does not grow, in the words of its driver.
+    pub(crate) resize_error: Option<String>,
     pub(crate) binding: Binding,
     /// Whether the StatefulSet made it, and not a person.
     pub(crate) is_ours: bool,
@@ -134,10 +125,4 @@ pub(crate) enum Binding {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Class {
     pub(crate) can_expand: bool,
-}
-
-/// The ordinal in `name`, if that is `prefix`, a dash and a number as a StatefulSet writes it.
-pub(crate) fn ordinal(prefix: &str, name: &str) -> Option<Ordinal> {
-    let digits = name.strip_prefix(prefix)?.strip_prefix('-')?;
-    digits.parse::<u16>().ok().map(Ordinal::from).filter(|ordinal| ordinal.to_string() == digits)
 }

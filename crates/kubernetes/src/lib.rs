@@ -4,6 +4,8 @@
 //! reach as a [`model::Store`]. The definitions in `crds/` and in the chart are generated from these types.
 
 mod error;
+mod overrides;
+mod pool;
 mod quantity;
 mod record;
 mod search_cluster;
@@ -11,14 +13,19 @@ mod status;
 mod store;
 
 use error::Error;
+pub use overrides::{Metadata, PodTemplate, ServiceSpec, ServiceType};
+pub use pool::{PoolSpec, PoolStorage};
 pub use quantity::{Bytes, Cores};
 pub use record::StateRecord;
 pub use search_cluster::{Amounts, AntiAffinity, IndexDefaults, Resources, SearchCluster, SearchClusterSpec, Storage};
-pub use status::{Phase, SearchClusterStatus};
+pub use status::{Phase, PoolStatus, SearchClusterStatus};
 pub use store::{ApiStore, client, connect, watch_config};
 
 /// The label that names the cluster of a pod, a volume claim, a record or any other object.
 pub const CLUSTER_LABEL: &str = "ostraca.dev/cluster";
+
+/// The label that names the pool of a pod. The pods of `spec.nodes` have none.
+pub const POOL_LABEL: &str = "ostraca.dev/pool";
 
 /// The label selector for the objects of one cluster.
 pub fn selector(cluster: &str) -> String {

@@ -9,7 +9,7 @@ use kube::{CustomResource, KubeSchema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Bytes, Cores, SearchClusterStatus};
+use crate::{Bytes, Cores, PodTemplate, PoolSpec, SearchClusterStatus, ServiceSpec};
 
 /// What the cluster should be.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, CustomResource, KubeSchema)]
@@ -24,10 +24,10 @@ use crate::{Bytes, Cores, SearchClusterStatus};
     status = "SearchClusterStatus",
     scale(
         spec_replicas_path = ".spec.nodes",
-        status_replicas_path = ".status.nodes",
+        status_replicas_path = ".status.replicas",
         label_selector_path = ".status.selector"
     ),
-    printcolumn(name = "Nodes", type_ = "integer", json_path = ".spec.nodes"),
+    printcolumn(name = "Nodes", type_ = "integer", json_path = ".status.nodes"),
     printcolumn(name = "Ready", type_ = "integer", json_path = ".status.readyNodes"),
     printcolumn(name = "Health", type_ = "string", json_path = ".status.health"),
     printcolumn(name = "Phase", type_ = "string", json_path = ".status.phase"),
@@ -36,13 +36,21 @@ use crate::{Bytes, Cores, SearchClusterStatus};
     validation = Rule::new("self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')").message(
         "metadata.name also names a Service, so it must start with a letter and hold only a-z, 0-9 and '-'"
     ),
+    validation = Rule::new("self.spec.nodes > 0 || has(self.spec.pools) && self.spec.pools.exists(pool, pool.nodes > 0)")
+        .field_path(".spec.nodes")
+        .message("must be at least 1, unless a pool has nodes"),
     validation = Rule::new("size(self.metadata.name) <= 52")
-        .message("metadata.name also names a StatefulSet, so it must have at most 52 characters")
+        .message("metadata.name also names a StatefulSet, so it must have at most 52 characters"),
+    validation = Rule::new(
+        "!has(self.spec.pools) || self.spec.pools.all(pool, size(self.metadata.name) + size(pool.name) <= 51)"
+    )
+    .field_path(".spec.pools")
+    .message("metadata.name and a pool's name together name a StatefulSet, so they must have at most 51 characters")
 )]
 #[serde(rename_all = "camelCase")]
 pub struct SearchClusterSpec {
-    /// The number of nodes. Before a node is removed, its shard copies move to the others.
-    #[schemars(range(min = 1, max = 1000))]
+    /// The number of nodes, besides those of pools. Before a node is removed, its shard copies move to the others.
+    #[schemars(range(min = 0, max = 1000))]
     pub nodes: i32,
 
     /// The image of the nodes. By default they run the operator's image.
@@ -61,6 +69,28 @@ pub struct SearchClusterSpec {
     /// Required keeps pods, and the copies of a shard, on different hosts. Preferred lets them share one.
     #[serde(default)]
     pub anti_affinity: AntiAffinity,
+
+    /// Further groups of nodes, such as a warm one with larger volumes. A pool that is removed is emptied first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 16), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub pools: Vec<PoolSpec>,
+
+    /// Changes to the pods, such as tolerations, a node selector or a further container.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pod_template: Option<PodTemplate>,
+
+    /// The Service through which clients reach the cluster.
+    #[serde(default)]
+    pub service: ServiceSpec,
+
+    /// A ConfigMap whose keys are the files that synonyms_path and the like name. Changing its content restarts nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 253), regex(pattern = r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"))]
+    pub word_lists: Option<String>,
+
+    /// Stops the operator from changing anything but the status and the disruption budget. The nodes go on serving.
+    #[serde(default)]
+    pub paused: bool,
 
     /// What a new index gets when its request does not say.
     #[serde(default)]
@@ -158,7 +188,7 @@ impl From<IndexDefaults> for model::IndexDefaults {
 }
 
 /// The CEL rule that one quantity is at least another. One that is malformed is left to its own rule.
-fn never_less(high: &str, low: &str) -> String {
+pub(crate) fn never_less(high: &str, low: &str) -> String {
     let (high, low) = (format!("string({high})"), format!("string({low})"));
     format!("!isQuantity({high}) || !isQuantity({low}) || !quantity({high}).isLessThan(quantity({low}))")
 }

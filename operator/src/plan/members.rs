@@ -4,13 +4,14 @@ use kubernetes::AntiAffinity;
 use model::{ClusterRecord, Liveness, Member};
 
 use super::View;
-use super::scale::Size;
-use crate::observed::{Binding, Ordinal, Pod, ordinal};
+use super::scale::Sizes;
+use crate::observed::{Binding, Pod};
+use crate::slot::Slot;
 
 /// How long a node that was scaled away stays on record, in case an index created at that moment put a copy on it.
 pub(super) const LINGER_MS: u64 = 5 * 60 * 1000;
 
-pub(super) fn revise(view: &View, record: &ClusterRecord, size: Size) -> ClusterRecord {
+pub(super) fn revise(view: &View, record: &ClusterRecord, sizes: &Sizes) -> ClusterRecord {
     let mut record = record.clone();
     record.index_defaults = view.spec.index_defaults.into();
     record.copies_may_share_host = view.spec.anti_affinity == AntiAffinity::Preferred;
@@ -19,9 +20,9 @@ pub(super) fn revise(view: &View, record: &ClusterRecord, size: Size) -> Cluster
         if let Some(zone) = view.observed.zones.get(&member.profile.host) {
             member.zone = Some(zone.clone());
         }
-        if let Some(ordinal) = ordinal(view.name, &member.profile.name) {
-            member.draining = ordinal >= size.goal;
-            member.liveness = liveness(view, ordinal, member.liveness);
+        if let Some(slot) = Slot::parse(view.name, &member.profile.name) {
+            member.draining = !sizes.keeps(&slot);
+            member.liveness = liveness(view, &slot, member.liveness);
         }
     }
     if view.blind_spot().is_none() {
@@ -30,9 +31,9 @@ pub(super) fn revise(view: &View, record: &ClusterRecord, size: Size) -> Cluster
     record
 }
 
-fn liveness(view: &View, ordinal: Ordinal, recorded: Liveness) -> Liveness {
-    let may_run = view.observed.pods.get(&ordinal).is_some_and(Pod::may_run);
-    let has_volume = view.observed.claims.get(&ordinal).is_some_and(|claim| claim.binding != Binding::Lost);
+fn liveness(view: &View, slot: &Slot, recorded: Liveness) -> Liveness {
+    let may_run = view.observed.pods.get(slot).is_some_and(Pod::may_run);
+    let has_volume = view.observed.claims.get(slot).is_some_and(|claim| claim.binding == Binding::Bound);
     match recorded {
         _ if may_run => recorded,
         _ if !has_volume => Liveness::Gone,

@@ -2,8 +2,12 @@
 //!
 //! Waiting is a plan too: whatever holds a change back leaves a [`Note`], which the status shows.
 
+mod budget;
 mod doubt;
+mod events;
 mod members;
+mod objects;
+mod outdated;
 mod pods;
 mod roll;
 mod scale;
@@ -21,11 +25,14 @@ use std::time::Duration;
 use kubernetes::{Bytes, Phase, SearchCluster, SearchClusterStatus};
 use model::{ClusterId, ClusterRecord, CopyId, IndexRecord, Key, State, placement};
 
-use self::scale::Size;
+pub(crate) use self::events::{Event, transitions};
+use self::objects::Revisions;
+use self::outdated::Outdated;
+use self::scale::Sizes;
 pub(crate) use self::status::status_after_failure;
 use self::view::View;
 use crate::manifests::{Blueprint, Manifest, Part};
-use crate::observed::{Existing, Observed, Seen, Volume};
+use crate::observed::{Observed, Seen};
 
 /// How soon a node is asked again while the records are in doubt.
 const ASK_AGAIN: Duration = Duration::from_secs(3);
@@ -53,8 +60,12 @@ pub(crate) enum Step {
     Apply(Manifest),
     /// Deletes the StatefulSet and leaves its pods running, since its claim template cannot be changed.
     OrphanPods(Seen),
+    /// Deletes the StatefulSet of a pool that has left the spec, and its pods, which hold no copy.
+    DeleteEmptySet(Seen),
     GrowClaim(Seen, Bytes),
     DeleteEmptyClaim(Seen),
+    /// Restarts a pod that serves. It draws on the disruption budget, and so cannot coincide with a drain.
+    EvictPod(Seen),
     ReplacePod(Seen),
 }
 
@@ -66,6 +77,8 @@ impl fmt::Display for Step {
             Self::WriteIndex { record, .. } => write!(f, "place the shards of {}", record.name),
             Self::Apply(manifest) => write!(f, "apply {} {}", manifest.part.resource().kind, manifest.name),
             Self::OrphanPods(set) => write!(f, "delete StatefulSet {} and keep its pods", set.name),
+            Self::DeleteEmptySet(set) => write!(f, "delete StatefulSet {}, whose nodes are empty", set.name),
+            Self::EvictPod(pod) => write!(f, "restart pod {}", pod.name),
             Self::GrowClaim(claim, size) => write!(f, "grow claim {} to {}", claim.name, size.0.0),
             Self::DeleteEmptyClaim(claim) => write!(f, "delete the empty claim {}", claim.name),
             Self::ReplacePod(pod) => write!(f, "replace pod {}", pod.name),
@@ -85,12 +98,22 @@ impl Note {
     fn new(phase: Phase, reason: &'static str, message: impl Into<String>) -> Self {
         Self { phase, reason, message: message.into() }
     }
+
+    fn is_under_way(&self) -> bool {
+        matches!(self.phase, Phase::Scaling | Phase::Updating)
+    }
 }
 
 #[derive(Default)]
 struct Draft {
     steps: Vec<Step>,
     notes: Vec<Note>,
+}
+
+impl Draft {
+    fn note(&mut self, phase: Phase, reason: &'static str, message: impl Into<String>) {
+        self.notes.push(Note::new(phase, reason, message));
+    }
 }
 
 /// `new_id` gives a number that has never been used.
@@ -106,26 +129,55 @@ pub(crate) fn plan(
     };
     let state = observed.state.clone().unwrap_or_else(unfounded);
     let view = View::new(cluster, observed, &state);
+    let blueprint = Blueprint { cluster, default_image };
     let mut draft = Draft::default();
-    draft.notes.extend(view.doubt.and_then(|doubt| doubt.note(view.name)));
 
-    let size = scale::size(&view, &mut draft);
+    let (sizes, outdated) = if cluster.spec.paused {
+        hold(&view, &blueprint, &mut draft)
+    } else {
+        act(&view, &blueprint, new_id, &mut draft)
+    };
+    let recheck = view.doubt.as_ref().map(|_| ASK_AGAIN).or_else(|| next_replacement(&view));
+    Plan { status: status::status(&view, &sizes, outdated, &draft), steps: draft.steps, recheck }
+}
+
+/// Returns the sizes of the pools, and the note on the pods that are due for a restart if any are.
+fn act(
+    view: &View,
+    blueprint: &Blueprint,
+    new_id: &mut dyn FnMut() -> u128,
+    draft: &mut Draft,
+) -> (Sizes, Option<Note>) {
+    draft.notes.extend(view.doubt.as_ref().and_then(|doubt| doubt.note(view.name)));
+    let sizes = scale::sizes(view, draft);
     if view.doubt.is_none() {
-        draft.steps.extend(write_records(&view, size, new_id));
+        draft.steps.extend(write_records(view, &sizes, new_id));
     }
-    let may_disrupt = roll::exposure(&view).is_none();
-    if build(&view, &Blueprint { cluster, default_image, pods: size.pods, may_disrupt }, &mut draft) {
-        storage::follow_spec(&view, size.pods, &mut draft);
-        roll::roll(&view, size.pods, &mut draft);
+    let revisions = objects::build(view, blueprint, &sizes, draft);
+    for pool in revisions.keys().filter(|pool| pool.nodes(view.spec).is_some()) {
+        storage::follow_spec(view, pool, sizes.of(pool).pods, draft);
     }
-    let recheck = view.doubt.map(|_| ASK_AGAIN).or_else(|| next_replacement(&view));
-    Plan { status: status::status(&view, size.pods, draft.notes), steps: draft.steps, recheck }
+    let outdated = Outdated::find(view, blueprint, &sizes, &revisions);
+    roll::roll(view, &sizes, &outdated, draft);
+    (sizes, outdated.note(view))
+}
+
+/// The budget goes on following the shards, or a drain could take the last copy of one.
+fn hold(view: &View, blueprint: &Blueprint, draft: &mut Draft) -> (Sizes, Option<Note>) {
+    let sizes = Sizes::unchanged(view);
+    if view.observed.parts.contains_key(&Part::DisruptionBudget) {
+        objects::apply(view, budget::manifest(view, blueprint, &sizes), draft);
+    }
+    let message = "spec.paused is set, so no pod is added, removed or restarted, and no copy is replaced or moved";
+    draft.note(Phase::Paused, "Paused", message);
+    let outdated = Outdated::find(view, blueprint, &sizes, &Revisions::new()).note(view);
+    (sizes, outdated)
 }
 
 /// Founds the cluster or revises its record; or, if that is as it should be, places the shards.
-fn write_records(view: &View, size: Size, new_id: &mut dyn FnMut() -> u128) -> Vec<Step> {
+fn write_records(view: &View, sizes: &Sizes, new_id: &mut dyn FnMut() -> u128) -> Vec<Step> {
     let state = view.state;
-    let record = members::revise(view, &state.cluster, size);
+    let record = members::revise(view, &state.cluster, sizes);
     if view.observed.state.is_none() || record != *state.cluster {
         return vec![Step::WriteCluster { counter: state.counter(Key::Cluster), record }];
     }
@@ -140,34 +192,4 @@ fn next_replacement(view: &View) -> Option<Duration> {
     copies
         .filter_map(|(index, copy)| placement::delay_left(&view.state.cluster, index, copy, view.observed.now_ms))
         .min()
-}
-
-/// Applies the objects that have changed. Returns whether the StatefulSet is as it should be already.
-fn build(view: &View, blueprint: &Blueprint, draft: &mut Draft) -> bool {
-    let observed = view.observed;
-    if let Some((part, _)) = observed.parts.iter().find(|(_, existing)| **existing == Existing::Foreign) {
-        let (kind, name) = (part.resource().kind, part.name(view.name));
-        let message =
-            format!("the {kind} {name} belongs to something else: delete it, or give this cluster another name");
-        draft.notes.push(Note::new(Phase::Blocked, "NameTaken", message));
-        return false;
-    }
-
-    let storage = &view.spec.storage;
-    let volume = Volume::new(&storage.size, storage.class_name.clone());
-    let obsolete = observed.set.as_ref().filter(|set| set.seen.terminating || set.volume != volume);
-    draft.steps.extend(obsolete.filter(|set| !set.seen.terminating).map(|set| Step::OrphanPods(set.seen.clone())));
-
-    let mut set_is_current = obsolete.is_none();
-    for part in Part::ALL.into_iter().filter(|&part| part != Part::StatefulSet || obsolete.is_none()) {
-        let manifest = blueprint.render(part);
-        if observed.parts.get(&part) != Some(&Existing::Ours(manifest.digest.clone())) {
-            set_is_current &= part != Part::StatefulSet;
-            draft.steps.push(Step::Apply(manifest));
-        }
-    }
-    if observed.set.is_some() && !set_is_current {
-        draft.notes.push(Note::new(Phase::Updating, "ApplyingSpec", "the StatefulSet is being brought up to date"));
-    }
-    set_is_current
 }

@@ -1,27 +1,33 @@
 //! Says why a pod does not serve, and what a person can do about it.
 
 use kubernetes::Phase;
+use model::ShardCopy;
 
 use super::{Note, View};
 use crate::manifests::VOLUME;
-use crate::observed::{Binding, Ordinal, Stage};
+use crate::observed::{Binding, Stage};
+use crate::slot::Slot;
 
 /// `waiting` is the phase for a pod that needs only time.
-pub(super) fn diagnose(view: &View, ordinal: Ordinal, waiting: Phase) -> Note {
-    let name = view.pod_name(ordinal);
+pub(super) fn diagnose(view: &View, slot: &Slot, waiting: Phase) -> Note {
+    let name = view.pod_name(slot);
     let wait = |what: &str| Note::new(waiting, "PodNotReady", format!("pod {name} {what}"));
     let blocked = |reason, what: String| Note::new(Phase::Blocked, reason, format!("pod {name} {what}"));
-    let Some(pod) = view.observed.pods.get(&ordinal) else {
-        return wait(&format!("does not exist yet; if that lasts, see `kubectl describe statefulset {}`", view.name));
+    let Some(pod) = view.observed.pods.get(slot) else {
+        let set = slot.pool.set_name(view.name);
+        return wait(&format!("does not exist yet; if that lasts, see `kubectl describe statefulset {set}`"));
     };
     match &pod.stage {
+        Stage::HostLost(host) => {
+            blocked("HostLost", format!("is on the host {host}, which is not ready; {}", replacement(view, slot)))
+        }
         _ if pod.seen.terminating => wait("is stopping"),
-        Stage::Unscheduled(verdict) => match (class_fix(view, ordinal), verdict) {
+        Stage::Unscheduled(verdict) => match (class_fix(view, slot), verdict) {
             (Some(fix), _) => blocked("NoStorageClass", format!("is Pending: {fix}")),
             (None, Some(verdict))
                 if !verdict.contains("PersistentVolumeClaims") && !verdict.contains("being deleted") =>
             {
-                let fix = scheduling_fix(&name, verdict);
+                let fix = scheduling_fix(view, slot, verdict);
                 blocked("Unschedulable", format!("is Pending: {fix}. The scheduler says: {verdict}"))
             }
             (None, _) => wait(&format!(
@@ -43,10 +49,10 @@ pub(super) fn diagnose(view: &View, ordinal: Ordinal, waiting: Phase) -> Note {
     }
 }
 
-fn class_fix(view: &View, ordinal: Ordinal) -> Option<String> {
+fn class_fix(view: &View, slot: &Slot) -> Option<String> {
     let classes = &view.observed.classes;
-    let claim = view.observed.claims.get(&ordinal).filter(|claim| claim.binding == Binding::Empty)?;
-    let problem = match &claim.volume.class {
+    let claim = view.observed.claims.get(slot).filter(|claim| claim.binding == Binding::Empty)?;
+    let problem = match &claim.class {
         Some(class) if classes.contains_key(class) => return None,
         Some(class) => format!("there is no StorageClass \"{class}\""),
         None => "there is no default StorageClass".to_owned(),
@@ -59,17 +65,33 @@ fn class_fix(view: &View, ordinal: Ordinal) -> Option<String> {
     })
 }
 
+/// The one command that replaces a node whose volume is out of reach, and what it would cost.
+fn replacement(view: &View, slot: &Slot) -> String {
+    let (pod, node) = (view.pod_name(slot), view.members.get(slot).map(|&(node, _)| node));
+    // Without --force, the pod would wait for its kubelet, and the claim for the pod.
+    let command =
+        format!("if that host is lost, replace the node with `kubectl delete pvc/{VOLUME}-{pod} pod/{pod} --force`");
+    let is_whole = |copy: &&ShardCopy| copy.in_sync && copy.is_intact(&view.state.cluster);
+    let mut holders = view.shards().filter(|(.., shard)| shard.term > 0).map(|(index, _, shard)| {
+        (index, shard.copies.iter().filter(is_whole).map(|copy| Some(copy.node)).collect::<Vec<_>>())
+    });
+    match holders.find(|(_, holders)| *holders == [node]) {
+        Some((index, _)) => {
+            format!("{command}, which gives up the only in-sync copy of a shard of index {}", index.name)
+        }
+        None => command,
+    }
+}
+
 /// The scheduler gives its reasons only as prose, one for each group of hosts.
-fn scheduling_fix(pod: &str, verdict: &str) -> String {
-    let replace = format!(
-        "the host with its volume cannot take it; if that host is lost, replace the node with \
-         `kubectl delete pvc/{VOLUME}-{pod} pod/{pod}`"
+fn scheduling_fix(view: &View, slot: &Slot, verdict: &str) -> String {
+    let spread = format!(
+        "each pod needs a host of its own, so add a host, lower {}, or set spec.antiAffinity to Preferred",
+        slot.pool.size_field()
     );
+    let replace = format!("the host with its volume cannot take it; {}", replacement(view, slot));
     let fixes: [(&[&str], &str); 5] = [
-        (
-            &["anti-affinity"],
-            "each pod needs a host of its own, so add a host, lower spec.nodes, or set spec.antiAffinity to Preferred",
-        ),
+        (&["anti-affinity"], &spread),
         (&["Insufficient cpu"], "lower spec.resources.requests.cpu, or add a host with more CPU"),
         (&["Insufficient memory"], "lower spec.resources.requests.memory, or add a host with more memory"),
         (

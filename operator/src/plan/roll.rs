@@ -1,29 +1,61 @@
-//! Replaces the pods that run an outdated spec, one at a time.
+//! Replaces the pods that are outdated, one at a time. Each reason to wait has a name, which the status shows.
 
 use kubernetes::Phase;
 
-use super::{Draft, Note, Step, View};
-use crate::observed::{Ordinal, Stage};
+use super::status::UP_TO_DATE;
+use super::{Draft, Note, Outdated, Sizes, Step, View, budget};
+use crate::observed::Stage;
+use crate::slot::Slot;
 
-pub(super) fn roll(view: &View, pods: u32, draft: &mut Draft) {
-    let Some(revision) = view.observed.set.as_ref().and_then(|set| set.revision.as_ref()) else { return };
-    let outdated = view.observed.pods.range(..pods).filter(|(_, pod)| pod.revision.as_ref() != Some(revision));
-    let outdated: Vec<_> = outdated.map(|(_, pod)| pod).collect();
-    let Some(last) = outdated.last() else { return retry_repelled(view, draft) };
+pub(super) fn roll(view: &View, sizes: &Sizes, outdated: &Outdated, draft: &mut Draft) {
+    if outdated.count == 0 {
+        return retry_repelled(view, draft);
+    }
+    let (reason, doing) = match next_steps(view, sizes, outdated) {
+        Ok(steps) => {
+            let doing = steps.iter().map(Step::to_string).collect::<Vec<_>>().join(", ");
+            draft.steps.extend(steps);
+            ("Restarting", format!("about to {doing}"))
+        }
+        Err(obstacle) => (obstacle.reason, format!("waiting, since {}", obstacle.message)),
+    };
+    let message = format!("{} of {} pods run an outdated spec: {doing}", outdated.count, sizes.slots().count());
+    draft.note(Phase::Updating, reason, message);
+}
+
+fn next_steps(view: &View, sizes: &Sizes, outdated: &Outdated) -> Result<Vec<Step>, Note> {
+    let wait = |reason, why: &str| Note::new(Phase::Updating, reason, why);
+    let last = outdated.due.last().ok_or_else(|| wait("ApplyingSpec", "their StatefulSet has yet to change"))?;
+    if view.reported(UP_TO_DATE).is_none_or(|condition| condition.status != "False") {
+        return Err(wait("Announcing", "the status has yet to say why"));
+    }
 
     // A broken pod goes without asking for health, or a bad image could never be undone.
-    let broken: Vec<_> = outdated.iter().filter(|pod| !pod.is_ready() && !pod.seen.terminating).collect();
-    let unconfirmed = || view.doubt.map(|_| "not every node has confirmed the records".to_owned());
-    let (next, doing) = if !broken.is_empty() {
-        (broken, "replacing those that do not serve".to_owned())
-    } else if let Some(obstacle) = absence(view, pods).or_else(|| exposure(view)).or_else(unconfirmed) {
-        (Vec::new(), format!("waiting, since {obstacle}"))
+    let broken = outdated.due.iter().filter(|pod| !pod.is_ready() && !pod.seen.terminating);
+    let broken: Vec<_> = broken.map(|pod| Step::ReplacePod(pod.seen.clone())).collect();
+    if !broken.is_empty() {
+        return Ok(broken);
+    }
+
+    let absent: Vec<_> = sizes.slots().filter(|slot| !view.serves(slot)).collect();
+    if let Some(slot) = absent.iter().find(|slot| !never_fitted(view, slot)) {
+        return Err(wait("WaitingForPod", &format!("{} does not serve", view.pod_name(slot))));
+    }
+    budget::exposure(view).map_or(Ok(()), Err)?;
+    if !absent.is_empty() {
+        // The budget counts those pods as missing, so it lets no drain in either.
+        Ok(vec![Step::ReplacePod(last.seen.clone())])
+    } else if view.observed.may_evict {
+        Ok(vec![Step::EvictPod(last.seen.clone())])
     } else {
-        (vec![last], format!("restarting {}", last.seen.name))
-    };
-    draft.steps.extend(next.into_iter().map(|pod| Step::ReplacePod(pod.seen.clone())));
-    let message = format!("{} of {pods} pods run an outdated spec: {doing}", outdated.len());
-    draft.notes.push(Note::new(Phase::Updating, "Restarting", message));
+        Err(wait("WaitingForBudget", &format!("the PodDisruptionBudget {} allows no eviction yet", view.name)))
+    }
+}
+
+/// An outdated pod may be the very thing, by its anti-affinity or its requests, that keeps a new node off a host.
+fn never_fitted(view: &View, slot: &Slot) -> bool {
+    !view.members.contains_key(slot)
+        && view.observed.pods.get(slot).is_some_and(|pod| matches!(pod.stage, Stage::Unscheduled(Some(_))))
 }
 
 /// When a pod that repelled another goes, the scheduler takes five minutes to try that one again. A new pod is tried
@@ -36,29 +68,4 @@ fn retry_repelled(view: &View, draft: &mut Draft) {
             && Some(pod.created) < youngest
     });
     draft.steps.extend(repelled.map(|pod| Step::ReplacePod(pod.seen.clone())));
-}
-
-/// A pod that should serve before another one stops.
-fn absence(view: &View, pods: u32) -> Option<String> {
-    // An outdated pod may be the very thing, by its anti-affinity or its requests, that keeps a new node off a host.
-    let never_fitted = |ordinal: &Ordinal| {
-        !view.members.contains_key(ordinal)
-            && view.observed.pods.get(ordinal).is_some_and(|pod| matches!(pod.stage, Stage::Unscheduled(Some(_))))
-    };
-    let absent = (0..pods).find(|ordinal| !view.serves(*ordinal) && !never_fitted(ordinal))?;
-    Some(format!("{} does not serve", view.pod_name(absent)))
-}
-
-/// Why the shards cannot spare a node now, if they cannot. Copies that fit nowhere, and shards that are lost
-/// already, hold nothing back.
-pub(super) fn exposure(view: &View) -> Option<String> {
-    if let Some(why) = view.blind_spot() {
-        return Some(why);
-    }
-    view.shards().find_map(|(index, number, shard)| {
-        let serving = shard.copies.iter().filter(|copy| copy.in_sync && copy.is_available(&view.state.cluster)).count();
-        (1..view.redundancy(index, shard))
-            .contains(&serving)
-            .then(|| format!("a copy of shard {number} of index {} is not in sync", index.name))
-    })
 }

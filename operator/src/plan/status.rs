@@ -2,34 +2,49 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use k8s_openapi::jiff::Timestamp;
-use kubernetes::{Phase, SearchCluster, SearchClusterStatus};
+use kubernetes::{POOL_LABEL, Phase, PoolStatus, SearchCluster, SearchClusterStatus};
 use model::placement::why_unassigned;
 use model::{Health, State, Status};
 
-use super::{Note, View, pods};
+use super::view::wanted_copies;
+use super::{Draft, Note, Sizes, Step, View, pods};
+use crate::slot::Pool;
 
-const READY: &str = "Ready";
-const HEALTHY: &str = "Healthy";
-const PROGRESSING: &str = "Progressing";
+pub(super) const READY: &str = "Ready";
+pub(super) const HEALTHY: &str = "Healthy";
+pub(super) const PROGRESSING: &str = "Progressing";
+pub(super) const UP_TO_DATE: &str = "UpToDate";
 
-/// `changes` are the notes on changes that are under way or held back.
-pub(super) fn status(view: &View, pods: u32, changes: Vec<Note>) -> SearchClusterStatus {
-    let waiting = waiting_phase(view, pods);
+/// The reason of `Progressing` while there is nothing to do.
+pub(super) const SETTLED: &str = "Settled";
+
+pub(super) fn status(view: &View, sizes: &Sizes, outdated: Option<Note>, draft: &Draft) -> SearchClusterStatus {
+    let waiting = waiting_phase(view, sizes);
     let state = as_served(view);
     let (health, ailment) = health(view, &state);
 
-    let absent = (0..pods).filter(|&ordinal| !view.serves(ordinal));
-    let unready = most_pressing(absent.map(|ordinal| pods::diagnose(view, ordinal, waiting)))
-        .or_else(|| view.doubt.filter(|doubt| doubt.is_loss())?.note(view.name))
+    let absent = sizes.slots().filter(|slot| !view.serves(slot));
+    let unready = most_pressing(absent.map(|slot| pods::diagnose(view, &slot, waiting)))
+        .or_else(|| view.doubt.as_ref().filter(|doubt| doubt.is_loss())?.note(view.name))
         .or_else(|| lost_shard(view))
-        .or_else(|| idle_primary(view, &state).map(|why| Note::new(waiting, "PrimaryNotServing", why)));
-    let change = most_pressing(changes);
+        .or_else(|| idle_primary(view, &state).map(|why| Note::new(waiting, "PrimaryNotServing", why)))
+        .or_else(|| sizes.slots().next().is_none().then(|| Note::new(waiting, "NoNodes", "there is no pod")));
+    let change = most_pressing(draft.notes.iter().cloned());
+    let change = match (change, &unready) {
+        // A change goes on for as long as the pod that it waits for needs only time.
+        (Some(change), Some(unready)) if change.is_under_way() && unready.phase == Phase::Blocked => {
+            Some(unready.clone())
+        }
+        (Some(change), _) => Some(change),
+        (None, Some(unready)) => Some(unready.clone()).filter(|note| note.phase != Phase::Degraded),
+        (None, None) => rebalancing(view, draft),
+    };
     let headline = most_pressing(change.iter().chain(&unready).cloned());
 
     let condition = |kind, holds, reason: &str, message: &str| {
         condition(view.cluster, view.observed.now_ms, kind, holds, reason, message)
     };
-    let conditions = vec![
+    let conditions = [
         match &unready {
             None => condition(READY, true, "Serving", "every pod and every primary serves"),
             Some(note) => condition(READY, false, note.reason, &note.message),
@@ -41,20 +56,59 @@ pub(super) fn status(view: &View, pods: u32, changes: Vec<Note>) -> SearchCluste
             (Some(_), None) => condition(HEALTHY, true, "Green", "every shard copy serves"),
         },
         match &change {
-            None => condition(PROGRESSING, false, "Settled", "no change is under way"),
-            Some(note) => condition(PROGRESSING, note.phase != Phase::Blocked, note.reason, &note.message),
+            None => condition(PROGRESSING, false, SETTLED, "no change is under way"),
+            Some(note) => {
+                let goes_on = !matches!(note.phase, Phase::Blocked | Phase::Paused);
+                condition(PROGRESSING, goes_on, note.reason, &note.message)
+            }
+        },
+        match &outdated {
+            None => condition(UP_TO_DATE, true, "Current", "no pod is due for a restart"),
+            Some(note) => condition(UP_TO_DATE, false, note.reason, &note.message),
         },
     ];
+    let pools: Vec<_> = sizes.pools().map(|(pool, _)| (pool, count(view, pool))).collect();
+    let named = pools.iter().filter(|(pool, count)| count.nodes > 0 || pool.nodes(view.spec).is_some());
     SearchClusterStatus {
         observed_generation: view.cluster.metadata.generation,
-        nodes: view.observed.pods.len() as i32,
-        ready_nodes: view.observed.pods.keys().filter(|&&ordinal| view.serves(ordinal)).count() as i32,
-        selector: kubernetes::selector(view.name),
+        nodes: pools.iter().map(|(_, count)| count.nodes).sum(),
+        ready_nodes: pools.iter().map(|(_, count)| count.ready_nodes).sum(),
+        replicas: count(view, &Pool(None)).nodes,
+        selector: format!("{},!{POOL_LABEL}", kubernetes::selector(view.name)),
+        pools: named.filter(|(pool, _)| pool.0.is_some()).map(|(_, count)| count.clone()).collect(),
         health,
         phase: headline.as_ref().map_or(Phase::Ready, |note| note.phase),
         message: headline.map(|note| note.message).or(ailment),
-        conditions,
+        conditions: replacing(view.cluster.status.iter().flat_map(|it| &it.conditions).cloned().collect(), conditions),
     }
+}
+
+/// Keeps the order, and the conditions of other controllers.
+fn replacing(mut conditions: Vec<Condition>, news: impl IntoIterator<Item = Condition>) -> Vec<Condition> {
+    for new in news {
+        match conditions.iter_mut().find(|old| old.type_ == new.type_) {
+            Some(old) => *old = new,
+            None => conditions.push(new),
+        }
+    }
+    conditions
+}
+
+fn count(view: &View, pool: &Pool) -> PoolStatus {
+    let pods = view.observed.pods.range(pool.slots_from(0));
+    PoolStatus {
+        name: pool.tier().to_owned(),
+        nodes: pods.clone().count() as i32,
+        ready_nodes: pods.filter(|(slot, _)| view.serves(slot)).count() as i32,
+    }
+}
+
+fn rebalancing(view: &View, draft: &Draft) -> Option<Note> {
+    let is_placing = draft.steps.iter().any(|step| matches!(step, Step::WriteIndex { .. }));
+    let mut shards = view.shards();
+    (is_placing
+        || shards.any(|(index, _, shard)| shard.successor.is_some() || shard.copies.len() > wanted_copies(index)))
+    .then(|| Note::new(Phase::Rebalancing, "MovingShards", "shard copies or primaries are moving between nodes"))
 }
 
 /// `status`, with the reason why the operator could not read the cluster or carry out its plan.
@@ -64,8 +118,8 @@ pub(crate) fn status_after_failure(
     why: &str,
     now_ms: u64,
 ) -> SearchClusterStatus {
-    status.conditions.retain(|condition| condition.type_ != PROGRESSING);
-    status.conditions.push(condition(cluster, now_ms, PROGRESSING, false, "OperatorFailed", why));
+    let failure = condition(cluster, now_ms, PROGRESSING, false, "OperatorFailed", why);
+    status.conditions = replacing(status.conditions, [failure]);
     SearchClusterStatus { phase: Phase::Blocked, message: Some(why.to_owned()), ..status }
 }
 
@@ -75,18 +129,20 @@ fn most_pressing(notes: impl IntoIterator<Item = Note>) -> Option<Note> {
 }
 
 /// What it means that something does not serve: a start, a resize or an update lasts until all does.
-fn waiting_phase(view: &View, pods: u32) -> Phase {
+fn waiting_phase(view: &View, sizes: &Sizes) -> Phase {
     match view.cluster.status.as_ref().map_or(Phase::Starting, |status| status.phase) {
         phase @ (Phase::Starting | Phase::Scaling | Phase::Updating) => phase,
-        Phase::Blocked if (0..pods).any(|ordinal| !view.members.contains_key(&ordinal)) => Phase::Starting,
-        Phase::Ready | Phase::Degraded | Phase::Blocked => Phase::Degraded,
+        Phase::Blocked | Phase::Paused if sizes.slots().any(|slot| !view.members.contains_key(&slot)) => {
+            Phase::Starting
+        }
+        Phase::Ready | Phase::Rebalancing | Phase::Degraded | Phase::Paused | Phase::Blocked => Phase::Degraded,
     }
 }
 
 /// The state in which a member whose pod is not ready is down, since a node that crashes alone has none to mark it.
 fn as_served(view: &View) -> State {
     let mut cluster = (*view.state.cluster).clone();
-    for (_, &(id, _)) in view.members.iter().filter(|&(&ordinal, _)| !view.serves(ordinal)) {
+    for (_, &(id, _)) in view.members.iter().filter(|(slot, _)| !view.serves(slot)) {
         cluster.mark_down(id, view.observed.now_ms);
     }
     let mut state = view.state.clone();

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kubernetes::{SearchCluster, SearchClusterSpec};
 use model::{IndexRecord, Liveness, Member, NodeId, Shard, State};
 
 use super::doubt::Doubt;
-use crate::observed::{Observed, Ordinal, Pod, ordinal};
+use crate::observed::{Observed, Pod};
+use crate::slot::Slot;
 
 pub(super) struct View<'a> {
     pub(super) cluster: &'a SearchCluster,
@@ -16,7 +18,7 @@ pub(super) struct View<'a> {
     pub(super) state: &'a State,
     pub(super) doubt: Option<Doubt>,
     /// The member on each pod's volume.
-    pub(super) members: BTreeMap<Ordinal, (NodeId, &'a Member)>,
+    pub(super) members: BTreeMap<Slot, (NodeId, &'a Member)>,
     copies: BTreeMap<NodeId, usize>,
 }
 
@@ -24,7 +26,8 @@ impl<'a> View<'a> {
     pub(super) fn new(cluster: &'a SearchCluster, observed: &'a Observed, state: &'a State) -> Self {
         let name = cluster.metadata.name.as_deref().unwrap_or_default();
         let members = state.cluster.members.iter().filter(|(_, member)| member.liveness != Liveness::Gone);
-        let members = members.filter_map(|(&id, member)| Some((ordinal(name, &member.profile.name)?, (id, member))));
+        let members =
+            members.filter_map(|(&id, member)| Some((Slot::parse(name, &member.profile.name)?, (id, member))));
         let mut copies = BTreeMap::new();
         for copy in state.indices().flat_map(|index| &index.shards).flat_map(|shard| &shard.copies) {
             *copies.entry(copy.node).or_default() += 1;
@@ -41,18 +44,23 @@ impl<'a> View<'a> {
         }
     }
 
-    pub(super) fn pod_name(&self, ordinal: Ordinal) -> String {
-        format!("{}-{ordinal}", self.name)
+    pub(super) fn pod_name(&self, slot: &Slot) -> String {
+        slot.pod_name(self.name)
     }
 
     /// Whether a pod is ready and its node has joined, which records that are lost cannot deny.
-    pub(super) fn serves(&self, ordinal: Ordinal) -> bool {
-        self.observed.pods.get(&ordinal).is_some_and(Pod::is_ready)
-            && (self.has_lost_records() || self.members.get(&ordinal).is_some_and(|(_, member)| member.is_up()))
+    pub(super) fn serves(&self, slot: &Slot) -> bool {
+        self.observed.pods.get(slot).is_some_and(Pod::is_ready)
+            && (self.has_lost_records() || self.members.get(slot).is_some_and(|(_, member)| member.is_up()))
+    }
+
+    /// A condition of the status as it is stored.
+    pub(super) fn reported(&self, kind: &str) -> Option<&'a Condition> {
+        self.cluster.status.as_ref()?.conditions.iter().find(|condition| condition.type_ == kind)
     }
 
     pub(super) fn has_lost_records(&self) -> bool {
-        self.doubt.is_some_and(Doubt::is_loss)
+        self.doubt.as_ref().is_some_and(Doubt::is_loss)
     }
 
     pub(super) fn copies_on(&self, node: NodeId) -> usize {
@@ -78,6 +86,10 @@ impl<'a> View<'a> {
         let members = &self.state.cluster.members;
         let exists = |node| members.get(&node).is_some_and(|member| member.liveness != Liveness::Gone);
         let copies = shard.copies.iter().filter(|copy| exists(copy.node)).count();
-        copies.min(1 + index.settings.number_of_replicas() as usize)
+        copies.min(wanted_copies(index))
     }
+}
+
+pub(super) fn wanted_copies(index: &IndexRecord) -> usize {
+    1 + index.settings.number_of_replicas() as usize
 }

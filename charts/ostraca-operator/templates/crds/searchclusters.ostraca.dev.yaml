@@ -16,7 +16,7 @@ spec:
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
-    - jsonPath: .spec.nodes
+    - jsonPath: .status.nodes
       name: Nodes
       type: integer
     - jsonPath: .status.readyNodes
@@ -83,12 +83,190 @@ spec:
                 type: object
               nodes:
                 description: >-
-                  The number of nodes. Before a node is removed, its shard copies move to the
-                  others.
+                  The number of nodes, besides those of pools. Before a node is removed, its
+                  shard copies move to the others.
                 format: int32
                 maximum: 1000.0
-                minimum: 1.0
+                minimum: 0.0
                 type: integer
+              paused:
+                default: false
+                description: >-
+                  Stops the operator from changing anything but the status and the disruption
+                  budget. The nodes go on serving.
+                type: boolean
+              podTemplate:
+                description: >-
+                  Changes to the pods, such as tolerations, a node selector or a further
+                  container.
+                nullable: true
+                properties:
+                  metadata:
+                    default: {}
+                    description: What to add to the metadata of each pod.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels. Those of the operator cannot be changed.
+                        type: object
+                    type: object
+                  spec:
+                    default: {}
+                    description: |-
+                      Any fields of a pod's spec. Objects are merged into the operator's, and so are the entries of a list that have
+                      a name; any other value replaces the operator's. The node's container is named "node".
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+              pools:
+                description: >-
+                  Further groups of nodes, such as a warm one with larger volumes. A pool that is
+                  removed is emptied first.
+                items:
+                  description: >-
+                    A group of nodes with a StatefulSet of its own. What it does not set, it takes
+                    from the top level of the spec.
+                  properties:
+                    name:
+                      description: >-
+                        The name by which an index picks the pool. Its pods are named CLUSTER-NAME-0
+                        and so on.
+                      maxLength: 32
+                      pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    nodes:
+                      description: >-
+                        The number of its nodes. Before a node is removed, its shard copies move to the
+                        others.
+                      format: int32
+                      maximum: 1000.0
+                      minimum: 0.0
+                      type: integer
+                    podTemplate:
+                      description: Changes to its pods, which are made after those of spec.podTemplate.
+                      nullable: true
+                      properties:
+                        metadata:
+                          default: {}
+                          description: What to add to the metadata of each pod.
+                          properties:
+                            annotations:
+                              additionalProperties:
+                                type: string
+                              description: Annotations.
+                              type: object
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels. Those of the operator cannot be changed.
+                              type: object
+                          type: object
+                        spec:
+                          default: {}
+                          description: |-
+                            Any fields of a pod's spec. Objects are merged into the operator's, and so are the entries of a list that have
+                            a name; any other value replaces the operator's. The node's container is named "node".
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      type: object
+                    resources:
+                      description: >-
+                        The CPU and memory of each of its nodes. It replaces the whole of
+                        spec.resources.
+                      nullable: true
+                      properties:
+                        limits:
+                          description: >-
+                            The most that a node may use. The memory limit also bounds the cache of its
+                            index files.
+                          nullable: true
+                          properties:
+                            cpu:
+                              description: Cores, such as 2 or 500m.
+                              maxLength: 32
+                              nullable: true
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: must be a positive number of cores, such as 2 or 500m
+                                rule: "type(self) == int ? self > 0 : self.matches('^[0-9]{1,18}([.][0-9]{1,3})?(m)?$') && self.matches('[1-9]')"
+                            memory:
+                              description: Bytes, such as 512Mi or 4Gi.
+                              maxLength: 32
+                              nullable: true
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: must be a positive number of bytes, such as 512Mi or 10Gi
+                                rule: "type(self) == int ? self > 0 : self.matches('^[0-9]{1,18}([.][0-9]{1,3})?([KMGTP]i|[kMGTP])?$') && self.matches('[1-9]')"
+                          type: object
+                        requests:
+                          description: What the scheduler sets aside for a node.
+                          nullable: true
+                          properties:
+                            cpu:
+                              description: Cores, such as 2 or 500m.
+                              maxLength: 32
+                              nullable: true
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: must be a positive number of cores, such as 2 or 500m
+                                rule: "type(self) == int ? self > 0 : self.matches('^[0-9]{1,18}([.][0-9]{1,3})?(m)?$') && self.matches('[1-9]')"
+                            memory:
+                              description: Bytes, such as 512Mi or 4Gi.
+                              maxLength: 32
+                              nullable: true
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: must be a positive number of bytes, such as 512Mi or 10Gi
+                                rule: "type(self) == int ? self > 0 : self.matches('^[0-9]{1,18}([.][0-9]{1,3})?([KMGTP]i|[kMGTP])?$') && self.matches('[1-9]')"
+                          type: object
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .requests.cpu
+                        message: must not exceed limits.cpu
+                        rule: "!has(self.limits) || !has(self.limits.cpu) || !has(self.requests) || !has(self.requests.cpu) || !isQuantity(string(self.limits.cpu)) || !isQuantity(string(self.requests.cpu)) || !quantity(string(self.limits.cpu)).isLessThan(quantity(string(self.requests.cpu)))"
+                      - fieldPath: .requests.memory
+                        message: must not exceed limits.memory
+                        rule: "!has(self.limits) || !has(self.limits.memory) || !has(self.requests) || !has(self.requests.memory) || !isQuantity(string(self.limits.memory)) || !isQuantity(string(self.requests.memory)) || !quantity(string(self.limits.memory)).isLessThan(quantity(string(self.requests.memory)))"
+                    storage:
+                      description: The volume of each of its nodes.
+                      nullable: true
+                      properties:
+                        className:
+                          description: The StorageClass of new volumes; by default, that of spec.storage.
+                          maxLength: 253
+                          nullable: true
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                        size:
+                          description: >-
+                            The size of the volume; by default, spec.storage.size. It can grow, but never
+                            shrink.
+                          maxLength: 32
+                          nullable: true
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: must be a positive number of bytes, such as 512Mi or 10Gi
+                            rule: "type(self) == int ? self > 0 : self.matches('^[0-9]{1,18}([.][0-9]{1,3})?([KMGTP]i|[kMGTP])?$') && self.matches('[1-9]')"
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .size
+                        message: cannot shrink
+                        rule: "!has(self.size) || !has(oldSelf.size) || !isQuantity(string(self.size)) || !isQuantity(string(oldSelf.size)) || !quantity(string(self.size)).isLessThan(quantity(string(oldSelf.size)))"
+                  required:
+                  - name
+                  - nodes
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               resources:
                 default:
                   requests:
@@ -148,6 +326,27 @@ spec:
                 - fieldPath: .requests.memory
                   message: must not exceed limits.memory
                   rule: "!has(self.limits) || !has(self.limits.memory) || !has(self.requests) || !has(self.requests.memory) || !isQuantity(string(self.limits.memory)) || !isQuantity(string(self.requests.memory)) || !quantity(string(self.limits.memory)).isLessThan(quantity(string(self.requests.memory)))"
+              service:
+                default:
+                  type: ClusterIP
+                description: The Service through which clients reach the cluster.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations of the Service, such as those that configure a load balancer.
+                    type: object
+                  type:
+                    default: ClusterIP
+                    description: >-
+                      ClusterIP, NodePort or LoadBalancer. The last two let in clients from outside
+                      of Kubernetes.
+                    enum:
+                    - ClusterIP
+                    - NodePort
+                    - LoadBalancer
+                    type: string
+                type: object
               storage:
                 default:
                   size: 10Gi
@@ -175,6 +374,14 @@ spec:
                 - fieldPath: .size
                   message: cannot shrink
                   rule: "!isQuantity(string(self.size)) || !isQuantity(string(oldSelf.size)) || !quantity(string(self.size)).isLessThan(quantity(string(oldSelf.size)))"
+              wordLists:
+                description: >-
+                  A ConfigMap whose keys are the files that synonyms_path and the like name.
+                  Changing its content restarts nothing.
+                maxLength: 253
+                nullable: true
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
             required:
             - nodes
             type: object
@@ -183,7 +390,9 @@ spec:
             nullable: true
             properties:
               conditions:
-                description: "Ready: every pod and every primary serves. Healthy: health is green. Progressing: a change is under way."
+                description: |-
+                  Ready: every pod and every primary serves. Healthy: health is green. Progressing: a change is under way.
+                  UpToDate: no pod is due for a restart.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -244,7 +453,7 @@ spec:
                 nullable: true
                 type: string
               nodes:
-                description: The number of pods.
+                description: The number of pods, with those of pools.
                 format: int32
                 type: integer
               observedGeneration:
@@ -254,22 +463,54 @@ spec:
                 type: integer
               phase:
                 description: >-
-                  Starting, Ready, Scaling, Updating, Degraded, or Blocked if it takes a person
-                  to go on.
+                  Starting, Ready, Scaling, Updating, Rebalancing, Degraded, Paused, or Blocked
+                  if it takes a person to go on.
                 enum:
                 - Starting
                 - Ready
                 - Scaling
                 - Updating
+                - Rebalancing
                 - Degraded
+                - Paused
                 - Blocked
                 type: string
+              pools:
+                default: []
+                description: The pools, with any that has been removed from the spec and still has pods.
+                items:
+                  description: The pods of one pool.
+                  properties:
+                    name:
+                      description: The name of the pool.
+                      type: string
+                    nodes:
+                      description: The number of its pods.
+                      format: int32
+                      type: integer
+                    readyNodes:
+                      description: The number of its pods that serve.
+                      format: int32
+                      type: integer
+                  required:
+                  - name
+                  - nodes
+                  - readyNodes
+                  type: object
+                type: array
               readyNodes:
                 description: The number of pods that serve.
                 format: int32
                 type: integer
+              replicas:
+                default: 0
+                description: >-
+                  The number of pods outside of pools, which is what the scale subresource
+                  reports.
+                format: int32
+                type: integer
               selector:
-                description: The label selector of the pods.
+                description: The label selector of the pods outside of pools.
                 type: string
             required:
             - conditions
@@ -287,13 +528,23 @@ spec:
             metadata.name also names a Service, so it must start with a letter and hold
             only a-z, 0-9 and '-'
           rule: self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+        - fieldPath: .spec.nodes
+          message: must be at least 1, unless a pool has nodes
+          rule: >-
+            self.spec.nodes > 0 || has(self.spec.pools) && self.spec.pools.exists(pool,
+            pool.nodes > 0)
         - message: metadata.name also names a StatefulSet, so it must have at most 52 characters
           rule: size(self.metadata.name) <= 52
+        - fieldPath: .spec.pools
+          message: >-
+            metadata.name and a pool's name together name a StatefulSet, so they must have
+            at most 51 characters
+          rule: "!has(self.spec.pools) || self.spec.pools.all(pool, size(self.metadata.name) + size(pool.name) <= 51)"
     served: true
     storage: true
     subresources:
       scale:
         labelSelectorPath: .status.selector
         specReplicasPath: .spec.nodes
-        statusReplicasPath: .status.nodes
+        statusReplicasPath: .status.replicas
       status: {}

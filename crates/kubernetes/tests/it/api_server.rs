@@ -141,6 +141,13 @@ async fn a_bad_spec_is_refused_naming_the_field() {
         ("spec.storage.size", json!({"storage": {"size": "0Gi"}})),
         ("spec.storage.size", json!({"storage": {"size": -1}})),
         ("spec.storage.className", json!({"storage": {"className": "Fast SSD"}})),
+        ("spec.service.type", json!({"service": {"type": "ExternalName"}})),
+        ("spec.wordLists", json!({"wordLists": "My Lists"})),
+        ("spec.podTemplate.metadata.name", json!({"podTemplate": {"metadata": {"name": "mine"}}})),
+        ("spec.pools[0].name", json!({"pools": [{"name": "2", "nodes": 1}]})),
+        ("spec.pools[0].nodes", json!({"pools": [{"name": "warm", "nodes": -1}]})),
+        ("spec.pools", json!({"pools": [{"name": "warm", "nodes": 1}, {"name": "warm", "nodes": 2}]})),
+        ("spec.pools[0].storage.size", json!({"pools": [{"name": "warm", "nodes": 1, "storage": {"size": "1TB"}}]})),
         ("spec.resources.limits.memory", json!({"resources": {"limits": {"memory": "512m"}}})),
         ("spec.resources.requests.cpu", json!({"resources": {"requests": {"cpu": "lots"}, "limits": {"cpu": 1}}})),
         ("spec.resources.requests.cpu", json!({"resources": {"requests": {"cpu": 2}, "limits": {"cpu": "500m"}}})),
@@ -152,6 +159,9 @@ async fn a_bad_spec_is_refused_naming_the_field() {
     for name in ["1st", "a.b", &"x".repeat(53)] {
         assert!(sandbox.apply(name, json!({"nodes": 1})).await.unwrap_err().contains("metadata.name"));
     }
+    let pool = json!({"nodes": 1, "pools": [{"name": "warm", "nodes": 1}]});
+    assert!(sandbox.apply(&"x".repeat(48), pool.clone()).await.unwrap_err().contains("spec.pools"));
+    sandbox.apply(&"x".repeat(47), pool).await.unwrap();
     let resources = json!({"requests": {"cpu": "0.5", "memory": "1.5Gi"}, "limits": {"cpu": 2, "memory": "2G"}});
     sandbox.apply(&"x".repeat(52), json!({"nodes": 1, "resources": resources})).await.unwrap();
 }
@@ -166,4 +176,9 @@ async fn storage_grows_but_never_shrinks() {
     resize("10240Mi").await.unwrap();
     resize("20Gi").await.unwrap();
     assert!(sandbox.apply("logs", json!({"nodes": 1})).await.unwrap_err().contains("spec.storage.size"));
+
+    let pool = |size: &str| json!({"nodes": 1, "pools": [{"name": "warm", "nodes": 1, "storage": {"size": size}}]});
+    sandbox.apply("pooled", pool("1Ti")).await.unwrap();
+    sandbox.apply("pooled", pool("2Ti")).await.unwrap();
+    assert!(sandbox.apply("pooled", pool("1Ti")).await.unwrap_err().contains("spec.pools[0].storage.size"));
 }

@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 use kubernetes::Phase;
 use model::{Liveness, Status};
 
-use super::{BAD_IMAGE, World, green, restarts};
+use super::{BAD_IMAGE, World, green, hot, restarts};
 
 impl World {
     /// Passes and pods go on for a while, but no node does anything. Returns the steps that are not plain `apply`s.
@@ -53,8 +53,8 @@ fn blank_disks_that_start_first_do_not_found_a_cluster() {
     let id = world.observed.state.take().unwrap().cluster.id;
     world.reapply();
     world.edit(|spec| spec.nodes = 2);
-    (0..2).for_each(|ordinal| world.wipe(ordinal));
-    world.unschedulable.insert(2, "0/3 nodes are available: 3 Insufficient cpu.");
+    (0..2).for_each(|ordinal| world.wipe(hot(ordinal)));
+    world.unschedulable.insert(hot(2), "0/3 nodes are available: 3 Insufficient cpu.");
     world.settle();
     assert!(world.observed.state.is_none());
     assert_eq!(world.condition("Progressing").reason, "RecordsMissing");
@@ -69,8 +69,8 @@ fn blank_disks_that_start_first_do_not_found_a_cluster() {
 fn a_cluster_is_founded_once_every_volume_has_proved_blank() {
     let mut world = World::running(2, 1);
     let id = world.observed.state.take().unwrap().cluster.id;
-    (0..2).for_each(|ordinal| world.wipe(ordinal));
-    world.unreachable.push(1);
+    (0..2).for_each(|ordinal| world.wipe(hot(ordinal)));
+    world.unreachable.push(hot(1));
     assert_eq!(world.idle(), [""; 0]);
 
     world.unreachable.clear();
@@ -100,13 +100,13 @@ fn records_from_an_older_backup_are_not_acted_on() {
         // By the backup, two nodes are empty and can go, and one has lost its volume.
         world.observed.state = backup;
         world.edit(|spec| (spec.nodes, spec.image) = (1, Some("ostraca:2".to_owned())));
-        world.delete_pod(0);
-        let claim = world.observed.claims.remove(&0).unwrap();
+        world.delete_pod(hot(0));
+        let claim = world.observed.claims.remove(&hot(0)).unwrap();
         if !nodes_run {
             world.observed.pods.clear();
         }
         assert!(world.pass().iter().all(|step| step.starts_with("apply ")));
-        world.observed.claims.insert(0, claim);
+        world.observed.claims.insert(hot(0), claim);
         assert_eq!(world.idle(), [""; 0]);
         assert_eq!((world.observed.pods.len(), world.liveness("logs-0")), (3, vec![Liveness::Up]));
 
@@ -118,10 +118,10 @@ fn records_from_an_older_backup_are_not_acted_on() {
 #[test]
 fn a_node_that_cannot_be_asked_holds_changes_back() {
     let mut world = World::running(3, 1);
-    world.unreachable.push(1);
+    world.unreachable.push(hot(1));
     world.edit(|spec| (spec.nodes, spec.image) = (2, Some("ostraca:2".to_owned())));
     assert_eq!(world.idle(), [""; 0]);
-    assert_snapshot!(world.message(), @"pod logs-1 does not answer the operator, so no copy is placed and no pod restarted; if that lasts, let the operator reach its port 9600");
+    assert_snapshot!(world.message(), @"pod logs-1 does not answer the operator, so no copy is placed and no pod restarted or evicted; if that lasts, let the operator reach its port 9600");
     assert_eq!(world.condition("Ready").status, "True");
 }
 
@@ -130,7 +130,7 @@ fn a_pod_that_comes_back_with_an_empty_disk_accepts_no_loss() {
     for lose in [World::delete_volume, World::wipe] {
         let mut world = World::running(2, 0);
         let before: Vec<_> = world.shards().cloned().collect();
-        lose(&mut world, 1);
+        lose(&mut world, hot(1));
         world.settle();
         world.observed.now_ms += 24 * 3_600_000;
         world.settle();

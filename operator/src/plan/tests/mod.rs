@@ -1,20 +1,35 @@
+mod histories;
 mod losses;
+mod pools;
+mod restarts;
 
 use insta::{assert_debug_snapshot, assert_snapshot};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kubernetes::{AntiAffinity, Bytes, Phase};
 use model::{IndexId, Key, Liveness, Status};
-use proptest::prelude::*;
 
 use super::members::LINGER_MS;
-use super::world::{BAD_IMAGE, World};
+use super::world::{BAD_IMAGE, World, hot, warm};
 use crate::manifests::Part;
-use crate::observed::{Existing, Stage};
+use crate::observed::Stage;
 
 const NO_FREE_HOST: &str = "0/1 nodes are available: 1 node(s) didn't match pod anti-affinity rules.";
 
 impl World {
     fn summary(&self) -> (i32, Option<Status>, Phase) {
         (self.status().ready_nodes, self.status().health, self.status().phase)
+    }
+
+    fn round(&mut self) -> Vec<String> {
+        let steps = self.pass();
+        self.run_pods();
+        self.run_nodes();
+        steps
+    }
+
+    /// The driver's part in growing volumes.
+    fn resize_volumes(&mut self) {
+        self.observed.claims.values_mut().for_each(|claim| claim.capacity = claim.requested);
     }
 
     fn message(&self) -> &str {
@@ -32,7 +47,7 @@ fn green(nodes: i32) -> (i32, Option<Status>, Phase) {
 }
 
 fn restarts(steps: &[String]) -> Vec<&str> {
-    steps.iter().filter_map(|step| step.strip_prefix("replace pod ")).collect()
+    steps.iter().filter_map(|step| step.strip_prefix("replace pod ").or(step.strip_prefix("restart pod "))).collect()
 }
 
 #[test]
@@ -46,12 +61,12 @@ fn a_new_cluster_gets_its_record_and_then_its_objects() {
         "apply RoleBinding logs-nodes",
         "apply Service logs",
         "apply Service logs-nodes",
-        "apply StatefulSet logs",
         "apply PodDisruptionBudget logs",
+        "apply StatefulSet logs",
     ]
     "#);
     assert_eq!(world.summary(), (0, None, Phase::Starting));
-    assert_eq!(world.settle(), [""; 0]);
+    assert!(world.settle().iter().all(|step| step == "apply PodDisruptionBudget logs"));
     assert_snapshot!(serde_saphyr::to_string(world.status()).unwrap());
 }
 
@@ -90,11 +105,11 @@ fn ready_waits_for_every_primary() {
 #[test]
 fn a_pod_that_is_not_ready_shows_in_status_but_only_a_missing_one_marks_its_member_down() {
     let mut world = World::running(2, 0);
-    world.observed.pods.get_mut(&0).unwrap().stage = Stage::Starting;
-    assert!(world.pass().is_empty());
+    world.observed.pods.get_mut(&hot(0)).unwrap().stage = Stage::Starting;
+    assert_eq!(world.pass(), ["apply PodDisruptionBudget logs"]);
     assert_eq!(world.summary(), (1, Some(Status::Red), Phase::Degraded));
 
-    world.delete_pod(0);
+    world.delete_pod(hot(0));
     world.pass();
     assert_eq!(world.liveness("logs-0"), [Liveness::Down(0)]);
 }
@@ -102,7 +117,7 @@ fn a_pod_that_is_not_ready_shows_in_status_but_only_a_missing_one_marks_its_memb
 #[test]
 fn a_member_whose_volume_is_deleted_is_gone_and_its_copies_are_made_anew() {
     let mut world = World::running(3, 1);
-    world.delete_volume(1);
+    world.delete_volume(hot(1));
     world.pass();
     assert_eq!(world.liveness("logs-1"), [Liveness::Gone]);
     world.settle();
@@ -113,7 +128,7 @@ fn a_member_whose_volume_is_deleted_is_gone_and_its_copies_are_made_anew() {
 fn a_pass_is_due_when_a_copy_has_waited_long_enough_for_its_node() {
     let mut world = World::running(3, 1);
     assert_eq!(world.recheck, None);
-    world.delete_pod(1);
+    world.delete_pod(hot(1));
     world.run_nodes();
     world.observed.now_ms += 290_000;
     world.pass();
@@ -169,10 +184,8 @@ fn a_new_image_restarts_one_pod_at_a_time_and_no_shard_goes_dark() {
     let mut world = World::running(3, 1);
     world.edit(|spec| spec.image = Some("ostraca:2".to_owned()));
     let mut steps = Vec::new();
-    for _ in 0..30 {
-        steps.extend(world.pass());
-        world.run_pods();
-        world.run_nodes();
+    for _ in 0..60 {
+        steps.extend(world.round());
         let cluster = &world.state().cluster;
         assert!(cluster.up().count() >= 2 && world.status().phase != Phase::Degraded);
         assert!(world.shards().all(|shard| shard.copies.iter().any(|copy| copy.in_sync && cluster.is_up(copy.node))));
@@ -196,7 +209,7 @@ fn a_bad_image_stops_at_the_first_pod_and_the_old_spec_repairs_it() {
 fn the_budget_allows_no_eviction_while_a_copy_catches_up() {
     let mut world = World::running(2, 1);
     let open = world.observed.parts[&Part::DisruptionBudget].clone();
-    world.delete_pod(1);
+    world.delete_pod(hot(1));
     world.run_nodes();
     assert_eq!(world.pass(), ["apply PodDisruptionBudget logs"]);
     world.settle();
@@ -207,7 +220,7 @@ fn the_budget_allows_no_eviction_while_a_copy_catches_up() {
 fn status_names_the_fix_for_a_pending_pod() {
     let advice = |verdict| {
         let mut world = World::new(2);
-        world.unschedulable.insert(1, verdict);
+        world.unschedulable.insert(hot(1), verdict);
         world.settle();
         assert_eq!((world.status().phase, world.condition("Ready").status.as_str()), (Phase::Blocked, "False"));
         world.message().to_owned()
@@ -226,10 +239,10 @@ fn status_names_the_fix_for_a_pending_pod() {
 #[test]
 fn pods_that_never_fitted_do_not_hold_back_the_change_that_makes_room_for_them() {
     let mut world = World::new(2);
-    world.unschedulable.insert(1, NO_FREE_HOST);
+    world.unschedulable.insert(hot(1), NO_FREE_HOST);
     world.settle();
     world.edit(|spec| spec.anti_affinity = AntiAffinity::Preferred);
-    world.unschedulable.insert(1, "1 node(s) didn't satisfy existing pods anti-affinity rules");
+    world.unschedulable.insert(hot(1), "1 node(s) didn't satisfy existing pods anti-affinity rules");
     assert_eq!(restarts(&world.settle()), ["logs-1", "logs-0", "logs-1"]);
 }
 
@@ -255,75 +268,29 @@ fn volumes_grow_without_a_restart_if_their_class_allows_it() {
 
     world.observed.classes.get_mut("standard").unwrap().can_expand = true;
     assert_eq!(world.settle(), ["grow claim data-logs-0 to 20Gi", "grow claim data-logs-1 to 20Gi"]);
+    assert_eq!(world.condition("Progressing").reason, "GrowingVolumes");
+
+    world.observed.claims.get_mut(&hot(1)).unwrap().resize_error = Some("over quota".to_owned());
+    world.settle();
+    assert_snapshot!(world.message(), @"claim data-logs-1 fails to grow to 20Gi: over quota");
+    world.resize_volumes();
+    assert_eq!((world.settle().len(), world.summary()), (0, green(2)));
+}
+
+#[test]
+fn the_condition_of_another_controller_is_kept() {
+    let mut world = World::running(1, 0);
+    let other = Condition { type_: "Declared".to_owned(), ..world.condition("Ready").clone() };
+    world.cluster.status.as_mut().unwrap().conditions.insert(1, other);
+    let before = world.status().clone();
+    world.pass();
+    assert_eq!(*world.status(), before);
 }
 
 #[test]
 fn an_object_of_someone_else_is_never_taken_over() {
     let mut world = World::new(1);
-    world.observed.parts.insert(Part::Service, Existing::Foreign);
+    world.observed.foreign.push("Service logs".to_owned());
     assert_eq!(world.settle(), ["create the cluster record"]);
     assert_snapshot!(world.message(), @"the Service logs belongs to something else: delete it, or give this cluster another name");
-}
-
-#[derive(Clone, Debug)]
-enum Event {
-    Scale(i32),
-    Image(&'static str),
-    CreateIndex { replicas: u32 },
-    DeletePod(u32),
-    Reapply,
-    LoseRecords,
-    Wait,
-    Pass,
-    RunPods,
-    RunNodes,
-}
-
-fn any_event() -> impl Strategy<Value = Event> {
-    prop_oneof![
-        3 => (1..5).prop_map(Event::Scale),
-        2 => prop::sample::select(vec!["ostraca:2", "ostraca:3", BAD_IMAGE]).prop_map(Event::Image),
-        1 => (0..3u32).prop_map(|replicas| Event::CreateIndex { replicas }),
-        2 => (0..4u32).prop_map(Event::DeletePod),
-        1 => Just(Event::Reapply),
-        1 => Just(Event::LoseRecords),
-        1 => Just(Event::Wait),
-        10 => Just(Event::Pass),
-        8 => Just(Event::RunPods),
-        8 => Just(Event::RunNodes),
-    ]
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 48,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        ..ProptestConfig::default()
-    })]
-
-    /// The world itself fails if a pod with copies is scaled away, or if the operator never settles.
-    #[test]
-    fn after_any_history_a_good_spec_brings_back_every_shard(events in prop::collection::vec(any_event(), 0..60)) {
-        let mut world = World::running(3, 1);
-        for event in events {
-            match event {
-                Event::Scale(nodes) => world.edit(|spec| spec.nodes = nodes),
-                Event::Image(image) => world.edit(|spec| spec.image = Some(image.to_owned())),
-                Event::CreateIndex { .. } if world.observed.state.is_none() => {}
-                Event::CreateIndex { replicas } => world.create_index(replicas),
-                Event::DeletePod(ordinal) => world.delete_pod(ordinal),
-                Event::Reapply => world.reapply(),
-                Event::LoseRecords => world.observed.state = None,
-                Event::Wait => world.observed.now_ms += LINGER_MS,
-                Event::Pass => drop(world.pass()),
-                Event::RunPods => world.run_pods(),
-                Event::RunNodes => world.run_nodes(),
-            }
-        }
-        world.settle();
-        world.edit(|spec| (spec.nodes, spec.image) = (3, None));
-        world.settle();
-        prop_assert_eq!(world.summary(), green(3), "{:?}", world.status().message);
-        prop_assert_eq!(world.observed.pods.len(), 3);
-    }
 }

@@ -1,0 +1,70 @@
+//! Applies the objects whose manifests have changed, and removes the StatefulSet of a pool that has left the spec.
+
+use std::collections::BTreeMap;
+
+use kubernetes::Phase;
+
+use super::{Draft, Sizes, Step, View, budget};
+use crate::manifests::{Blueprint, Manifest};
+use crate::observed::Stage;
+use crate::slot::Pool;
+
+/// The pools whose StatefulSets are as they should be, each with the revision that a new pod gets once that is known.
+pub(super) type Revisions<'a> = BTreeMap<Pool, Option<&'a str>>;
+
+pub(super) fn build<'a>(view: &View<'a>, blueprint: &Blueprint, sizes: &Sizes, draft: &mut Draft) -> Revisions<'a> {
+    if let Some(object) = view.observed.foreign.first() {
+        let message = format!("the {object} belongs to something else: delete it, or give this cluster another name");
+        draft.note(Phase::Blocked, "NameTaken", message);
+        return Revisions::new();
+    }
+    // The budget comes before any pod that it must count.
+    for manifest in blueprint.surroundings().into_iter().chain([budget::manifest(view, blueprint, sizes)]) {
+        apply(view, manifest, draft);
+    }
+    let current = sizes.pools().filter(|(pool, size)| follow(view, blueprint, pool, size.pods, draft));
+    current.filter_map(|(pool, _)| Some((pool.clone(), view.observed.sets.get(pool)?.revision.as_deref()))).collect()
+}
+
+/// Returns whether the object is as it should be already.
+pub(super) fn apply(view: &View, manifest: Manifest, draft: &mut Draft) -> bool {
+    let is_current = view.observed.parts.get(&manifest.part) == Some(&manifest.digest);
+    if !is_current {
+        draft.steps.push(Step::Apply(manifest));
+    }
+    is_current
+}
+
+/// Returns whether the pool's StatefulSet is as it should be already.
+fn follow(view: &View, blueprint: &Blueprint, pool: &Pool, pods: u32, draft: &mut Draft) -> bool {
+    let is_removed = pool.nodes(view.spec).is_none();
+    let live = view.observed.pods.range(pool.slots_from(0)).filter(|(_, pod)| !pod.seen.terminating);
+    let mut stages = live.map(|(_, pod)| &pod.stage);
+    let Some(set) = view.observed.sets.get(pool) else {
+        if !is_removed || pods > 0 || stages.next().is_some() {
+            draft.steps.push(Step::Apply(blueprint.stateful_set(pool, pods)));
+        }
+        return false;
+    };
+    if set.seen.terminating {
+        // The next one must wait until its name is free.
+    } else if is_removed && pods == 0 {
+        draft.steps.push(Step::DeleteEmptySet(set.seen.clone()));
+    } else if is_removed
+        && pods <= set.replicas
+        && !stages.any(|stage| matches!(stage, Stage::NoImage(_) | Stage::Crashing(_)))
+    {
+        // The spec no longer says what its pods need, so they stay as they are for as long as they work.
+        return true;
+    } else if set.frame != blueprint.frame_digest(pool) {
+        draft.steps.push(Step::OrphanPods(set.seen.clone()));
+    } else if apply(view, blueprint.stateful_set(pool, pods), draft) {
+        return true;
+    }
+    draft.note(
+        Phase::Updating,
+        "ApplyingSpec",
+        format!("the StatefulSet {} is being brought up to date", set.seen.name),
+    );
+    false
+}
