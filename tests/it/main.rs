@@ -26,6 +26,7 @@ mod paging;
 mod paging_memory;
 #[cfg(target_os = "linux")]
 mod placement;
+mod pipelines;
 mod recovery;
 mod requests;
 mod scroll;

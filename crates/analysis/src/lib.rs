@@ -25,7 +25,9 @@ mod tokenizer;
 
 pub use analyzer::{Analyzer, Stages};
 pub use catalog::{Analyzers, Parts};
+pub use char_filter::strip_html;
 pub use error::{Error, preview};
+pub use pattern::{Pattern, Replacement};
 pub use token::{Stream, Token};
 
 /// By how much the longest n-gram or shingle of a new definition may exceed the shortest.

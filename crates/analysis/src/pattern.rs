@@ -18,10 +18,10 @@ const POSIX: [&str; 13] = [
     "Space",
 ];
 
-pub(crate) struct Pattern(Regex);
+pub struct Pattern(Regex);
 
 /// What takes the place of a match: text, and groups by their numbers.
-pub(crate) struct Replacement(Vec<(String, Option<usize>)>);
+pub struct Replacement(Vec<(String, Option<usize>)>);
 
 impl Pattern {
     /// Reads the options `pattern` and `flags`.
@@ -32,7 +32,7 @@ impl Pattern {
         Self::new(&pattern, &flags).map_err(|problem| options.invalid("pattern", problem))
     }
 
-    pub(crate) fn new(pattern: &str, flags: &str) -> Result<Self, String> {
+    pub fn new(pattern: &str, flags: &str) -> Result<Self, String> {
         let (mut inline, mut pattern, mut unicode) = (String::new(), pattern.to_owned(), false);
         for flag in flags.split('|').map(str::trim).filter(|flag| !flag.is_empty()) {
             match flag {
@@ -71,7 +71,7 @@ impl Pattern {
         self.0.captures_len()
     }
 
-    pub(crate) fn matches(&self, text: &str) -> impl Iterator<Item = Result<Range<usize>>> {
+    pub fn matches(&self, text: &str) -> impl Iterator<Item = Result<Range<usize>>> {
         self.0.find_iter(text).map(|found| found.map(|found| found.range()).map_err(gave_up))
     }
 
@@ -80,7 +80,7 @@ impl Pattern {
     }
 
     /// Each match in `text`, with what replaces it.
-    pub(crate) fn replacements(
+    pub fn replacements(
         &self,
         text: &str,
         replacement: &Replacement,
@@ -99,11 +99,15 @@ impl Pattern {
     /// Reads the option `replacement`, in which `$1` and `${name}` are groups and a backslash escapes.
     pub(crate) fn replacement(&self, options: &mut Options) -> Result<Replacement> {
         let text = options.text_or("replacement", "")?;
+        self.parse_replacement(&text).ok_or_else(|| options.invalid("replacement", "names no group after a $"))
+    }
+
+    /// `None` if a `$` names no group.
+    pub fn parse_replacement(&self, text: &str) -> Option<Replacement> {
         let (mut parts, mut literal, mut rest) = (Vec::new(), String::new(), text.chars());
         while let Some(character) = rest.next() {
             if character == '$' {
-                let found = self.group(rest.as_str());
-                let (group, after) = found.ok_or_else(|| options.invalid("replacement", "names no group after a $"))?;
+                let (group, after) = self.group(rest.as_str())?;
                 parts.push((std::mem::take(&mut literal), Some(group)));
                 rest = after.chars();
             } else {
@@ -111,7 +115,7 @@ impl Pattern {
             }
         }
         parts.push((literal, None));
-        Ok(Replacement(parts))
+        Some(Replacement(parts))
     }
 
     /// The group that `text` starts with, and what follows. It takes as many digits as name one.
@@ -126,7 +130,7 @@ impl Pattern {
 }
 
 fn gave_up(error: fancy_regex::Error) -> Error {
-    Error(format!("a pattern of the analyzer is too costly for this text: {error}"))
+    Error(format!("a pattern is too costly for this text: {error}"))
 }
 
 fn translate(pattern: &str, unicode: bool) -> String {

@@ -10,7 +10,9 @@ mod id;
 mod indices;
 pub mod job;
 mod name;
+mod named_templates;
 mod operation;
+mod pipelines;
 mod queries;
 mod reach;
 mod search;
@@ -31,6 +33,7 @@ pub use aliases::{AliasAction, AliasNames};
 pub use get::Lookup;
 pub use health::{ActiveShards, HealthGoal, HealthReport, NodeCount, ShardCounts};
 pub use operation::{Action, Operation, VersionType, Versioning};
+pub use pipelines::{Ingested, PipelineStats, Simulated};
 pub use queries::Validated;
 pub use search::{Hits, Partial, Pit, PitId, Reply, Scope, ScrollId, SearchLoad, ShardFailure, Summary, Total};
 pub use target::{AliasUse, Expand, Target, TargetOptions};
@@ -45,6 +48,7 @@ pub struct Coordinator {
     pub(crate) cluster: Arc<Cluster>,
     ids: id::Generator,
     word_lists: WordLists,
+    pipelines: pipelines::Pipelines,
     searches: Arc<search::Searches>,
     tasks: Arc<task::Registry>,
     /// Held while this node creates an index, so that racing first writes create it once.
@@ -69,6 +73,7 @@ impl Coordinator {
             searches,
             tasks,
             word_lists,
+            pipelines: pipelines::Pipelines::default(),
             ids: id::Generator::new(),
             creating: tokio::sync::Mutex::new(()),
         })

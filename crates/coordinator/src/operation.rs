@@ -46,6 +46,11 @@ pub struct Operation {
     pub update: Option<Box<Update>>,
     /// Whether `index` must be an alias.
     pub require_alias: bool,
+    pub require_data_stream: bool,
+    /// It takes the place of the index's default pipeline. `_none` leaves that place empty.
+    pub pipeline: Option<Arc<str>>,
+    /// The paths of fields, each with the name of the dynamic template that is to map it if it is new.
+    pub dynamic_templates: Box<[(String, String)]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -84,7 +89,19 @@ impl Operation {
         }
         let condition = versioning.condition(action, id.is_some()).map_err(|why| Kind::Validation.because(why))?;
         let routing = routing.filter(|routing| !routing.is_empty());
-        Ok(Self { action, index, id, routing, source, condition, update: None, require_alias: false })
+        Ok(Self {
+            action,
+            index,
+            id,
+            routing,
+            source,
+            condition,
+            update: None,
+            require_alias: false,
+            require_data_stream: false,
+            pipeline: None,
+            dynamic_templates: Box::default(),
+        })
     }
 }
 

@@ -26,6 +26,8 @@ pub struct UpdateOptions {
 pub struct Update {
     pub(crate) change: cluster::Update,
     pub(crate) shown: Option<Arc<SourceFilter>>,
+    /// Whether the part to merge is the upsert too.
+    pub(crate) upserts_part: bool,
 }
 
 #[derive(Deserialize)]
@@ -58,9 +60,10 @@ impl Operation {
         let body: Body = serde_json::from_slice(json).map_err(|error| unreadable(&error))?;
         let doc = object("doc", body.doc, json)?;
         let upsert = object("upsert", body.upsert, json)?;
-        let upsert = match flag("doc_as_upsert", body.doc_as_upsert)? {
-            Some(true) => Some(doc.clone().ok_or_else(|| Kind::Validation.because("[doc_as_upsert] needs a [doc]"))?),
-            _ => upsert,
+        let upserts_part = flag("doc_as_upsert", body.doc_as_upsert)? == Some(true);
+        let upsert = match upserts_part {
+            true => Some(doc.clone().ok_or_else(|| Kind::Validation.because("[doc_as_upsert] needs a [doc]"))?),
+            false => upsert,
         };
         let script = body.script.map(|script| json.slice_ref(script.get().as_bytes()));
         let scripts_upsert = flag("scripted_upsert", body.scripted_upsert)? == Some(true);
@@ -81,7 +84,7 @@ impl Operation {
             return Err(Kind::Validation.because("[if_seq_no] cannot go with an upsert or with [retry_on_conflict]"));
         }
         let change = cluster::Update { upsert, script, scripts_upsert, rewrites, returns_source: shown.is_some() };
-        Ok(Self { update: Some(Box::new(Update { change, shown })), ..operation })
+        Ok(Self { update: Some(Box::new(Update { change, shown, upserts_part })), ..operation })
     }
 }
 

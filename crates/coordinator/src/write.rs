@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use cluster::{Committed, Refresh, Write, Written};
+use cluster::{Committed, Outcome, Refresh, Write, Written};
 use futures::future::join_all;
 use model::{Failure, Kind, Named, ShardId, units};
 use search::SourceFilter;
@@ -23,11 +23,18 @@ pub struct WriteOptions {
     pub timeout: Duration,
     /// How many copies each shard must have in sync before anything is written.
     pub active_shards: ActiveShards,
+    /// Whether items list the pipelines that they have passed.
+    pub lists_pipelines: bool,
 }
 
 impl Default for WriteOptions {
     fn default() -> Self {
-        Self { refresh: Refresh::No, timeout: Duration::from_secs(60), active_shards: ActiveShards::Count(1) }
+        Self {
+            refresh: Refresh::No,
+            timeout: Duration::from_secs(60),
+            active_shards: ActiveShards::Count(1),
+            lists_pipelines: false,
+        }
     }
 }
 
@@ -37,6 +44,7 @@ pub struct Item {
     pub index: Arc<str>,
     pub id: String,
     pub result: Result<Applied>,
+    pub pipelines: Vec<Arc<str>>,
 }
 
 pub struct Applied {
@@ -45,6 +53,50 @@ pub struct Applied {
     pub shards: ShardSummary,
     /// What an update asked to see of its document.
     pub source: Option<Box<[u8]>>,
+}
+
+/// The items of operations that were never sent, with their places in the request.
+#[derive(Default)]
+pub(crate) struct SetAside(Vec<(usize, Item)>);
+
+impl SetAside {
+    /// Without a failure, a pipeline has dropped the document. Places must rise.
+    pub(crate) fn push(&mut self, position: usize, operation: Operation, failure: Option<Failure>) {
+        let written = Written { outcome: Outcome::Noop, stamp: Default::default() };
+        let result = failure.map_or(Ok(Applied { written, shards: ShardSummary::default(), source: None }), Err);
+        let Operation { action, index, id, .. } = operation;
+        let id = id.unwrap_or_else(|| "auto-generated".to_owned());
+        self.0.push((position, Item { action, index, id, result, pipelines: Vec::new() }));
+    }
+
+    /// Takes out the operations that `refusal` has a failure for.
+    pub(crate) fn refused(
+        operations: &mut Vec<Operation>,
+        mut refusal: impl FnMut(usize, &Operation) -> Option<Failure>,
+    ) -> Self {
+        let mut refused = Self::default();
+        for (position, operation) in std::mem::take(operations).into_iter().enumerate() {
+            match refusal(position, &operation) {
+                None => operations.push(operation),
+                failure => refused.push(position, operation, failure),
+            }
+        }
+        refused
+    }
+
+    /// Puts them among the items of the other operations.
+    pub(crate) fn merge(self, sent: Vec<Item>) -> Vec<Item> {
+        if self.0.is_empty() {
+            return sent;
+        }
+        let (mut items, mut sent) = (Vec::with_capacity(self.0.len() + sent.len()), sent.into_iter());
+        for (position, item) in self.0 {
+            items.extend(sent.by_ref().take(position - items.len()));
+            items.push(item);
+        }
+        items.extend(sent);
+        items
+    }
 }
 
 /// An index that documents are routed into.
@@ -69,7 +121,7 @@ impl Destination {
     }
 }
 
-type Destinations = HashMap<Arc<str>, Result<Destination>>;
+pub(crate) type Destinations = HashMap<Arc<str>, Result<Destination>>;
 
 /// The operations for one shard, in the order of the request.
 #[derive(Default)]
@@ -83,12 +135,12 @@ struct Batch {
 }
 
 impl Coordinator {
-    /// Carries out operations, creating indices as needed, and returns an item for each, in order.
-    ///
-    /// Dropping the future may leave some shards written and others not.
-    pub async fn write(&self, operations: Vec<Operation>, options: &WriteOptions) -> Result<Vec<Item>> {
+    /// Carries out operations that have passed their pipelines.
+    pub(crate) async fn send(&self, mut operations: Vec<Operation>, options: &WriteOptions) -> Result<Vec<Item>> {
         let deadline = Instant::now() + options.timeout;
+        let strays = self.refuse_strays(&mut operations);
         let destinations = self.destinations(&operations).await?;
+        let refused = self.map_named_fields(&mut operations, &destinations).await?;
         let unnamed = operations.iter().filter(|operation| operation.id.is_none()).count();
         let new_ids = self.ids.take(unnamed, units::epoch_ms(SystemTime::now()));
         let (mut items, mut batches) = group(operations, &destinations, new_ids);
@@ -107,7 +159,19 @@ impl Coordinator {
             return Err(failure.clone());
         }
         batches.into_values().zip(outcomes).for_each(|(batch, outcome)| batch.settle(outcome, &mut items));
-        Ok(items)
+        Ok(strays.merge(refused.merge(items)))
+    }
+
+    /// Takes out the operations that require a data stream, and would not reach one.
+    fn refuse_strays(&self, operations: &mut Vec<Operation>) -> SetAside {
+        if !operations.iter().any(|operation| operation.require_data_stream) {
+            return SetAside::default();
+        }
+        SetAside::refused(operations, |_, Operation { index, require_data_stream, .. }| {
+            let reason =
+                || format!("no such index [{index}]: [require_data_stream] is true, and it is not a data stream");
+            require_data_stream.then(|| Kind::IndexNotFound.because(reason()))
+        })
     }
 
     pub(crate) fn destination(&self, named: Named) -> Result<Destination> {
@@ -156,7 +220,7 @@ fn group(
     let mut items = Vec::with_capacity(operations.len());
     let mut batches = BTreeMap::<_, Batch>::new();
     let mut latest: Option<(&Arc<str>, _)> = None;
-    for Operation { action, index, id, routing, source, condition, update, require_alias } in operations {
+    for Operation { action, index, id, routing, source, condition, update, require_alias, .. } in operations {
         let id = id.or_else(|| new_ids.next()).expect("an id was reserved for each operation without one");
         latest = latest.filter(|(name, _)| **name == index).or_else(|| destinations.get_key_value(&index));
         let (_, destination) = latest.expect("every index has an entry");
@@ -179,7 +243,7 @@ fn group(
         });
         let unsettled = Failure { kind: Kind::Internal, reason: String::new() };
         let index = destination.as_ref().map_or(index, |destination| destination.name.clone());
-        items.push(Item { action, index, id, result: queued.and(Err(unsettled)) });
+        items.push(Item { action, index, id, result: queued.and(Err(unsettled)), pipelines: Vec::new() });
     }
     (items, batches)
 }

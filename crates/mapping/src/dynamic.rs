@@ -28,10 +28,21 @@ impl Mapping {
     /// This mapping with the fields that `source` adds, so that its analysis is complete. Fails if the document would
     /// be refused.
     pub fn grow(&self, source: &[u8], limits: Limits) -> Result<Self, Error> {
+        self.grow_by_templates(source, &[], limits)
+    }
+
+    /// The same, with the names of the dynamic templates for some paths.
+    pub fn grow_by_templates(&self, source: &[u8], names: &[(String, String)], limits: Limits) -> Result<Self, Error> {
+        let mut named = HashMap::default();
+        for (path, name) in names {
+            let unknown = || Error::Document(format!("there is no dynamic template [{name:.100}] for [{path:.100}]"));
+            named.insert(path.as_str(), self.templates.iter().find(|it| it.is_named(name)).ok_or_else(unknown)?);
+        }
         let mut grown = self.clone();
         let mut grower = Grower {
             growth: Growth { size: &mut grown.size, limits, basis: &self.basis },
             templates: &self.templates,
+            named,
             added: HashMap::default(),
             copies: BTreeMap::new(),
             date_formats: match self.date_detection {
@@ -56,6 +67,8 @@ impl Mapping {
 struct Grower<'a> {
     growth: Growth<'a>,
     templates: &'a [Template],
+    /// Those that the write has chosen, by path.
+    named: HashMap<&'a str, &'a Template>,
     /// The fields that this document has added, each with the type that its first value suggested.
     added: HashMap<FieldId, &'static str>,
     /// The targets of `copy_to`, each with what the first value that is copied there suggests.
@@ -148,7 +161,8 @@ impl<'a> Grower<'a> {
     }
 
     fn definition(&self, path: &str, Detected(name, format): Detected) -> Definition {
-        let mut definition = match self.templates.iter().find(|template| template.applies(path, name)) {
+        let matching = || self.templates.iter().find(|template| template.applies(path, name));
+        let mut definition = match self.named.get(path).copied().or_else(matching) {
             Some(template) => template.definition(path, name),
             None => {
                 let keyword =

@@ -101,9 +101,14 @@ impl Template {
         outcomes.reduce(|first, next| next.or(first)).unwrap_or(Ok(()))
     }
 
-    /// Whether it is for the field with this full name, whose value suggests the type `detected`.
+    pub(crate) fn is_named(&self, name: &str) -> bool {
+        self.json.get(name).is_some()
+    }
+
+    /// Whether it is for the field with this full name, whose value suggests the type `detected`. One without
+    /// conditions is only for the fields that a write names it for.
     pub(crate) fn applies(&self, path: &str, detected: &str) -> bool {
-        self.conditions.iter().all(|condition| condition.holds(path, detected))
+        !self.conditions.is_empty() && self.conditions.iter().all(|condition| condition.holds(path, detected))
     }
 
     pub(crate) fn definition(&self, path: &str, detected: &str) -> Definition {

@@ -103,15 +103,19 @@ impl Script {
 
     /// Lets the script change `ctx`. After an error it is as it was.
     pub fn edit(&self, ctx: &mut Json) -> Result<()> {
+        self.edited(ctx).map(|edited| *ctx = edited)
+    }
+
+    /// What the script makes of `ctx`.
+    pub fn edited(&self, ctx: &Json) -> Result<Json> {
         let mut run = Run::new(&self.0.program, &self.0.params, ctx)?;
         run.finish()?;
-        *ctx = run.into_ctx()?;
-        Ok(())
+        run.into_ctx()
     }
 
     /// Whether a condition holds for `ctx`.
     pub fn holds_for(&self, ctx: &Json) -> Result<bool> {
-        Run::new(&self.0.program, &self.0.params, ctx)?.finish()?.truth()
+        Run::reading(&self.0.program, &self.0.params, ctx).finish()?.truth()
     }
 
     /// A formula's number, or `None` for null, with some more `params`.

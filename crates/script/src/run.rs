@@ -12,13 +12,39 @@ pub(crate) struct Run<'a> {
     program: &'a Program,
     variables: Vec<Value<'a>>,
     heap: Heap,
+    /// `ctx`, if the script cannot change it.
+    frozen: Option<&'a Json>,
 }
 
 impl<'a> Run<'a> {
     pub(crate) fn new(program: &'a Program, params: &'a Json, ctx: &'a Json) -> Result<Self> {
         let (mut heap, mut variables) = (Heap::default(), vec![Value::Null; program.slots.len()]);
         (variables[PARAMS], variables[CTX]) = (heap.load(params)?, heap.load(ctx)?);
-        Ok(Self { program, variables, heap })
+        Ok(Self { program, variables, heap, frozen: None })
+    }
+
+    /// For a script that changes nothing. Its paths, such as `ctx.a?.b`, are followed without copying a map.
+    pub(crate) fn reading(program: &'a Program, params: &'a Json, ctx: &'a Json) -> Self {
+        let mut variables = vec![Value::Null; program.slots.len()];
+        (variables[PARAMS], variables[CTX]) = (Value::Unread(params), Value::Unread(ctx));
+        Self { program, variables, heap: Heap::default(), frozen: Some(ctx) }
+    }
+
+    /// The value of a path of plain keys from a frozen `ctx`. `None` for anything else, errors among it.
+    fn peek(&self, expr: &Expr) -> Option<&'a Json> {
+        match expr {
+            Expr::Read(Place::Variable(CTX)) => self.frozen,
+            Expr::Read(Place::Member { of, key, is_null_safe }) => {
+                match (self.frozen.and_then(|_| self.peek(of))?, &**key) {
+                    (Json::Object(members), Expr::Constant(Json::String(key))) => {
+                        members.get(key).or(Some(&Json::Null))
+                    }
+                    (Json::Null, _) if *is_null_safe => Some(&Json::Null),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
     }
 
     pub(crate) fn set_param(&mut self, name: &'a str, value: Value<'a>) -> Result<()> {
@@ -66,7 +92,8 @@ impl<'a> Run<'a> {
             Expr::Constant(json) => self.heap.load(json),
             Expr::List(items) => self.values(items).and_then(|items| self.heap.list(items)),
             Expr::Map(entries) => self.map(entries),
-            Expr::Read(Place::Variable(slot)) => Ok(self.variables[*slot].clone()),
+            Expr::Read(Place::Variable(slot)) => self.heap.read(Some(&mut self.variables[*slot])),
+            Expr::Read(_) if let Some(json) = self.peek(expr) => self.heap.load(json),
             Expr::Read(Place::Member { of, key, is_null_safe }) => match self.value(of)? {
                 Value::Null if *is_null_safe => Ok(Value::Null),
                 of => self.value(key).and_then(|key| self.member(&of, &key)),

@@ -17,6 +17,7 @@ fn edit(source: &str) -> Result<Json> {
 fn expressions_have_the_values_that_painless_gives_them() {
     for (expression, value) in [
         ("1 + 2 * 3 - 8 / 3 % 2", json!(7)),
+        ("02000 + 0", json!(1024)),
         ("7 / 2.0", json!(3.5)),
         ("-ctx.n", json!(-3)),
         ("(int) 3.9", json!(3)),

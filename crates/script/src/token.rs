@@ -86,7 +86,7 @@ fn number(rest: &str) -> Result<(Token<'_>, usize)> {
     let digits = written.strip_suffix(['l', 'L']).unwrap_or(written);
     let token = if digits.bytes().all(|byte| byte.is_ascii_digit()) {
         // Java reads a leading zero as octal.
-        digits.parse().ok().filter(|_| digits == "0" || !digits.starts_with('0')).map(Token::Whole)
+        i64::from_str_radix(digits, if digits.starts_with('0') { 8 } else { 10 }).ok().map(Token::Whole)
     } else {
         written.strip_suffix(['f', 'F', 'd', 'D']).unwrap_or(written).parse().ok().map(Token::Double)
     };

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use super::List;
 use super::query::QueryParams;
 use super::search::{ScopeParams, SearchType};
-use super::write::{refuse_pipeline, unimplemented};
+use super::write::{pipeline_name, unimplemented};
 use crate::Node;
 use crate::http::{Body, Error, Indices, Json, Params, Time};
 
@@ -123,6 +123,7 @@ struct Asked {
     request: Request,
     change: Change,
     script: Option<Value>,
+    pipeline: Option<Arc<str>>,
     slice: Option<Value>,
     max_docs: Option<NonZeroU64>,
     conflicts: Option<Conflicts>,
@@ -141,10 +142,10 @@ pub(super) async fn update(State(node): State<Arc<Node>>, url: ByQueryUrl, Body(
 async fn by_query(node: &Node, change: Change, url: ByQueryUrl, body: ByQuery) -> Reply {
     let Indices(target, (params, own, scope, query)) = url;
     let ByQuery { slice, script, max_docs, conflicts, .. } = body;
-    if script.is_some() && matches!(change, Change::Delete) {
-        return Err(Kind::Parsing.because("[_delete_by_query] takes no [script]").into());
+    let pipeline = pipeline_name(own.pipeline.as_deref());
+    if (script.is_some() || pipeline.is_some()) && matches!(change, Change::Delete) {
+        return Err(Kind::Parsing.because("[_delete_by_query] takes no [script] or [pipeline]").into());
     }
-    refuse_pipeline(own.pipeline.as_deref())?;
     let size = own.scroll_size.map(|size| size.get().into());
     let mut request = search([
         ("size", size),
@@ -164,7 +165,7 @@ async fn by_query(node: &Node, change: Change, url: ByQueryUrl, body: ByQuery) -
     };
     let scope =
         Scope { shares_statistics: own.search_type == Some(SearchType::DfsQueryThenFetch), ..scope.scope(target)? };
-    run(node, params, Asked { scope, request, change, script, slice, max_docs, conflicts }).await
+    run(node, params, Asked { scope, request, change, script, pipeline, slice, max_docs, conflicts }).await
 }
 
 pub(super) async fn reindex(
@@ -173,7 +174,7 @@ pub(super) async fn reindex(
     Body(Reindex { source, dest, max_docs, conflicts, script }): Body<Reindex>,
 ) -> Reply {
     unimplemented("remote", source.remote.is_some())?;
-    refuse_pipeline(dest.pipeline.as_deref())?;
+    let pipeline = pipeline_name(dest.pipeline.as_deref());
     let Source { index, query, size, sort, slice, _source: shown, .. } = source;
     let request = search([("query", query), ("size", size), ("sort", sort), ("_source", shown)])?;
     let scope = Scope { target: Target::new(index.items().join(",")), ..Scope::default() };
@@ -184,7 +185,7 @@ pub(super) async fn reindex(
         routing: dest.routing,
         require_alias,
     });
-    run(&node, params, Asked { scope, request, change, script, slice, max_docs, conflicts }).await
+    run(&node, params, Asked { scope, request, change, script, pipeline, slice, max_docs, conflicts }).await
 }
 
 fn search<const N: usize>(options: [(&str, Option<Value>); N]) -> Result<Request, search::Error> {
@@ -206,7 +207,10 @@ async fn run(node: &Node, params: JobParams, asked: Asked) -> Reply {
 }
 
 impl JobParams {
-    fn job(self, Asked { scope, request, change, script, slice, max_docs, conflicts }: Asked) -> Result<Job, Failure> {
+    fn job(
+        self,
+        Asked { scope, request, change, script, pipeline, slice, max_docs, conflicts }: Asked,
+    ) -> Result<Job, Failure> {
         let refused = |reason: &str| Kind::IllegalArgument.because(reason);
         if self.max_docs.zip(max_docs).is_some_and(|(url, body)| url != body) {
             return Err(refused("[max_docs] has one value in the URL, and another in the body"));
@@ -225,6 +229,7 @@ impl JobParams {
             request,
             change,
             script: script.map(|script| Script::parse(&script, Purpose::Edit)).transpose()?,
+            pipeline,
             max_docs: self.max_docs.or(max_docs).map(u64::from),
             proceeds_on_conflict: self.conflicts.or(conflicts) == Some(Conflicts::Proceed),
             slicing,

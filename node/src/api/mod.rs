@@ -18,6 +18,7 @@ mod mappings;
 mod metric;
 mod multi_search;
 mod nodes;
+mod pipelines;
 mod point_in_time;
 mod query;
 mod read;
@@ -75,9 +76,16 @@ fn routes() -> Vec<Route> {
         Route::new("PUT POST", &["/{index}/_create/{id}"], write::create).with_body().uncancellable(),
         Route::new("POST", &["/{index}/_update/{id}"], write::update).with_body().uncancellable(),
         Route::new("DELETE", &["/{index}/_doc/{id}"], write::delete).uncancellable(),
+        Route::new("GET PUT POST DELETE", &["/{index}/{type}", "/{index}/{type}/{id}"], write::index_typed)
+            .with_body().uncancellable(),
         Route::new("GET", &["/{index}/_doc/{id}"], read::document),
         Route::new("GET", &["/{index}/_source/{id}"], read::source),
         Route::new("GET POST", &["/_mget", "/{index}/_mget"], read::many).with_body(),
+        Route::new("PUT", &["/_ingest/pipeline/{names}"], pipelines::put).with_body().uncancellable(),
+        Route::new("GET", &["/_ingest/pipeline", "/_ingest/pipeline/{names}"], pipelines::get),
+        Route::new("DELETE", &["/_ingest/pipeline/{names}"], pipelines::delete).uncancellable(),
+        Route::new("GET POST", &["/_ingest/pipeline/_simulate", "/_ingest/pipeline/{names}/_simulate"], pipelines::simulate)
+            .with_body(),
 
         Route::new("GET POST", &["/_search", "/{index}/_search"], search::search).with_body(),
         Route::new("GET POST", &["/_msearch", "/{index}/_msearch"], multi_search::search).with_body(),

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use axum::extract::State;
-use axum::http::StatusCode;
+use axum::extract::{FromRequestParts, State};
+use axum::http::request::Parts;
+use axum::http::{Method, StatusCode};
 use bytes::Bytes;
 use cluster::{Outcome, Refresh, Written};
 use coordinator::{
@@ -14,7 +15,7 @@ use serde::Deserialize;
 
 use super::source::SourceParams;
 use crate::Node;
-use crate::http::{Error, JsonBytes, JsonWriter, Params, Path, Payload, Time, compute};
+use crate::http::{Error, JsonBytes, JsonWriter, Params, Path, Payload, Time, compute, no_such_path};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -23,9 +24,12 @@ pub(super) struct WriteParams {
     refresh: RefreshParam,
     timeout: Option<Time>,
     wait_for_active_shards: Option<ActiveShards>,
-    pipeline: Option<String>,
+    pub(super) pipeline: Option<String>,
     pub(super) require_alias: bool,
-    require_data_stream: bool,
+    pub(super) require_data_stream: bool,
+    /// No error quotes a source.
+    #[serde(rename = "include_source_on_error")]
+    _include_source_on_error: bool,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -39,11 +43,9 @@ pub(super) enum RefreshParam {
 }
 
 impl WriteParams {
-    pub(super) fn options(&self) -> Result<WriteOptions, Error> {
-        refuse_pipeline(self.pipeline.as_deref())?;
-        unimplemented("require_data_stream", self.require_data_stream)?;
+    pub(super) fn options(&self) -> WriteOptions {
         let defaults = WriteOptions::default();
-        Ok(WriteOptions {
+        WriteOptions {
             refresh: match self.refresh {
                 RefreshParam::False => Refresh::No,
                 RefreshParam::True => Refresh::Now,
@@ -51,7 +53,8 @@ impl WriteParams {
             },
             timeout: self.timeout.map_or(defaults.timeout, |Time(time)| time),
             active_shards: self.wait_for_active_shards.unwrap_or(defaults.active_shards),
-        })
+            ..defaults
+        }
     }
 }
 
@@ -60,8 +63,8 @@ pub(super) fn unimplemented(name: &str, asked: bool) -> Result<(), Failure> {
     if asked { Err(Kind::IllegalArgument.because(format_args!("Ostraca does not implement [{name}]"))) } else { Ok(()) }
 }
 
-pub(super) fn refuse_pipeline(name: Option<&str>) -> Result<(), Failure> {
-    unimplemented("pipeline", name.is_some_and(|name| !matches!(name, "" | "_none")))
+pub(super) fn pipeline_name(name: Option<&str>) -> Option<Arc<str>> {
+    name.filter(|name| !name.is_empty()).map(Arc::from)
 }
 
 #[derive(Deserialize)]
@@ -96,6 +99,35 @@ pub(super) async fn index(
     payload: Payload,
 ) -> Reply {
     write(&node, op_type.among(&[Action::Index, Action::Create])?, address, params, Some(source(&payload)?)).await
+}
+
+/// A path such as `/INDEX/TYPE` or `/INDEX/TYPE/ID`, to which shippers for old releases of Elasticsearch write.
+pub(super) struct Typed;
+
+impl<S: Sync> FromRequestParts<S> for Typed {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Error> {
+        let steps: Vec<_> = parts.uri.path().split('/').filter(|step| !step.is_empty()).collect();
+        let names_an_api = steps.iter().any(|step| step.starts_with('_'));
+        let writes = parts.method == Method::POST || parts.method == Method::PUT && steps.len() == 3;
+        if writes && !names_an_api {
+            Ok(Self)
+        } else {
+            Err(no_such_path(parts.method.clone(), parts.uri.clone()).await)
+        }
+    }
+}
+
+/// The type means nothing.
+pub(super) async fn index_typed(
+    _: Typed,
+    node: State<Arc<Node>>,
+    address: Path<Address>,
+    params: Params<(OpType, (WriteParams, Versioning))>,
+    payload: Payload,
+) -> Reply {
+    index(node, address, params, payload).await
 }
 
 pub(super) async fn create(
@@ -151,8 +183,10 @@ async fn write(
 }
 
 async fn apply(node: &Node, operation: Operation, params: &WriteParams) -> Reply {
-    let mut options = params.options()?;
-    let operation = Operation { require_alias: params.require_alias, ..operation };
+    let mut options = params.options();
+    let WriteParams { require_alias, require_data_stream, .. } = *params;
+    let pipeline = pipeline_name(params.pipeline.as_deref());
+    let operation = Operation { require_alias, require_data_stream, pipeline, ..operation };
     let mut items = node.coordinator.write(vec![operation], &options).await?;
     // Elasticsearch says of a no-op that it concerned no shard, though not in a bulk.
     if let Ok(applied) = &mut items[0].result
@@ -165,7 +199,7 @@ async fn apply(node: &Node, operation: Operation, params: &WriteParams) -> Reply
 
     let mut out = Vec::with_capacity(256);
     open_item(&mut out, item);
-    write_outcome(&mut out, applied, options.refresh);
+    write_outcome(&mut out, item.action, applied, options.refresh);
     out.raw("}");
     Ok((status(applied), JsonBytes(out)))
 }
@@ -183,25 +217,27 @@ pub(super) fn open_item(out: &mut Vec<u8>, item: &Item) {
     out.raw(r#"{"_index":"#).value(&*item.index).raw(r#","_id":"#).value(&item.id);
 }
 
-pub(super) fn write_outcome(out: &mut Vec<u8>, applied: &Applied, refresh: Refresh) {
+pub(super) fn write_outcome(out: &mut Vec<u8>, action: Action, applied: &Applied, refresh: Refresh) {
     let Applied { written: Written { outcome, stamp }, shards, source } = applied;
-    // A script has declined to create the document.
-    let is_absent = stamp.term == 0;
+    // A script has declined to create the document, or a pipeline has dropped it.
+    let (is_absent, is_update) = (stamp.term == 0, action == Action::Update);
     out.raw(r#","_version":"#);
-    if is_absent { out.raw("-1") } else { out.value(&stamp.version) }.raw(match outcome {
-        Outcome::Created => r#","result":"created""#,
-        Outcome::Updated => r#","result":"updated""#,
-        Outcome::Deleted => r#","result":"deleted""#,
-        Outcome::NotFound => r#","result":"not_found""#,
-        Outcome::Noop => r#","result":"noop""#,
-    });
-    if refresh == Refresh::Now {
+    if is_absent { out.raw(if is_update { "-1" } else { "-3" }) } else { out.value(&stamp.version) }.raw(
+        match outcome {
+            Outcome::Created => r#","result":"created""#,
+            Outcome::Updated => r#","result":"updated""#,
+            Outcome::Deleted => r#","result":"deleted""#,
+            Outcome::NotFound => r#","result":"not_found""#,
+            Outcome::Noop => r#","result":"noop""#,
+        },
+    );
+    if refresh == Refresh::Now && shards.total > 0 {
         out.raw(r#","forced_refresh":true"#);
     }
     out.raw(r#","_shards":{"total":"#).value(&shards.total).raw(r#","successful":"#).value(&shards.successful);
     out.raw(r#","failed":"#).value(&shards.failed);
     if is_absent {
-        out.raw(r#"},"get":{"found":false}"#);
+        out.raw(if is_update { r#"},"get":{"found":false}"# } else { "}" });
         return;
     }
     out.raw(r#"},"_seq_no":"#).value(&stamp.seq_no).raw(r#","_primary_term":"#).value(&stamp.term);

@@ -17,7 +17,7 @@ pub(crate) use self::body::{Body, Lines, MAX_BYTES as MAX_BODY_BYTES, Payload, p
 pub(crate) use self::budget::{Budget, Usage};
 pub(crate) use self::params::{Indices, Params, Path, Time};
 pub(crate) use self::reply::{Cause, Error, Json, JsonBytes, JsonWriter, stream_json};
-pub(crate) use self::route::{Route, router};
+pub(crate) use self::route::{Route, no_such_path, router};
 pub(crate) use self::server::{Connections, serve};
 
 /// Work on fewer bytes than this takes a few milliseconds, and may hold up an async thread.

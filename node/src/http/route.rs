@@ -98,7 +98,7 @@ async fn run_to_the_end(request: Request, next: Next) -> Response {
     tokio::spawn(next.run(request)).await.unwrap_or_else(|_| envelope::panicked().into_response())
 }
 
-async fn no_such_path(method: Method, uri: Uri) -> Error {
+pub(crate) async fn no_such_path(method: Method, uri: Uri) -> Error {
     let path = uri.path();
     Error(Kind::IllegalArgument.because(format_args!(
         "no handler found for uri [{path}] and method [{method}]: Ostraca does not implement it"

@@ -25,8 +25,11 @@ static MARKUP: LazyLock<Pattern> = LazyLock::new(|| {
 });
 
 pub(super) fn strip(options: &mut Options) -> Result<Arc<Edit>> {
-    let kept = options.list("escaped_tags")?.unwrap_or_default();
-    Ok(Arc::new(move |text, out| {
+    Ok(strip_all_but(options.list("escaped_tags")?.unwrap_or_default()))
+}
+
+pub(super) fn strip_all_but(kept: Vec<String>) -> Arc<Edit> {
+    Arc::new(move |text, out| {
         for found in MARKUP.matches(text) {
             let part = found?;
             let markup = &text[part.clone()];
@@ -47,5 +50,5 @@ pub(super) fn strip(options: &mut Options) -> Result<Arc<Edit>> {
             }
         }
         Ok(())
-    }))
+    })
 }

@@ -50,6 +50,11 @@ impl CharFilter {
     }
 }
 
+/// A text without its markup.
+pub fn strip_html(text: &str) -> Result<String> {
+    Ok(CharFilter { edit: html::strip_all_but(Vec::new()), normalizes: false }.apply(text)?.text)
+}
+
 impl Edited {
     /// Replaces a part of `input` that lies after all that were replaced before.
     fn replace(&mut self, input: &str, part: Range<usize>, replacement: &str) -> Result<()> {

@@ -1,6 +1,7 @@
 //! One action line of a bulk, read without copying its text.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Deserialize;
@@ -26,6 +27,9 @@ pub(super) struct ActionLine<'a> {
     pub(super) routing: Option<Cow<'a, str>>,
     pub(super) versioning: Versioning,
     pub(super) require_alias: Option<bool>,
+    pub(super) require_data_stream: Option<bool>,
+    pub(super) pipeline: Option<Cow<'a, str>>,
+    pub(super) dynamic_templates: Option<BTreeMap<String, String>>,
     pub(super) retry_on_conflict: u64,
     /// What an update returns of its document.
     pub(super) source: Option<Box<Value>>,
@@ -121,6 +125,8 @@ struct Metadata<'a> {
     if_primary_term: Option<Scalar<'a>>,
     pipeline: Option<Scalar<'a>>,
     require_alias: Option<bool>,
+    require_data_stream: Option<bool>,
+    dynamic_templates: Option<BTreeMap<String, String>>,
     /// These two concern only updates.
     retry_on_conflict: Option<Scalar<'a>>,
     _source: Option<Box<Value>>,
@@ -128,8 +134,9 @@ struct Metadata<'a> {
 
 impl<'a> Metadata<'a> {
     fn into_line(self, action: Action) -> Result<ActionLine<'a>, String> {
-        if self.pipeline.is_some_and(|Scalar(name)| !matches!(&*name, "" | "_none")) {
-            return Err("Ostraca does not implement [pipeline]".to_owned());
+        let dynamic_templates = self.dynamic_templates.filter(|templates| !templates.is_empty());
+        if dynamic_templates.is_some() && matches!(action, Action::Update | Action::Delete) {
+            return Err("only index and create take [dynamic_templates]".to_owned());
         }
         let action = match (action, self.op_type) {
             (Action::Index, Some(Action::Create)) => Action::Create,
@@ -146,9 +153,22 @@ impl<'a> Metadata<'a> {
             if_seq_no: number("if_seq_no", self.if_seq_no)?,
             if_primary_term: number("if_primary_term", self.if_primary_term)?,
         };
-        let [index, id, routing] = [self._index, self._id, self.routing].map(|value| value.map(|Scalar(text)| text));
+        let [index, id, routing, pipeline] =
+            [self._index, self._id, self.routing, self.pipeline].map(|value| value.map(|Scalar(text)| text));
         let retry_on_conflict = number("retry_on_conflict", self.retry_on_conflict)?.unwrap_or(0);
-        let (require_alias, source) = (self.require_alias, self._source);
-        Ok(ActionLine { action, index, id, routing, versioning, require_alias, retry_on_conflict, source })
+        let Metadata { require_alias, require_data_stream, _source: source, .. } = self;
+        Ok(ActionLine {
+            action,
+            index,
+            id,
+            routing,
+            versioning,
+            require_alias,
+            require_data_stream,
+            pipeline,
+            dynamic_templates,
+            retry_on_conflict,
+            source,
+        })
     }
 }

@@ -28,6 +28,8 @@ pub struct Defaults<'a> {
     pub index: Option<&'a str>,
     pub routing: Option<&'a str>,
     pub require_alias: bool,
+    pub require_data_stream: bool,
+    pub pipeline: Option<&'a str>,
     /// What an update returns of its document.
     pub source: Option<&'a Arc<SourceFilter>>,
 }
@@ -83,6 +85,13 @@ fn operation(
         Operation::new(action, index, id, routing, source, versioning)?
     };
     operation.require_alias = action != Action::Delete && line.require_alias.unwrap_or(defaults.require_alias);
+    if action != Action::Delete {
+        operation.require_data_stream = line.require_data_stream.unwrap_or(defaults.require_data_stream);
+        operation.dynamic_templates = line.dynamic_templates.into_iter().flatten().collect();
+        let pipeline = line.pipeline.as_deref().or(defaults.pipeline).filter(|name| !name.is_empty());
+        let same = |name: &str| last?.pipeline.clone().filter(|last| **last == *name);
+        operation.pipeline = pipeline.map(|name| same(name).unwrap_or_else(|| name.into()));
+    }
     Ok(operation)
 }
 
@@ -207,7 +216,7 @@ mod tests {
             ("{\"update\":{}}\n{\"doc\":{}}\n", 1, "needs an id"),
             ("{\"update\":{\"_id\":1}}\n{\"doc\":{\"v\":1,\"v\":2}}\n", 1, "duplicate"),
             ("{\"index\":{}}\n{\"a\": 1,\n \"b\": 2}\n", 3, "one line"),
-            ("{\"index\":{\"pipeline\":\"p\"}}\n{}\n", 1, "[pipeline]"),
+            ("{\"delete\":{\"dynamic_templates\":{\"a\":\"b\"}}}\n", 1, "[dynamic_templates]"),
             ("{\"index\":{\"_routing\":\"r\"}}\n{}\n", 1, "_routing"),
             ("{\"index\":{\"_id\":[1]}}\n{}\n", 1, "a string or a number"),
             ("{\"index\":{},\"delete\":{}}\n{}\n", 1, "exactly one action"),

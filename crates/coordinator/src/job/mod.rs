@@ -36,6 +36,8 @@ pub struct Job {
     pub change: Change,
     /// It runs on each document that is rewritten or copied.
     pub script: Option<Script>,
+    /// It runs after the script, in the place of an index's default pipeline.
+    pub pipeline: Option<Arc<str>>,
     /// The most documents to write.
     pub max_docs: Option<u64>,
     /// Whether a version conflict is only counted. Otherwise its batch is the last of its slice.

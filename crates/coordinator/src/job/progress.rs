@@ -93,10 +93,12 @@ impl Counts {
     pub(super) fn record(&mut self, batch: Vec<Item>, proceeds_on_conflict: bool) -> bool {
         self.batches += 1;
         for item in batch {
-            self.indices.extend(item.result.is_ok().then(|| item.index.clone()));
+            let is_written = item.result.as_ref().is_ok_and(|applied| applied.written.outcome != Outcome::Noop);
+            self.indices.extend(is_written.then(|| item.index.clone()));
             match item.result.map(|applied| applied.written.outcome) {
                 Ok(Outcome::Created) => self.created += 1,
-                Ok(Outcome::Updated | Outcome::Noop) => self.updated += 1,
+                Ok(Outcome::Updated) => self.updated += 1,
+                Ok(Outcome::Noop) => self.noops += 1,
                 Ok(Outcome::Deleted | Outcome::NotFound) => self.deleted += 1,
                 Err(failure) => {
                     let is_conflict = failure.kind == Kind::VersionConflict;

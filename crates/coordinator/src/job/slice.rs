@@ -1,5 +1,6 @@
 //! The loop of a job: one scroll, whose next page is read while the last one is written.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -17,7 +18,7 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const MAX_RETRIES: u32 = 8;
 
 pub(super) struct Slice<'a> {
-    pub(super) coordinator: &'a Coordinator,
+    pub(super) coordinator: &'a Arc<Coordinator>,
     pub(super) job: &'a Job,
     pub(super) progress: &'a Progress,
     pub(super) number: usize,
@@ -77,7 +78,8 @@ impl Slice<'_> {
             (batch, hits) = hits.split_at(room().min(hits.len() as u64) as usize);
             let write = || async move {
                 let operation = |hit| self.job.change.operation(hit, self.job.script.as_ref()).transpose();
-                let operations = batch.iter().filter_map(operation).collect::<Result<_>>()?;
+                let mut operations = batch.iter().filter_map(operation).collect::<Result<Vec<_>>>()?;
+                operations.iter_mut().for_each(|operation| operation.pipeline.clone_from(&self.job.pipeline));
                 self.coordinator.write(operations, &self.job.write).await
             };
             let items = self.retrying(|counts| &mut counts.bulk_retries, write).await?;

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cluster::{Cluster, Condition, Config, ContextKind, FileStore, Maintenance, Membership, Refresh};
+use cluster::{Cluster, Config, ContextKind, FileStore, Maintenance, Membership, Refresh};
 use model::settings::Changes;
 use model::{ClusterId, ClusterRecord, IndexDefaults, Key, Kind};
 use search::Request;
@@ -67,15 +67,10 @@ impl Trio {
 
     /// The id of a document is its `n`.
     async fn apply(&self, action: Action, index: &str, documents: impl Iterator<Item = Value>) {
-        let operations = documents.map(|document| Operation {
-            update: None,
-            require_alias: false,
-            action,
-            index: index.into(),
-            id: Some(document["n"].to_string()),
-            routing: None,
-            source: (action != Action::Delete).then(|| document.to_string().into()),
-            condition: Condition::None,
+        let operations = documents.map(|document| {
+            let source = (action != Action::Delete).then(|| document.to_string().into());
+            Operation::new(action, index.into(), Some(document["n"].to_string()), None, source, Default::default())
+                .unwrap()
         });
         let options = WriteOptions { refresh: Refresh::Now, ..WriteOptions::default() };
         let items = self.nodes[2].write(operations.collect(), &options).await.unwrap();

@@ -15,6 +15,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 pub use self::calendar::time_zone;
+use self::parts::Parts;
 use self::pattern::Pattern;
 use crate::error::{Error, preview};
 use crate::number::Decimal;
@@ -108,6 +109,17 @@ impl DateFormat {
         nanos.ok().filter(|nanos| *nanos >= 0).ok_or_else(|| {
             Error::Value(format!("date [{}] is outside the range of nanoseconds, 1970 to 2262", preview(text)))
         })
+    }
+
+    /// Reads a log line's date as nanoseconds. It is in `zone` and in `year` unless it says otherwise.
+    pub fn read_in_year(&self, text: &str, zone: &TimeZone, year: i32) -> Option<i128> {
+        let resolve = |parts: Parts| Parts { year: parts.year.or(Some(year)), ..parts }.resolve(zone, Round::Down);
+        let read = |format: &Format| match format {
+            Format::Epoch(scale) => read_epoch(text, *scale, Round::Down),
+            Format::Iso { strict, .. } => resolve(iso::read(text, *strict)?),
+            Format::Pattern { reader, .. } => resolve(reader.read(text)?),
+        };
+        self.formats.iter().find_map(read).map(Precise::to_nanos)
     }
 
     /// Reads a query's date, which may be date math such as `now-1d/d`, and is in `zone` unless it says otherwise.

@@ -45,6 +45,8 @@ const MAX_REGEX_LENGTH: Setting =
     Setting { name: "index.max_regex_length", default: "1000", domain: Domain::at_least(1) };
 const MAX_ANALYZED_OFFSET: Setting =
     Setting { name: "index.highlight.max_analyzed_offset", default: "1000000", domain: Domain::at_least(1) };
+const DEFAULT_PIPELINE: Setting = Setting { name: "index.default_pipeline", default: "_none", domain: Domain::Text };
+const FINAL_PIPELINE: Setting = Setting { name: "index.final_pipeline", default: "_none", domain: Domain::Text };
 const DEFAULT_FIELD: Setting = Setting { name: "index.query.default_field", default: "*", domain: Domain::List };
 
 /// The settings under these have names of the user's choosing. The mapping checks them.
@@ -63,6 +65,8 @@ const KNOWN: &[&Setting] = &[
     &MAX_REGEX_LENGTH,
     &MAX_ANALYZED_OFFSET,
     &DEFAULT_FIELD,
+    &DEFAULT_PIPELINE,
+    &FINAL_PIPELINE,
     &SHARDS,
     &REPLICAS,
     &REFRESH_INTERVAL,
@@ -212,6 +216,11 @@ impl IndexSettings {
 
     pub fn max_regex_length(&self) -> u32 {
         self.count(&MAX_REGEX_LENGTH)
+    }
+
+    /// The default and the final ingest pipeline.
+    pub fn pipelines(&self) -> [Option<&str>; 2] {
+        [&DEFAULT_PIPELINE, &FINAL_PIPELINE].map(|it| Some(self.text(it)).filter(|name| !["", "_none"].contains(name)))
     }
 
     /// The names and patterns of the fields that a query searches if it names none.

@@ -1,0 +1,138 @@
+//! Runs ingest pipelines on the node that received a write, before anything is routed.
+//!
+//! A document passes its pipelines once, so a write that is sent again after a failover carries the same bytes. A
+//! request without pipelines only has the settings of its indices looked up.
+
+mod library;
+mod manage;
+mod passage;
+mod workers;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use model::{Kind, Section, State};
+use rayon::prelude::*;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::Instant;
+
+use self::library::Library;
+pub use self::library::PipelineStats;
+pub use self::manage::Simulated;
+use self::passage::{Passage, Passed};
+use self::workers::Workers;
+use crate::write::SetAside;
+use crate::{Coordinator, Item, Operation, Result, WriteOptions};
+
+/// The most that pipelines may make of one request's documents.
+const MAX_OUTPUT_BYTES: usize = 256 << 20;
+
+/// The name that turns a default pipeline off.
+const NONE: &str = "_none";
+
+#[derive(Default)]
+pub(crate) struct Pipelines {
+    library: Library,
+    workers: Workers,
+}
+
+/// Operations that have passed their pipelines.
+#[derive(Default)]
+pub struct Ingested {
+    operations: Vec<Operation>,
+    /// Those that were dropped or have failed.
+    ended: SetAside,
+    /// For each item, if the request asks, the pipelines that ran.
+    executed: Vec<Vec<Arc<str>>>,
+    /// `None` if no pipeline ran.
+    pub took: Option<Duration>,
+    _memory: Option<OwnedSemaphorePermit>,
+}
+
+impl Coordinator {
+    /// Carries out operations, creating indices as needed, and returns an item for each, in order.
+    ///
+    /// Dropping the future may leave some shards written and others not.
+    pub async fn write(self: &Arc<Self>, operations: Vec<Operation>, options: &WriteOptions) -> Result<Vec<Item>> {
+        self.write_ingested(self.ingest(operations, options).await?, options).await
+    }
+
+    /// The first half of [`write`](Self::write), which stores nothing.
+    pub async fn ingest(self: &Arc<Self>, operations: Vec<Operation>, options: &WriteOptions) -> Result<Ingested> {
+        let state = self.state_for(&operations).await?;
+        let mut runs = operations.chunk_by(|a, b| a.index == b.index);
+        let is_piped = |run: &[Operation]| {
+            run.iter().any(|it| requested(it).is_some()) || !self.index_pipelines(&state, &run[0].index).is_empty()
+        };
+        if !runs.any(is_piped) {
+            return Ok(Ingested { operations, ..Ingested::default() });
+        }
+        let (started, workers) = (Instant::now(), &self.pipelines.workers);
+        let turn = workers.turn(started + options.timeout).await?;
+        let (coordinator, lists) = (Arc::clone(self), options.lists_pipelines);
+        let (mut ingested, bytes) = workers.run(move || coordinator.pass(&state, operations, lists)).await?;
+        ingested.took = Some(started.elapsed());
+        ingested._memory = Some(workers.admit(turn, bytes, started + options.timeout).await?);
+        Ok(ingested)
+    }
+
+    /// The second half.
+    pub async fn write_ingested(&self, ingested: Ingested, options: &WriteOptions) -> Result<Vec<Item>> {
+        let mut items = ingested.ended.merge(self.send(ingested.operations, options).await?);
+        items.iter_mut().zip(ingested.executed).for_each(|(item, executed)| item.pipelines = executed);
+        Ok(items)
+    }
+
+    /// Like an index, a pipeline is called missing only after the store has been read. That holds for templates too.
+    async fn state_for(&self, operations: &[Operation]) -> Result<Arc<State>> {
+        let state = self.cluster.state();
+        let lacks = |name: &str| state.definition(Section::Pipeline, name).is_none();
+        let runs = operations.chunk_by(|a, b| a.index == b.index && a.pipeline == b.pipeline).map(|run| &run[0]);
+        let (mut lacks_pipeline, mut lacks_index) = (false, false);
+        for operation in runs {
+            match self.is_known(&state, &operation.index) {
+                true => lacks_pipeline |= self.index_pipelines(&state, &operation.index).names().any(lacks),
+                false => lacks_index = true,
+            }
+            lacks_pipeline |= requested(operation).is_some_and(|name| lacks(name));
+        }
+        if !lacks_pipeline && !lacks_index {
+            return Ok(state);
+        }
+        // Pipelines may send every document on to an index that exists, which needs no store.
+        self.cluster.fresh_state().await.or_else(|failure| if lacks_pipeline { Err(failure) } else { Ok(state) })
+    }
+
+    /// Also returns the bytes of the new sources.
+    fn pass(&self, state: &State, mut operations: Vec<Operation>, lists: bool) -> Result<(Ingested, usize)> {
+        let (passage, bytes) = (Passage::new(self, state), AtomicUsize::new(0));
+        let pass = |operation: &mut Operation| {
+            let mut executed = Vec::new();
+            let passed = passage.pass(operation, lists.then_some(&mut executed));
+            let made = if let Ok(Passed::Kept { bytes }) = passed { bytes } else { 0 };
+            if bytes.fetch_add(made, Ordering::Relaxed) + made > MAX_OUTPUT_BYTES {
+                let limit = MAX_OUTPUT_BYTES >> 20;
+                return Err(Kind::TooLarge.because(format_args!("pipelines make more than {limit} MB of this request")));
+            }
+            Ok((passed, executed))
+        };
+        let outcomes: Vec<_> = operations.par_iter_mut().with_min_len(16).map(pass).collect::<Result<_>>()?;
+
+        let mut ingested = Ingested { operations: Vec::with_capacity(operations.len()), ..Ingested::default() };
+        for (position, (operation, (passed, executed))) in operations.into_iter().zip(outcomes).enumerate() {
+            ingested.executed.extend(lists.then_some(executed));
+            match passed {
+                Ok(Passed::Kept { .. }) => ingested.operations.push(operation),
+                Ok(Passed::Dropped) => ingested.ended.push(position, operation, None),
+                Err(failure) => ingested.ended.push(position, operation, Some(failure)),
+            }
+        }
+        Ok((ingested, bytes.into_inner()))
+    }
+}
+
+/// The pipeline that an operation names itself.
+fn requested(operation: &Operation) -> Option<&Arc<str>> {
+    operation.pipeline.as_ref().filter(|name| &***name != NONE)
+}
