@@ -14,6 +14,7 @@ mod index;
 mod memory;
 mod options;
 mod paging;
+mod pipelines;
 mod process;
 mod queries;
 mod report;
@@ -36,6 +37,7 @@ fn main() -> Result<()> {
         Some(Mode::Daily(daily)) => daily::run(&options, daily),
         Some(Mode::Failover(failover)) => failover::run(&options, failover),
         Some(Mode::Paging(paging)) => paging::run(&options, paging),
+        Some(Mode::Pipelines(pipelines)) => pipelines::run(&options, pipelines),
         Some(Mode::Families(families)) => families::run(&options, families),
         None => measure_speed(options),
     }

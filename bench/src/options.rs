@@ -108,6 +108,9 @@ pub(crate) enum Mode {
     /// Ostraca is started again before each figure, so that memory which it freed earlier hides nothing.
     Paging(Paging),
 
+    /// Measures loads of raw log lines through ingest pipelines
+    Pipelines(Pipelines),
+
     /// Times each family of queries and aggregations, on a small and a large index
     ///
     /// A family that an engine refuses, or on which the two disagree, is noted and the others go on. The run fails at
@@ -174,6 +177,16 @@ pub(crate) struct Paging {
     /// Where to write the plot of cost against depth, as SVG
     #[arg(long, value_name = "FILE")]
     pub plot: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub staging: Staging,
+}
+
+#[derive(Args)]
+pub(crate) struct Pipelines {
+    /// How many log lines to load
+    #[arg(long, default_value = "1000000")]
+    pub documents: NonZeroUsize,
 
     #[command(flatten)]
     pub staging: Staging,

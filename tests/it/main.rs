@@ -24,9 +24,9 @@ mod metrics;
 mod paging;
 #[cfg(target_os = "linux")]
 mod paging_memory;
+mod pipelines;
 #[cfg(target_os = "linux")]
 mod placement;
-mod pipelines;
 mod recovery;
 mod requests;
 mod scroll;
