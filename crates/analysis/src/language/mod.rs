@@ -1,7 +1,9 @@
 //! What is particular to languages: stop words, stemmers and spelling.
 
+mod greek;
 mod light;
 mod porter;
+mod snowball;
 
 use std::borrow::Cow;
 
@@ -42,6 +44,22 @@ pub(crate) const LANGUAGES: [(&str, &str); 21] = [
     ("turkish", "tr"),
 ];
 
+/// Where Elasticsearch's stop words are nearly NLTK's: those that only it has, and those that it lacks.
+const AMENDMENTS: [(&str, &str, &str); 8] = [
+    ("finnish", "tuota tällä", "tuotä tallä"),
+    (
+        "french",
+        "ceci cela celà cet cette ici leurs quel quelle quelles quels sans soi",
+        "as aura auras avions ayante ayantes ayants est fût sommes son étante étantes étants été étés",
+    ),
+    ("german", "unse unsem unsen unses", "dass unsere unserem unseren unseres"),
+    ("hungarian", "első elő először előtt ő ők őket", "elsõ elõ elõször elõtt õ õk õket"),
+    ("portuguese", "", "estar haver ser é"),
+    ("russian", "говорил жизнь кажется сегодня сказал сказала сказать человек", ""),
+    ("spanish", "sido siendo", "sentid sentida sentidas sentido sentidos siente sintiendo"),
+    ("swedish", "sitt", "sitta"),
+];
+
 /// The list that `_name_` stands for.
 pub(crate) fn stop_words(name: &str) -> Option<Vec<String>> {
     let english = ENGLISH_STOP_WORDS.split(' ');
@@ -54,6 +72,10 @@ pub(crate) fn stop_words(name: &str) -> Option<Vec<String>> {
             stop_words::lookup(code)?.iter().map(|word| word.trim().to_owned()).collect()
         }
     };
+    if let Some((_, added, removed)) = AMENDMENTS.iter().find(|(language, ..)| *language == name) {
+        words.retain(|word| !removed.split_whitespace().any(|it| it == word));
+        words.extend(added.split_whitespace().map(String::from));
+    }
     if name == "greek" {
         words.iter_mut().for_each(lowercase_greek);
     }
@@ -97,6 +119,7 @@ pub(crate) fn stemmer(name: &str) -> Option<Stemmer> {
         "light_portuguese" => light::portuguese,
         "light_spanish" => light::spanish,
         "arabic" => light::arabic,
+        "greek" => greek::stem,
         "porter2" => return snowball("english"),
         _ => return snowball(name),
     }))
@@ -108,7 +131,10 @@ pub(crate) fn snowball(name: &str) -> Option<Stemmer> {
     let name = match name {
         "dutch" => "dutch_porter",
         "dutch_kp" | "kp" => "dutch",
-        "german2" => "german",
+        "finnish" => return Some(Stemmer::Rules(snowball::finnish)),
+        "german" | "german2" => return Some(Stemmer::Rules(snowball::german)),
+        "norwegian" => return Some(Stemmer::Rules(snowball::norwegian)),
+        "swedish" => return Some(Stemmer::Rules(snowball::swedish)),
         _ => name,
     };
     Algorithm::all().iter().find(|algorithm| algorithm.name() == name).copied().map(Stemmer::Snowball)
