@@ -1,7 +1,8 @@
 //! The statistics behind scores, taken over all shards of a search and not in each (`dfs_query_then_fetch`).
 //!
 //! Queries pass every number that they read from their shard through it. To take the statistics, each shard prepares
-//! the queries once and notes those numbers. Their sums then stand in for them.
+//! the queries once and notes those numbers. Their sums then stand in for them, and a pattern stands for the terms that
+//! any shard found. So scores are those that one shard with all the documents would give.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -70,6 +71,19 @@ impl Shard<'_> {
             }
             None => own,
         }
+    }
+
+    /// The terms of a field that the search met in any of its shards.
+    pub(crate) fn shared_terms(&self, field: &Field) -> impl Iterator<Item = &[u8]> {
+        let shared = match self.statistics {
+            Some(Census::Taken(all)) => all.0.get(&field.name),
+            Some(Census::Taking(_)) | None => None,
+        };
+        shared.into_iter().flat_map(|all| &all.doc_freqs).filter(|(_, docs)| **docs > 0).map(|(term, _)| &term[..])
+    }
+
+    pub(crate) fn is_taking_statistics(&self) -> bool {
+        matches!(self.statistics, Some(Census::Taking(_)))
     }
 }
 

@@ -189,12 +189,20 @@ async fn with_shared_statistics_shards_on_three_nodes_score_as_one() {
     let one_shard = vec![("index.number_of_shards".to_owned(), Some("1".to_owned()))];
     trio.create("one", &one_shard, &json!({})).await;
     trio.create("five", &Vec::new(), &json!({})).await;
-    let note =
-        |n: usize| format!("{}{}", "ash ".repeat(n % 5), if n.is_multiple_of(17) { "salt glaze" } else { "tin" });
+    let glaze = |n: usize| ["salt glaze", "slip"].get(n % 17).unwrap_or(&"tin");
+    let note = |n: usize| format!("{}{}", "ash ".repeat(n % 5), glaze(n));
     for index in ["one", "five"] {
-        trio.put(index, (0..40).map(|n| json!({"n": n, "note": note(n)}))).await;
+        trio.put(index, (0..40).map(|n| json!({"n": n, "note": note(n), "kind": note(n + 3)}))).await;
     }
-    let should = json!([{"match": {"note": "ash salt"}}, {"match_phrase": {"note": "ash salt"}}]);
+    // Some shards have none of the terms that a pattern stands for, and others only some.
+    let should = json!([
+        {"match": {"note": "ash salt"}},
+        {"match_phrase": {"note": "ash salt"}},
+        {"match_phrase_prefix": {"note": "ash s"}},
+        {"match_phrase_prefix": {"note": {"query": "s", "max_expansions": 1}}},
+        {"fuzzy": {"note": {"value": "slat", "fuzziness": 2}}},
+        {"multi_match": {"query": "salt tin", "type": "cross_fields", "fields": ["note", "kind"]}},
+    ]);
     let body = json!({"query": {"bool": {"should": should}}, "sort": ["_score", "n"], "size": 40});
     let scores = async |index, shares_statistics| {
         let scope = Scope { target: Target::new(index), shares_statistics, ..Scope::default() };

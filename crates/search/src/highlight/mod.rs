@@ -11,6 +11,7 @@ mod request;
 mod tests;
 mod text;
 mod unified;
+mod value;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -23,6 +24,7 @@ use self::needles::Needles;
 pub use self::request::Highlight;
 use self::request::Style;
 use self::text::{Fragment, Text};
+use self::value::Part;
 use crate::fetch::{Fetched, Step, write_member};
 use crate::query::Sought;
 use crate::{Error, Query, Shard, SourceFilter};
@@ -141,26 +143,17 @@ impl Step for Highlighter<'_> {
 impl Chosen<'_> {
     fn fragments(&self, values: &[String], index_limit: usize) -> Result<Vec<String>> {
         let style = self.style;
-        let (mut texts, mut base) = (Vec::new(), 0);
+        let (mut parts, mut base) = (Vec::new(), 0);
         for value in values {
             let length = value.chars().count();
-            let analysed = self.analysed_part(value, length, base, index_limit)?;
-            let mut marks = Vec::new();
-            let mut tokens = Vec::new();
-            for (field, needles) in &self.needles {
-                let found = field.analyzer().tokens(analysed.text)?;
-                // The last token of a part may be only the start of a word.
-                let whole = found.iter().take_while(|token| token.offsets.start <= analysed.last_start).count();
-                marks.extend(needles.find(&found[..whole]));
-                if style.is_plain && tokens.is_empty() {
-                    tokens = found.into_iter().map(|token| token.offsets).collect();
-                }
-            }
-            if !marks.is_empty() {
-                texts.push(Text::new(value, marks, tokens, base));
-            }
+            parts.push(self.analysed_part(value, length, base, index_limit)?);
             base += length + 1;
         }
+        // For the unified highlighter a phrase may span values, as it does in the index.
+        for parts in parts.chunks_mut(if style.is_plain { 1 } else { usize::MAX }) {
+            self.needles.iter().try_for_each(|(field, needles)| value::mark(parts, field, needles, style.is_plain))?;
+        }
+        let texts: Vec<_> = parts.into_iter().filter_map(Part::into_text).collect();
         let is_keyword = matches!(self.field.kind, FieldKind::Keyword { .. });
         let fragments = match style.is_plain {
             true => plain::fragments(&texts, style),
@@ -176,7 +169,7 @@ impl Chosen<'_> {
     fn analysed_part<'v>(&self, value: &'v str, length: usize, base: usize, index_limit: usize) -> Result<Part<'v>> {
         let own_limit = self.style.max_analyzed_offset.filter(|&limit| limit <= index_limit);
         if base + length <= own_limit.unwrap_or(index_limit) {
-            return Ok(Part { text: value, last_start: usize::MAX });
+            return Ok(Part::new(value, base, value.len(), usize::MAX));
         }
         let Some(limit) = own_limit else {
             return Err(Error::IllegalArgument(format!(
@@ -187,8 +180,8 @@ impl Chosen<'_> {
             )));
         };
         let byte = |chars: usize| value.char_indices().nth(chars).map_or(value.len(), |(at, _)| at);
-        let part = |room| Part { text: &value[..byte(room + LONGEST_WORD)], last_start: byte(room) };
-        Ok(limit.checked_sub(base).map_or(Part { text: "", last_start: 0 }, part))
+        let part = |room| Part::new(value, base, byte(room + LONGEST_WORD), byte(room));
+        Ok(limit.checked_sub(base).map_or(Part::new(value, base, 0, 0), part))
     }
 
     /// What `no_match_size` shows.
@@ -205,10 +198,3 @@ impl Chosen<'_> {
 
 /// How far past a limit a text is read, to find the end of the word that the limit falls in.
 const LONGEST_WORD: usize = 256;
-
-/// The start of a value.
-struct Part<'a> {
-    text: &'a str,
-    /// In bytes. No token that starts after it counts.
-    last_start: usize,
-}

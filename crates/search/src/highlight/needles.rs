@@ -23,6 +23,8 @@ pub(super) struct Mark {
 pub(super) struct Needles {
     terms: HashMap<Vec<u8>, Term>,
     phrases: Vec<Phrase>,
+    /// The phrases that have `starts`.
+    unfinished: Vec<usize>,
     patterns: Vec<Rc<Sought>>,
 }
 
@@ -37,6 +39,8 @@ struct Term {
 
 struct Phrase {
     positions: Vec<u32>,
+    /// What its last word may start with, if that is unfinished.
+    starts: Vec<Vec<u8>>,
     slop: u32,
     boost: f32,
 }
@@ -50,13 +54,16 @@ impl Needles {
                     let boost = &mut needles.term(term).boost;
                     *boost = Some(boost.map_or(sought.boost, |boost| boost.max(sought.boost)));
                 }
-                What::Phrase { words, slop } => {
+                What::Phrase { words, slop, is_unfinished } => {
                     let phrase = needles.phrases.len();
-                    for (word, (_, alternatives)) in words.iter().enumerate() {
+                    let (whole, open) = words.split_at(words.len() - usize::from(*is_unfinished));
+                    needles.unfinished.extend(is_unfinished.then_some(phrase));
+                    for (word, (_, alternatives)) in whole.iter().enumerate() {
                         alternatives.iter().for_each(|term| needles.term(term).uses.push((phrase, word)));
                     }
                     let positions = words.iter().map(|(position, _)| *position).collect();
-                    needles.phrases.push(Phrase { positions, slop: *slop, boost: sought.boost });
+                    let starts = open.iter().flat_map(|(_, starts)| starts.clone()).collect();
+                    needles.phrases.push(Phrase { positions, starts, slop: *slop, boost: sought.boost });
                 }
                 What::Pattern(_) => needles.patterns.push(Rc::clone(sought)),
             }
@@ -70,7 +77,7 @@ impl Needles {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.terms.is_empty() && self.patterns.is_empty()
+        self.terms.is_empty() && self.phrases.is_empty() && self.patterns.is_empty()
     }
 
     /// The tokens that match, in their order. The word of a phrase matches only where the phrase does.
@@ -84,7 +91,12 @@ impl Needles {
         let mut candidates = HashMap::<usize, Vec<Vec<usize>>>::default();
         for (at, token) in tokens.iter().enumerate() {
             let term = self.terms.get(token.term.as_bytes());
-            for &(phrase, word) in term.iter().flat_map(|term| &term.uses) {
+            let completed = self.unfinished.iter().filter_map(|&phrase| {
+                let Phrase { positions, starts, .. } = &self.phrases[phrase];
+                let completes = starts.iter().any(|start| token.term.as_bytes().starts_with(start));
+                completes.then_some((phrase, positions.len() - 1))
+            });
+            for (phrase, word) in term.iter().flat_map(|term| term.uses.iter().copied()).chain(completed) {
                 let words = || vec![Vec::new(); self.phrases[phrase].positions.len()];
                 candidates.entry(phrase).or_insert_with(words)[word].push(at);
             }
@@ -96,9 +108,10 @@ impl Needles {
             }
         }
         for (phrase, words) in candidates.iter().filter(|(_, words)| words.iter().all(|word| !word.is_empty())) {
-            let phrase = &self.phrases[*phrase];
+            let (completion, phrase) = (self.terms.len() + self.patterns.len() + phrase, &self.phrases[*phrase]);
             phrase.find(words, tokens, |at, first| {
-                mark(at, first, self.terms[tokens[at].term.as_bytes()].number, phrase.boost);
+                let term = self.terms.get(tokens[at].term.as_bytes());
+                mark(at, first, term.map_or(completion, |term| term.number), phrase.boost);
             });
         }
         marks.sort_by(|(a, x), (b, y)| (a, x.phrase_start).cmp(&(b, y.phrase_start)).then(y.boost.total_cmp(&x.boost)));
@@ -120,10 +133,13 @@ impl Phrase {
         };
         let place = |word: usize, at: usize| i64::from(tokens[at].position) - i64::from(shifts[word]);
         let (mut heads, mut visited) = (vec![0; words.len()], vec![usize::MAX; words.len()]);
+        let mut moved = 0;
         loop {
             let current = || heads.iter().enumerate().map(|(word, &head)| (word, words[word][head]));
             let places = || current().map(|(word, at)| (place(word, at), word));
-            let (Some((least, behind)), Some((most, _))) = (places().min(), places().max()) else { return };
+            // Of two words at one token, Lucene moves on the one that it moved last.
+            let hindmost = places().min_by_key(|&(place, word)| (place, word != moved));
+            let (Some((least, behind)), Some((most, _))) = (hindmost, places().max()) else { return };
             if most - least <= window {
                 let start = words[behind][heads[behind]];
                 for (word, at) in current() {
@@ -132,6 +148,7 @@ impl Phrase {
                     }
                 }
             }
+            moved = behind;
             heads[behind] += 1;
             if heads[behind] == words[behind].len() {
                 return;

@@ -45,7 +45,7 @@ fn fragments_are_disjoint_parts_of_the_text_and_together_mark_each_match_once() 
 fn the_words_of_a_phrase_are_marked_only_where_it_occurs() {
     let marked = |words: &[(u32, &str)], slop| {
         let words = words.iter().map(|&(position, word)| (position, vec![word.into()])).collect();
-        let text = &text("a b c b a c a x x b", What::Phrase { words, slop });
+        let text = &text("a b c b a c a x x b", What::Phrase { words, slop, is_unfinished: false });
         Fragment { text, span: 0..text.chars.len(), marks: &text.marks, score: 0.0 }.render(&brackets())
     };
     assert_eq!(marked(&[(0, "a"), (1, "b")], 0), "[a] [b] c b a c a x x b");

@@ -112,10 +112,10 @@ impl<'a> Binder<'a> {
             || segments.any(|segment| segment.column(field.id).is_some() || segment.term_stats(field.id).docs > 0)
     }
 
-    /// `terms`, as what the pattern that is `shown` so stands for.
-    pub(super) fn expanded(&self, terms: Expr<'a>, shown: String) -> Expr<'a> {
+    /// `terms`, as what `source`, which is `shown` so, stands for.
+    pub(super) fn expanded(&self, terms: Expr<'a>, source: Expr<'a>, shown: String) -> Expr<'a> {
         let shown = if self.shows_expansions { terms.to_string() } else { shown };
-        Expr::Expanded(Box::new(terms), shown)
+        Expr::Expanded(Box::new(terms), Box::new(source), shown)
     }
 
     /// Counts what `bind` does as a clause, if it counts none itself: it is work even if nothing comes of it.

@@ -35,6 +35,7 @@ mod terms_set;
 #[cfg(test)]
 mod tests;
 mod text;
+mod void;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -178,7 +179,10 @@ impl Query {
     }
 
     fn bind<'a>(&self, binder: &mut Binder<'a>) -> Result<Expr<'a>, Error> {
-        let expr = self.kind.bind(binder)?.boosted(self.boost);
+        let expr = match self.kind.bind(binder) {
+            Err(Error::QueryShard(_)) if self.is_void(&binder.shard) => Expr::Nothing,
+            bound => bound?.boosted(self.boost),
+        };
         Ok(match &self.name {
             Some(name) => Expr::Named(Box::new(expr), name.clone()),
             None => expr,

@@ -22,7 +22,7 @@ pub(super) type Bounds<'a> = (Bound<&'a str>, Bound<&'a str>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Range {
-    field: String,
+    pub(super) field: String,
     lower: End,
     upper: End,
     /// Any other field's value is a point, for which they are all the same.

@@ -57,13 +57,14 @@ impl Rewrite {
         pattern: Pattern,
         shown: String,
     ) -> Result<Expr<'a>, Error> {
-        let (most, scoring) = match self {
+        // Elasticsearch heeds no method where it has only doc values to search.
+        let (most, scoring) = match if field.indexed { self } else { Self::Constant } {
             Self::Constant => return Ok(Expr::Pattern(field, pattern, shown)),
             _ if field.constant().is_some() => return Self::Constant.apply(binder, field, pattern, shown),
             Self::Scoring => (MAX_CLAUSES + 1, Scoring::Own),
             Self::Top(most, scoring) => (most.min(MAX_CLAUSES), scoring),
         };
-        let expansions = pattern.expand(binder.shard.checkpoint, field, most)?;
+        let expansions = pattern.expand(&binder.shard, field, most)?;
         if expansions.len() > MAX_CLAUSES {
             return Err(too_many_clauses());
         }
@@ -77,7 +78,8 @@ impl Rewrite {
             };
             term.boosted(expansion.likeness.max(0.0))
         });
-        let expanded = binder.expanded(Expr::joined(Role::Should, terms), shown);
+        let source = Expr::Pattern(field, pattern, shown.clone());
+        let expanded = binder.expanded(Expr::joined(Role::Should, terms), source, shown);
         Ok(if field.is_scored() { expanded } else { expanded.constant() })
     }
 }

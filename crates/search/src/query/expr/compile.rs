@@ -87,7 +87,7 @@ impl<'a> Compiler<'a> {
             }
             Expr::Boosted(inner, factor) => self.node(inner, boost.times(*factor)?)?,
             Expr::Adjusted(inner, scorers, adjustment) => self.adjusted(inner, scorers, *adjustment, boost)?,
-            Expr::Expanded(inner, _) | Expr::Named(inner, _) => self.node(inner, boost)?,
+            Expr::Expanded(inner, ..) | Expr::Named(inner, _) => self.node(inner, boost)?,
             Expr::Nested(inner, path, mode) => self.nested(inner, *path, *mode, boost)?,
         })
     }
@@ -95,7 +95,13 @@ impl<'a> Compiler<'a> {
     fn nested(&self, inner: &Expr<'a>, path: Nested<'a>, mode: JoinMode, boost: Boost) -> Result<Node, Error> {
         let objects = self.shard.within(Some(path));
         let mut compiler = Self { faults: self.faults.clone(), ..Self::new(&objects) };
-        let inner = compiler.node(inner, if mode == JoinMode::None { Boost::UNSCORED } else { boost })?;
+        let boost = match mode {
+            // Inner hits have scores, even where their parents take none from them.
+            _ if self.shard.is_taking_statistics() => Boost::ONE,
+            JoinMode::None => Boost::UNSCORED,
+            _ => boost,
+        };
+        let inner = compiler.node(inner, boost)?;
         Ok(Parents::of(inner, objects.checkpoint, mode))
     }
 
@@ -137,11 +143,10 @@ impl<'a> Compiler<'a> {
     }
 
     fn term(&mut self, field: &Field, term: &[u8], doc_freq: Option<u64>, boost: Boost) -> Result<Node, Error> {
-        let found = Term::find(self.shard.checkpoint, field, term)?;
+        let (found, counted) = self.find(field, term)?;
         let Some(boost) = boost.0 else { return Ok(found.map_or(Node::Nothing, Node::leaf)) };
-        let own = found.as_ref().map_or(0, |found| doc_freq.unwrap_or_else(|| found.doc_freq()));
-        let (formula, doc_freq) = (self.formula(field), self.shard.doc_freq(field, term, own));
-        let bm25 = self.bm25(formula, vec![doc_freq], boost);
+        let formula = self.formula(field);
+        let bm25 = self.bm25(formula, vec![doc_freq.unwrap_or(counted)], boost);
         Ok(found.map_or(Node::Nothing, |found| match field.kind {
             FieldKind::Text { .. } => Node::leaf(found.scored_by(bm25)),
             _ => Node::constant(Node::leaf(found), bm25.score(Evidence::ONCE)),

@@ -43,7 +43,7 @@ impl Explainer {
     pub(in crate::query) fn new<'a>(expr: &Expr<'a>, boost: Boost, compiler: &mut Compiler<'a>) -> Result<Self, Error> {
         let description = match expr {
             Expr::Boosted(inner, factor) => return Self::new(inner, boost.times(*factor)?, compiler),
-            Expr::Expanded(inner, _) | Expr::Named(inner, _) => return Self::new(inner, boost, compiler),
+            Expr::Expanded(inner, ..) | Expr::Named(inner, _) => return Self::new(inner, boost, compiler),
             Expr::Bool(bool) if bool.needed > 0 => format!("sum of at least {} optional clauses:", bool.needed),
             Expr::Bool(_) | Expr::Enough(..) => "sum of:".to_owned(),
             Expr::Best(_, 0.0) => "max of:".to_owned(),

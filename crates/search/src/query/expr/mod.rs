@@ -47,8 +47,8 @@ pub(super) enum Expr<'a> {
     Enough(Vec<Expr<'a>>, &'a Field),
     Boosted(Box<Expr<'a>>, f32),
     Adjusted(Box<Expr<'a>>, Vec<Scorer<'a>>, Adjustment),
-    /// What a pattern, which the string describes, stands for in this shard.
-    Expanded(Box<Expr<'a>>, String),
+    /// The terms that something stands for; that `Pattern`, or `Phrase` with an unfinished word; and its description.
+    Expanded(Box<Expr<'a>>, Box<Expr<'a>>, String),
     Named(Box<Expr<'a>>, String),
     /// The inner query is asked of the objects of a path.
     Nested(Box<Expr<'a>>, Nested<'a>, JoinMode),
@@ -134,7 +134,7 @@ impl<'a> Expr<'a> {
             Self::Best(options, _) | Self::Enough(options, _) => {
                 options.iter().map(|one| (Role::Should, one)).collect()
             }
-            Self::Boosted(inner, _) | Self::Adjusted(inner, ..) | Self::Expanded(inner, _) | Self::Named(inner, _) => {
+            Self::Boosted(inner, _) | Self::Adjusted(inner, ..) | Self::Expanded(inner, ..) | Self::Named(inner, _) => {
                 vec![(Role::Must, inner)]
             }
         }
@@ -162,7 +162,7 @@ impl<'a> Bool<'a> {
         for (_, clause) in self.clauses.iter_mut().filter(|(role, _)| *role == Role::Should) {
             let is_boosted = matches!(clause, Expr::Boosted(..));
             let clause = match clause {
-                Expr::Boosted(inner, _) | Expr::Expanded(inner, _) => &mut **inner,
+                Expr::Boosted(inner, _) | Expr::Expanded(inner, ..) => &mut **inner,
                 clause => clause,
             };
             match clause {

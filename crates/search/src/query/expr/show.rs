@@ -34,7 +34,7 @@ impl Display for Expr<'_> {
                 if *slop > 0 { write!(f, "~{slop}") } else { Ok(()) }
             }
             Self::Terms(field, terms) => f.write_str(&Self::show_any(&field.name, terms.iter().map(|term| text(term)))),
-            Self::Pattern(.., shown) | Self::Filter(_, shown) | Self::Expanded(_, shown) => f.write_str(shown),
+            Self::Pattern(.., shown) | Self::Filter(_, shown) | Self::Expanded(.., shown) => f.write_str(shown),
             Self::Constant(inner) => write!(f, "ConstantScore({inner})"),
             Self::Bool(bool) if bool.needed > 0 => write!(f, "({bool})~{}", bool.needed),
             Self::Bool(bool) => bool.fmt(f),

@@ -6,7 +6,7 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
-use engine::{Checkpoint, SegmentView};
+use engine::SegmentView;
 use mapping::Field;
 use tantivy::postings::TermInfo;
 use tantivy::schema;
@@ -14,10 +14,12 @@ use tantivy::termdict::TermDictionary;
 use tantivy_fst::Automaton;
 use tantivy_fst::automaton::AlwaysMatch;
 
+use super::bm25::field_stats;
 use super::column::TermRange;
 use super::edits::Neighbours;
 use super::lexicon::Lexicon;
 use super::postings::postings_field;
+use crate::Shard;
 use crate::regexp::{Machine, Regexp};
 
 /// Looking a term up in a dictionary takes about as long as walking past this many.
@@ -59,17 +61,22 @@ impl Pattern {
     }
 
     /// The `most` terms of a field that fit best, and among equals those that sort first. Dead documents count.
+    /// Where shards share their statistics, these are the best of them all.
     pub(in crate::query) fn expand(
         &self,
-        checkpoint: &Checkpoint,
+        shard: &Shard,
         field: &Field,
         most: usize,
     ) -> tantivy::Result<Vec<Expansion>> {
-        let Some(field) = postings_field(checkpoint, field) else { return Ok(Vec::new()) };
-        let mut doc_freqs = BTreeMap::<Vec<u8>, u64>::new();
+        let checkpoint = shard.checkpoint;
+        let Some(postings) = postings_field(checkpoint, field) else { return Ok(Vec::new()) };
+        // Its documents count also if it has none of the terms.
+        shard.field_stats(field, field_stats(checkpoint, field.id));
+        let shared = shard.shared_terms(field).filter(|term| self.matches(term));
+        let mut doc_freqs: BTreeMap<_, u64> = shared.map(|term| (term.to_vec(), 0)).collect();
         for segment in checkpoint.segments() {
             let mut seen = 0;
-            self.for_each_term_in(segment, field, &mut |term, place| {
+            self.for_each_term_in(segment, postings, &mut |term, place| {
                 *doc_freqs.entry(term.to_vec()).or_default() += u64::from(place.doc_freq);
                 seen += 1;
                 Ok(seen < most || matches!(self, Self::Fuzzy(_)))
@@ -80,6 +87,7 @@ impl Pattern {
         expansions.sort_by(|a, b| b.likeness.total_cmp(&a.likeness));
         expansions.truncate(most);
         expansions.sort_by(|a, b| a.term.cmp(&b.term));
+        expansions.iter_mut().for_each(|it| it.doc_freq = shard.doc_freq(field, &it.term, it.doc_freq));
         Ok(expansions)
     }
 

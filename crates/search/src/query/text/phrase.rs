@@ -35,7 +35,8 @@ pub(super) fn unfinished<'a>(
     if let Some(term) = indexed_prefix(binder, field, &rows).filter(|_| slop == 0) {
         return Ok(term);
     }
-    let shown = format!("{}*", Expr::Phrase(field, rows.clone(), slop));
+    let unfinished = Expr::Phrase(field, rows.clone(), slop);
+    let shown = format!("{unfinished}*");
     let is_word = matches!(&rows[..], [row] if row.len() == 1);
     let takes_all = !field.is_scored() || slop == 0 && field.indexes_prefixes() && !(is_word && has_shingles(field));
     if is_word && takes_all {
@@ -49,7 +50,7 @@ pub(super) fn unfinished<'a>(
         true => Expr::joined(Role::Should, rows[0].remove(0).1.into_iter().map(|term| Expr::Term(field, term, None))),
         false => Expr::Phrase(field, rows, slop),
     };
-    Ok(binder.expanded(terms, shown))
+    Ok(binder.expanded(terms, unfinished, shown))
 }
 
 /// A `search_as_you_type` field has an exact phrase in fewer and rarer terms among its longest shingles that fit.
@@ -85,7 +86,7 @@ fn has_shingles(field: &Field) -> bool {
 fn complete(binder: &mut Binder, field: &Field, starts: &[Vec<u8>], most: usize) -> Result<Vec<Vec<u8>>, Error> {
     let mut terms = BTreeSet::new();
     for start in starts {
-        let found = Pattern::prefix(start).expand(binder.shard.checkpoint, field, most)?;
+        let found = Pattern::prefix(start).expand(&binder.shard, field, most)?;
         binder.count_expansions(found.len())?;
         for expansion in found {
             terms.insert(expansion.term);

@@ -111,13 +111,13 @@ fn bytes(terms: &[&str]) -> Vec<Vec<u8>> {
 /// Has the terms among `options` count as being about as common as the commonest, so that a word does not score high
 /// in a field where it is rare. The rarer it is there, the one more document it is given, which breaks ties.
 fn blend(binder: &Binder, options: &mut [(Expr, f32)]) -> Result<(), Error> {
-    let (checkpoint, mut found) = (binder.shard.checkpoint, Vec::new());
+    let (shard, mut found) = (&binder.shard, Vec::new());
     for (option, _) in options {
-        if let Expr::Term(field, term, blended) = option
-            && let Some(term) = run::Term::find(checkpoint, field, term)?
-        {
-            found.push((term.doc_freq(), run::field_stats(checkpoint, field.id), blended));
-        }
+        let Expr::Term(field, term, blended) = option else { continue };
+        let stats = shard.field_stats(field, run::field_stats(shard.checkpoint, field.id));
+        let own = run::Term::find(shard.checkpoint, field, term)?.map_or(0, |term| term.doc_freq());
+        let own = shard.doc_freq(field, term, own);
+        found.extend((own > 0).then_some((own, stats, blended)));
     }
     found.sort_by_key(|(own, ..)| Reverse(*own));
     let fewest_terms = found.iter().map(|(_, stats, _)| stats.terms).min().unwrap_or(0);
