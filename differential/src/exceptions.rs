@@ -28,7 +28,8 @@ const EXCEPTIONS: &[Exception] = &[
         let empty = |bucket: &Value| bucket["doc_count"] == 0;
         let listed = it.opensearch.as_array().is_some_and(Vec::is_empty)
             && it.ostraca.as_array().is_some_and(|buckets| buckets.iter().all(empty));
-        it.has("ip_range") && (listed || it.opensearch == ABSENT && empty(it.ostraca))
+        it.has("ip_range")
+            && (listed || it.opensearch == ABSENT && empty(it.ostraca) || it.threw("buckets, but got [0]"))
     }),
     ("it throws when top_hits below multi_terms needs scores", |it| {
         it.has("multi_terms") && it.has("top_hits") && it.threw("\\\"this.scorer\\\" is null")
@@ -37,7 +38,7 @@ const EXCEPTIONS: &[Exception] = &[
         it.is_partly_mapped()
             && it.has("missing")
             && (it.has("terms") || it.has("multi_terms"))
-            && it.threw("search_phase")
+            && (it.threw("Merging/Reducing") || it.threw("class_cast_exception"))
     }),
     ("it takes a shard's error bound of 1 for unknown, and overstates the bucket's", |it| {
         let of_bucket = it.path.iter().nth_back(2).is_some_and(|key| key == "buckets");
@@ -62,10 +63,6 @@ const EXCEPTIONS: &[Exception] = &[
         it.ends_in("meta") && it.ostraca == ABSENT && it.opensearch.as_object().is_some_and(|meta| meta.is_empty())
     }),
     ("it refuses a fraction as the end of a range of unsigned longs", |it| it.threw("has a decimal part")),
-    ("its filters and ranges count nothing in an index that lacks the field of a min or max below them", |it| {
-        let fewer = it.ends_in("doc_count") && it.opensearch.as_u64() < it.ostraca.as_u64();
-        fewer && (it.has("min") || it.has("max")) && it.is_partly_mapped()
-    }),
     ("below other buckets it guesses the span of an auto_date_histogram, and takes too coarse a unit", |it| {
         let fewer = it.opensearch.as_array().zip(it.ostraca.as_array()).is_some_and(|(a, b)| a.len() < b.len());
         it.has("auto_date_histogram") && it.path.len() > 3 && (it.ends_in("buckets") && fewer || it.ends_in("interval"))
@@ -74,13 +71,7 @@ const EXCEPTIONS: &[Exception] = &[
         it.is_partly_mapped() && it.threw("invalid value, expected string")
     }),
     ("it refuses a decay function on a scaled_float", |it| it.threw("ScaledFloatFieldType")),
-    ("the size of its completions counts inputs, so it offers fewer where a document has several", |it| {
-        let fewer = it.opensearch.as_array().zip(it.ostraca.as_array()).is_some_and(|(a, b)| a.len() < b.len());
-        it.has("completion")
-            && it.ends_in("options")
-            && fewer
-            && it.names(|field| field.name == "s" && !field.is_single())
-    }),
+    ("it counts buckets that it does not show against search.max_buckets", |it| it.threw("too_many_buckets_exception")),
 ];
 
 /// Stands for a member that one reply lacks.
@@ -109,7 +100,7 @@ impl Dispute<'_> {
     }
 
     fn is_partly_mapped(self) -> bool {
-        self.world.indices.len() > 1 && self.names(Field::may_be_unmapped)
+        self.world.lacking.is_some_and(|name| self.has(name))
     }
 
     /// Whether OpenSearch alone failed, with this in its error.

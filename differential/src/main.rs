@@ -9,6 +9,7 @@ mod dice;
 mod exceptions;
 mod generate;
 mod pair;
+mod retrial;
 mod shrink;
 mod tally;
 mod world;
@@ -96,9 +97,9 @@ fn run(seed: u64, families: &[&Family], pair: &Pair, tally: &Tally, options: &Op
             let Some(request) = family.request(&world, seed, number) else { continue };
             let verdict = pair.ask(&world, &request)?;
             tally.count(family.name, &verdict);
-            if let Verdict::Differs(difference) = verdict
-                && tally.is_new(family.name, &difference.kind, options.cases)
-            {
+            let Verdict::Differs(difference) = verdict else { continue };
+            println!("seed {seed}, {} {number}: {difference}", family.name);
+            if tally.is_new(family.name, &difference.kind, options.cases) {
                 let found = shrink::shrink(pair, &world, request, difference)?;
                 let file = options.out.join(format!("{}-{seed}-{number}.http", family.name));
                 std::fs::create_dir_all(&options.out)?;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{COLUMNS, Family, Maker, NUMBERS, ZONES, aggregations, metrics};
-use crate::world::Kind;
+use crate::world::{Field, Kind};
 
 pub(super) const FAMILIES: &[Family] = &[
     aggregations("aggs.terms", terms),
@@ -17,12 +17,7 @@ pub(super) const FAMILIES: &[Family] = &[
     aggregations("aggs.ip_range", |it| ranges(it, "ip_range", &[Kind::Ip])),
     aggregations("aggs.filter", |it| it.parent("filter", it.filter())),
     aggregations("aggs.filters", filters),
-    aggregations("aggs.missing", |it| {
-        it.parent(
-            "missing",
-            json!({"field": it.dice.choose(it.fields(COLUMNS).filter(|field| field.may_lack()))?.name}),
-        )
-    }),
+    aggregations("aggs.missing", missing),
     aggregations("aggs.global", |it| it.parent("global", json!({})).filter(|_| it.depth == 0)),
     aggregations("aggs.nested", |it| {
         Maker { nested: true, ..it }.parent("nested", json!({"path": "c"})).filter(|_| !it.nested)
@@ -36,9 +31,10 @@ impl Maker<'_> {
     /// An aggregation called `a`, with a random one below it more often than not.
     fn parent(self, kind: &str, options: Value) -> Option<Value> {
         let groups = [metrics::FAMILIES, FAMILIES];
+        let below_unmapped = self.below_unmapped || self.world.lacking.is_some_and(|name| options["field"] == name);
         let children = match self.dice.one_in(3) {
             true => json!({}),
-            false => self.deeper().any_of(&groups[..if self.depth < 2 { 2 } else { 1 }]),
+            false => Maker { below_unmapped, ..self.deeper() }.any_of(&groups[..if self.depth < 2 { 2 } else { 1 }]),
         };
         Some(json!({"a": {kind: options, "aggs": children}}))
     }
@@ -46,7 +42,7 @@ impl Maker<'_> {
     /// The same, perhaps with an `order`, and with what that reads below it.
     fn ordered_parent(self, kind: &str, mut options: Value) -> Option<Value> {
         let (path, by) = match self.dice.int(0..=9) {
-            0 => ("by", self.metric(self.dice.pick(["min", "sum", "avg"]))?),
+            0 => ("by", self.deeper().metric(self.dice.pick(["min", "sum", "avg"]))?),
             1 => ("by.max", self.metric("stats")?),
             2 => (
                 self.dice.pick(["by", "by>m"]),
@@ -67,14 +63,16 @@ impl Maker<'_> {
         if self.dice.one_in(4) { self.deeper().deeper().any_query() } else { self.broad_query() }
     }
 
-    /// What a shard leaves out compares only if both servers put the same documents in it.
+    /// An index that lacks the field takes a `missing` for a string, and OpenSearch may then show an address as its bytes.
+    fn keyed_by(self, field: &Field) -> Value {
+        let is_garbled = field.kind == Kind::Ip && self.world.lacking == Some(field.name);
+        if is_garbled { json!({"field": field.name}) } else { self.reading(field, json!({})) }
+    }
+
     fn ranking(self, mut options: Value) -> Value {
         options["size"] = self.dice.int(1..=6).into();
-        match self.world.is_split_alike() {
-            true => options = self.dice.with(options, json!({"shard_size": [6, 10_000]})),
-            false => options["shard_size"] = 10_000.into(),
-        }
-        self.dice.with(options, json!({"min_doc_count": [2], "show_term_doc_count_error": [true]}))
+        let optional = json!({"shard_size": [6, 10_000], "min_doc_count": [2], "show_term_doc_count_error": [true]});
+        self.dice.with(options, optional)
     }
 
     pub(super) fn calendar(self) -> Value {
@@ -82,13 +80,15 @@ impl Maker<'_> {
             {"calendar_interval": self.dice.pick(["day", "1d", "week", "month", "quarter", "year"])},
             {"fixed_interval": self.dice.pick(["1d", "36h", "5d", "2000m"])},
         ]);
-        self.dice.with(self.dice.any(intervals), json!({"time_zone": ZONES, "offset": ["+6h", "-90m"]}))
+        let options = self.dice.with(self.dice.any(intervals), json!({"time_zone": ZONES}));
+        // There OpenSearch adds the offset twice to the keys of empty buckets.
+        if self.below_unmapped { options } else { self.dice.with(options, json!({"offset": ["+6h", "-90m"]})) }
     }
 }
 
 fn terms(it: Maker) -> Option<Value> {
     let field = it.field(COLUMNS)?;
-    let mut options = it.ranking(it.reading(field, json!({})));
+    let mut options = it.ranking(it.keyed_by(field));
     let values = || it.dice.several(1..=6, || field.value(it.dice)).into();
     match it.dice.int(0..=9) {
         0 if field.kind == Kind::Keyword => {
@@ -97,7 +97,7 @@ fn terms(it: Maker) -> Option<Value> {
         1 if field.kind != Kind::Date && field.type_name() != "unsigned_long" => {
             options[it.dice.pick(["include", "exclude"])] = values()
         }
-        2 if !it.world.churned && (it.depth == 0 || !it.world.has_several_shards()) => {
+        2 if !it.world.has_leftovers() && (it.depth == 0 || !it.world.has_several_shards()) => {
             options["min_doc_count"] = 0.into()
         }
         _ => {}
@@ -106,7 +106,7 @@ fn terms(it: Maker) -> Option<Value> {
 }
 
 fn multi_terms(it: Maker) -> Option<Value> {
-    let terms = it.dice.several(2..=3, || Some(it.reading(it.field(COLUMNS)?, json!({}))));
+    let terms = it.dice.several(2..=3, || Some(it.keyed_by(it.field(COLUMNS)?)));
     it.ordered_parent("multi_terms", it.ranking(json!({"terms": terms.into_iter().collect::<Option<Vec<_>>>()?})))
 }
 
@@ -202,6 +202,14 @@ fn filters(it: Maker) -> Option<Value> {
         "filters",
         it.dice.with(json!({"filters": filters}), json!({"other_bucket": [true, false], "other_bucket_key": ["rest"]})),
     )
+}
+
+fn missing(it: Maker) -> Option<Value> {
+    let field = it.dice.choose(it.fields(COLUMNS).filter(|field| field.may_lack()))?;
+    let options = json!({"field": field.name});
+    // In an index that lacks the field, OpenSearch gives what is below it the documents of all the buckets above.
+    let mixes = it.depth > 0 && it.world.lacking == Some(field.name);
+    if mixes { Some(json!({"a": {"missing": options}})) } else { it.parent("missing", options) }
 }
 
 fn reverse_nested(it: Maker) -> Option<Value> {

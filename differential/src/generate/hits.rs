@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{COLUMNS, Family, Maker, Request, compound, request, text};
-use crate::world::{self, Field, Kind, sentence, word};
+use crate::world::{self, Kind, sentence, word};
 
 pub(super) const FAMILIES: &[Family] = &[
     request("search.sort", |it| {
@@ -45,14 +45,18 @@ impl Maker<'_> {
                 json!({"c.v": self.dice.with(json!({"nested": nested}), json!({"mode": ["min", "max", "avg", "sum"], "order": ["desc"], "missing": ["_first"]}))})
             }
             _ => {
-                // Over several shards, OpenSearch may never answer a sort by nanoseconds that some documents lack.
-                let hangs = |field: &&Field| field.type_name() == "date_nanos" && self.world.has_several_shards();
-                let field = self.dice.choose(self.fields(COLUMNS).filter(|field| !hangs(field)))?;
+                let field = self.field(COLUMNS)?;
                 let numeric = matches!(field.kind, Kind::Whole | Kind::Real);
                 let own = if numeric || field.kind == Kind::Keyword { field.value(self.dice) } else { "_last".into() };
                 let optional =
                     json!({"missing": ["_first", "_last", own], "mode": modes[..if numeric { 5 } else { 2 }]});
                 let mut options = self.dice.with(order, optional);
+                // OpenSearch never answers if a page ends in nanoseconds that are missing and count as the least.
+                let ascends = options["order"] == "asc";
+                if field.type_name() == "date_nanos" && field.may_lack() && ascends == (options["missing"] == "_first")
+                {
+                    options["missing"] = if ascends { "_last" } else { "_first" }.into();
+                }
                 if field.may_be_unmapped() {
                     options["unmapped_type"] = field.type_name().into();
                 }
@@ -117,7 +121,7 @@ fn post_filter(it: Maker) -> Option<Request> {
 fn scored(it: Maker, option: &str, value: Value) -> Option<Request> {
     let body =
         json!({"query": {"match": {"t1": sentence(2..=4, it.dice)}}, "size": 10, "_source": false, option: value});
-    (!it.world.churned).then(|| it.search(body))
+    (!it.world.has_leftovers()).then(|| it.search(body))
 }
 
 /// The window holds every match, since ties would decide what is in a smaller one.
@@ -139,14 +143,24 @@ fn inner_hits(it: Maker) -> Option<Request> {
     let optional =
         json!({"from": [1], "size": [1, 2], "name": ["own"], "_source": [false], "docvalue_fields": [["c.k"]]});
     query["nested"]["inner_hits"] =
-        if it.world.churned || it.dice.one_in(2) { it.dice.with(sorted, optional) } else { json!({}) };
+        if it.world.has_leftovers() || it.dice.one_in(2) { it.dice.with(sorted, optional) } else { json!({}) };
     Some(it.search(it.sorted(json!({"query": query}))))
 }
 
 fn highlight(it: Maker) -> Option<Request> {
-    let optional = json!({"number_of_fragments": [0], "require_field_match": [false], "encoder": ["html"], "no_match_size": [200]});
+    let query = it.deeper().any_of(&[text::FAMILIES]);
+    // OpenSearch marks a prefix on `search_as_you_type` only where it is a whole word, and the words of a phrase on
+    // `match_only_text` wherever they are. Neither field is highlighted, but their needles would be in others.
+    let text = query.to_string();
+    let has_any = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
+    let misses = it.fields(&[Kind::Text]).filter(|field| text.contains(field.name)).any(|it| match it.type_name() {
+        "search_as_you_type" => has_any(&["bool_prefix", "qu*"]),
+        "match_only_text" => has_any(&["phrase", "\\\"", "own_graph"]),
+        _ => false,
+    });
+    let optional = json!({"number_of_fragments": [0], "require_field_match": [misses], "encoder": ["html"], "no_match_size": [200]});
     let highlight = it.dice.with(json!({"fields": {"t1": {}, "t2": {}}}), optional);
-    Some(it.search(it.sorted(json!({"query": it.deeper().any_of(&[text::FAMILIES]), "highlight": highlight}))))
+    Some(it.search(it.sorted(json!({"query": query, "highlight": highlight}))))
 }
 
 fn q(it: Maker) -> Option<Request> {
@@ -170,7 +184,8 @@ fn term_suggester(it: Maker) -> Option<Request> {
         .join(" ");
     let optional = json!({"suggest_mode": ["always", "popular"], "max_edits": [1], "sort": ["frequency"], "size": [2], "prefix_length": [0, 2], "min_word_length": [3]});
     let suggest = json!({"s": {"text": text, "term": it.dice.with(json!({"field": "t1"}), optional)}});
-    (!it.world.has_several_shards() && !it.world.churned).then(|| it.search(json!({"size": 0, "suggest": suggest})))
+    (!it.world.has_several_shards() && !it.world.has_leftovers())
+        .then(|| it.search(json!({"size": 0, "suggest": suggest})))
 }
 
 fn completion(it: Maker) -> Option<Request> {

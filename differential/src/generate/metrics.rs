@@ -58,8 +58,11 @@ impl Maker<'_> {
     }
 
     pub(super) fn metric(self, kind: &str) -> Option<Value> {
-        let field =
-            self.field(if matches!(kind, "min" | "max") { &[Kind::Whole, Kind::Real, Kind::Date] } else { NUMBERS })?;
+        let is_extreme = matches!(kind, "min" | "max");
+        // In an index that lacks its field, such a metric stops OpenSearch from filling the buckets above it.
+        let stops = |field: &&Field| is_extreme && self.depth > 0 && self.world.lacking == Some(field.name);
+        let fields = self.fields(if is_extreme { &[Kind::Whole, Kind::Real, Kind::Date] } else { NUMBERS });
+        let field = self.dice.choose(fields.filter(|field| !stops(field)))?;
         let mut options = self.reading(field, json!({}));
         if field.kind != Kind::Date && !field.may_be_unmapped() && options["missing"].is_null() && self.dice.one_in(8) {
             options["format"] = self.dice.pick(["0.0", "#.##", "#,##0.000", "00", "0%", ".00 ms"]).into();
@@ -81,7 +84,7 @@ fn weighted_avg(it: Maker) -> Option<Value> {
 
 fn top_hits(it: Maker) -> Option<Value> {
     let mut options = json!({"size": it.dice.int(1..=3), "_source": it.dice.any(json!([false, ["k1", "c.k"]]))});
-    if it.world.churned || it.nested || it.dice.one_in(2) {
+    if it.world.has_leftovers() || it.nested || it.dice.one_in(2) {
         options["sort"] = it.sort()?.into();
         options = it.dice.with(options, json!({"from": [1], "version": [true]}));
     }

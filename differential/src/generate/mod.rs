@@ -49,6 +49,8 @@ struct Maker<'a> {
     depth: u32,
     /// Whether the documents are the objects of the nested field.
     nested: bool,
+    /// Whether an aggregation that holds it reads the field that one index lacks.
+    below_unmapped: bool,
 }
 
 const fn query(name: &'static str, make: fn(Maker) -> Option<Value>) -> Family {
@@ -84,7 +86,7 @@ impl Family {
             .map(u64::from)
             .chain([number])
             .fold(seed, |seed, salt| fastrand::Rng::with_seed(seed ^ salt << 32).u64(..));
-        let maker = Maker { world, dice: &Dice::new(salted), depth: 0, nested: false };
+        let maker = Maker { world, dice: &Dice::new(salted), depth: 0, nested: false, below_unmapped: false };
         match self.make {
             Make::Query(make) => Some(maker.search(maker.page(make(maker)?))),
             Make::Aggregations(make) => {
@@ -105,6 +107,10 @@ impl Family {
 }
 
 impl Request {
+    pub(crate) fn shares_statistics(&self) -> bool {
+        self.endpoint.contains("dfs_query_then_fetch")
+    }
+
     pub(crate) fn call(&self, world: &World) -> Call {
         let indices = if self.endpoint.starts_with("_search") { "*" } else { "0" };
         Call {
@@ -156,7 +162,7 @@ impl<'a> Maker<'a> {
     fn page(self, query: Value) -> Value {
         let mut body = json!({"query": query, "size": self.dice.pick([3, 10, 30]), "_source": false});
         match self.dice.int(0..=3) {
-            roll if roll == 0 || self.world.churned => body["sort"] = json!([self.unique_key()]),
+            roll if roll == 0 || self.world.has_leftovers() => body["sort"] = json!([self.unique_key()]),
             1 => body["sort"] = json!(["_score", self.unique_key()]),
             _ => {}
         }
@@ -164,7 +170,7 @@ impl<'a> Maker<'a> {
     }
 
     fn search(self, body: Value) -> Request {
-        let scored = !self.world.churned && (body["size"] != 0 || body.to_string().contains("top_hits"));
+        let scored = !self.world.has_leftovers() && (body["size"] != 0 || body.to_string().contains("top_hits"));
         let global = scored && self.world.has_several_shards();
         let search_type = if global { "dfs_query_then_fetch" } else { "query_then_fetch" };
         Request { endpoint: format!("_search?search_type={search_type}"), body }

@@ -7,7 +7,10 @@ use serde_json::{Map, Value, json};
 
 pub(crate) use self::field::{Field, Kind, point, sentence, word};
 use crate::dice::Dice;
-use crate::pair::Call;
+use crate::pair::{Call, Server};
+
+/// The servers hash differently, but both send these keys to the first, second and third of three shards.
+const ROUTING: [&str; 3] = ["f", "h", "b"];
 
 #[derive(Clone)]
 pub(crate) struct World {
@@ -15,10 +18,11 @@ pub(crate) struct World {
     pub(crate) name: String,
     pub(crate) fields: Vec<Field>,
     pub(crate) indices: Vec<Index>,
-    /// Whether documents were updated or deleted. OpenSearch keeps the old ones in its statistics for a time, even
-    /// through a merge, so scores compare only if none were.
-    pub(crate) churned: bool,
-    pub(crate) merged: bool,
+    /// Whether documents are updated or deleted.
+    churned: bool,
+    merged: bool,
+    /// The field that one of the indices does not map.
+    pub(crate) lacking: Option<&'static str>,
 }
 
 #[derive(Clone)]
@@ -34,14 +38,15 @@ impl World {
     pub(crate) fn new(seed: u64, name: String) -> Self {
         let dice = &Dice::new(seed);
         let churned = dice.one_in(3);
-        let fields = field::all(!churned, dice);
+        let merged = dice.one_in(if churned { 2 } else { 3 });
+        let fields = field::all(merged || !churned, dice);
         let (indices, shards) = dice.pick([(1, 1), (1, 1), (1, 3), (3, 1)]);
         // Now and then, enough for several blocks of postings and zones of a column.
         let writes = if dice.one_in(12) { 2400 } else { dice.int(40..=150) } / indices;
         let settings = json!({"number_of_shards": shards, "number_of_replicas": 0, "similarity": {"default": {"type": "LegacyBM25"}}, "analysis": analysis::settings(dice)});
+        let lacking = dice.choose(fields.iter().filter(|it| indices > 1 && it.may_be_unmapped()).map(|it| it.name));
         let indices = (0..indices).map(|n| {
-            let lacking = dice.choose(fields.iter().filter(|field| n == 2 && field.may_be_unmapped()));
-            let fields: Vec<_> = fields.iter().filter(|field| lacking.is_none_or(|it| it.name != field.name)).collect();
+            let fields: Vec<_> = fields.iter().filter(|field| n < 2 || lacking != Some(field.name)).collect();
             let ids = n * writes..(n + 1) * writes;
             let write = |id| match churned && dice.one_in(4) {
                 true => (dice.int(ids.start..=id), dice.one_in(2)),
@@ -55,49 +60,50 @@ impl World {
             let batches = all.chunks(all.len().div_ceil(dice.int(1..=3) as usize)).map(<[_]>::to_vec).collect();
             Index { settings: settings.clone(), properties: properties(&fields), batches }
         });
-        Self { name, indices: indices.collect(), fields, churned, merged: dice.one_in(3) }
+        Self { name, indices: indices.collect(), fields, churned, merged, lacking }
     }
 
-    /// Whether a document is in the same shard on both servers, which hash ids differently.
-    pub(crate) fn is_split_alike(&self) -> bool {
-        self.indices[0].settings["number_of_shards"] == 1
+    /// Whether old documents count in statistics. Each server drops them when it likes, so scores do not compare.
+    pub(crate) fn has_leftovers(&self) -> bool {
+        self.churned && !self.merged
     }
 
     pub(crate) fn has_several_shards(&self) -> bool {
-        self.indices.len() > 1 || !self.is_split_alike()
+        self.indices.len() > 1 || self.indices[0].is_routed()
     }
 
-    /// The same, with what makes OpenSearch 3 score a keyword by BM25, as Elasticsearch does.
-    pub(crate) fn for_opensearch(&self) -> Self {
-        fn score_keywords(json: &mut Value) {
-            if json.get("type").is_some_and(|kind| kind == "keyword") {
-                json["use_similarity"] = true.into();
-            }
-            json.as_object_mut().into_iter().flat_map(Map::values_mut).for_each(score_keywords);
-        }
-        let mut world = self.clone();
-        for index in &mut world.indices {
-            score_keywords(&mut index.properties);
-        }
-        world
+    pub(crate) fn named(&self, name: String) -> Self {
+        Self { name, ..self.clone() }
     }
 
-    pub(crate) fn loading(&self) -> Vec<Call> {
+    /// The same documents in one shard, under a name that the requests to `self` do not reach.
+    pub(crate) fn in_one_shard(&self) -> Self {
+        let mut index = self.indices[0].clone();
+        index.settings["number_of_shards"] = 1.into();
+        index.batches = self.indices.iter().flat_map(|index| index.batches.clone()).collect();
+        Self { indices: vec![index], ..self.named(format!("{}.whole", self.name)) }
+    }
+
+    pub(crate) fn loading(&self, server: Server) -> Vec<Call> {
         let mut calls = Vec::new();
-        for (n, Index { settings, properties, batches }) in self.indices.iter().enumerate() {
-            let mut call =
-                |method, path: &str, body| calls.push(Call { method, path: format!("/{}-{n}{path}", self.name), body });
-            call("PUT", "", json!({"settings": settings, "mappings": {"properties": properties}}).to_string());
-            for batch in batches.iter().filter(|batch| !batch.is_empty()) {
-                let lines = batch.iter().map(|(id, document)| match document {
-                    Some(document) => format!("{}\n{document}\n", json!({"index": {"_id": id.to_string()}})),
-                    None => format!("{}\n", json!({"delete": {"_id": id.to_string()}})),
-                });
-                call("POST", "/_bulk?refresh=true", lines.collect());
+        for (n, index) in self.indices.iter().enumerate() {
+            let mut call = |method, path, body: &str| calls.push(Call { method, path, body: body.to_owned() });
+            let name = format!("/{}-{n}", self.name);
+            // OpenSearch keeps old documents through a merge, for a replica that may yet come. In a clone it does not.
+            let is_cloned = server == Server::OpenSearch && self.churned && self.merged;
+            let first = if is_cloned { format!("{name}.first") } else { name.clone() };
+            call("PUT", first.clone(), &index.definition(server).to_string());
+            for batch in index.batches.iter().filter(|batch| !batch.is_empty()) {
+                call("POST", format!("{first}/_bulk?refresh=true"), &index.bulk(batch));
+            }
+            if is_cloned {
+                call("PUT", format!("{first}/_block/write"), "");
+                call("POST", format!("{first}/_clone{name}"), r#"{"settings": {"number_of_replicas": 0}}"#);
+                call("DELETE", first, "");
             }
             if self.merged {
-                call("POST", "/_forcemerge?max_num_segments=1", String::new());
-                call("POST", "/_refresh", String::new());
+                call("POST", format!("{name}/_forcemerge?max_num_segments=1"), "");
+                call("POST", format!("{name}/_refresh"), "");
             }
         }
         calls
@@ -144,6 +150,42 @@ impl World {
         }
         world
     }
+}
+
+impl Index {
+    fn is_routed(&self) -> bool {
+        self.settings["number_of_shards"] != 1
+    }
+
+    fn definition(&self, server: Server) -> Value {
+        let mut properties = self.properties.clone();
+        if server == Server::OpenSearch {
+            score_keywords(&mut properties);
+        }
+        json!({"settings": self.settings, "mappings": {"properties": properties}})
+    }
+
+    fn bulk(&self, batch: &[(i64, Option<Value>)]) -> String {
+        let lines = batch.iter().map(|(id, document)| {
+            let mut address = json!({"_id": id.to_string()});
+            if self.is_routed() {
+                address["routing"] = ROUTING[*id as usize % ROUTING.len()].into();
+            }
+            match document {
+                Some(document) => format!("{}\n{document}\n", json!({"index": address})),
+                None => format!("{}\n", json!({"delete": address})),
+            }
+        });
+        lines.collect()
+    }
+}
+
+/// Has OpenSearch 3 score keywords by BM25, as Elasticsearch does.
+fn score_keywords(json: &mut Value) {
+    if json.get("type").is_some_and(|kind| kind == "keyword") {
+        json["use_similarity"] = true.into();
+    }
+    json.as_object_mut().into_iter().flat_map(Map::values_mut).for_each(score_keywords);
 }
 
 fn properties(fields: &[&Field]) -> Value {
