@@ -2,7 +2,7 @@
 //!
 //! An exception excuses one value of a reply, or one error. The rest of the reply must still agree.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::generate::Request;
 use crate::world::{Field, World};
@@ -29,7 +29,9 @@ const EXCEPTIONS: &[Exception] = &[
         let listed = it.opensearch.as_array().is_some_and(Vec::is_empty)
             && it.ostraca.as_array().is_some_and(|buckets| buckets.iter().all(empty));
         it.has("ip_range")
-            && (listed || it.opensearch == ABSENT && empty(it.ostraca) || it.threw("buckets, but got [0]"))
+            && (listed
+                || it.opensearch == ABSENT && empty(it.ostraca)
+                || it.threw("buckets, but got") && it.threw("[0]"))
     }),
     ("it throws when top_hits below multi_terms needs scores", |it| {
         it.has("multi_terms") && it.has("top_hits") && it.threw("\\\"this.scorer\\\" is null")
@@ -69,6 +71,13 @@ const EXCEPTIONS: &[Exception] = &[
     }),
     ("its composite refuses an after that is no string in an index that lacks the field", |it| {
         it.is_partly_mapped() && it.threw("invalid value, expected string")
+    }),
+    ("its fields leave out the null_value of a scaled_float, which it has indexed", |it| {
+        let is_null_value = |field: &Field| {
+            let shown = if it.ends_in(field.name) { json!([7.0]) } else { json!({field.name: [7.0]}) };
+            field.type_name() == "scaled_float" && field.definition["null_value"] == 7 && *it.ostraca == shown
+        };
+        it.has("fields") && it.opensearch == ABSENT && it.names(is_null_value)
     }),
     ("it refuses a decay function on a scaled_float", |it| it.threw("ScaledFloatFieldType")),
     ("it counts buckets that it does not show against search.max_buckets", |it| it.threw("too_many_buckets_exception")),

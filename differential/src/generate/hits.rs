@@ -166,13 +166,15 @@ fn highlight(it: Maker) -> Option<Request> {
 fn q(it: Maker) -> Option<Request> {
     let mut body = it.page(Value::Null);
     body.as_object_mut()?.remove("query");
-    let encoded = it
-        .lucene()
+    let query = it.lucene();
+    let encoded = query
         .bytes()
         .map(|byte| if byte.is_ascii_alphanumeric() { char::from(byte).into() } else { format!("%{byte:02X}") })
         .collect::<String>();
     let mut request = it.search(body);
-    request.endpoint += &format!("&q={encoded}{}", it.dice.pick(["&df=t1", "&df=t2&default_operator=AND", ""]));
+    let fields = ["&df=t1", "&df=t2&default_operator=AND", ""];
+    let field = it.dice.pick(&fields[..if it.scores_prefix(&query) { 2 } else { 3 }]);
+    request.endpoint += &format!("&q={encoded}{field}");
     Some(request)
 }
 
@@ -190,7 +192,9 @@ fn term_suggester(it: Maker) -> Option<Request> {
 
 fn completion(it: Maker) -> Option<Request> {
     let prefix: String = word(it.dice).chars().take(it.dice.int(1..=4) as usize).collect();
-    let options = it.dice.with(json!({"field": "s"}), json!({"size": [2, 8], "skip_duplicates": [true]}));
+    // OpenSearch skips a text as a duplicate of a document's lesser input, which it never shows.
+    let skips = it.field(&[Kind::Completion])?.is_single();
+    let options = it.dice.with(json!({"field": "s"}), json!({"size": [2, 8], "skip_duplicates": [skips]}));
     Some(it.search(json!({"size": 0, "_source": false, "suggest": {"s": {"prefix": prefix, "completion": options}}})))
 }
 

@@ -33,6 +33,11 @@ impl Maker<'_> {
         names.iter().map(|name| format!("{name}{}", self.dice.pick(["", "", "^2"]))).collect()
     }
 
+    /// Unless it is told the `rewrite`, OpenSearch scores a query string's prefix on `search_as_you_type` as a term.
+    pub(super) fn scores_prefix(self, query: &str) -> bool {
+        query.contains("qu*") && self.fields(&[Kind::Text]).any(|field| field.type_name() == "search_as_you_type")
+    }
+
     /// Clauses in Lucene's syntax.
     pub(super) fn lucene(self) -> String {
         let dice = self.dice;
@@ -85,7 +90,10 @@ fn multi_match(it: Maker) -> Option<Value> {
 }
 
 fn query_string(it: Maker) -> Option<Value> {
-    let options = it.boosted(json!({"query": it.lucene(), "fields": it.text_fields()}));
+    let mut options = it.boosted(json!({"query": it.lucene(), "fields": it.text_fields()}));
+    if it.scores_prefix(&options.to_string()) {
+        options["rewrite"] = "constant_score".into();
+    }
     let optional = json!({"default_operator": ["and", "or"], "analyze_wildcard": [true], "tie_breaker": [0.3], "phrase_slop": [1]});
     Some(json!({"query_string": it.dice.with(options, optional)}))
 }

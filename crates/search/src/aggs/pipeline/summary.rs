@@ -63,6 +63,9 @@ impl Summary {
         let mut totals = Stats::EMPTY;
         numbers.iter().for_each(|(_, number)| totals.add(*number));
         totals.count = numbers.len() as u64;
+        // Elasticsearch adds these up plainly, and the last bit decides how a `format` rounds.
+        totals.sum = stats::Sum::ZERO;
+        totals.sum.add(numbers.iter().map(|(_, number)| number).sum());
         let name = match self {
             Self::Min => "min",
             Self::Max => "max",

@@ -13,12 +13,21 @@ use crate::query::run::Pattern;
 /// The longest prefix that `search_as_you_type` indexes, in characters.
 const MAX_INDEXED_PREFIX: usize = 20;
 
-pub(super) fn finished<'a>(binder: &Binder<'a>, field: &'a Field, rows: Vec<Row>, slop: u32) -> Expr<'a> {
+pub(super) fn finished<'a>(binder: &Binder<'a>, field: &'a Field, mut rows: Vec<Row>, slop: u32) -> Expr<'a> {
     match shingled(binder, field, &rows, slop) {
         Some((shingles, mut row)) if row.len() == 1 => Expr::Term(shingles, row.remove(0).1.remove(0), None),
         Some((shingles, row)) => Expr::Phrase(shingles, vec![row], 0),
+        None if is_one_word(&rows) => any_term(field, rows[0].remove(0).1),
         None => Expr::Phrase(field, rows, slop),
     }
+}
+
+fn is_one_word(rows: &[Row]) -> bool {
+    matches!(rows, [row] if row.len() == 1)
+}
+
+fn any_term(field: &Field, terms: Vec<Vec<u8>>) -> Expr<'_> {
+    Expr::joined(Role::Should, terms.into_iter().map(|term| Expr::Term(field, term, None)))
 }
 
 /// The last word of each row stands for `most` of the terms that start with it. Where Elasticsearch would use an index
@@ -37,7 +46,7 @@ pub(super) fn unfinished<'a>(
     }
     let unfinished = Expr::Phrase(field, rows.clone(), slop);
     let shown = format!("{unfinished}*");
-    let is_word = matches!(&rows[..], [row] if row.len() == 1);
+    let is_word = is_one_word(&rows);
     let takes_all = !field.is_scored() || slop == 0 && field.indexes_prefixes() && !(is_word && has_shingles(field));
     if is_word && takes_all {
         let prefixes = rows[0][0].1.iter().map(|start| Expr::Pattern(field, Pattern::prefix(start), shown.clone()));
@@ -47,7 +56,7 @@ pub(super) fn unfinished<'a>(
         *last = complete(binder, field, last, if takes_all { MAX_CLAUSES } else { most.min(MAX_CLAUSES) })?;
     }
     let terms = match is_word {
-        true => Expr::joined(Role::Should, rows[0].remove(0).1.into_iter().map(|term| Expr::Term(field, term, None))),
+        true => any_term(field, rows[0].remove(0).1),
         false => Expr::Phrase(field, rows, slop),
     };
     Ok(binder.expanded(terms, unfinished, shown))

@@ -63,7 +63,9 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn row(&mut self, stacks: Vec<Stack>, mode: Mode, needs_all: bool, slop: u32) -> Result<Expr<'a>, Error> {
-        if mode == Mode::PhrasePrefix || mode == Mode::Phrase && stacks.len() > 1 {
+        // Lucene counts a hole before synonyms as a word of a phrase.
+        let is_several = stacks.len() > 1 || stacks.iter().any(|stack| stack.position > 0 && stack.terms.len() > 1);
+        if mode == Mode::PhrasePrefix || mode == Mode::Phrase && is_several {
             return self.phrase(vec![stacks], mode, slop);
         }
         let is_open = |at: usize| mode == Mode::WordsPrefix && at + 1 == stacks.len();
@@ -73,7 +75,8 @@ impl<'a> Builder<'_, 'a> {
 
     /// Each stretch that no token leaves is one clause.
     fn graph(&mut self, mut tokens: &[Token], mode: Mode) -> Result<Expr<'a>, Error> {
-        let has_positions = self.place.first().text().is_some_and(|field| field.has_positions());
+        // Elasticsearch has no positions for `match_only_text`, and looks in the source only for a phrase that is asked for.
+        let has_positions = self.place.first().text().is_some_and(|field| field.has_positions() && field.is_scored());
         let mut clauses = Vec::new();
         while let Some(first) = tokens.first() {
             let mut reach = end(first);
