@@ -42,7 +42,8 @@ pub(crate) fn judge(world: &World, request: &Request, mut expected: Reply, mut a
         excuse.is_some()
     };
     let difference = match (expected.problem(), actual.problem()) {
-        (None, None) => {
+        // Where both answer from only some indices, those answers must agree too.
+        (theirs, ours) if theirs.is_some() == ours.is_some() && (expected.status, actual.status) == (200, 200) => {
             for reply in [&mut expected, &mut actual] {
                 reply
                     .body
@@ -55,7 +56,7 @@ pub(crate) fn judge(world: &World, request: &Request, mut expected: Reply, mut a
         (Some(_), Some(_)) if actual.status < 500 => None,
         (theirs, ours) if is_excused(&[], &theirs.clone().into(), &ours.clone().into()) => None,
         (_, Some(problem)) => Some(refusal("Ostraca", &problem)),
-        (Some(problem), None) => Some(refusal("OpenSearch", &problem)),
+        (problem, None) => Some(refusal("OpenSearch", &problem.unwrap_or_default())),
     };
     match (difference, reason) {
         (Some(difference), _) => Verdict::Differs(difference),
