@@ -8,8 +8,8 @@ use std::time::Duration;
 use mapping::Mapping;
 use model::settings::{Changes, IndexSettings, Scope};
 use model::{
-    Aliases, Catalog, ClusterRecord, CopyId, Failure, Health, IndexId, IndexRecord, Key, Kind, MappingRecord, NodeId,
-    Record, ShardId, State, placement,
+    Catalog, ClusterRecord, CopyId, Failure, Health, IndexId, IndexRecord, Key, Kind, MappingRecord, NodeId, Record,
+    ShardId, State, placement,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -59,20 +59,25 @@ pub(crate) async fn edit_catalog(local: &Local, edit: impl Fn(&mut Catalog) -> R
 impl Cluster {
     /// Creates an index and places its copies, and waits for those to start.
     pub async fn create_index(&self, name: &str, settings: IndexSettings, mapping: Mapping) -> Result<Created> {
-        self.create_aliased_index(name, settings, mapping, &Aliases::new()).await
+        self.create_index_with(name, settings, mapping, |_| Ok(())).await
     }
 
-    /// The same, and the swap that names the index gives it `aliases` too.
-    pub async fn create_aliased_index(
+    /// The same, and the swap that names the index makes the change `also` after that, or neither.
+    pub async fn create_index_with(
         &self,
         name: &str,
         settings: IndexSettings,
         mapping: Mapping,
-        aliases: &Aliases,
+        also: impl Fn(&mut Catalog) -> Result<()> + Sync,
     ) -> Result<Created> {
         let (local, index) = (&self.local, IndexId::random());
         let state = self.measured_state().await;
-        Catalog::clone(&state.catalog).add_aliased(name, index, aliases)?;
+        let add = |catalog: &mut Catalog| match catalog.indices.get(name) {
+            // An earlier swap has landed without a reply.
+            Some(&named) if named == index => Ok(()),
+            _ => catalog.add(name, index).and_then(|()| also(catalog)),
+        };
+        add(&mut Catalog::clone(&state.catalog))?;
         let unplaced = IndexRecord::new(index, name, settings, self.local.tasks.now_ms());
         let record =
             placement::place(&state, &unplaced, self.local.tasks.now_ms(), &mut CopyId::random).unwrap_or(unplaced);
@@ -81,7 +86,7 @@ impl Cluster {
             local.records.update(Key::Mapping(index), |written| Ok(written.is_none().then(|| mapping.clone()))),
             local.records.update(Key::Index(index), |written| Ok(written.is_none().then(|| record.clone()))),
         )?;
-        if let Err(failure) = edit_catalog(local, |catalog| catalog.add_aliased(name, index, aliases)).await {
+        if let Err(failure) = edit_catalog(local, add).await {
             // Only a refusal shows that the swap has not landed, and never will.
             if failure.kind.class().0 == 400 {
                 tokio::try_join!(local.records.delete(Key::Index(index)), local.records.delete(Key::Mapping(index)))?;
@@ -113,7 +118,7 @@ impl Cluster {
         let decide = |catalog: Option<Catalog>| {
             let catalog = catalog.unwrap_or_default();
             // An earlier swap may have landed without a reply.
-            if made.as_ref().is_some_and(|made| made.indices == catalog.indices && made.aliases == catalog.aliases) {
+            if made.as_ref().is_some_and(|made| made.agrees_with(&catalog)) {
                 return Ok(None);
             }
             made = Some(change(&catalog)?).filter(|next| *next != catalog);
@@ -123,12 +128,22 @@ impl Cluster {
         Ok(announce(&self.local, vec![Key::Catalog]).await)
     }
 
-    /// A new number of replicas is placed at once, so that it needs no operator.
     pub async fn change_index_settings(&self, index: IndexId, changes: &Changes) -> Result<bool> {
+        let defaults = self.local.state().cluster.index_defaults;
+        self.edit_index(index, |record| record.configure(defaults, changes)).await
+    }
+
+    /// Changes an index's record. A new number of replicas is placed at once, so that it needs no operator.
+    pub async fn edit_index(
+        &self,
+        index: IndexId,
+        change: impl Fn(&mut IndexRecord) -> Result<()> + Sync,
+    ) -> Result<bool> {
         let state = self.measured_state().await;
         let edit = |record: &mut IndexRecord| {
             let replicas = record.settings.number_of_replicas();
-            record.settings = record.settings.changed(state.cluster.index_defaults, changes)?;
+            change(record)?;
+            record.settings.fit_replicas(&state.cluster);
             if record.settings.number_of_replicas() != replicas
                 && let Some(placed) = placement::place(&state, record, self.local.tasks.now_ms(), &mut CopyId::random)
             {

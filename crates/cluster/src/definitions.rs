@@ -32,7 +32,7 @@ impl Cluster {
             catalog.define(section, name, id, now_ms);
             let mut state = state.clone();
             state.apply(&record)?;
-            check(&with_catalog(state, catalog)?)
+            check(&with_catalog(state, catalog, |_| true)?)
         };
         // A value that is refused leaves no record.
         put(&state, &mut Catalog::clone(&state.catalog))?;
@@ -50,18 +50,23 @@ impl Cluster {
     ) -> Result<bool> {
         let delete = |catalog: &mut Catalog| {
             names.iter().for_each(|name| catalog.undefine(section, name));
-            check(&with_catalog(State::clone(&self.state()), catalog)?)
+            check(&with_catalog(State::clone(&self.state()), catalog, |_| true)?)
         };
         self.fresh_state().await?;
         edit_catalog(&self.local, delete).await?;
         Ok(announce(&self.local, vec![Key::Catalog]).await)
     }
+
+    /// This node's state with the catalog on which a swap is being decided. It may lack indices, but no definition.
+    pub fn state_with(&self, catalog: &Catalog) -> Result<State> {
+        with_catalog(State::clone(&self.state()), catalog, |key| key.index().is_none())
+    }
 }
 
-/// Fails, so that the swap is tried again, while the catalog is ahead of this node's records.
-fn with_catalog(mut state: State, catalog: &Catalog) -> Result<State> {
+/// Fails, so that the swap is tried again, while the catalog is ahead of a record that is needed.
+fn with_catalog(mut state: State, catalog: &Catalog, is_needed: fn(Key) -> bool) -> Result<State> {
     state.set_catalog(catalog.clone());
-    let missing = state.named_keys().find(|&key| state.counter(key) == 0);
+    let missing = state.named_keys().find(|&key| is_needed(key) && state.counter(key) == 0);
     match missing {
         Some(key) => Err(Kind::StoreUnavailable.because(format_args!("the record [{key}] has not arrived"))),
         None => Ok(state),

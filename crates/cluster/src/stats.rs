@@ -25,6 +25,8 @@ pub struct CopyStats {
     pub segments: u32,
     /// The operations that it has logged, whether or not searches see them.
     pub operations: u64,
+    /// Whether a refresh would show more.
+    pub is_behind: bool,
     pub recovery: Recovery,
 }
 
@@ -50,6 +52,7 @@ pub(crate) fn measure(copies: &Copies) -> Vec<CopyStats> {
             bytes: shown.segments().iter().map(|view| view.file().bytes).sum(),
             segments: shown.segments().len() as u32,
             operations: store.log().end(),
+            is_behind: store.log().end() > shown.ops(),
             recovery: copy.recovery(),
         })
         .collect()

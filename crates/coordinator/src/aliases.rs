@@ -6,12 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mapping::Mapping;
-use model::{Alias, Aliases, Catalog, Failure, IndexRecord, Kind, wildcard};
+use model::{Access, Alias, Aliases, Catalog, Failure, IndexRecord, Kind, State, wildcard};
 use search::Query;
 
-use crate::{Coordinator, Result, Target, name, queries};
+use crate::{AliasUse, Coordinator, Expand, Result, Target, name, queries, resolve_name};
 
-/// One step of a change. Its `indices` are an expression that must match an index, and cannot name an alias.
+/// One step of a change. Its `indices` are an expression that must match an index or a data stream, and cannot
+/// name an alias.
 #[derive(Clone, Debug)]
 pub enum AliasAction {
     Add {
@@ -62,18 +63,25 @@ impl Coordinator {
         let state = self.cluster.fresh_state().await?;
         for action in actions {
             let AliasAction::Add { indices, names, alias } = action else { continue };
-            names.iter().try_for_each(|name| check(name, alias))?;
-            for index in concrete(indices).select(&state)?.indices {
+            names.iter().try_for_each(|name| check(&resolve_name(name)?, alias))?;
+            for member in members(&state.catalog, &state, indices, &[Expand::Open, Expand::Closed])? {
+                let index = state.write_index(member)?.ok_or_else(|| Failure::no_such_index(member))?.index;
                 check_filter(alias, &index, &*self.cluster.mapping(index.id)?)?;
             }
         }
-        self.cluster.change_catalog(|catalog| changed(catalog, actions)).await
+        self.cluster.change_catalog(|catalog| changed(catalog, &self.cluster.state(), actions)).await
     }
 
-    /// The indices of a target by name, each with all of its aliases.
+    /// The indices and data streams of a target by name, each with all of its aliases. A stream stands for its indices.
     pub async fn aliases(&self, target: &Target) -> Result<BTreeMap<String, Aliases>> {
-        let indices = self.resolve(target).await?;
-        let mut found: BTreeMap<_, _> = indices.iter().map(|index| (index.name.clone(), Aliases::new())).collect();
+        let target = target.clone().expanding(&[Expand::All]);
+        let found = self.with_paths(&target, |state, paths| {
+            let backing: BTreeSet<_> =
+                state.catalog.streams.values().flat_map(|stream| stream.indices()).map(String::as_str).collect();
+            let members = paths.indices.keys().filter(|index| !backing.contains(*index)).chain(&paths.streams);
+            Ok(members.map(|&member| (member.to_owned(), Aliases::new())).collect::<BTreeMap<_, _>>())
+        });
+        let mut found = found.await?;
         for (name, index, alias) in self.cluster.state().catalog.alias_pairs() {
             if let Some(aliases) = found.get_mut(index) {
                 aliases.insert(name.to_owned(), alias.clone());
@@ -101,34 +109,45 @@ pub(crate) fn check_filter(alias: &Alias, index: &IndexRecord, mapping: &Mapping
     })
 }
 
-fn concrete(indices: &str) -> Target {
-    Target::new(indices).required().without_aliases()
+/// The indices and data streams that an action names.
+fn members<'a>(catalog: &'a Catalog, state: &State, indices: &str, kinds: &[Expand]) -> Result<BTreeSet<&'a str>> {
+    let target = Target::new(indices).required().expanding(kinds).using(AliasUse::StreamsAsNames);
+    let paths = target.paths(catalog, state)?;
+    Ok(paths.indices.into_keys().chain(paths.streams).collect())
 }
 
 /// The catalog after `actions`. Their patterns match what was there before, and indices are removed first, so that an
 /// alias can take the name of one.
-fn changed(before: &Catalog, actions: &[AliasAction]) -> Result<Catalog> {
-    let named =
-        |indices: &str| -> Result<BTreeSet<&str>> { Ok(concrete(indices).paths(before)?.0.into_keys().collect()) };
+fn changed(before: &Catalog, state: &State, actions: &[AliasAction]) -> Result<Catalog> {
+    let named = |indices: &str| members(before, state, indices, &[Expand::Open, Expand::Closed]);
+    let may_alter = |member: &str| state.index_named(member).map_or(Ok(()), |index| index.permit(Access::Alter));
     let mut after = before.clone();
     let (mut is_idle, mut missing) = (true, Vec::new());
     for action in actions {
         if let AliasAction::RemoveIndex { indices } = action {
-            named(indices)?.into_iter().for_each(|index| after.remove(before.indices[index]));
+            let target = Target::new(indices).required().using(AliasUse::Nothing).to(Access::Delete);
+            target.check_destructive(state)?;
+            target
+                .paths(before, state)?
+                .indices
+                .into_keys()
+                .try_for_each(|index| after.delete(before.indices[index]))?;
         }
     }
     for action in actions {
         match action {
             AliasAction::Add { indices, names, alias } => {
                 for index in named(indices)? {
-                    names.iter().try_for_each(|name| after.set_alias(name, index, alias.clone()))?;
+                    may_alter(index)?;
+                    names.iter().try_for_each(|name| after.set_alias(&resolve_name(name)?, index, alias.clone()))?;
                 }
             }
             AliasAction::Remove { indices, names, must_exist } => {
-                let indices = named(indices)?;
+                let indices = members(before, state, indices, &[Expand::All])?;
                 let mut found = BTreeSet::new();
                 for (name, index, _) in before.alias_pairs() {
                     if indices.contains(index) && names.admit(name) {
+                        may_alter(index)?;
                         after.remove_alias(name, index);
                         found.insert(name);
                     }

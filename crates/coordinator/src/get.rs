@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use cluster::{Found, Maintenance};
 use futures::{Stream, StreamExt, stream};
-use model::{Failure, Kind, State};
+use model::{Access, Failure, Kind, State};
 
-use crate::{Coordinator, Result};
+use crate::{Coordinator, Result, resolve_name};
 
 /// How many lookups of one request are under way at a time.
 const CONCURRENT_LOOKUPS: usize = 16;
@@ -48,10 +48,11 @@ impl Coordinator {
 
     /// Replaces the aliases that can be followed, and returns a state that has each index of the lookups, if it exists.
     async fn unalias(&self, lookups: &mut [Lookup]) -> Result<Arc<State>> {
-        let mut state = self.cluster.state();
-        if !lookups.iter().all(|lookup| state.catalog.has(&lookup.index)) {
-            state = self.cluster.fresh_state().await?;
+        for lookup in lookups.iter_mut().filter(|lookup| lookup.index.starts_with('<')) {
+            lookup.index = resolve_name(&lookup.index)?.into();
         }
+        let names: Vec<&str> = lookups.iter().map(|lookup| &*lookup.index).collect();
+        let state = self.state_knowing(&names).await?;
         for lookup in lookups.iter_mut().filter(|lookup| state.catalog.aliases.contains_key(&*lookup.index)) {
             if let Ok(Some(named)) = state.single_index(&lookup.index)
                 && let Ok(routing) = named.routing(lookup.routing.as_deref().filter(|routing| !routing.is_empty()))
@@ -64,6 +65,7 @@ impl Coordinator {
 
     async fn look_up(&self, state: &State, lookup: &Lookup) -> Result<Option<Found>> {
         let named = state.single_index(&lookup.index)?.ok_or_else(|| Failure::no_such_index(&lookup.index))?;
+        named.index.permit(Access::Read)?;
         let routing = lookup.routing.as_deref().filter(|routing| !routing.is_empty());
         let shard = self.destination(named)?.route(&lookup.id, routing)?;
         if lookup.refresh {

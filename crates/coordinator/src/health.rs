@@ -148,7 +148,7 @@ impl HealthReport {
 impl Coordinator {
     /// The health of some indices, once it meets `goal` or `timeout` has passed.
     pub async fn health(&self, target: &Target, goal: &HealthGoal, timeout: Duration) -> Result<HealthReport> {
-        let state = self.cluster.state();
+        let (state, target) = (self.cluster.state(), &target.clone().expanding(&[crate::Expand::All]));
         if let Err(failure) = target.select(&state)
             && failure.kind != Kind::IndexNotFound
         {

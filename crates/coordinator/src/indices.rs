@@ -1,92 +1,28 @@
-//! Creates, changes, maintains and deletes indices.
+//! Changes, maintains and deletes indices.
 
-use std::time::Duration;
+use std::sync::Arc;
 
-use cluster::{Created, Maintenance};
+use cluster::Maintenance;
 use futures::{StreamExt, stream};
-use mapping::{Limits, Mapping};
+use mapping::Limits;
 use model::settings::{Changes, IndexSettings};
-use model::{Aliases, Failure, IndexId, IndexRecord, Kind, Named, State};
+use model::{Access, Block, Catalog, IndexRecord, Kind, State};
 use serde_json::Value;
-use tokio::time::Instant;
 
-use crate::{ActiveShards, Coordinator, Result, ShardSummary, Target, aliases, name};
+use crate::{AliasUse, Coordinator, Result, ShardSummary, Target, blocking};
 
 /// How many shards one request maintains at a time.
-const CONCURRENT_SHARDS: usize = 16;
+pub(crate) const CONCURRENT_SHARDS: usize = 16;
 
 impl Coordinator {
-    /// Creates an index, and waits up to `timeout` until each shard has `active_shards` copies in sync.
-    pub async fn create_index(
-        &self,
-        name: &str,
-        settings: &Changes,
-        mappings: Option<&Value>,
-        aliases: &Aliases,
-        active_shards: ActiveShards,
-        timeout: Duration,
-    ) -> Result<Created> {
-        name::check(name)?;
-        let state = self.cluster.fresh_state().await?;
-        let settings = IndexSettings::new(state.cluster.index_defaults, settings)?;
-        active_shards.among(1 + settings.number_of_replicas())?;
-        let mapping = self.word_lists.empty_mapping(&settings).await?;
-        let mapping = match mappings {
-            Some(mappings) => mapping.merge(mappings, Limits::from(&settings))?,
-            None => mapping,
-        };
-        for (alias_name, alias) in aliases {
-            aliases::check(alias_name, alias)?;
-            aliases::check_filter(alias, &IndexRecord::new(IndexId(0), name, settings.clone(), 0), &mapping)?;
-        }
-        let mut created = self.create(name, settings, mapping, aliases).await?;
-        if let Some(index) = self.cluster.state().index(created.index) {
-            let shards: Vec<_> = index.shards().map(|(shard, _)| shard).collect();
-            created.shards_acknowledged &=
-                self.await_copies(&shards, active_shards, Instant::now() + timeout).await.is_ok();
-        }
-        Ok(created)
-    }
-
-    /// Where writes to `name` go, whether this call creates the index or loses the race to an index or an alias.
-    pub(crate) async fn create_on_first_write(&self, name: &str) -> Result<Named> {
-        name::check(name)?;
-        let settings = IndexSettings::new(self.cluster.state().cluster.index_defaults, &Changes::new())?;
-        if let Err(failure) = self.create(name, settings, Mapping::default(), &Aliases::new()).await
-            && !matches!(failure.kind, Kind::AlreadyExists | Kind::InvalidIndexName)
-        {
-            return Err(failure);
-        }
-        self.with_paths(&Target::new(name), |state, _| {
-            state.write_index(name)?.ok_or_else(|| Failure::no_such_index(name))
-        })
-        .await
-    }
-
-    async fn create(
-        &self,
-        name: &str,
-        settings: IndexSettings,
-        mapping: Mapping,
-        aliases: &Aliases,
-    ) -> Result<Created> {
-        let _alone = self.creating.lock().await;
-        let state = self.cluster.state();
-        if let Some(index) = state.index_named(name) {
-            return Err(Kind::AlreadyExists.because(format_args!("index [{name}/{}] already exists", index.id)));
-        }
-        check_room(&state, copies(&settings))?;
-        self.cluster.create_aliased_index(name, settings, mapping, aliases).await
-    }
-
     /// Like the changes below, returns whether every member that is up has applied it.
     pub async fn delete_indices(&self, target: &Target) -> Result<bool> {
-        let indices = self.resolve(&target.clone().without_aliases()).await?;
+        target.check_destructive(&self.cluster.state())?;
+        let indices = self.resolve(&target.clone().using(AliasUse::Nothing).to(Access::Delete)).await?;
         if indices.is_empty() {
             return Ok(true);
         }
-        let ids: Vec<_> = indices.iter().map(|index| index.id).collect();
-        self.cluster.delete_indices(&ids).await
+        self.edit_catalog(|catalog| indices.iter().try_for_each(|index| catalog.delete(index.id))).await
     }
 
     /// Changes the settings of indices. If one of them refuses the changes, none is changed.
@@ -94,24 +30,37 @@ impl Coordinator {
         if changes.is_empty() {
             return Err(Kind::Validation.because("no settings to update"));
         }
-        let indices = self.resolve(target).await?;
+        self.configure(&self.resolve(target).await?, changes).await
+    }
+
+    pub(crate) async fn configure(&self, indices: &[Arc<IndexRecord>], changes: &Changes) -> Result<bool> {
         let state = self.cluster.state();
-        let mut added = 0;
-        for index in &indices {
-            let changed = index.settings.changed(state.cluster.index_defaults, changes)?;
-            added += copies(&changed).saturating_sub(copies(&index.settings));
+        let (mut added, mut bases) = (0, Vec::new());
+        for index in indices {
+            let settings = configured(&state, index, changes)?;
+            added += copies(&settings).saturating_sub(copies(&index.settings));
+            if !settings.analyzes_like(&index.settings) {
+                let (lists, mapping) = (self.word_lists.clone(), self.cluster.mapping(index.id)?);
+                bases.push((index.id, blocking(move || Ok(mapping.rebased(&lists.empty_mapping(&settings)?)?)).await?));
+            }
         }
         check_room(&state, added)?;
         let mut acknowledged = true;
+        for (index, basis) in bases {
+            acknowledged &= self.cluster.edit_mapping(index, |mapping| Ok(mapping.rebased(&basis)?)).await?;
+        }
         for index in indices {
             acknowledged &= self.cluster.change_index_settings(index.id, changes).await?;
+        }
+        if changes.iter().any(|(name, value)| Block::is_named(name) && value.as_deref() == Some("true")) {
+            acknowledged &= self.drain(indices).await;
         }
         Ok(acknowledged)
     }
 
     /// Merges `update` into the mappings of indices. If one of them refuses it, none is changed.
     pub async fn change_mappings(&self, target: &Target, update: &Value) -> Result<bool> {
-        let indices = self.resolve(target).await?;
+        let indices = self.resolve(&target.clone().to(Access::Alter)).await?;
         for index in &indices {
             self.cluster.mapping(index.id)?.merge(update, Limits::from(&index.settings))?;
         }
@@ -124,7 +73,14 @@ impl Coordinator {
 
     /// Runs a task on every shard. If a shard fails, the others still run it, and the request fails.
     pub async fn maintain(&self, target: &Target, task: Maintenance) -> Result<ShardSummary> {
-        let indices = self.resolve(target).await?;
+        self.maintain_indices(&self.resolve(&target.clone().readable()).await?, task).await
+    }
+
+    pub(crate) async fn maintain_indices(
+        &self,
+        indices: &[Arc<IndexRecord>],
+        task: Maintenance,
+    ) -> Result<ShardSummary> {
         let shards: Vec<_> = indices.iter().flat_map(|index| index.shards()).map(|(shard, _)| shard).collect();
         let running = stream::iter(shards).map(|shard| self.cluster.maintain(shard, task));
         let outcomes: Vec<_> = running.buffer_unordered(CONCURRENT_SHARDS).collect().await;
@@ -132,15 +88,32 @@ impl Coordinator {
         let total = indices.iter().map(|index| copies(&index.settings)).sum::<u64>() as u32;
         Ok(ShardSummary { total: total.max(successful), successful, failed: 0 })
     }
+
+    /// Makes a change to the catalog in one swap. It is decided again if the swap loses a race.
+    pub(crate) async fn edit_catalog(&self, edit: impl Fn(&mut Catalog) -> Result<()> + Sync) -> Result<bool> {
+        let change = |catalog: &Catalog| {
+            let mut next = catalog.clone();
+            edit(&mut next).map(|()| next)
+        };
+        self.cluster.change_catalog(change).await
+    }
+}
+
+/// The settings that an index would have after `changes`.
+pub(crate) fn configured(state: &State, index: &IndexRecord, changes: &Changes) -> Result<IndexSettings> {
+    let mut index = index.clone();
+    index.configure(state.cluster.index_defaults, changes)?;
+    index.settings.fit_replicas(&state.cluster);
+    Ok(index.settings)
 }
 
 /// How many shard copies an index wants.
-fn copies(settings: &IndexSettings) -> u64 {
+pub(crate) fn copies(settings: &IndexSettings) -> u64 {
     u64::from(settings.number_of_shards()) * u64::from(1 + settings.number_of_replicas())
 }
 
 /// Enforces `cluster.max_shards_per_node`. Members that are down count, so that a restart refuses no index.
-fn check_room(state: &State, added: u64) -> Result<()> {
+pub(crate) fn check_room(state: &State, added: u64) -> Result<()> {
     let members = state.cluster.members.values().filter(|member| member.liveness != model::Liveness::Gone).count();
     let limit = u64::from(state.cluster.settings.max_shards_per_node()) * members.max(1) as u64;
     let present: u64 = state.indices().map(|index| copies(&index.settings)).sum();

@@ -3,21 +3,29 @@
 //! Any node coordinates any request. Nothing here knows of HTTP.
 
 mod aliases;
+mod blocks;
 pub mod bulk;
+mod create;
+mod date_math;
 mod get;
 mod health;
 mod id;
 mod indices;
 pub mod job;
+pub mod lifecycle;
 mod name;
 mod named_templates;
 mod operation;
+mod paths;
 mod pipelines;
 mod queries;
 mod reach;
+mod rollover;
 mod search;
+mod stream;
 mod target;
 pub mod task;
+pub mod template;
 mod update;
 mod word_lists;
 mod write;
@@ -30,13 +38,17 @@ use serde::Serialize;
 use tokio::time::Instant;
 
 pub use aliases::{AliasAction, AliasNames};
+pub use create::Creation;
+pub use date_math::resolve_name;
 pub use get::Lookup;
 pub use health::{ActiveShards, HealthGoal, HealthReport, NodeCount, ShardCounts};
 pub use operation::{Action, Operation, VersionType, Versioning};
 pub use pipelines::{Ingested, PipelineStats, Simulated};
 pub use queries::Validated;
+pub use rollover::{Rolled, Rollover};
 pub use search::{Hits, Partial, Pit, PitId, Reply, Scope, ScrollId, SearchLoad, ShardFailure, Summary, Total};
-pub use target::{AliasUse, Expand, Target, TargetOptions};
+pub use stream::{BackingChange, StreamReport};
+pub use target::{AliasUse, Expand, Matches, Target, TargetOptions};
 pub use update::UpdateOptions;
 pub use word_lists::{Reloaded, WordLists};
 pub use write::{Applied, Item, WriteOptions};
@@ -51,8 +63,8 @@ pub struct Coordinator {
     pipelines: pipelines::Pipelines,
     searches: Arc<search::Searches>,
     tasks: Arc<task::Registry>,
-    /// Held while this node creates an index, so that racing first writes create it once.
-    creating: tokio::sync::Mutex<()>,
+    templates: template::Cache,
+    creating: create::Turns,
 }
 
 /// How many shards, or copies of shards, a request concerned, and how many of them did their part.
@@ -75,12 +87,22 @@ impl Coordinator {
             word_lists,
             pipelines: pipelines::Pipelines::default(),
             ids: id::Generator::new(),
-            creating: tokio::sync::Mutex::new(()),
+            templates: template::Cache::default(),
+            creating: create::Turns::default(),
         })
     }
 
     pub fn cluster(&self) -> &Arc<Cluster> {
         &self.cluster
+    }
+
+    /// A state in which one of `names` is unknown only if the store does not know it either.
+    pub(crate) async fn state_knowing(&self, names: &[&str]) -> Result<Arc<State>> {
+        let state = self.cluster.state();
+        if names.iter().all(|name| resolve_name(name).map_or(true, |name| state.catalog.has(&name))) {
+            return Ok(state);
+        }
+        self.cluster.fresh_state().await
     }
 
     /// Waits for a state that `wanted` accepts. Returns whether one came before the deadline.
@@ -89,4 +111,14 @@ impl Coordinator {
         let found = tokio::time::timeout_at(deadline, states.wait_for(|state| wanted(state))).await;
         matches!(found, Ok(Ok(_)))
     }
+}
+
+/// Milliseconds since the Unix epoch.
+fn now_ms() -> u64 {
+    model::units::epoch_ms(std::time::SystemTime::now())
+}
+
+/// Runs work that reads files or takes long, off the async threads.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| model::Kind::Internal.because(error))?
 }

@@ -10,19 +10,40 @@ const FORBIDDEN: [char; 12] = ['\\', '/', '*', '?', '"', '<', '>', '|', ' ', ','
 /// Checks the name of an index that is about to be created.
 pub(crate) fn check(name: &str) -> Result<()> {
     check_length(name)?;
-    check_not_date_math(name)?;
     let fault = fault(name).or_else(|| (name.to_lowercase() != name).then(|| "must be lowercase".to_owned()));
     fault.map_or(Ok(()), |fault| Err(invalid(name, &fault)))
 }
 
 /// An alias may have capitals.
 pub(crate) fn check_alias(name: &str) -> Result<()> {
-    check_not_date_math(name)?;
     let fault = if name.len() > MAX_BYTES { Some(format!("must not pass {MAX_BYTES} bytes")) } else { fault(name) };
     let shown = &name[..name.floor_char_boundary(MAX_BYTES)];
     fault.map_or(Ok(()), |fault| {
         Err(Kind::InvalidAliasName.because(format_args!("Invalid alias name [{shown}], {fault}")))
     })
+}
+
+/// Checks the name of a template or a policy.
+pub(crate) fn check_definition(what: &str, name: &str) -> Result<()> {
+    let is_fit = (1..=MAX_BYTES).contains(&name.len())
+        && !name.starts_with('_')
+        && !name.contains(|c: char| [' ', ',', '#', '*'].contains(&c) || c.is_control());
+    if is_fit {
+        return Ok(());
+    }
+    Err(Kind::IllegalArgument.because(format_args!(
+        "invalid {what} name [{name:.255}]: it needs 1 to {MAX_BYTES} bytes, no leading '_', and no space, ',', '#' or '*'"
+    )))
+}
+
+/// Checks one of the `index_patterns` of a template.
+pub(crate) fn check_pattern(pattern: &str) -> Result<()> {
+    let is_foreign = |c: char| FORBIDDEN.contains(&c) && !['*', ':'].contains(&c);
+    if pattern.len() > MAX_BYTES || pattern.starts_with('_') || pattern.contains(is_foreign) {
+        let reason = format!("invalid index pattern [{pattern:.255}]: no index can have such a name");
+        return Err(Kind::IllegalArgument.because(reason));
+    }
+    Ok(())
 }
 
 fn fault(name: &str) -> Option<String> {
@@ -48,13 +69,6 @@ pub(crate) fn check_reference(name: &str) -> Result<()> {
     if name.starts_with('_') {
         return Err(invalid(name, "must not start with '_', and Ostraca has no API of that name"));
     }
-    check_not_date_math(name)
-}
-
-fn check_not_date_math(name: &str) -> Result<()> {
-    if name.starts_with('<') && name.ends_with('>') {
-        return Err(invalid(name, "Ostraca does not implement date math in index names"));
-    }
     Ok(())
 }
 
@@ -74,6 +88,5 @@ mod tests {
         for name in ["", "..", "Logs", "Ö", "a b", "a#b", "a,b", "a*", "a:b", "a\n", "_a", "-a", &"ö".repeat(128)] {
             assert_eq!(check(name).unwrap_err().kind, Kind::InvalidIndexName, "{name}");
         }
-        assert!(check("<logs-{now/d}>").unwrap_err().reason.contains("date math"));
     }
 }

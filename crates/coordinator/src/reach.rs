@@ -5,11 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use model::{Alias, IndexId, IndexRecord, ShardId, State};
+use model::{Access, Alias, IndexId, IndexRecord, ShardId, State};
 use search::Query;
 use serde_json::{Value, json};
 
-use crate::target::{Path, Paths};
+use crate::paths::{Path, Paths};
 use crate::{Coordinator, Result, Target};
 
 #[derive(Default)]
@@ -25,14 +25,14 @@ pub(crate) struct Reach {
 impl Coordinator {
     /// If there is any `routing`, only the shards that it leads to are reached.
     pub(crate) async fn reach(&self, target: &Target, routing: &[String]) -> Result<Reach> {
-        self.with_paths(target, |state, paths| Reach::new(state, paths, routing)).await
+        self.with_paths(&target.clone().to(Access::Read), |state, paths| Reach::new(state, paths, routing)).await
     }
 }
 
 impl Reach {
     fn new(state: &State, paths: &Paths, routing: &[String]) -> Result<Self> {
         let mut reach = Self::default();
-        for (index, paths) in paths.0.iter().filter_map(|(name, paths)| Some((state.index_named(name)?, paths))) {
+        for (index, paths) in paths.indices.iter().filter_map(|(name, paths)| Some((state.index_named(name)?, paths))) {
             reach.indices.push(index.clone());
             reach.shards.extend(shards(index, paths, routing));
             if let Some(filter) = filter(paths)? {

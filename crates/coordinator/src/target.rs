@@ -1,15 +1,16 @@
 //! Turns an index expression, such as `logs-*,-logs-old,audit`, into indices.
 //!
-//! Its parts apply from left to right, and each may name indices or aliases. A name is called unknown only after the
-//! store itself has been read, so a client that creates an index through one node finds it through any other.
+//! Its parts apply from left to right, and each may name indices, aliases or data streams. A name is called unknown
+//! only after the store itself has been read, so a client that creates an index through one node finds it through any
+//! other.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use model::{Alias, Aliased, Catalog, Failure, IndexRecord, Kind, State, wildcard};
+use model::{Access, IndexRecord, Kind, State};
 use serde::Deserialize;
 
-use crate::{Coordinator, Result, name};
+use crate::paths::Paths;
+use crate::{Coordinator, Result};
 
 /// The indices that a request names.
 #[derive(Clone, Debug, Default)]
@@ -21,16 +22,21 @@ pub struct Target {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct TargetOptions {
-    /// Whether a name that no index has is passed over. By default it is an error.
+    /// Whether a name that nothing has, or an index that must be open and is not, is passed over. By default it is an
+    /// error.
     pub ignore_unavailable: Option<bool>,
     /// Whether a pattern, or the whole expression, may match nothing. By default it may.
     pub allow_no_indices: Option<bool>,
+    /// By default what is not hidden, and of that only what is open if `access` needs it so.
     pub expand_wildcards: Option<Vec<Expand>>,
     #[serde(skip)]
     pub aliases: AliasUse,
+    /// What each index must permit.
+    #[serde(skip)]
+    pub access: Option<Access>,
 }
 
-/// What an alias stands for in an expression.
+/// What an alias or a data stream stands for in an expression.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum AliasUse {
     #[default]
@@ -38,9 +44,13 @@ pub enum AliasUse {
     WriteIndex,
     /// Its name is refused, and patterns pass over it.
     Nothing,
+    /// A stream stands for itself, and an alias for nothing.
+    StreamsAsNames,
+    /// Each stands for itself.
+    AllAsNames,
 }
 
-/// What patterns match. Every index is open, and only an alias can be hidden.
+/// What patterns match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Expand {
@@ -58,12 +68,13 @@ pub(crate) struct Selection {
     pub(crate) indices: Vec<Arc<IndexRecord>>,
 }
 
-/// How an expression reaches an index: through the alias with this name, or else by the index's own.
-pub(crate) type Path<'a> = Option<(&'a str, &'a Alias)>;
-
-/// The indices of an expression by name, each with its paths; and whether a name was passed over.
-#[derive(Default)]
-pub(crate) struct Paths<'a>(pub(crate) BTreeMap<&'a str, Vec<Path<'a>>>, bool);
+/// What an expression names, with no alias or data stream followed. Each list is sorted.
+pub struct Matches {
+    pub state: State,
+    pub indices: Vec<Arc<IndexRecord>>,
+    pub aliases: Vec<String>,
+    pub streams: Vec<String>,
+}
 
 impl Target {
     /// The target of an expression, with the default options.
@@ -77,112 +88,41 @@ impl Target {
         self
     }
 
-    /// The same target, for a request that must not act on an index through an alias.
-    pub fn without_aliases(mut self) -> Self {
-        self.options.aliases = AliasUse::Nothing;
+    /// The same target, whose patterns match these kinds unless the request says otherwise.
+    pub fn expanding(mut self, kinds: &[Expand]) -> Self {
+        self.options.expand_wildcards.get_or_insert_with(|| kinds.to_vec());
         self
     }
 
+    pub fn using(mut self, aliases: AliasUse) -> Self {
+        self.options.aliases = aliases;
+        self
+    }
+
+    /// The same target, for a request that does this with its indices.
+    pub fn to(mut self, access: Access) -> Self {
+        self.options.access = Some(access);
+        self
+    }
+
+    /// The same target, for a request that needs its indices open.
+    pub fn readable(self) -> Self {
+        self.to(Access::Maintain)
+    }
+
+    /// Enforces `action.destructive_requires_name`.
+    pub(crate) fn check_destructive(&self, state: &State) -> Result<()> {
+        let is_named = |expression: &str| expression.split(',').all(|part| part != "_all" && !part.contains('*'));
+        if state.cluster.settings.destruction_requires_name() && !self.expression.as_deref().is_some_and(is_named) {
+            let reason =
+                "Wildcard expressions or all indices are not allowed while [action.destructive_requires_name] is true";
+            return Err(Kind::IllegalArgument.because(reason));
+        }
+        Ok(())
+    }
+
     pub(crate) fn select(&self, state: &State) -> Result<Selection> {
-        Ok(Selection { indices: self.paths(&state.catalog)?.records(state) })
-    }
-
-    pub(crate) fn paths<'a>(&self, catalog: &'a Catalog) -> Result<Paths<'a>> {
-        let expression = self.expression.as_deref().unwrap_or("_all");
-        let may_be_empty = self.options.allow_no_indices.unwrap_or(true);
-        let mut paths = Paths::default();
-        let mut after_pattern = false;
-        for part in expression.split(',') {
-            if let Some(excluded) = part.strip_prefix('-').filter(|_| after_pattern) {
-                paths.exclude(excluded, self.expand(catalog, excluded)?);
-            } else if part == "_all" || part.contains('*') {
-                after_pattern = true;
-                let matches = self.expand(catalog, if part == "_all" { "*" } else { part })?;
-                if matches.is_empty() && !may_be_empty {
-                    return Err(Failure::no_such_index(part));
-                }
-                paths.extend(matches);
-            } else if let Some((index, _)) = catalog.indices.get_key_value(part) {
-                paths.extend([(index.as_str(), None)]);
-            } else if let Some((name, aliased)) = catalog.aliases.get_key_value(part)
-                && self.options.aliases != AliasUse::Nothing
-            {
-                paths.extend(self.follow(name, aliased)?);
-            } else {
-                name::check_reference(part)?;
-                if self.options.ignore_unavailable != Some(true) {
-                    return Err(unavailable(catalog, part));
-                }
-                paths.1 = true;
-            }
-        }
-        if paths.0.is_empty() && !may_be_empty {
-            return Err(Failure::no_such_index(expression));
-        }
-        Ok(paths)
-    }
-
-    /// The indices that a pattern matches, and those of the aliases that it matches.
-    fn expand<'a>(&self, catalog: &'a Catalog, pattern: &str) -> Result<Vec<(&'a str, Path<'a>)>> {
-        let kinds = self.options.expand_wildcards.as_deref().unwrap_or(&[Expand::Open]);
-        let wants = |wanted| kinds.iter().any(|&kind| kind == wanted || kind == Expand::All);
-        let matches = |name: &str| wants(Expand::Open) && wildcard::matches(pattern, name);
-        let indices = catalog.indices.keys().filter(|name| matches(name));
-        let mut found: Vec<_> = indices.map(|name| (name.as_str(), None)).collect();
-        // An alias adds nothing to every index.
-        if self.options.aliases != AliasUse::Nothing && pattern != "*" {
-            let shows_hidden = wants(Expand::Hidden) || pattern.starts_with('.');
-            for (name, aliased) in &catalog.aliases {
-                if matches(name) && (shows_hidden || !aliased.is_hidden()) {
-                    found.extend(self.follow(name, aliased)?);
-                }
-            }
-        }
-        Ok(found)
-    }
-
-    fn follow<'a>(&self, name: &'a str, aliased: &'a Aliased) -> Result<Vec<(&'a str, Path<'a>)>> {
-        let path = |(index, alias): (&'a String, &'a Alias)| (index.as_str(), Some((name, alias)));
-        Ok(match self.options.aliases {
-            AliasUse::WriteIndex => vec![path(aliased.write_index(name)?)],
-            AliasUse::EveryIndex | AliasUse::Nothing => aliased.0.iter().map(path).collect(),
-        })
-    }
-}
-
-fn unavailable(catalog: &Catalog, name: &str) -> Failure {
-    if !catalog.aliases.contains_key(name) {
-        return Failure::no_such_index(name);
-    }
-    Kind::IllegalArgument.because(format_args!("[{name}] is an alias, and this request needs the names of indices"))
-}
-
-impl<'a> Paths<'a> {
-    fn extend(&mut self, found: impl IntoIterator<Item = (&'a str, Path<'a>)>) {
-        for (index, path) in found {
-            let paths = self.0.entry(index).or_default();
-            let alias = |path: &Path<'a>| path.map(|(name, _)| name);
-            if let Err(at) = paths.binary_search_by_key(&alias(&path), alias) {
-                paths.insert(at, path);
-            }
-        }
-    }
-
-    /// A pattern takes away every index that it `matches`, through aliases too. The name of an alias takes away only
-    /// its own paths.
-    fn exclude(&mut self, part: &str, matches: Vec<(&str, Path)>) {
-        if part.contains('*') {
-            matches.into_iter().for_each(|(index, _)| drop(self.0.remove(index)));
-        } else {
-            self.0.retain(|&index, paths| {
-                paths.retain(|path| path.is_none_or(|(alias, _)| alias != part));
-                index != part && !paths.is_empty()
-            });
-        }
-    }
-
-    fn records(&self, state: &State) -> Vec<Arc<IndexRecord>> {
-        self.0.keys().filter_map(|name| state.index_named(name)).cloned().collect()
+        Ok(Selection { indices: self.paths(&state.catalog, state)?.records(state) })
     }
 }
 
@@ -192,6 +132,15 @@ impl Coordinator {
         self.with_paths(target, |state, paths| Ok(paths.records(state))).await
     }
 
+    pub async fn matches(&self, target: &Target) -> Result<Matches> {
+        let read = |state: &State, paths: &Paths| {
+            let [aliases, streams] =
+                [&paths.aliases, &paths.streams].map(|names| names.iter().map(|&name| name.to_owned()).collect());
+            Ok(Matches { state: state.clone(), indices: paths.records(state), aliases, streams })
+        };
+        self.with_paths(&target.clone().using(AliasUse::AllAsNames), read).await
+    }
+
     /// Gives `read` the paths of a target, and the state that they lead through.
     pub(crate) async fn with_paths<T>(
         &self,
@@ -199,13 +148,13 @@ impl Coordinator {
         read: impl FnOnce(&State, &Paths) -> Result<T>,
     ) -> Result<T> {
         let state = self.cluster.state();
-        let known = match target.paths(&state.catalog) {
-            Ok(paths @ Paths(_, false)) => return read(&state, &paths),
+        let known = match target.paths(&state.catalog, &state) {
+            Ok(paths) if !paths.is_partial => return read(&state, &paths),
             Err(failure) if failure.kind != Kind::IndexNotFound => return Err(failure),
             known => known,
         };
         match (self.cluster.fresh_state().await, known) {
-            (Ok(state), _) => read(&state, &target.paths(&state.catalog)?),
+            (Ok(state), _) => read(&state, &target.paths(&state.catalog, &state)?),
             // The request asked to do without what is unavailable, and reads go on while the store is away.
             (Err(_), Ok(known)) => read(&state, &known),
             (Err(failure), Err(_)) => Err(failure),
@@ -216,7 +165,7 @@ impl Coordinator {
 #[cfg(test)]
 mod tests {
     use model::settings::IndexSettings;
-    use model::{ClusterId, ClusterRecord, IndexDefaults, IndexId, Key, Record};
+    use model::{Alias, Catalog, ClusterId, ClusterRecord, Failure, IndexDefaults, IndexId, Key, Record};
 
     use super::*;
 

@@ -12,7 +12,7 @@ use mapping::Mapping;
 use model::settings::IndexSettings;
 use model::{Failure, Kind};
 
-use crate::{Coordinator, Result, Target};
+use crate::{Coordinator, Result, Target, blocking};
 
 /// No larger one would fit in a mapping.
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -35,9 +35,9 @@ impl WordLists {
         Self(directory)
     }
 
-    pub(crate) async fn empty_mapping(&self, settings: &IndexSettings) -> Result<Mapping> {
-        let (lists, settings) = (self.clone(), settings.clone());
-        blocking(move || Mapping::new(&settings, |path| lists.read(path))).await
+    /// It reads files, so call it off the async threads.
+    pub(crate) fn empty_mapping(&self, settings: &IndexSettings) -> Result<Mapping> {
+        Mapping::new(settings, |path| self.read(path))
     }
 
     fn read(&self, path: &str) -> Result<String> {
@@ -65,10 +65,6 @@ fn read_within(directory: &Path, path: &Path) -> io::Result<String> {
         return Err(io::Error::other(format!("it is larger than {MAX_FILE_BYTES} bytes")));
     }
     String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8"))
-}
-
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Kind::Internal.because(error))?
 }
 
 impl Coordinator {

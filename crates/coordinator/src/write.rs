@@ -14,6 +14,7 @@ use model::{Failure, Kind, Named, ShardId, units};
 use search::SourceFilter;
 use tokio::time::Instant;
 
+use crate::stream::Gate;
 use crate::{Action, ActiveShards, Coordinator, Operation, Result, ShardSummary};
 
 #[derive(Clone, Copy)]
@@ -105,6 +106,7 @@ pub(crate) struct Destination {
     /// That of the index, which items show even if they came through an alias.
     name: Arc<str>,
     mapping: Arc<mapping::Mapping>,
+    gate: Gate,
 }
 
 impl Destination {
@@ -176,7 +178,7 @@ impl Coordinator {
 
     pub(crate) fn destination(&self, named: Named) -> Result<Destination> {
         let mapping = self.cluster.mapping(named.index.id)?;
-        Ok(Destination { name: named.index.name.as_str().into(), mapping, named })
+        Ok(Destination { name: named.index.name.as_str().into(), mapping, named, gate: Gate::Open })
     }
 
     /// Finds or creates each index that the operations name. Only a document for it creates one.
@@ -186,18 +188,13 @@ impl Coordinator {
             *creates.entry(&run[0].index).or_default() |=
                 run.iter().any(|it| it.action != Action::Delete && !it.require_alias);
         }
-        let mut state = self.cluster.state();
-        if creates.keys().any(|name| !state.catalog.has(name)) {
-            state = self.cluster.fresh_state().await?;
-        }
+        let names: Vec<&str> = creates.keys().map(|name| &***name).collect();
+        let state = self.state_knowing(&names).await?;
         let mut destinations = Destinations::with_capacity(creates.len());
         for (name, create) in creates {
-            let index = match state.write_index(name).transpose() {
-                Some(named) => named,
-                None if create => self.create_on_first_write(name).await,
-                None => Err(Failure::no_such_index(name)),
-            };
-            match index.and_then(|index| self.destination(index)) {
+            let index = self.write_index(&state, name, create).await;
+            match index.and_then(|index| Ok(Destination { gate: Gate::of(&state, &index), ..self.destination(index)? }))
+            {
                 Err(failure) if may_pass(&failure) => return Err(failure),
                 destination => destinations.insert(name.clone(), destination),
             };
@@ -230,6 +227,7 @@ fn group(
                 let reason = format!("no such index [{index}]: [require_alias] is true, and it is not an alias");
                 return Err(Kind::IndexNotFound.because(reason));
             }
+            destination.gate.admit(action, condition, routing.as_deref())?;
             let batch = batches.entry(destination.route(&id, routing.as_deref())?).or_insert_with(|| Batch {
                 wanted_copies: 1 + destination.named.index.settings.number_of_replicas(),
                 ..Batch::default()

@@ -42,7 +42,8 @@ impl Mapping {
                 pushed.map_err(|cause| Error::Document(format!("failed to parse [_routing]: {cause}")))?;
             }
             out.completions = self.start_completions(source)?;
-            Reader::document(source, &mut scratch, |reader| self.object_value(reader, &self.root, Dynamic::Add, out))
+            Reader::document(source, &mut scratch, |reader| self.object_value(reader, &self.root, Dynamic::Add, out))?;
+            self.check_timestamp(out).map_err(Stop::from)
         });
         out.scratch = Some(scratch);
         match added {

@@ -100,6 +100,12 @@ impl Analyzed {
         filled
     }
 
+    /// How many numbers the document that is being added has in a field.
+    pub(crate) fn count_numbers(&self, wanted: FieldId) -> usize {
+        let slots = &self.slots[self.ends.last().copied().unwrap_or(0)..];
+        slots.iter().filter(|slot| matches!(slot, Slot::Number { field, .. } if *field == wanted)).count()
+    }
+
     pub(crate) fn push_number(&mut self, field: FieldId, code: u64) {
         self.slots.push(Slot::Number { field, code });
     }

@@ -81,6 +81,11 @@ impl Mapping {
         Ok(Self::restore(Basis::shared(stored)?, &self.to_stored())?)
     }
 
+    /// These fields with the analyzers, similarities and defaults of `other`.
+    pub fn rebased(&self, other: &Self) -> Result<Self, Error> {
+        Self::restore(Arc::clone(&other.basis), &self.to_stored())
+    }
+
     pub fn analyzers(&self) -> &Analyzers {
         &self.basis.analyzers
     }

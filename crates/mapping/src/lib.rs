@@ -31,6 +31,7 @@ mod render;
 mod share;
 mod source;
 mod template;
+mod timestamp;
 mod tree;
 mod values;
 
@@ -48,4 +49,5 @@ pub use members::Members;
 pub use nested::Nested;
 pub use number::NumberType;
 pub use source::SourceRules;
+pub use timestamp::TIMESTAMP;
 pub use tree::{Alias, Limits, Mapping, is_metadata};

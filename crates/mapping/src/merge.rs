@@ -45,6 +45,11 @@ impl Mapping {
                         merged.routing_required = self.fixed("_routing.required", self.routing_required, required)?;
                     }
                 }
+                "_data_stream_timestamp" => {
+                    if let Some(enabled) = only_member(key, value, "enabled")? {
+                        merged.require_timestamp(read_flag("enabled", enabled)?)?;
+                    }
+                }
                 "_source" => {
                     merged.source = SourceRules::parse(value)?;
                     if merged.source != self.source && !self.is_blank() {

@@ -8,6 +8,7 @@ impl Mapping {
     /// The last step of every change.
     pub(crate) fn settle(mut self) -> Result<Self, Error> {
         self.check_aliases()?;
+        self.check_timestamp_field()?;
         let mut may_ignore = false;
         for field in self.fields() {
             field.copy_to.iter().try_for_each(|target| self.check_copy(field, target))?;

@@ -22,6 +22,7 @@ impl Mapping {
         let own = [
             ("_meta", self.meta.clone().map(Value::from)),
             ("_routing", self.routing_required.then(|| json!({ "required": true }))),
+            ("_data_stream_timestamp", self.timestamp_required.then(|| json!({ "enabled": true }))),
             ("_source", self.source.to_json()),
             (
                 "dynamic_templates",

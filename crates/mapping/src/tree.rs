@@ -59,6 +59,7 @@ pub struct Mapping {
     pub(crate) numeric_detection: Option<bool>,
     pub(crate) templates: Arc<[Template]>,
     pub(crate) routing_required: bool,
+    pub(crate) timestamp_required: bool,
     pub(crate) source: SourceRules,
     /// Whether any field has `ignore_malformed`.
     pub(crate) may_ignore: bool,

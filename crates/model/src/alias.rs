@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Failure, IndexRecord, Kind, State, Unknown};
+use crate::{Catalog, Failure, IndexRecord, Kind, State, Unknown};
 
 /// What an alias means for one of its indices. It is stored as the API shows it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ pub struct Alias {
 /// Aliases by name: those of one index.
 pub type Aliases = BTreeMap<String, Alias>;
 
-/// The indices of one alias, by name. There is at least one.
+/// The indices of one alias, or else its data streams, by name. There is at least one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Aliased(pub BTreeMap<String, Alias>);
 
@@ -50,12 +50,18 @@ impl Aliased {
     }
 
     /// Checks what the indices of the alias `name` must agree on.
-    pub(crate) fn check(&self, name: &str) -> Result<(), Failure> {
+    pub(crate) fn check(&self, name: &str, catalog: &Catalog) -> Result<(), Failure> {
         let having = |flag: fn(&Alias) -> Option<bool>| -> Vec<_> {
             self.0.iter().filter(|(_, alias)| flag(alias) == Some(true)).map(|(index, _)| index.as_str()).collect()
         };
         let (written, hidden) = (having(|alias| alias.is_write_index), having(|alias| alias.is_hidden));
-        let fault = if written.len() > 1 {
+        let streams = self.0.keys().filter(|member| catalog.streams.contains_key(*member)).count();
+        let is_routed = |alias: &Alias| alias.index_routing.is_some() || alias.search_routing.is_some();
+        let fault = if (1..self.0.len()).contains(&streams) {
+            "would have both indices and data streams".to_owned()
+        } else if streams > 0 && self.0.values().any(is_routed) {
+            "has data streams, and so cannot have routing".to_owned()
+        } else if written.len() > 1 {
             format!("has more than one write index [{}]", written.join(","))
         } else if (1..self.0.len()).contains(&hidden.len()) {
             format!("has [is_hidden] set for [{}], and so needs it for all of its indices", hidden.join(","))
@@ -72,13 +78,9 @@ pub struct Named {
     pub index: Arc<IndexRecord>,
     /// Whether the name is that of an alias.
     pub is_alias: bool,
+    /// The data stream that the name led through.
+    pub stream: Option<String>,
     index_routing: Option<String>,
-}
-
-impl From<Arc<IndexRecord>> for Named {
-    fn from(index: Arc<IndexRecord>) -> Self {
-        Self { index, is_alias: false, index_routing: None }
-    }
 }
 
 impl Named {
@@ -101,12 +103,16 @@ impl State {
 
     /// Where a document of `name` is read by its id. `None` if nothing has that name.
     pub fn single_index(&self, name: &str) -> Result<Option<Named>, Failure> {
-        self.named(name, |Aliased(indices)| {
-            indices.first_key_value().filter(|_| indices.len() == 1).ok_or_else(|| {
-                Kind::IllegalArgument
-                    .because(format_args!("alias [{name}] has several indices, and this request needs one"))
-            })
-        })
+        let refuse =
+            |what: &str| Kind::IllegalArgument.because(format_args!("{what}, and this request needs one index"));
+        let named = self.named(name, |Aliased(indices)| {
+            let only = indices.first_key_value().filter(|_| indices.len() == 1);
+            only.ok_or_else(|| refuse(&format!("alias [{name}] has several indices")))
+        })?;
+        match named.as_ref().and_then(|named| named.stream.as_ref()) {
+            Some(stream) => Err(refuse(&format!("[{stream}] is a data stream"))),
+            None => Ok(named),
+        }
     }
 
     fn named<'a>(
@@ -114,11 +120,19 @@ impl State {
         name: &str,
         choose: impl FnOnce(&'a Aliased) -> Result<(&'a String, &'a Alias), Failure>,
     ) -> Result<Option<Named>, Failure> {
-        let Some(aliased) = self.catalog.aliases.get(name) else {
-            return Ok(self.index_named(name).cloned().map(Named::from));
-        };
-        let (index, alias) = choose(aliased)?;
-        let index = self.index_named(index).ok_or_else(|| Failure::no_such_index(index))?.clone();
-        Ok(Some(Named { index, is_alias: true, index_routing: alias.index_routing.clone() }))
+        let (member, alias) = self.catalog.aliases.get(name).map(choose).transpose()?.unzip();
+        let member = member.map_or(name, String::as_str);
+        let stream = self.catalog.streams.get(member);
+        let index = stream.map_or(member, |stream| stream.write_index());
+        match self.index_named(index) {
+            Some(index) => Ok(Some(Named {
+                index: Arc::clone(index),
+                is_alias: alias.is_some(),
+                stream: stream.map(|_| member.to_owned()),
+                index_routing: alias.and_then(|alias| alias.index_routing.clone()),
+            })),
+            None if index == name => Ok(None),
+            None => Err(Failure::no_such_index(index)),
+        }
     }
 }

@@ -50,6 +50,10 @@ pub enum Kind {
     StillRunning,
     /// A script that does not compile, or fails.
     Script,
+    IndexClosed,
+    Blocked,
+    /// A block that shippers wait out, since it is set while a disk is short of space.
+    BlockedForNow,
 }
 
 impl Kind {
@@ -67,6 +71,9 @@ impl Kind {
             Self::AlreadyExists => (400, "resource_already_exists_exception"),
             Self::RoutingMissing => (400, "routing_missing_exception"),
             Self::Script => (400, "script_exception"),
+            Self::IndexClosed => (400, "index_closed_exception"),
+            Self::Blocked => (403, "cluster_block_exception"),
+            Self::BlockedForNow => (429, "cluster_block_exception"),
             Self::IndexNotFound => (404, "index_not_found_exception"),
             Self::AliasesNotFound => (404, "aliases_not_found_exception"),
             Self::NotFound => (404, "resource_not_found_exception"),

@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::lifecycle::Progress;
 use crate::settings::IndexSettings;
 use crate::{ClusterRecord, CopyId, Document, IndexId, Liveness, NodeId, ShardId, Unknown};
 
@@ -19,6 +20,11 @@ pub struct IndexRecord {
     pub created_ms: u64,
     pub settings: IndexSettings,
     pub shards: Vec<Shard>,
+    /// A closed index keeps its copies, and serves neither reads nor writes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub closed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub progress: Option<Progress>,
     #[serde(flatten)]
     unknown: Unknown,
 }
@@ -29,7 +35,8 @@ impl IndexRecord {
     /// An index with no copy assigned.
     pub fn new(id: IndexId, name: impl Into<String>, settings: IndexSettings, now_ms: u64) -> Self {
         let shards = vec![Shard::default(); settings.number_of_shards() as usize];
-        Self { id, name: name.into(), created_ms: now_ms, settings, shards, unknown: Unknown::new() }
+        let name = name.into();
+        Self { id, name, created_ms: now_ms, settings, shards, closed: false, progress: None, unknown: Unknown::new() }
     }
 
     /// The shard of the document with this `routing`, or this `_id` if it has none. Stored data depends on it.

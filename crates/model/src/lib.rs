@@ -4,6 +4,7 @@
 //! [`State`] is all of them, decoded.
 
 mod alias;
+mod block;
 mod catalog;
 mod definition;
 mod edition;
@@ -11,18 +12,22 @@ mod failure;
 mod health;
 mod id;
 mod index;
+pub mod lifecycle;
 mod member;
 pub mod placement;
 pub mod random;
+pub mod rollover;
 pub mod settings;
 mod shared_text;
 mod state;
 mod store;
+mod stream;
 pub mod units;
 mod usage;
 pub mod wildcard;
 
 pub use alias::{Alias, Aliased, Aliases, Named};
+pub use block::{Access, Block};
 pub use catalog::Catalog;
 pub use definition::{Definition, Section};
 pub use edition::{DiskReport, Edition};
@@ -34,6 +39,7 @@ pub use member::{ClusterRecord, DEFAULT_POOL, IndexDefaults, Liveness, Member, P
 pub use shared_text::SharedText;
 pub use state::State;
 pub use store::{Document, Event, Key, Record, Store, Stored, Version, update};
+pub use stream::{Retention, Stream};
 pub use usage::{DiskUsage, Disks};
 
 /// The parts of a record that this release does not know, kept so that rewriting it erases nothing of a newer one's.

@@ -41,6 +41,7 @@ pub(super) async fn state(
 ) -> Result<Json<Value>, Error> {
     let metrics = Metrics::new(metrics.as_deref(), &METRICS)?;
     target.options.ignore_unavailable.get_or_insert(true);
+    let target = target.expanding(&[coordinator::Expand::All]);
     let indices = node.coordinator.resolve(&target).await?;
     let cluster = &node.coordinator.cluster().state().cluster;
     let mut reply = json!({"cluster_name": cluster.name, "cluster_uuid": cluster.id});
@@ -76,7 +77,7 @@ async fn metadata(
             index.shards().map(|(id, shard)| (id.number.to_string(), part(shard))).collect()
         };
         let mut entry = Value::from(view.of_index(index, &Names { names: None }));
-        entry["state"] = "open".into();
+        entry["state"] = if index.closed { "close" } else { "open" }.into();
         entry["mappings"] = json!({"_doc": node.coordinator.cluster().mapping(index.id)?.to_json()});
         entry["aliases"] = aliases.remove(&index.name).unwrap_or_default().into_keys().collect();
         entry["primary_terms"] = by_shard(|shard| shard.term.into());

@@ -1,32 +1,50 @@
-//! Creates, describes and deletes indices.
+//! Creates, describes, finds and deletes indices.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::extract::State;
-use coordinator::{ActiveShards, Expand};
+use coordinator::template::Layer;
+use coordinator::{ActiveShards, Creation, Expand, Matches};
 use model::settings::flatten;
-use model::{Aliases, Failure};
+use model::{Access, Aliased, Aliases, Failure};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::aliases::Definition;
 use super::settings::SettingsView;
-use super::{Acknowledged, Admin, Names, acknowledged};
+use super::{Acknowledged, Admin, Names, acknowledged, present};
 use crate::Node;
 use crate::http::{Body, Error, Indices, Json, Params, Path};
 
 #[derive(Deserialize)]
-pub(super) struct CreateParams {
+pub(super) struct Awaited {
     wait_for_active_shards: Option<ActiveShards>,
+}
+
+impl Awaited {
+    pub(super) fn copies(&self) -> ActiveShards {
+        self.wait_for_active_shards.unwrap_or(ActiveShards::Count(1))
+    }
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct CreateRequest {
-    settings: Option<Value>,
-    mappings: Option<Value>,
-    aliases: Option<BTreeMap<String, Definition>>,
+    pub(super) settings: Option<Value>,
+    pub(super) mappings: Option<Box<RawValue>>,
+    pub(super) aliases: Option<BTreeMap<String, Definition>>,
+}
+
+impl CreateRequest {
+    pub(super) fn into_layer(self) -> Result<Layer, Failure> {
+        let meanings = |aliases: BTreeMap<String, Definition>| {
+            aliases.into_iter().map(|(name, alias)| Ok((name, alias.meaning()?))).collect::<Result<Aliases, Failure>>()
+        };
+        let layer = Layer::new(self.settings.as_ref().map(flatten).transpose()?, self.mappings);
+        Ok(Layer { aliases: self.aliases.map(meanings).transpose()?, ..layer })
+    }
 }
 
 #[derive(Serialize)]
@@ -39,33 +57,29 @@ pub(super) struct CreateReply {
 pub(super) async fn create(
     State(node): State<Arc<Node>>,
     Path(index): Path<String>,
-    Params((params, admin)): Params<(CreateParams, Admin)>,
+    Params((awaited, admin)): Params<(Awaited, Admin)>,
     Body(request): Body<CreateRequest>,
 ) -> Result<Json<CreateReply>, Error> {
-    let aliases = request.aliases.into_iter().flatten().map(|(name, alias)| Ok((name, alias.meaning()?)));
-    let aliases = aliases.collect::<Result<Aliases, Failure>>()?;
-    let settings = request.settings.as_ref().map(flatten).transpose()?.unwrap_or_default();
-    let active_shards = params.wait_for_active_shards.unwrap_or(ActiveShards::Count(1));
-    let mappings = request.mappings.as_ref();
-    let created =
-        node.coordinator.create_index(&index, &settings, mappings, &aliases, active_shards, admin.timeout()).await?;
-    Ok(Json(CreateReply {
-        acknowledged: created.acknowledged,
-        shards_acknowledged: created.shards_acknowledged,
-        index,
-    }))
+    let Creation { index, acknowledged, shards_acknowledged } =
+        node.coordinator.create_index(&index, request.into_layer()?, awaited.copies(), admin.timeout()).await?;
+    Ok(Json(CreateReply { acknowledged, shards_acknowledged, index }))
 }
 
 pub(super) async fn get(
     State(node): State<Arc<Node>>,
     Indices(target, (view, _)): Indices<(SettingsView, Admin)>,
 ) -> Result<Json<Map<String, Value>>, Error> {
-    let (mut reply, mut aliases) = (Map::new(), node.coordinator.aliases(&target).await?);
+    let target = target.to(Access::Describe);
+    let (mut reply, mut aliases) =
+        (Map::new(), node.coordinator.aliases(&target.clone().expanding(&[Expand::Open, Expand::Closed])).await?);
+    let state = node.coordinator.cluster().state();
     for index in node.coordinator.resolve(&target).await? {
         let mappings = node.coordinator.cluster().mapping(index.id)?.to_json();
         let aliases = json!(aliases.remove(&index.name).unwrap_or_default());
         let mut description = Map::from_iter([("aliases".into(), aliases), ("mappings".into(), mappings)]);
         description.extend(view.of_index(&index, &Names { names: None }));
+        description
+            .extend(state.catalog.stream_of(&index.name).map(|(stream, _)| ("data_stream".into(), json!(stream))));
         reply.insert(index.name.clone(), description.into());
     }
     Ok(Json(reply))
@@ -78,19 +92,39 @@ pub(super) async fn delete(
     Ok(acknowledged(node.coordinator.delete_indices(&target).await?))
 }
 
-#[derive(Deserialize)]
-pub(super) struct StreamParams {
-    #[serde(rename = "expand_wildcards")]
-    _expand_wildcards: Option<Vec<Expand>>,
-}
-
-/// There are none. Clients ask this to learn whether a name is that of an index.
-pub(super) async fn data_streams(
-    Path(Names { names }): Path<Names>,
-    _: Params<(StreamParams, Admin)>,
+/// `_resolve/index`: what an expression names, by kind.
+pub(super) async fn resolve(
+    State(node): State<Arc<Node>>,
+    Indices(target, ()): Indices<()>,
 ) -> Result<Json<Value>, Error> {
-    match names.iter().flat_map(|names| names.split(',')).find(|name| *name != "_all" && !name.contains('*')) {
-        Some(name) => Err(Failure::no_such_index(name).into()),
-        None => Ok(Json(json!({"data_streams": []}))),
-    }
+    let Matches { state, indices, aliases, streams } =
+        node.coordinator.matches(&target.expanding(&[Expand::Open])).await?;
+    let catalog = &state.catalog;
+    let mut aliases_of = BTreeMap::<_, Vec<_>>::new();
+    catalog.alias_pairs().for_each(|(alias, member, _)| aliases_of.entry(member).or_default().push(alias));
+    let indices = indices.iter().map(|index| {
+        let mut attributes = vec![if index.closed { "closed" } else { "open" }];
+        attributes.extend(index.settings.is_hidden().then_some("hidden"));
+        attributes.sort_unstable();
+        present(json!({
+            "name": index.name,
+            "aliases": aliases_of.get(index.name.as_str()),
+            "attributes": attributes,
+            "data_stream": catalog.stream_of(&index.name).map(|(stream, _)| stream),
+        }))
+    });
+    let aliases = aliases.iter().map(|name| {
+        let Aliased(members) = &catalog.aliases[name];
+        let indices =
+            members.keys().flat_map(|it| catalog.streams.get(it).map_or(std::slice::from_ref(it), |it| it.indices()));
+        json!({"name": name, "indices": Vec::from_iter(indices)})
+    });
+    let streams = streams.iter().map(|name| {
+        json!({"name": name, "backing_indices": catalog.streams[name].indices(), "timestamp_field": mapping::TIMESTAMP})
+    });
+    Ok(Json(json!({
+        "indices": Value::from_iter(indices),
+        "aliases": Value::from_iter(aliases),
+        "data_streams": Value::from_iter(streams),
+    })))
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::extract::State;
-use model::Kind;
+use model::{Access, Kind};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -15,7 +15,7 @@ type ByIndex = Json<Map<String, Value>>;
 
 pub(super) async fn get(State(node): State<Arc<Node>>, Indices(target, _): Indices<Admin>) -> Result<ByIndex, Error> {
     let mut reply = Map::new();
-    for index in node.coordinator.resolve(&target).await? {
+    for index in node.coordinator.resolve(&target.to(Access::Describe)).await? {
         let mapping = node.coordinator.cluster().mapping(index.id)?;
         reply.insert(index.name.clone(), json!({"mappings": mapping.to_json()}));
     }
@@ -28,7 +28,7 @@ pub(super) async fn fields(
     Indices(target, _): Indices<Admin>,
 ) -> Result<ByIndex, Error> {
     let mut reply = Map::new();
-    for index in node.coordinator.resolve(&target).await? {
+    for index in node.coordinator.resolve(&target.to(Access::Describe)).await? {
         let mapping = node.coordinator.cluster().mapping(index.id)?;
         let fields = mapping.fields().into_iter().filter(|field| !field.is_implied() && names.admit(&field.name));
         let aliases = mapping.aliases().into_iter().filter(|alias| names.admit(&alias.name));

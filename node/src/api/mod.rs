@@ -2,14 +2,17 @@
 
 mod aliases;
 mod analyze;
+mod blocks;
 mod bulk;
 mod by_query;
 mod cat;
 mod cluster_state;
+mod data_streams;
 mod explain;
 mod features;
 mod field_caps;
 mod health;
+mod ilm;
 mod indices;
 mod info;
 mod inspect;
@@ -24,6 +27,7 @@ mod query;
 mod read;
 mod recovery;
 mod reroute;
+mod rollover;
 mod routing;
 mod scroll;
 mod search;
@@ -32,6 +36,7 @@ mod settings;
 mod source;
 mod stats;
 mod tasks;
+mod templates;
 mod write;
 
 use std::sync::Arc;
@@ -114,7 +119,11 @@ fn routes() -> Vec<Route> {
         Route::new("PUT", &["/{index}"], indices::create).with_body().uncancellable(),
         Route::new("GET", &["/{index}"], indices::get),
         Route::new("DELETE", &["/{index}"], indices::delete).uncancellable(),
-        Route::new("GET", &["/_data_stream", "/_data_stream/{names}"], indices::data_streams),
+        Route::new("GET", &["/_resolve/index/{index}"], indices::resolve),
+        Route::new("POST", &["/{index}/_close"], blocks::close).uncancellable(),
+        Route::new("POST", &["/{index}/_open"], blocks::open).uncancellable(),
+        Route::new("PUT", &["/{index}/_block/{block}"], blocks::set).uncancellable(),
+        Route::new("DELETE", &["/{index}/_block/{block}"], blocks::lift).uncancellable(),
         Route::new("POST", &["/_aliases"], aliases::change).with_body().uncancellable(),
         Route::new("GET", &["/_alias", "/_aliases", "/_alias/{names}"], aliases::get),
         Route::new("GET", &["/{index}/_alias", "/{index}/_alias/{names}"], aliases::get),
@@ -136,6 +145,40 @@ fn routes() -> Vec<Route> {
         Route::new("GET POST", &["/_refresh", "/{index}/_refresh"], maintenance::refresh).uncancellable(),
         Route::new("GET POST", &["/_flush", "/{index}/_flush"], maintenance::flush).uncancellable(),
         Route::new("POST", &["/_forcemerge", "/{index}/_forcemerge"], maintenance::force_merge).uncancellable(),
+
+        Route::new("PUT POST", &["/_template/{names}"], templates::put_legacy).with_body().uncancellable(),
+        Route::new("GET", &["/_template", "/_template/{names}"], templates::get_legacy),
+        Route::new("DELETE", &["/_template/{names}"], templates::delete_legacy).uncancellable(),
+        Route::new("PUT POST", &["/_index_template/{names}"], templates::put_composable).with_body().uncancellable(),
+        Route::new("GET", &["/_index_template", "/_index_template/{names}"], templates::get_composable),
+        Route::new("DELETE", &["/_index_template/{names}"], templates::delete_composable).uncancellable(),
+        Route::new("POST", &["/_index_template/_simulate", "/_index_template/_simulate/{names}"], templates::simulate)
+            .with_body(),
+        Route::new("POST", &["/_index_template/_simulate_index/{index}"], templates::simulate_index).with_body(),
+        Route::new("PUT POST", &["/_component_template/{names}"], templates::put_component).with_body().uncancellable(),
+        Route::new("GET", &["/_component_template", "/_component_template/{names}"], templates::get_component),
+        Route::new("DELETE", &["/_component_template/{names}"], templates::delete_component).uncancellable(),
+        Route::new("PUT", &["/_data_stream/{index}"], data_streams::create).uncancellable(),
+        Route::new("GET", &["/_data_stream", "/_data_stream/{index}"], data_streams::get),
+        Route::new("DELETE", &["/_data_stream/{index}"], data_streams::delete).uncancellable(),
+        Route::new("POST", &["/_data_stream/_modify"], data_streams::modify).with_body().uncancellable(),
+        Route::new("GET", &["/_data_stream/_stats", "/_data_stream/{index}/_stats"], data_streams::stats),
+        Route::new("PUT", &["/_data_stream/{index}/_lifecycle"], data_streams::put_retention)
+            .with_body().uncancellable(),
+        Route::new("GET", &["/_data_stream/{index}/_lifecycle"], data_streams::get_retention),
+        Route::new("DELETE", &["/_data_stream/{index}/_lifecycle"], data_streams::delete_retention).uncancellable(),
+        Route::new("POST", &["/{index}/_rollover", "/{index}/_rollover/{new_index}"], rollover::rollover)
+            .with_body().uncancellable(),
+        Route::new("PUT", &["/_ilm/policy/{names}"], ilm::put).with_body().uncancellable(),
+        Route::new("GET", &["/_ilm/policy", "/_ilm/policy/{names}"], ilm::get),
+        Route::new("DELETE", &["/_ilm/policy/{names}"], ilm::delete).uncancellable(),
+        Route::new("GET", &["/_ilm/status"], ilm::status),
+        Route::new("POST", &["/_ilm/start"], ilm::start).uncancellable(),
+        Route::new("POST", &["/_ilm/stop"], ilm::stop).uncancellable(),
+        Route::new("GET", &["/{index}/_ilm/explain"], ilm::explain),
+        Route::new("GET", &["/{index}/_lifecycle/explain"], ilm::explain_retention),
+        Route::new("POST", &["/{index}/_ilm/retry"], ilm::retry).uncancellable(),
+        Route::new("POST", &["/{index}/_ilm/remove"], ilm::remove).uncancellable(),
 
         Route::new("GET", &["/_cluster/health", "/_cluster/health/{index}"], health::health),
         Route::new("GET", &["/_cluster/settings"], settings::of_cluster),
@@ -161,6 +204,8 @@ fn routes() -> Vec<Route> {
         Route::new("GET", &["/_cat/thread_pool", "/_cat/thread_pool/{names}"], cat::thread_pool),
         Route::new("GET", &["/_cat/shards", "/_cat/shards/{index}"], cat::shards),
         Route::new("GET", &["/_cat/tasks"], cat::tasks),
+        Route::new("GET", &["/_cat/templates", "/_cat/templates/{names}"], cat::templates),
+        Route::new("GET", &["/_cat/component_templates", "/_cat/component_templates/{names}"], cat::component_templates),
     ]
 }
 
@@ -230,6 +275,12 @@ struct Acknowledged {
 
 fn acknowledged(acknowledged: bool) -> Json<Acknowledged> {
     Json(Acknowledged { acknowledged })
+}
+
+/// An object without those of its members that are `null`.
+fn present(mut object: serde_json::Value) -> serde_json::Value {
+    object.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
+    object
 }
 
 /// Bounds a reply that grows with the number of `parts` that a request asks for.

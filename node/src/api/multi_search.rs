@@ -63,10 +63,10 @@ impl Header {
         };
         let expand = self.expand_wildcards.map(|kinds| kinds.items().into_iter().map(expand).collect()).transpose()?;
         let options = TargetOptions {
-            aliases: Default::default(),
             ignore_unavailable: self.ignore_unavailable.or(usual.options.ignore_unavailable),
             allow_no_indices: self.allow_no_indices.or(usual.options.allow_no_indices),
             expand_wildcards: expand.or_else(|| usual.options.expand_wildcards.clone()),
+            ..TargetOptions::default()
         };
         let expression = self.index.map(|names| names.items().join(",")).filter(|names| !names.is_empty());
         let target = Target { expression: expression.or_else(|| usual.expression.clone()), options };

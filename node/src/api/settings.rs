@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use model::settings::{Changes, ClusterSettings, IndexSettings, Scope, Values, flatten};
-use model::{IndexRecord, Kind};
+use model::{Access, IndexRecord, Kind};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -27,7 +27,7 @@ impl SettingsView {
     pub(super) fn of_index(&self, index: &IndexRecord, names: &Names) -> Object {
         let mut values = index.settings.values().clone();
         values.insert("index.creation_date".into(), index.created_ms.to_string());
-        values.insert("index.provided_name".into(), index.name.clone());
+        values.entry("index.provided_name".into()).or_insert_with(|| index.name.clone());
         values.insert("index.uuid".into(), index.id.to_string());
         let mut defaults = IndexSettings::defaults();
         defaults.retain(|name, _| names.admit(name) && !values.contains_key(name));
@@ -66,7 +66,7 @@ pub(super) async fn of_indices(
     Path(names): Path<Names>,
     Indices(target, (view, _)): Indices<(SettingsView, Admin)>,
 ) -> Result<Json<Object>, Error> {
-    let indices = node.coordinator.resolve(&target).await?;
+    let indices = node.coordinator.resolve(&target.to(Access::Describe)).await?;
     let described = indices.iter().map(|index| (index.name.clone(), view.of_index(index, &names)));
     let shown = described.filter(|(_, sections)| sections.values().any(|section| *section != json!({})));
     Ok(Json(shown.map(|(name, sections)| (name, sections.into())).collect()))

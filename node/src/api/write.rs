@@ -98,7 +98,9 @@ pub(super) async fn index(
     Params((op_type, params)): Params<(OpType, (WriteParams, Versioning))>,
     payload: Payload,
 ) -> Reply {
-    write(&node, op_type.among(&[Action::Index, Action::Create])?, address, params, Some(source(&payload)?)).await
+    // A document without an id is always new, so a data stream takes it.
+    let allowed = if address.id.is_some() { [Action::Index, Action::Create] } else { [Action::Create, Action::Index] };
+    write(&node, op_type.among(&allowed)?, address, params, Some(source(&payload)?)).await
 }
 
 /// A path such as `/INDEX/TYPE` or `/INDEX/TYPE/ID`, to which shippers for old releases of Elasticsearch write.

@@ -4,6 +4,7 @@
 //! primary before the operations that it rests on are committed: no reply, no conflict and no checkpoint. A
 //! primary whose term is over therefore gives no wrong answer, since its successor refuses it.
 
+mod blocks;
 mod follower;
 mod progress;
 mod retention;
@@ -63,6 +64,8 @@ pub(crate) struct Primary {
     merging: tokio::sync::Mutex<()>,
     /// Updates that have lost a race for their document take turns.
     racing: tokio::sync::Mutex<()>,
+    /// Shared by the writes that are under way.
+    writing: tokio::sync::RwLock<()>,
 }
 
 impl Primary {
@@ -87,6 +90,7 @@ impl Primary {
             persist_wanted: Notify::new(),
             merging: tokio::sync::Mutex::default(),
             racing: tokio::sync::Mutex::default(),
+            writing: tokio::sync::RwLock::default(),
         }))
     }
 

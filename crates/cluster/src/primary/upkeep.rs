@@ -28,7 +28,14 @@ const LONGEST_REST: Duration = Duration::from_secs(300);
 pub enum Maintenance {
     Refresh,
     Flush,
-    ForceMerge { max_segments: Option<u32>, only_expunge_deletes: bool },
+    ForceMerge {
+        max_segments: Option<u32>,
+        only_expunge_deletes: bool,
+    },
+    /// Waits until every write that began before the index's record had this counter has ended.
+    Drain {
+        counter: u64,
+    },
 }
 
 impl Primary {
@@ -49,6 +56,7 @@ impl Primary {
         self.confirm().await?;
         match task {
             Maintenance::Refresh => self.refresh().await?,
+            Maintenance::Drain { counter } => self.drain(counter).await?,
             Maintenance::Flush => {
                 self.flush().await?;
                 let flushes = self.read(|progress| progress.flushes);

@@ -54,6 +54,8 @@ pub(super) struct Passage {
     pub(super) results: Vec<Option<Result<Written>>>,
     pub(super) sources: Vec<(u32, Bytes)>,
     pub(super) source_bytes: usize,
+    /// Why no write may happen that has not happened already.
+    block: Option<Failure>,
     /// As in the last batch's [`Applied`].
     ops: u64,
     appended: bool,
@@ -87,8 +89,11 @@ impl Primary {
         if !attempt.is_retry {
             self.check_space()?;
         }
+        let writer = self.serving().await?;
+        let (_under_way, block) = self.admit(attempt).await?;
         let mut passage = Passage {
-            writer: self.serving().await?,
+            writer,
+            block,
             copies: Arc::clone(copies),
             request: Arc::new(Request::new(attempt)),
             results: vec![None; writes.len()],
@@ -176,7 +181,10 @@ impl Primary {
         prepared: Prepared,
         items: impl IntoIterator<Item = u32> + Send + 'static,
     ) -> Result<Vec<Result<Written>>> {
-        let prepared = self.with_fields(prepared).await?;
+        let prepared = match &passage.block {
+            Some(block) => prepared.refuse_all(block),
+            None => self.with_fields(prepared).await?,
+        };
         passage.copies.make_room().await;
         let turn = Arc::clone(&self.copy.local.indexing_turns).acquire_owned().await;
         let (primary, now) = (Arc::clone(self), self.moment()?);

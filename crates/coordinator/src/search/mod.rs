@@ -18,7 +18,7 @@ mod scroll_id;
 mod session;
 mod tasks;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod token;
 
 use std::ops::Deref;

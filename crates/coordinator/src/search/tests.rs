@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use super::session::Session;
 use super::tasks::{Fetch, Find, Then};
 use super::{Reply, Scope, ScrollId};
+use crate::template::Layer;
 use crate::{Action, ActiveShards, Coordinator, Operation, Result, Target, WriteOptions};
 
 const DOCUMENTS: u64 = 60;
@@ -53,8 +54,8 @@ impl Trio {
     }
 
     async fn create(&self, index: &str, settings: &Changes, mappings: &Value) {
-        let (node, aliases) = (&self.nodes[2], Default::default());
-        node.create_index(index, settings, Some(mappings), &aliases, ActiveShards::All, MINUTE).await.unwrap();
+        let layer = Layer::new(Some(settings.clone()), serde_json::value::to_raw_value(mappings).ok());
+        self.nodes[2].create_index(index, layer, ActiveShards::All, MINUTE).await.unwrap();
     }
 
     async fn write(&self, action: Action, numbers: impl Iterator<Item = u64>) {
@@ -117,7 +118,7 @@ impl Trio {
     }
 }
 
-async fn start_node(store: &Arc<FileStore>, dir: &Path, number: usize) -> Arc<Coordinator> {
+pub(crate) async fn start_node(store: &Arc<FileStore>, dir: &Path, number: usize) -> Arc<Coordinator> {
     let (name, loopback) = (format!("node-{number}"), ([127, 0, 0, 1], 0).into());
     let membership = Membership::Joined { store: store.clone(), listen: loopback, advertise: None };
     let config = Config {

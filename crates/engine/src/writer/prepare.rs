@@ -82,6 +82,11 @@ impl Prepared {
         self.verdicts[item] = Verdict::Refused(failure);
     }
 
+    pub fn refuse_all(mut self, failure: &Failure) -> Self {
+        self.verdicts.fill_with(|| Verdict::Refused(failure.clone()));
+        self
+    }
+
     pub(super) fn document(&self, item: usize) -> Result<Option<usize>, Failure> {
         match &self.verdicts[item] {
             Verdict::Accepted(document) => Ok(*document),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Changes, Domain, Setting, Values, allocation};
+use super::{Changes, Domain, Setting, Values, allocation, management};
 use crate::Failure;
 
 const MAX_OPEN_SCROLLS: Setting =
@@ -53,7 +53,7 @@ pub struct ClusterSettings {
 
 impl ClusterSettings {
     pub fn defaults() -> Values {
-        super::defaults(KNOWN)
+        super::defaults(&[KNOWN, management::OF_CLUSTER].concat())
     }
 
     pub fn values(&self, scope: Scope) -> &Values {
@@ -68,7 +68,7 @@ impl ClusterSettings {
             Scope::Persistent => &mut self.persistent,
             Scope::Transient => &mut self.transient,
         };
-        super::apply(KNOWN, values, changes)?;
+        super::apply(&[KNOWN, management::OF_CLUSTER].concat(), values, changes)?;
         self.check_watermarks()?;
         Ok(self)
     }

@@ -5,12 +5,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Changes, Domain, Setting, Values};
+use super::{Changes, Domain, Setting, Values, inert, management};
 use crate::{Failure, IndexDefaults, Kind};
 
 const SHARDS: Setting =
     Setting { name: "index.number_of_shards", default: "1", domain: Domain::Count { min: 1, max: 1024 } };
-const REPLICAS: Setting =
+pub(super) const REPLICAS: Setting =
     Setting { name: "index.number_of_replicas", default: "0", domain: Domain::Count { min: 0, max: 1024 } };
 const REFRESH_INTERVAL: Setting =
     Setting { name: "index.refresh_interval", default: "1s", domain: Domain::TimeOrNever };
@@ -85,7 +85,7 @@ const KNOWN: &[&Setting] = &[
 /// The `index.` at the start of a name may be left out in changes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct IndexSettings(Values);
+pub struct IndexSettings(pub(super) Values);
 
 impl IndexSettings {
     /// The settings of a new index.
@@ -95,27 +95,62 @@ impl IndexSettings {
 
     /// The settings of an existing index after `changes`.
     pub fn changed(&self, defaults: IndexDefaults, changes: &Changes) -> Result<Self, Failure> {
-        if let Some(name) = changes.iter().map(|(name, _)| qualified(name)).find(|name| is_final(name)) {
-            let reason = format!("the setting [{name}] is final: it can only be set when an index is created");
-            return Err(Kind::IllegalArgument.because(reason));
+        self.changed_but(defaults, changes, |name| is_final(name) || is_static(name))
+    }
+
+    /// The same for a closed index, which may also change how it analyses and scores.
+    pub fn changed_while_closed(&self, defaults: IndexDefaults, changes: &Changes) -> Result<Self, Failure> {
+        self.changed_but(defaults, changes, is_final)
+    }
+
+    fn changed_but(
+        &self,
+        defaults: IndexDefaults,
+        changes: &Changes,
+        is_fixed: fn(&str) -> bool,
+    ) -> Result<Self, Failure> {
+        if let Some(name) = changes.iter().map(|(name, _)| Self::qualified(name)).find(|name| is_fixed(name)) {
+            let why = if is_final(&name) {
+                "final: it can only be set when an index is created"
+            } else {
+                "static: it can only be set when an index is created or closed"
+            };
+            return Err(Kind::IllegalArgument.because(format_args!("the setting [{name}] is {why}")));
         }
         let mut changed = self.clone().with(defaults, changes)?;
-        changed.0.extend(self.0.clone().into_iter().filter(|(name, _)| is_final(name)));
+        changed.0.extend(self.0.clone().into_iter().filter(|(name, _)| is_fixed(name)));
         Ok(changed)
     }
 
+    /// Whether the two agree on every setting that a mapping is built on.
+    pub fn analyzes_like(&self, other: &Self) -> bool {
+        let is_basic = |(name, _): &(&String, &String)| is_basic(name);
+        self.0.iter().filter(is_basic).eq(other.0.iter().filter(is_basic))
+    }
+
+    /// The name of a setting with the `index.` at its start.
+    pub fn qualified(name: &str) -> String {
+        format!("index.{}", name.strip_prefix("index.").unwrap_or(name))
+    }
+
     fn with(mut self, defaults: IndexDefaults, changes: &Changes) -> Result<Self, Failure> {
-        let changes = changes.iter().map(|(name, value)| (qualified(name), value.clone()));
-        let (grouped, changes): (Changes, Changes) = changes.partition(|(name, _)| is_grouped(name));
-        self.0.extend(grouped.into_iter().filter_map(|(name, value)| Some((name, value?))));
-        super::apply(KNOWN, &mut self.0, &changes)?;
+        let changes = changes.iter().map(|(name, value)| (Self::qualified(name), value.clone()));
+        let is_open_ended = |name: &str| (is_grouped(name) || inert::is_in_family(name)) && !name.ends_with('*');
+        let (open_ended, changes): (Changes, Changes) = changes.partition(|(name, _)| is_open_ended(name));
+        super::apply(&[KNOWN, management::OF_INDEX, inert::KNOWN].concat(), &mut self.0, &changes)?;
+        for (name, value) in open_ended {
+            match value {
+                Some(text) => self.0.insert(name, text),
+                None => self.0.remove(&name),
+            };
+        }
         self.0.entry(SHARDS.name.to_owned()).or_insert_with(|| defaults.shards.to_string());
         self.0.entry(REPLICAS.name.to_owned()).or_insert_with(|| defaults.replicas.to_string());
         Ok(self)
     }
 
     pub fn defaults() -> Values {
-        super::defaults(KNOWN)
+        super::defaults(&[KNOWN, management::OF_INDEX].concat())
     }
 
     /// The values that were set, and always the numbers of shards and replicas.
@@ -263,11 +298,11 @@ impl IndexSettings {
         group
     }
 
-    fn text(&self, setting: &Setting) -> &str {
+    pub(super) fn text(&self, setting: &Setting) -> &str {
         self.0.get(setting.name).map_or(setting.default, String::as_str)
     }
 
-    fn flag(&self, setting: &Setting) -> bool {
+    pub(super) fn flag(&self, setting: &Setting) -> bool {
         self.text(setting) == "true"
     }
 
@@ -284,13 +319,17 @@ fn is_grouped(name: &str) -> bool {
     name.starts_with(ANALYSIS) || name.starts_with(SIMILARITY)
 }
 
-/// The layout of an index's data rests on these.
 fn is_final(name: &str) -> bool {
-    is_grouped(name) || [SHARDS.name, COERCE.name, IGNORE_MALFORMED.name].contains(&name)
+    [SHARDS.name, management::PROVIDED_NAME].contains(&name)
 }
 
-fn qualified(name: &str) -> String {
-    format!("index.{}", name.strip_prefix("index.").unwrap_or(name))
+/// The mapping is built on these.
+fn is_basic(name: &str) -> bool {
+    is_grouped(name) || [COERCE.name, IGNORE_MALFORMED.name].contains(&name)
+}
+
+fn is_static(name: &str) -> bool {
+    is_basic(name) || name == inert::CODEC.name
 }
 
 #[cfg(test)]

@@ -6,6 +6,8 @@
 mod allocation;
 mod cluster;
 mod index;
+mod inert;
+mod management;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -57,7 +57,7 @@ fn columns<'a>() -> Vec<Column<Row<'a>>> {
     use Cell::{Bytes, Count};
     vec![
         Column::new("health,h", "green, yellow or red", |row| Some(Cell::text(row.status))),
-        Column::new("status,s", "always open", |_| Some(Cell::text("open"))),
+        Column::new("status,s", "open or close", |row| Some(Cell::text(if row.index.closed { "close" } else { "open" }))),
         Column::new("index,i,idx", "its name", |row| Some(Cell::text(&row.index.name))),
         Column::new("uuid,id", "its id", |row| Some(Cell::text(row.index.id))),
         Column::new("pri,p,shards.primary", "shards", |row| Some(Count(row.index.shards.len() as u64))),

@@ -11,6 +11,7 @@ mod segments;
 mod shards;
 mod table;
 mod tasks;
+mod templates;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -27,6 +28,7 @@ pub(super) use self::recovery::recovery;
 pub(super) use self::segments::segments;
 pub(super) use self::shards::shards;
 pub(super) use self::tasks::tasks;
+pub(super) use self::templates::{component_templates, templates};
 use super::nodes::ip;
 use crate::Node;
 use crate::http::Params;

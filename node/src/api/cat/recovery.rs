@@ -57,7 +57,7 @@ pub(in crate::api) async fn recovery(
     accepted: Format,
     Indices(target, (table, params)): Indices<(TableParams, RecoveryParams)>,
 ) -> Result<Response, Error> {
-    let indices = node.coordinator.resolve(&target).await?;
+    let indices = node.coordinator.resolve(&target.expanding(&[coordinator::Expand::All])).await?;
     let (stats, state) = (stats_by_copy(&node).await, node.coordinator.cluster().state());
     let rows: Vec<_> = indices.iter().flat_map(|index| params.select(&state.cluster, index, &stats)).collect();
     table.render(accepted, &columns(), &rows)
