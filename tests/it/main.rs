@@ -10,6 +10,7 @@ mod cat;
 mod clients;
 mod conformance;
 #[cfg(target_os = "linux")]
+mod daily;
 mod disk;
 mod durability;
 mod examples;

@@ -26,6 +26,8 @@ pub(crate) struct Matcher<'a> {
     matching: &'a Matching,
     shard: &'a Shard<'a>,
     pub(crate) query: Cow<'a, Query>,
+    /// Whether the shard is known to have no match, so that the query need not be bound.
+    is_skipped: bool,
     /// The position of the first match that `terminate_after` leaves out.
     pub(crate) end: Option<u64>,
 }
@@ -49,8 +51,8 @@ impl Matching {
         boost.map_or(Cow::Borrowed(&self.query), |&boost| Cow::Owned(self.query.clone().boosted(boost)))
     }
 
-    pub(crate) fn on<'a>(&'a self, shard: &'a Shard<'a>) -> Result<Matcher<'a>, Error> {
-        let mut matcher = Matcher { matching: self, shard, query: self.query(shard), end: None };
+    pub(crate) fn on<'a>(&'a self, shard: &'a Shard<'a>, is_skipped: bool) -> Result<Matcher<'a>, Error> {
+        let mut matcher = Matcher { matching: self, shard, query: self.query(shard), is_skipped, end: None };
         if let Some(count) = self.terminate_after {
             matcher.end = matcher.position_of(count as usize)?;
         }
@@ -68,6 +70,9 @@ impl Matcher<'_> {
     }
 
     fn prepare(&self, scored: bool, filter: Option<&Query>) -> Result<Prepared, Error> {
+        if self.is_skipped {
+            return Query::nothing().prepare(&Shard { filter: None, ..*self.shard }, scored);
+        }
         let Matching { min_score, slice, .. } = self.matching;
         let mut query = self.query.prepare_within(self.shard, scored || min_score.is_some(), filter)?;
         query = min_score.iter().copied().fold(query, Prepared::at_least);

@@ -32,6 +32,8 @@ pub struct Plan {
     pub timeout: Option<Duration>,
     /// A page ends once its hits take this many bytes.
     pub max_result_size: Option<u64>,
+    /// Whether each shard is first held against the query's ranges. That changes no answer.
+    pub may_skip: bool,
 }
 
 /// What one shard found, or several together.
@@ -48,6 +50,8 @@ pub struct Found {
     pub terminated_early: bool,
     /// Whether a shard's deadline passed, so that any of this may lack matches.
     pub timed_out: bool,
+    /// The shards that the query's ranges ruled out.
+    pub skipped: u32,
     /// How many the shards have.
     pub(crate) segments: u32,
 }
@@ -76,7 +80,7 @@ impl Plan {
         let matching = Matching::take(&mut request);
         let Request { rescore: rescorers, timeout, max_result_size, from, size, aggregations, suggest, .. } = request;
         let tracking = request.track_total_hits.unwrap_or_default();
-        let plan = Self { matching, rescorers, listing, collapse, timeout, max_result_size };
+        let plan = Self { matching, rescorers, listing, collapse, timeout, max_result_size, may_skip: false };
         Ok((plan, Window { after, from, tracking, aggregations, suggest, ..Window::first(size) }))
     }
 
@@ -122,7 +126,9 @@ impl Plan {
         mut ahead: Option<&mut ReadAhead>,
     ) -> Result<Found, Error> {
         self.rescorers.iter().try_for_each(|rescorer| rescorer.check_window(shard))?;
-        let matcher = self.matching.on(shard)?;
+        let is_skipped = self.may_skip && self.matching.query.rules_out(shard);
+        // One shard binds the query in any case, so that a fault in it shows.
+        let matcher = self.matching.on(shard, is_skipped && rank > 0)?;
         let hits = matcher.hits(self.listing.scored && window.depth() > 0)?;
         let mut found = match self.rescorers.iter().map(|rescorer| rescorer.window).max() {
             Some(widest) if window.depth() > 0 => {
@@ -131,7 +137,7 @@ impl Plan {
             }
             _ => collect(self, shard, rank, &hits, window, ahead.as_deref_mut())?,
         };
-        found.terminated_early = matcher.end.is_some();
+        (found.terminated_early, found.skipped) = (matcher.end.is_some(), is_skipped.into());
         if !window.aggregations.is_empty() {
             let scored = window.aggregations.need_scores();
             let own =
@@ -167,6 +173,7 @@ impl Plan {
         a.max_score = a.max_score.into_iter().chain(b.max_score).reduce(f32::max);
         a.aggregations.extend(b.aggregations);
         a.suggested.extend(b.suggested);
+        a.skipped += b.skipped;
         a.segments += b.segments;
         a.terminated_early |= b.terminated_early;
         a.timed_out |= b.timed_out;

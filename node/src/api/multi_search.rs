@@ -33,6 +33,7 @@ pub(super) struct MultiParams {
     typed_keys: bool,
     rest_total_hits_as_int: bool,
     max_concurrent_searches: Option<NonZeroUsize>,
+    pre_filter_shard_size: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -73,6 +74,7 @@ impl Header {
         let routing = self.routing.map(List::items).or_else(|| params.routing.clone());
         Ok(Scope {
             typed_keys: params.typed_keys,
+            pre_filter_shard_size: params.pre_filter_shard_size,
             shares_statistics: self.search_type.or(params.search_type) == Some(SearchType::DfsQueryThenFetch),
             partial: Partial::allowed(self.allow_partial_search_results),
             ..ScopeParams { routing, preference: self.preference }.scope(target)?

@@ -57,6 +57,7 @@ pub(super) struct SearchParams {
     #[serde(default)]
     rest_total_hits_as_int: bool,
     allow_partial_search_results: Option<bool>,
+    pre_filter_shard_size: Option<u32>,
 }
 
 /// Parameters that are options of the body too. They win over it, but for `sort`, whose keys come after the body's.
@@ -127,7 +128,6 @@ pub(super) struct TuningParams {
     request_cache: Option<bool>,
     batched_reduce_size: Option<u32>,
     max_concurrent_shard_requests: Option<u32>,
-    pre_filter_shard_size: Option<u32>,
     ccs_minimize_roundtrips: Option<bool>,
     ignore_throttled: Option<bool>,
 }
@@ -159,7 +159,8 @@ pub(super) async fn search(
 
     let (typed_keys, partial) = (params.typed_keys, Partial::allowed(params.allow_partial_search_results));
     let shares_statistics = params.search_type == Some(SearchType::DfsQueryThenFetch);
-    let scope = Scope { typed_keys, partial, shares_statistics, ..scope.scope(target)? };
+    let pre_filter_shard_size = params.pre_filter_shard_size;
+    let scope = Scope { typed_keys, partial, shares_statistics, pre_filter_shard_size, ..scope.scope(target)? };
     let reply = match params.scroll {
         Some(Time(keep_alive)) => {
             node.metrics.search("scroll", node.coordinator.stream_new_scroll(&scope, request, keep_alive)).await

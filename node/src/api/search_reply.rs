@@ -89,7 +89,11 @@ pub(super) struct Shards {
 impl Shards {
     pub(super) fn of(search: &Summary) -> Self {
         let failure = |ShardFailure { index, shard, failure }: &ShardFailure| json!({"shard": shard, "index": index, "node": null, "reason": Cause(failure)});
-        Self { failures: search.failures.iter().map(failure).collect(), ..search.shards.into() }
+        Self {
+            skipped: search.skipped,
+            failures: search.failures.iter().map(failure).collect(),
+            ..search.shards.into()
+        }
     }
 }
 

@@ -58,6 +58,8 @@ pub struct Scope {
     pub partial: Partial,
     /// Whether scores rest on the statistics of all shards together, and not on those of each.
     pub shares_statistics: bool,
+    /// With more shards than this, those that the query's ranges rule out are skipped.
+    pub pre_filter_shard_size: Option<u32>,
 }
 
 /// What a search may do without, rather than fail. Its reply says so.
@@ -92,6 +94,8 @@ pub struct Summary {
     pub scroll_id: Option<ScrollId>,
     pub pit_id: Option<PitId>,
     pub shards: ShardSummary,
+    /// Those of the successful shards that the query's ranges ruled out.
+    pub skipped: u32,
     pub failures: Vec<ShardFailure>,
     /// `None` if it was not tracked.
     pub total: Option<Total>,
@@ -203,6 +207,7 @@ impl Searches {
         let mut summary = Summary {
             total: Total::tracked(found.total, tracking).map(|it| Total { exact: it.exact && !found.timed_out, ..it }),
             max_score: found.max_score,
+            skipped: found.skipped,
             truncated,
             timed_out: found.timed_out,
             terminated_early: job.plan.may_terminate().then_some(found.terminated_early),

@@ -18,6 +18,9 @@ use super::{Hits, Partial, Reply, Scope};
 use crate::reach::Reach;
 use crate::{Coordinator, Result, Target};
 
+/// With no more shards than this, skipping saves less than it costs.
+const FEW_SHARDS: u32 = 5;
+
 /// The indices that a request does not fit, each with the reason.
 pub(super) type Unfit = BTreeMap<IndexId, Failure>;
 
@@ -95,7 +98,8 @@ impl Coordinator {
         let is_scroll = is_scroll(&view, &request);
         indices.iter().try_for_each(|(index, _)| check_window(index, &request, is_scroll))?;
         let mappings: Vec<_> = indices.iter().map(|(index, mapping)| (index.name.as_str(), &**mapping)).collect();
-        let (plan, window) = Plan::new(request, &mappings)?;
+        let (mut plan, window) = Plan::new(request, &mappings)?;
+        plan.may_skip = view.shards.len() > scope.pre_filter_shard_size.unwrap_or(FEW_SHARDS) as usize;
         // The pages of a context must add up, and a scroll cannot go back for what one has missed.
         let may_lose_shards = scope.partial == Partial::Always && view.context.is_none();
         let may_time_out = scope.partial != Partial::Never && !is_scroll;

@@ -25,6 +25,7 @@ mod pattern;
 mod query_string;
 mod range;
 mod rewrite;
+mod rule_out;
 mod run;
 mod should_match;
 mod simple_query_string;
