@@ -48,7 +48,7 @@ impl Coordinator {
                 if lane == Lane::Quick {
                     self.fit_replicas().await;
                 }
-                self.pass(lane).await;
+                self.take_due_steps(lane).await;
             }
             // A change of the members or of the interval counts at once.
             let next = Instant::now() + cluster.settings.lifecycle_poll_interval();
@@ -70,7 +70,7 @@ impl Coordinator {
     }
 
     /// Takes every step of a lane that is due. With none, it reads only this node's memory and the sizes of write indices.
-    pub(super) async fn pass(&self, lane: Lane) {
+    pub(super) async fn take_due_steps(&self, lane: Lane) {
         let (state, now_ms) = (self.cluster.state(), now_ms());
         let mut due: Vec<(Arc<IndexRecord>, Step)> = {
             let scene = Scene::new(&state);

@@ -84,8 +84,12 @@ impl Trio {
 
     /// Every node takes itself for the runner.
     async fn pass_everywhere(&self) {
-        join_all(self.nodes.iter().map(|node| async { tokio::join!(node.pass(Lane::Quick), node.pass(Lane::Merges)) }))
-            .await;
+        join_all(
+            self.nodes.iter().map(|node| async {
+                tokio::join!(node.take_due_steps(Lane::Quick), node.take_due_steps(Lane::Merges))
+            }),
+        )
+        .await;
     }
 }
 
@@ -217,7 +221,7 @@ async fn a_runner_that_dies_at_any_point_leaves_a_step_taken_or_not() {
     let first = trio.append(0, STREAM).await.index;
     trio.count(STREAM).await;
     for attempt in 0.. {
-        let has_ended = cut_short(trio.nodes[attempt as usize % 3].pass(Lane::Quick), attempt % 40).await;
+        let has_ended = cut_short(trio.nodes[attempt as usize % 3].take_due_steps(Lane::Quick), attempt % 40).await;
         let state = trio.nodes[2].cluster.fresh_state().await.unwrap();
         let stream = &state.catalog.streams[STREAM];
         assert!(stream.generation <= 2 && stream.indices().iter().eq(state.catalog.indices.keys()));

@@ -94,7 +94,7 @@ impl Coordinator {
         {
             return Ok(None);
         }
-        self.simulate(&state, &templates, &name, templates.recipe(&name)).await.map(Some)
+        self.simulate_recipe(&state, &templates, &name, templates.recipe(&name)).await.map(Some)
     }
 
     /// What an index would get from the composable template `name`, or from `given` in its place.
@@ -111,10 +111,16 @@ impl Coordinator {
                 return Err(Kind::Validation.because("a simulation needs the name of a template, or one in the body"));
             }
         };
-        self.simulate(&state, &templates, EXAMPLE, templates.compose(&entry)).await
+        self.simulate_recipe(&state, &templates, EXAMPLE, templates.compose(&entry)).await
     }
 
-    async fn simulate(&self, state: &State, templates: &Templates, name: &str, recipe: Recipe) -> Result<Simulation> {
+    async fn simulate_recipe(
+        &self,
+        state: &State,
+        templates: &Templates,
+        name: &str,
+        recipe: Recipe,
+    ) -> Result<Simulation> {
         let overlapping = recipe.chosen().map(|chosen| {
             let composable = templates.all(Section::IndexTemplate).filter(|other| other.name != chosen.name);
             let others = composable.chain(templates.all(Section::LegacyTemplate));
