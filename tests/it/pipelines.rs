@@ -85,6 +85,9 @@ fn dropped_and_failed_documents_keep_their_places_and_create_no_index() {
         assert_eq!(item["_id"], n.to_string());
     }
     assert_eq!(node.get("/_cat/indices?h=index").text().trim(), "part-0");
+    let nodes = node.get("/_nodes/stats/ingest").ok()["nodes"].take();
+    let sift = &nodes.as_object().unwrap().values().next().unwrap()["ingest"]["pipelines"]["sift"];
+    assert_eq!(json!([sift["count"], sift["failed"], sift["current"]]), json!([300, 100, 0]));
 
     let copy = json!({"source": {"index": "part-0"}, "dest": {"index": "copy", "pipeline": "sift"}, "script": "ctx._source.n++"});
     node.refresh("part-0");

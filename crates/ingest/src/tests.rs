@@ -164,9 +164,10 @@ fn options_that_only_elasticsearch_has() {
 
 #[test]
 fn a_date_keeps_its_own_offset_and_gets_the_current_year() {
-    let date = json!({"date": {"field": "t", "formats": ["dd/MMM/yyyy:H:m:s Z", "MMM  d HH:mm:ss"], "timezone": "Asia/Tokyo"}});
+    let date = json!({"date": {"field": "t", "formats": ["dd/MMM/yyyy:H:m:s Z", "MMM  d HH:mm:ss", "yyyy-MM-dd HH:mm zz"], "timezone": "Asia/Tokyo"}});
     for (given, expected) in [
         ("10/Oct/2000:13:55:36 -0700", "2000-10-11T05:55:36.000+09:00"),
+        ("2017-07-31 13:36 CEST", "2017-07-31T20:36:00.000+09:00"),
         ("Feb  3 01:02:03", "2027-02-03T01:02:03.000+09:00"),
     ] {
         assert_eq!(edited(date.clone(), json!({"t": given}))["@timestamp"], expected);

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use cluster::{Activity, Call, ContextKind, ContextStats};
-use coordinator::SearchLoad;
+use coordinator::{PipelineStats, SearchLoad};
 use futures::future::join_all;
 use model::{Failure, Kind, NodeId};
 use serde::{Deserialize, Serialize};
@@ -45,6 +45,7 @@ pub(crate) struct Report {
     pub(crate) bodies: Usage,
     pub(crate) actions: Usage,
     pub(crate) searches: SearchLoad,
+    pub(crate) pipelines: Vec<(String, PipelineStats)>,
     pub(crate) scrolls: ContextStats,
     pub(crate) points_in_time: ContextStats,
     pub(crate) activity: Activity,
@@ -127,6 +128,7 @@ async fn examine(node: Arc<Node>) -> Result<Report, Failure> {
         bodies: node.bodies.usage(),
         actions: node.actions.usage(),
         searches: node.coordinator.search_load(),
+        pipelines: node.coordinator.ingest_stats(),
         scrolls: cluster.context_stats(ContextKind::Scroll),
         points_in_time: cluster.context_stats(ContextKind::PointInTime),
         activity: cluster.activity(),

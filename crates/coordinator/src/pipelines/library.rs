@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use ingest::{Document, Fate, Pipeline, Run};
 use model::{DefinitionId, Kind, Section, State};
 use parking_lot::RwLock;
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
 
@@ -24,7 +25,7 @@ struct Entry {
 }
 
 /// What a pipeline has done on this node since it was last changed. One that is called counts towards its caller.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct PipelineStats {
     pub count: u64,
     pub failed: u64,

@@ -5,6 +5,13 @@ use std::ops::RangeInclusive;
 use super::calendar::time_zone;
 use super::parts::{Parts, Zone};
 
+/// The hours east of UTC of the zones that logs name, and that the time zone database has no entry for.
+#[rustfmt::skip]
+const ABBREVIATIONS: [(&str, i32); 15] = [
+    ("PST", -8), ("PDT", -7), ("MDT", -6), ("CST", -6), ("CDT", -5), ("EDT", -4), ("BST", 1), ("WEST", 1), ("CEST", 2),
+    ("EEST", 3), ("MSK", 3), ("JST", 9), ("KST", 9), ("AEST", 10), ("AEDT", 11),
+];
+
 /// Reads `yyyy[-MM[-dd['T'[HH[:mm[:ss[.S]]][zone]]]]]`. Unless `strict`, numbers need no padding.
 #[inline]
 pub(super) fn read(text: &str, strict: bool) -> Option<Parts> {
@@ -127,6 +134,8 @@ impl<'a> Cursor<'a> {
             return self.offset().map(Zone::Offset);
         }
         let len = self.rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"/_+-:".contains(byte)).count();
-        time_zone(str::from_utf8(self.rest.split_off(..len)?).ok()?).ok().map(Zone::Named)
+        let name = str::from_utf8(self.rest.split_off(..len)?).ok()?;
+        let abbreviated = || ABBREVIATIONS.iter().find(|(known, _)| *known == name).map(|(_, hours)| hours * 3600);
+        time_zone(name).ok().map(Zone::Named).or_else(|| abbreviated().map(Zone::Offset))
     }
 }

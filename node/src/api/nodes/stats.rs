@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use cluster::CopyReport;
+use coordinator::PipelineStats;
 use futures::future::join_all;
 use model::{Failure, Kind};
 use serde::Deserialize;
@@ -41,7 +42,7 @@ const METRICS: [&str; 17] = [
 type Section = fn(&Report) -> Value;
 
 /// Each with its metric and its key.
-const SECTIONS: [(&str, &str, Section); 8] = [
+const SECTIONS: [(&str, &str, Section); 9] = [
     ("os", "os", |report| os(&report.machine)),
     ("process", "process", |report| process(&report.machine)),
     ("jvm", "jvm", jvm),
@@ -50,6 +51,7 @@ const SECTIONS: [(&str, &str, Section); 8] = [
     ("http", "http", |it| json!({"current_open": it.open_connections, "total_opened": it.total_connections})),
     ("breaker", "breakers", breakers),
     ("indexing_pressure", "indexing_pressure", indexing_pressure),
+    ("ingest", "ingest", ingest),
 ];
 
 #[derive(Deserialize)]
@@ -190,6 +192,20 @@ fn breakers(report: &Report) -> Value {
         "inflight_requests": breaker(report.bodies),
         "bulk_actions": breaker(report.actions),
     })
+}
+
+fn ingest(report: &Report) -> Value {
+    let figures = |pipelines: &[(String, PipelineStats)]| {
+        let sum = |part: fn(&PipelineStats) -> u64| pipelines.iter().map(|(_, stats)| part(stats)).sum::<u64>();
+        json!({
+            "count": sum(|it| it.count),
+            "time_in_millis": sum(|it| it.time.as_millis() as u64),
+            "current": sum(|it| it.current),
+            "failed": sum(|it| it.failed),
+        })
+    };
+    let each = report.pipelines.iter().map(|pipeline| (&pipeline.0, figures(std::slice::from_ref(pipeline))));
+    json!({"total": figures(&report.pipelines), "pipelines": Value::from_iter(each)})
 }
 
 fn indexing_pressure(report: &Report) -> Value {
