@@ -58,6 +58,32 @@ fn a_new_index_brings_its_final_pipeline_and_after_reroute_its_default_too() {
 }
 
 #[test]
+fn templates_give_pipelines_to_an_index_or_a_data_stream_that_does_not_exist_yet() {
+    let node = Node::start();
+    put_marking(&node, "open", Some(json!({"set": {"field": "@timestamp", "copy_from": "_ingest.timestamp"}})));
+    put_marking(&node, "seal", None);
+    put_marking(&node, "route", Some(json!({"reroute": {"dataset": "{{app}}"}})));
+    let settings = json!({"default_pipeline": "open", "final_pipeline": "seal"});
+    node.put("/_template/pots", json!({"index_patterns": ["pots-*"], "settings": settings})).ok();
+    let stream = json!({"index_patterns": ["events-*"], "data_stream": {}, "template": {"settings": settings}});
+    node.put("/_index_template/events", stream).ok();
+
+    let actions = [
+        json!({"_index": "<pots-{now/y{yyyy}}>", "require_data_stream": false}),
+        json!({"_index": "events-any-default"}),
+        json!({"_index": "events-other-default", "pipeline": "route"}),
+        json!({"_index": "pots-stray"}),
+    ];
+    let lines = actions.map(|action| [json!({"create": action}), json!({"app": "shop"})]);
+    let items = bulk(&node, "/_bulk?list_executed_pipelines&require_data_stream", lines.as_flattened());
+    assert_eq!(column(&items, "status"), json!([201, 201, 201, 404]));
+    let passed = json!([["open", "seal"], ["open", "seal"], ["route", "open", "seal"], null]);
+    assert_eq!(column(&items, "executed_pipelines"), passed);
+    assert!(items[2]["_index"].to_string().contains(".ds-events-shop-default-"), "{}", items[2]);
+    assert_eq!(["/events-other-default", "/pots-stray"].map(|path| node.get(path).status), [404; 2]);
+}
+
+#[test]
 fn an_id_from_a_pipeline_is_checked_like_any_other() {
     let node = Node::start();
     put(&node, "once", json!([{"fingerprint": {"fields": ["line"], "target_field": "_id"}}]));

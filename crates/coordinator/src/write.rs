@@ -4,7 +4,7 @@
 //! a primary, a store that is away) fails the whole request, before any of it is written, and an item fails only
 //! for a fault of its own.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -140,7 +140,7 @@ impl Coordinator {
     /// Carries out operations that have passed their pipelines.
     pub(crate) async fn send(&self, mut operations: Vec<Operation>, options: &WriteOptions) -> Result<Vec<Item>> {
         let deadline = Instant::now() + options.timeout;
-        let strays = self.refuse_strays(&mut operations);
+        let strays = self.refuse_strays(&mut operations).await?;
         let destinations = self.destinations(&operations).await?;
         let refused = self.map_named_fields(&mut operations, &destinations).await?;
         let unnamed = operations.iter().filter(|operation| operation.id.is_none()).count();
@@ -165,15 +165,21 @@ impl Coordinator {
     }
 
     /// Takes out the operations that require a data stream, and would not reach one.
-    fn refuse_strays(&self, operations: &mut Vec<Operation>) -> SetAside {
-        if !operations.iter().any(|operation| operation.require_data_stream) {
-            return SetAside::default();
+    async fn refuse_strays(&self, operations: &mut Vec<Operation>) -> Result<SetAside> {
+        let requiring = operations.iter().filter(|operation| operation.require_data_stream);
+        let names = Vec::from_iter(requiring.map(|operation| &*operation.index).collect::<BTreeSet<_>>());
+        if names.is_empty() {
+            return Ok(SetAside::default());
         }
-        SetAside::refused(operations, |_, Operation { index, require_data_stream, .. }| {
+        let state = self.state_knowing(&names).await?;
+        // A name that cannot be written to at all is left for its write to explain.
+        let strays = names.into_iter().filter(|name| self.is_stream(&state, name) == Ok(false));
+        let strays: BTreeSet<_> = strays.map(str::to_owned).collect();
+        Ok(SetAside::refused(operations, |_, Operation { index, require_data_stream, .. }| {
             let reason =
                 || format!("no such index [{index}]: [require_data_stream] is true, and it is not a data stream");
-            require_data_stream.then(|| Kind::IndexNotFound.because(reason()))
-        })
+            (*require_data_stream && strays.contains(&**index)).then(|| Kind::IndexNotFound.because(reason()))
+        }))
     }
 
     pub(crate) fn destination(&self, named: Named) -> Result<Destination> {

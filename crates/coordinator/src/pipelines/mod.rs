@@ -8,6 +8,7 @@ mod manage;
 mod passage;
 mod workers;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -20,7 +21,7 @@ use tokio::time::Instant;
 use self::library::Library;
 pub use self::library::PipelineStats;
 pub use self::manage::Simulated;
-use self::passage::{Passage, Passed};
+use self::passage::{IndexPipelines, Passage, Passed};
 use self::workers::Workers;
 use crate::write::SetAside;
 use crate::{Coordinator, Item, Operation, Result, WriteOptions};
@@ -60,14 +61,9 @@ impl Coordinator {
 
     /// The first half of [`write`](Self::write), which stores nothing.
     pub async fn ingest(self: &Arc<Self>, operations: Vec<Operation>, options: &WriteOptions) -> Result<Ingested> {
-        let state = self.state_for(&operations).await?;
-        let mut runs = operations.chunk_by(|a, b| a.index == b.index);
-        let is_piped = |run: &[Operation]| {
-            run.iter().any(|it| requested(it).is_some()) || !self.index_pipelines(&state, &run[0].index).is_empty()
-        };
-        if !runs.any(is_piped) {
+        let Some(state) = self.state_with_pipelines(&operations).await? else {
             return Ok(Ingested { operations, ..Ingested::default() });
-        }
+        };
         let (started, workers) = (Instant::now(), &self.pipelines.workers);
         let turn = workers.turn(started + options.timeout).await?;
         let (coordinator, lists) = (Arc::clone(self), options.lists_pipelines);
@@ -84,24 +80,24 @@ impl Coordinator {
         Ok(items)
     }
 
-    /// Like an index, a pipeline is called missing only after the store has been read. That holds for templates too.
-    async fn state_for(&self, operations: &[Operation]) -> Result<Arc<State>> {
-        let state = self.cluster.state();
-        let lacks = |name: &str| state.definition(Section::Pipeline, name).is_none();
-        let runs = operations.chunk_by(|a, b| a.index == b.index && a.pipeline == b.pipeline).map(|run| &run[0]);
-        let (mut lacks_pipeline, mut lacks_index) = (false, false);
-        for operation in runs {
-            match self.is_known(&state, &operation.index) {
-                true => lacks_pipeline |= self.index_pipelines(&state, &operation.index).names().any(lacks),
-                false => lacks_index = true,
-            }
-            lacks_pipeline |= requested(operation).is_some_and(|name| lacks(name));
+    /// The state to run the pipelines of some operations in, unless they have none.
+    ///
+    /// Like an index, a pipeline or a template is called missing only after the store has been read.
+    async fn state_with_pipelines(&self, operations: &[Operation]) -> Result<Option<Arc<State>>> {
+        let (mut indices, mut requested) = (BTreeSet::new(), BTreeSet::new());
+        for run in operations.chunk_by(|a, b| a.index == b.index && a.pipeline == b.pipeline) {
+            indices.insert(&*run[0].index);
+            requested.extend(run[0].pipeline.as_deref().filter(|name| *name != NONE));
         }
-        if !lacks_pipeline && !lacks_index {
-            return Ok(state);
-        }
+        let indices = Vec::from_iter(indices);
         // Pipelines may send every document on to an index that exists, which needs no store.
-        self.cluster.fresh_state().await.or_else(|failure| if lacks_pipeline { Err(failure) } else { Ok(state) })
+        let state = self.state_knowing(&indices).await.unwrap_or_else(|_| self.cluster.state());
+        let of_indices: Vec<_> = indices.iter().map(|index| self.index_pipelines(&state, index)).collect();
+        let names: Vec<_> = of_indices.iter().flat_map(IndexPipelines::names).chain(requested).collect();
+        if names.iter().any(|name| state.definition(Section::Pipeline, name).is_none()) {
+            return self.cluster.fresh_state().await.map(Some);
+        }
+        Ok((!names.is_empty()).then_some(state))
     }
 
     /// Also returns the bytes of the new sources.
@@ -130,9 +126,4 @@ impl Coordinator {
         }
         Ok((ingested, bytes.into_inner()))
     }
-}
-
-/// The pipeline that an operation names itself.
-fn requested(operation: &Operation) -> Option<&Arc<str>> {
-    operation.pipeline.as_ref().filter(|name| &***name != NONE)
 }

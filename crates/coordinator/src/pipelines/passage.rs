@@ -32,7 +32,7 @@ impl IndexPipelines {
         self.default.iter().chain(&self.last).map(|name| &**name)
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.names().next().is_none()
     }
 }
@@ -40,13 +40,9 @@ impl IndexPipelines {
 impl Coordinator {
     /// A name that cannot be written to has none, and its write says why.
     pub(super) fn index_pipelines(&self, state: &State, index: &str) -> IndexPipelines {
-        let Ok(Some(named)) = state.write_index(index) else { return IndexPipelines::default() };
-        let [default, last] = named.index.settings.pipelines().map(|name| name.map(Arc::from));
+        let Ok(settings) = self.settings_for(state, index) else { return IndexPipelines::default() };
+        let [default, last] = settings.pipelines().map(|name| name.map(Arc::from));
         IndexPipelines { default, last }
-    }
-
-    pub(super) fn is_known(&self, state: &State, index: &str) -> bool {
-        state.catalog.has(index)
     }
 }
 
