@@ -29,7 +29,7 @@ struct Lane {
 }
 
 pub(crate) fn run(options: &Import) -> Result<()> {
-    let (index, start) = (&options.index, Instant::now());
+    let (index, start) = (options.index.as_deref().context("there is no index to import into")?, Instant::now());
     let client = Client::new(&options.access, options.pace)?;
     let path = options.file.as_deref().context("there is no file to import")?;
     let unreadable = || format!("cannot read {}", path.display());

@@ -11,7 +11,7 @@ use crate::access::Access;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Load a file of NDJSON into an index, or copy indices from another cluster
+    /// Load a file of NDJSON into an index, or copy indices, templates, pipelines and policies from another cluster
     Import(Box<Import>),
     /// Write the documents of an index as NDJSON
     Export(Box<Export>),
@@ -23,9 +23,9 @@ pub struct Import {
     #[arg(required_unless_present = "from", conflicts_with = "from")]
     pub(crate) file: Option<PathBuf>,
 
-    /// The index to write to; with --from, the names and patterns of the indices to copy
-    #[arg(long, value_name = "NAME")]
-    pub(crate) index: String,
+    /// The index to write to; with --from, the names and patterns of the indices and data streams to copy [default: all]
+    #[arg(long, value_name = "NAME", required_unless_present = "from")]
+    pub(crate) index: Option<String>,
 
     #[command(flatten)]
     pub(crate) access: Access,
@@ -63,6 +63,14 @@ pub(crate) struct Copying {
     /// As --ca-file, for that cluster
     #[arg(long, env = "OSTRACA_FROM_CA_FILE", value_name = "FILE")]
     from_ca_file: Option<PathBuf>,
+
+    /// Write nothing, and list what would be refused
+    #[arg(long, requires = "from", conflicts_with = "file")]
+    pub(crate) check: bool,
+
+    /// Copy no templates, pipelines or policies
+    #[arg(long, requires = "from", conflicts_with = "file")]
+    pub(crate) skip_definitions: bool,
 
     /// About how many documents to copy between two records of progress
     #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = value_parser!(u64).range(1..))]

@@ -21,12 +21,21 @@ pub(super) struct PutRequest {
     policy: Definition,
 }
 
+#[derive(Deserialize)]
+pub(super) struct DryRun {
+    #[serde(default)]
+    dry_run: bool,
+}
+
 pub(super) async fn put(
     State(node): State<Arc<Node>>,
     Path(name): Path<String>,
-    _: Params<Admin>,
+    Params((DryRun { dry_run }, _)): Params<(DryRun, Admin)>,
     Body(PutRequest { policy }): Body<PutRequest>,
 ) -> Done {
+    if dry_run {
+        return Ok(node.coordinator.check_policy(&name, &policy).map(|()| acknowledged(false))?);
+    }
     Ok(acknowledged(node.coordinator.put_policy(&name, &policy).await?))
 }
 

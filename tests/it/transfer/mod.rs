@@ -4,6 +4,7 @@ mod access;
 mod copy;
 mod files;
 mod gateway;
+mod moving;
 mod retries;
 
 use std::io::Write;

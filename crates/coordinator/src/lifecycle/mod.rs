@@ -72,10 +72,14 @@ fn indices_using<'a>(state: &'a State, policy: &'a str) -> impl Iterator<Item = 
 }
 
 impl Coordinator {
+    pub fn check_policy(&self, name: &str, definition: &Definition) -> Result<()> {
+        name::check_definition("policy", name)?;
+        Policy::new(definition).map(drop)
+    }
+
     /// Like the changes below, returns whether every member that is up has applied it.
     pub async fn put_policy(&self, name: &str, definition: &Definition) -> Result<bool> {
-        name::check_definition("policy", name)?;
-        Policy::new(definition)?;
+        self.check_policy(name, definition)?;
         let stored = serde_json::to_value(definition).map_err(|error| Kind::Internal.because(error))?;
         self.cluster.define(Section::Policy, name, &stored, |_| Ok(())).await
     }

@@ -1,0 +1,104 @@
+//! Moves in from another cluster: its indices and data streams, and the definitions that they and later ones need.
+//!
+//! Pipelines and policies come first, since settings name them. Templates follow the plain indices, which they would
+//! otherwise change, and precede the data streams, which are made from them. One failure does not stop the rest.
+
+mod check;
+mod definitions;
+mod held;
+mod index;
+mod selection;
+mod stream;
+
+use anyhow::{Result, ensure};
+use model::Section;
+use serde_json::Value;
+
+use self::definitions::Definition;
+use self::index::Job;
+use self::selection::Selection;
+use crate::access::Access;
+use crate::client::{Client, status_of};
+use crate::options::Import;
+
+/// The two clusters.
+struct Ends<'a> {
+    options: &'a Import,
+    from: Client,
+    to: Client,
+}
+
+/// Prints what became of each thing, and remembers what failed.
+#[derive(Default)]
+struct Summary {
+    failed: Vec<String>,
+}
+
+pub(crate) fn run(options: &Import, source: &Access) -> Result<()> {
+    let (from, to) = (Client::new(source, options.pace)?, Client::new(&options.access, options.pace)?);
+    let (ends, mut summary) = (Ends { options, from, to }, Summary::default());
+    let selection = Selection::read(&ends.from, options.index.as_deref())?;
+    let definitions = match options.copy.skip_definitions {
+        true => Vec::new(),
+        false => definitions::read(&ends, &selection, &mut summary)?,
+    };
+    if options.copy.check {
+        check::run(&ends, &selection, &definitions, &mut summary);
+        ensure!(summary.failed.is_empty(), "these would be refused: {}", summary.failed.join(", "));
+        return Ok(());
+    }
+
+    let is_template = |definition: &&Definition| ![Section::Pipeline, Section::Policy].contains(&definition.section);
+    for definition in definitions.iter().filter(|definition| !is_template(definition)) {
+        summary.note(definition, definition.copy(&ends.to));
+    }
+    for (name, original) in &selection.indices {
+        summary.note(name, Job::new(&ends, name, original).copy());
+    }
+    for definition in definitions.iter().filter(is_template) {
+        summary.note(definition, definition.copy(&ends.to));
+    }
+    for stream in &selection.streams {
+        let outcome = stream.copy(&ends, &mut summary);
+        summary.note(stream, outcome);
+    }
+    ensure!(summary.failed.is_empty(), "not copied whole: {}. The same command resumes", summary.failed.join(", "));
+    Ok(())
+}
+
+impl Summary {
+    fn note(&mut self, subject: impl ToString, outcome: Result<String>) {
+        let subject = subject.to_string();
+        match outcome {
+            Ok(done) => println!("{subject}: {done}."),
+            Err(error) => {
+                eprintln!("{subject}: {error:#}");
+                self.failed.push(subject);
+            }
+        }
+    }
+}
+
+impl Client {
+    /// Null if there is no such thing, or no such API.
+    fn look_up(&self, path: &str) -> Result<Value> {
+        match self.json("GET", path, &Value::Null) {
+            Err(error) if matches!(status_of(&error), Some(400 | 404 | 405)) => Ok(Value::Null),
+            reply => reply,
+        }
+    }
+}
+
+fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    object.as_object().into_iter().flatten()
+}
+
+fn items(array: &Value) -> impl Iterator<Item = &Value> {
+    array.as_array().into_iter().flatten()
+}
+
+/// Settings by their full names, however they were nested.
+fn flat(settings: &Value) -> serde_json::Map<String, Value> {
+    let full = |name: String| if name.starts_with("index.") { name } else { format!("index.{name}") };
+    model::settings::flatten(settings).into_iter().flatten().map(|(name, text)| (full(name), text.into())).collect()
+}

@@ -1,0 +1,48 @@
+//! Which indices and data streams are to be copied.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::stream::Stream;
+use super::{items, members};
+use crate::client::{Client, path};
+
+pub(super) struct Selection {
+    /// Those of no data stream, each with what `GET /{index}` says of it.
+    pub(super) indices: BTreeMap<String, Value>,
+    pub(super) streams: Vec<Stream>,
+}
+
+impl Selection {
+    /// What has a name with a leading dot is the cluster's own, and is left out unless a pattern starts with one too.
+    pub(super) fn read(from: &Client, patterns: Option<&str>) -> Result<Self> {
+        let found = from.json("GET", &path(patterns.unwrap_or("*"), ""), &Value::Null)?;
+        ensure!(found.is_object(), from.unreadable());
+        let asked = |name: &str| {
+            let mut dotted = patterns.unwrap_or_default().split(',').filter(|pattern| pattern.starts_with('.'));
+            dotted.any(|pattern| model::wildcard::matches(pattern, name))
+        };
+        let (mut indices, mut backing) = (BTreeMap::new(), BTreeMap::<_, BTreeMap<_, _>>::new());
+        for (name, index) in members(&found) {
+            let stream = index["data_stream"].as_str();
+            let owner = stream.unwrap_or(name);
+            if !owner.starts_with('.') || asked(owner) || asked(name) {
+                let group = stream.map_or(&mut indices, |stream| backing.entry(stream).or_default());
+                group.insert(name.clone(), index.clone());
+            }
+        }
+        if let Some(patterns) = patterns {
+            ensure!(!indices.is_empty() || !backing.is_empty(), "no index of {} matches [{patterns}]", from.url);
+        }
+        let stream = |(name, mut selected): (&str, BTreeMap<String, Value>)| {
+            let reply = from.json("GET", &format!("/_data_stream{}", path(name, "")), &Value::Null)?;
+            let description = reply["data_streams"].get(0).with_context(|| from.unreadable())?.clone();
+            let names = items(&description["indices"]).filter_map(|index| index["index_name"].as_str());
+            let indices = names.filter_map(|name| selected.remove_entry(name)).collect();
+            Ok(Stream { name: name.to_owned(), description, indices })
+        };
+        Ok(Self { indices, streams: backing.into_iter().map(stream).collect::<Result<_>>()? })
+    }
+}
