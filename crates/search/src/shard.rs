@@ -35,13 +35,13 @@ impl<'a> Shard<'a> {
         Self { index, mapping, checkpoint, now_ms, filter, statistics, catalog, deadline, nested }
     }
 
-    /// What a query on `_index` may call its index.
+    /// What a query on `_index` may call its index: by its own name, its data stream's, or an alias of either.
     pub(crate) fn names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let name = self.index.name.as_str();
         let stream = self.catalog.and_then(|catalog| catalog.stream_of(name)).map(|(stream, _)| stream.as_str());
-        let aliases = self.catalog.into_iter().flat_map(|catalog| &catalog.aliases);
-        let aliases = aliases.filter(move |(_, aliased)| aliased.0.contains_key(stream.unwrap_or(name)));
-        std::iter::once(name).chain(stream).chain(aliases.map(|(alias, _)| alias.as_str()))
+        let aliases = self.catalog.into_iter().flat_map(Catalog::alias_pairs);
+        let aliases = aliases.filter(move |&(_, member, _)| member == name || Some(member) == stream);
+        std::iter::once(name).chain(stream).chain(aliases.map(|(alias, ..)| alias))
     }
 
     /// The shard as if its documents were the objects of a nested path, or else the real documents again. It has no
