@@ -39,6 +39,9 @@ fn cat_indices_has_a_row_for_each_index() {
     ];
     assert_eq!(cells(&table), expected);
 
+    let created = node.get("/_cat/indices/jars?pri&h=cds").text();
+    assert!(created.starts_with("20") && created.ends_with("Z\n"), "{created}");
+
     let rows = node.get("/_cat/indices/jars?format=json&bytes=b").ok();
     assert!(rows[0]["store.size"].as_str().unwrap().parse::<u64>().unwrap() > 0, "{rows}");
 }

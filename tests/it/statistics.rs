@@ -72,6 +72,18 @@ fn a_node_keeps_the_counts_of_an_index_that_is_deleted() {
 }
 
 #[test]
+fn each_pipeline_counts_its_documents() {
+    let node = Node::start();
+    for name in ["glaze", "fire"] {
+        node.put(&format!("/_ingest/pipeline/{name}"), json!({"processors": [{"lowercase": {"field": "glaze"}}]})).ok();
+        node.post(&format!("/pots/_doc?pipeline={name}"), json!({"glaze": "Ash"})).ok();
+    }
+    node.post("/pots/_doc?pipeline=glaze", json!({})).refused(400);
+    let counts = "/total/count /total/failed /pipelines/glaze/count /pipelines/fire/count /pipelines/fire/processors";
+    assert_eq!(pick(&only(&node.get("/_nodes/stats/ingest").ok()["nodes"])["ingest"], counts), json!([3, 1, 2, 1, []]));
+}
+
+#[test]
 fn metrics_and_levels_choose_what_is_shown() {
     let node = node_with_pots();
     node.create_index("urns", 1, 1);
@@ -92,6 +104,11 @@ fn metrics_and_levels_choose_what_is_shown() {
     }
     assert!(node.get("/_nodes/hot_threads").refused(400).contains("hot_threads"));
     node.get("/lost/_stats").refused(404);
+
+    node.send("POST", "/pots/_close", "").ok();
+    node.get("/pots/_stats").refused(400);
+    let closed = node.get("/pots/_stats?forbid_closed_indices=false").ok();
+    assert_eq!(pick(only(&closed["indices"]), "/status /total/docs/count"), json!(["close", 20]));
 }
 
 #[test]

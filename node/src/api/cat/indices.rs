@@ -6,6 +6,7 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::response::Response;
 use cluster::CopyStats;
+use mapping::{DateFormat, time_zone};
 use model::{ClusterRecord, CopyId, Health, IndexRecord, Status};
 use serde::Deserialize;
 
@@ -18,6 +19,9 @@ use crate::http::{Error, Indices};
 #[derive(Deserialize)]
 pub(crate) struct Filter {
     health: Option<Status>,
+    /// The columns of the primaries are there without it.
+    #[serde(rename = "pri")]
+    _pri: Option<bool>,
 }
 
 struct Row<'a> {
@@ -76,6 +80,8 @@ fn columns<'a>() -> Vec<Column<Row<'a>>> {
             |row| row.of_primaries(|copy| copy.segments.into()).map(Count)),
         Column::extra("creation.date,cd", "when it was created, in milliseconds since 1970",
             |row| Some(Count(row.index.created_ms))),
+        Column::extra("creation.date.string,cds", "the same as a date",
+            |row| Some(Cell::text(DateFormat::default().print(row.index.created_ms as i64, &time_zone("UTC").ok()?)))),
     ]
 }
 

@@ -194,6 +194,7 @@ fn breakers(report: &Report) -> Value {
     })
 }
 
+/// Processors are not counted one by one, but Rally goes through their list.
 fn ingest(report: &Report) -> Value {
     let figures = |pipelines: &[(String, PipelineStats)]| {
         let sum = |part: fn(&PipelineStats) -> u64| pipelines.iter().map(|(_, stats)| part(stats)).sum::<u64>();
@@ -204,7 +205,11 @@ fn ingest(report: &Report) -> Value {
             "failed": sum(|it| it.failed),
         })
     };
-    let each = report.pipelines.iter().map(|pipeline| (&pipeline.0, figures(std::slice::from_ref(pipeline))));
+    let each = report.pipelines.iter().map(|pipeline| {
+        let mut described = figures(std::slice::from_ref(pipeline));
+        described["processors"] = json!([]);
+        (&pipeline.0, described)
+    });
     json!({"total": figures(&report.pipelines), "pipelines": Value::from_iter(each)})
 }
 

@@ -33,8 +33,7 @@ pub(in crate::api) struct Placed<'a> {
 
 impl Census {
     pub(in crate::api) async fn take(node: &Node, target: &Target) -> Result<Self, Failure> {
-        let (indices, cluster) =
-            (node.coordinator.resolve(&target.clone().readable()).await?, node.coordinator.cluster());
+        let (indices, cluster) = (node.coordinator.resolve(target).await?, node.coordinator.cluster());
         let (state, ids) = (cluster.state(), BTreeSet::from_iter(indices.iter().map(|index| index.id)));
         let copies = indices.iter().flat_map(|index| &index.shards).flat_map(|shard| &shard.copies);
         let holders: BTreeSet<_> = copies.map(|copy| copy.node).filter(|&node| state.cluster.is_up(node)).collect();

@@ -48,9 +48,8 @@ pub(super) struct Inert {
 #[derive(Deserialize)]
 pub(super) struct StatsParams {
     level: Option<Level>,
-    /// A closed index has figures too.
-    #[serde(rename = "forbid_closed_indices")]
-    _forbid_closed_indices: Option<bool>,
+    /// Whether naming a closed index is an error.
+    forbid_closed_indices: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -64,6 +63,7 @@ pub(super) async fn of_indices(
     Indices(target, (params, _)): Indices<(StatsParams, Inert)>,
 ) -> Result<JsonBytes, Error> {
     let (metrics, level) = (Metrics::new(metrics.as_deref(), &INDEX_METRICS)?, params.level.unwrap_or(Level::Indices));
+    let target = if params.forbid_closed_indices == Some(false) { target } else { target.readable() };
     let census = Census::take(&node, &target).await?;
     let mut out = Vec::new();
     out.raw(r#"{"_shards":"#).value(&census.summary()).raw(r#","_all":"#).value(&sums(&census.copies(), &metrics));
@@ -72,6 +72,7 @@ pub(super) async fn of_indices(
             let mut reply = sums(copies, &metrics);
             reply["uuid"] = json!(index.id);
             reply["health"] = json!(Health::of(&census.state.cluster, [index]).status);
+            reply["status"] = if index.closed { "close" } else { "open" }.into();
             if level == Level::Shards {
                 reply["shards"] = by_shard(copies, |copy| copy.render(&metrics));
             }
@@ -109,7 +110,7 @@ pub(super) async fn segments(
     State(node): State<Arc<Node>>,
     Indices(target, ()): Indices<()>,
 ) -> Result<JsonBytes, Error> {
-    let census = Census::take(&node, &target).await?;
+    let census = Census::take(&node, &target.readable()).await?;
     let mut out = Vec::new();
     out.raw(r#"{"_shards":"#).value(&census.summary());
     write_indices(&mut out, &census, |_, copies| json!({"shards": by_shard(copies, segments_of)}));
