@@ -23,8 +23,7 @@ fn their_telemetry_finds_what_it_reads() {
     );
 
     let stats = tool.get("/_nodes/stats/_all?level=shards");
-    let sections =
-        "name host thread_pool breakers indexing_pressure fs os.mem process.cpu jvm.buffer_pools jvm.mem.pools";
+    let sections = "name host thread_pool ingest.total ingest.pipelines breakers indexing_pressure fs os.mem process.cpu jvm.buffer_pools jvm.mem.pools";
     require(first(&stats["nodes"]), sections);
     for age in ["young", "old"] {
         require(&first(&stats["nodes"])["jvm"]["gc"]["collectors"][age], "collection_count collection_time_in_millis");
@@ -48,4 +47,18 @@ fn their_telemetry_finds_what_it_reads() {
     let jobs = json!({"terms": {"field": "job_id"}, "aggs": {"least": {"min": {"field": "processing_time_ms"}}}});
     let body = json!({"size": 0, "query": {"term": {"result_type": "bucket"}}, "aggs": {"jobs": jobs}});
     assert_eq!(tool.call("POST", "/.ml-anomalies-%2A/_search", body)["hits"]["total"]["value"], 0);
+}
+
+#[test]
+fn rally_allows_patterns_while_it_deletes_an_index() {
+    let node = Node::start();
+    node.create_index("race", 1, 0);
+    let rally = Caller::new(&node, "application/json");
+    let demand_names = |value: Value| {
+        rally.call("PUT", "/_cluster/settings", json!({"transient": {"action.destructive_requires_name": value}}))
+    };
+    assert_eq!(rally.get("/_cluster/settings?flat_settings=true")["transient"], json!({}));
+    demand_names(json!(false));
+    assert_eq!(["HEAD", "DELETE", "HEAD"].map(|method| rally.status(method, "/race")), [200, 200, 404]);
+    assert_eq!(demand_names(Value::Null)["acknowledged"], true);
 }

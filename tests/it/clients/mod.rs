@@ -4,4 +4,10 @@
 
 mod benchmarks;
 mod caller;
+mod ecs;
+mod filebeat;
+mod grafana;
+mod java;
+mod logstash;
 mod protocol;
+mod shippers;
