@@ -7,7 +7,7 @@ use super::MAX_MESSAGE_BYTES;
 use crate::Result;
 
 /// Raised by any change to a message.
-pub(super) const PROTOCOL: u32 = 2;
+pub(super) const PROTOCOL: u32 = 3;
 
 /// Comes before each call. Pods reuse addresses, so the receiver checks that it is the one meant.
 #[derive(Serialize, Deserialize)]
