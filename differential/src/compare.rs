@@ -41,9 +41,10 @@ pub(crate) fn judge(world: &World, request: &Request, mut expected: Reply, mut a
         reason = reason.or(excuse);
         excuse.is_some()
     };
+    // Answers from only some indices must agree too, unless no retrial could settle a dispute over their scores.
+    let compares_parts = (expected.status, actual.status) == (200, 200) && !request.shares_statistics();
     let difference = match (expected.problem(), actual.problem()) {
-        // Where both answer from only some indices, those answers must agree too.
-        (theirs, ours) if theirs.is_some() == ours.is_some() && (expected.status, actual.status) == (200, 200) => {
+        (theirs, ours) if theirs.is_none() == ours.is_none() && (ours.is_none() || compares_parts) => {
             for reply in [&mut expected, &mut actual] {
                 reply
                     .body
@@ -88,7 +89,8 @@ fn first_difference(
         difference
     };
     match (expected, actual) {
-        (Value::Object(expected), Value::Object(actual)) => {
+        // Histograms that chose different intervals have nothing else to compare.
+        (Value::Object(expected), Value::Object(actual)) if expected.get("interval") == actual.get("interval") => {
             let absent = || Value::from(ABSENT);
             actual.keys().for_each(|key| _ = expected.entry(key).or_insert_with(absent));
             if let (Some(Value::Array(a)), Some(Value::Array(b))) =

@@ -36,12 +36,6 @@ const EXCEPTIONS: &[Exception] = &[
     ("it throws when top_hits below multi_terms needs scores", |it| {
         it.has("multi_terms") && it.has("top_hits") && it.threw("\\\"this.scorer\\\" is null")
     }),
-    ("it throws on a missing value for a field that only some indices map", |it| {
-        it.is_partly_mapped()
-            && it.has("missing")
-            && (it.has("terms") || it.has("multi_terms"))
-            && (it.threw("Merging/Reducing") || it.threw("class_cast_exception"))
-    }),
     ("it takes a shard's error bound of 1 for unknown, and overstates the bucket's", |it| {
         let of_bucket = it.path.iter().nth_back(2).is_some_and(|key| key == "buckets");
         of_bucket && it.ends_in("doc_count_error_upper_bound") && it.opensearch.as_i64() > it.ostraca.as_i64()
@@ -66,8 +60,9 @@ const EXCEPTIONS: &[Exception] = &[
     }),
     ("it refuses a fraction as the end of a range of unsigned longs", |it| it.threw("has a decimal part")),
     ("below other buckets it guesses the span of an auto_date_histogram, and takes too coarse a unit", |it| {
-        let fewer = it.opensearch.as_array().zip(it.ostraca.as_array()).is_some_and(|(a, b)| a.len() < b.len());
-        it.has("auto_date_histogram") && it.path.len() > 3 && (it.ends_in("buckets") && fewer || it.ends_in("interval"))
+        let buckets = |reply: &Value| reply.get("interval").and(reply["buckets"].as_array()).map(Vec::len);
+        it.path.len() > 2
+            && buckets(it.opensearch).zip(buckets(it.ostraca)).is_some_and(|(theirs, ours)| theirs <= ours)
     }),
     ("its composite refuses an after that is no string in an index that lacks the field", |it| {
         it.is_partly_mapped() && it.threw("invalid value, expected string")

@@ -63,9 +63,9 @@ impl Maker<'_> {
         if self.dice.one_in(4) { self.deeper().deeper().any_query() } else { self.broad_query() }
     }
 
-    /// An index that lacks the field takes a `missing` for a string, and OpenSearch may then show an address as its bytes.
+    /// An index that lacks the field takes a `missing` for a string, so OpenSearch fails or shows a wrong key.
     fn keyed_by(self, field: &Field) -> Value {
-        let is_garbled = field.kind == Kind::Ip && self.world.lacking == Some(field.name);
+        let is_garbled = field.kind != Kind::Keyword && self.world.lacking == Some(field.name);
         if is_garbled { json!({"field": field.name}) } else { self.reading(field, json!({})) }
     }
 
