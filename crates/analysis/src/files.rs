@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use crate::options::scalar;
 
 /// Each option that names a file, and the one that gets its lines.
-const PATHS: [(&str, &str); 10] = [
+const PATHS: [(&str, &str); 12] = [
     ("synonyms_path", "synonyms"),
     ("stopwords_path", "stopwords"),
     ("mappings_path", "mappings"),
@@ -16,6 +16,8 @@ const PATHS: [(&str, &str); 10] = [
     ("rules_path", "rules"),
     ("protected_words_path", "protected_words"),
     ("type_table_path", "type_table"),
+    ("common_words_path", "common_words"),
+    ("word_list_path", "word_list"),
     ("stem_exclusion_path", "stem_exclusion"),
 ];
 

@@ -150,6 +150,7 @@ fn translate(pattern: &str, unicode: bool) -> String {
                 let not = if escape == "P" { "^" } else { "" };
                 out += &match name.strip_prefix("Is") {
                     None if POSIX.contains(&name) && !unicode => format!("[[:{not}{}:]]", name.to_ascii_lowercase()),
+                    None if name == "InCombiningDiacriticalMarks" => format!(r"[{not}\x{{300}}-\x{{36f}}]"),
                     bare => format!("\\{escape}{{{}}}", bare.unwrap_or(name)),
                 };
                 rest = after;

@@ -1,12 +1,14 @@
 //! Filters that put parts of a token in its place.
 
-use super::Filter;
+use super::{Filter, Words};
 use crate::error::Result;
 use crate::ngram::Grams;
 use crate::options::Options;
 use crate::pattern::Pattern;
 
 const MAX_PATTERNS: usize = 64;
+/// In characters. Each start in a token is looked up at each length up to it.
+const MAX_SUBWORD: usize = 64;
 
 pub(super) fn edge_grams(options: &mut Options) -> Result<Filter> {
     if options.text_or("side", "front")? != "front" {
@@ -63,4 +65,38 @@ pub(super) fn pattern_capture(options: &mut Options) -> Result<Filter> {
             parts.into_iter().try_for_each(|part| out.push(token.with_term(&token.term[part])))
         })
     }))
+}
+
+/// Adds to a compound the listed words that are in it.
+pub(super) fn dictionary_decompounder(options: &mut Options) -> Result<Filter> {
+    let listed = options.required_list("word_list")?;
+    let longest = listed.iter().map(|word| word.chars().count()).max().unwrap_or(0);
+    let words = Words::new(listed, options.flag("word_list_case", false)?);
+    let (shortest_compound, shortest) = (options.count("min_word_size", 5)?, options.positive("min_subword_size", 2)?);
+    let longest = longest.min(options.count("max_subword_size", 15)?);
+    if longest > MAX_SUBWORD {
+        return Err(options.invalid("max_subword_size", format_args!("may be at most {MAX_SUBWORD}")));
+    }
+    let only_longest = options.flag("only_longest_match", false)?;
+    let filter = Filter::whole(move |stream| {
+        stream.replace_each(|token, out| {
+            out.push(token.clone())?;
+            let edges = Vec::from_iter(token.term.char_indices().map(|(at, _)| at).chain([token.term.len()]));
+            let mut start = 0;
+            while edges.len() > shortest_compound && start < edges.len() {
+                let part = |length: usize| &token.term[edges[start]..edges[start + length]];
+                let lengths = shortest..=longest.min(edges.len() - 1 - start);
+                let mut found = lengths.filter(|&length| words.contains(part(length)));
+                if only_longest && let Some(length) = found.next_back() {
+                    out.push(token.with_term(part(length)))?;
+                    start += length;
+                } else {
+                    found.try_for_each(|length| out.push(token.with_term(part(length))))?;
+                    start += 1;
+                }
+            }
+            Ok(())
+        })
+    });
+    Ok(Filter { shapes_rules: false, ..filter })
 }

@@ -1,6 +1,7 @@
 //! Token filters, by the names that definitions give them.
 
 mod cjk;
+mod common_grams;
 mod expand;
 mod graph;
 mod normalize;
@@ -48,6 +49,8 @@ impl Filter {
             "cjk_width" => Self::normalizing(cjk::width),
             "german_normalization" => Self::normalizing(language::normalize_german),
             "arabic_normalization" => Self::normalizing(language::normalize_arabic),
+            "scandinavian_folding" => Self::normalizing(language::fold_scandinavian),
+            "scandinavian_normalization" => Self::normalizing(language::normalize_scandinavian),
             "pattern_replace" => normalize::pattern_replace(options)?,
             "apostrophe" => Self::each(|token| token.term.truncate(token.term.find(['\'', '’']).unwrap_or(usize::MAX))),
             "reverse" => Self::each(|token| token.term = token.term.chars().rev().collect()),
@@ -67,6 +70,8 @@ impl Filter {
             "ngram" | "nGram" => expand::grams(Grams::anywhere(options, limits)?, options)?,
             "edge_ngram" | "edgeNGram" => expand::edge_grams(options)?,
             "pattern_capture" => expand::pattern_capture(options)?,
+            "dictionary_decompounder" => expand::dictionary_decompounder(options)?,
+            "common_grams" => common_grams::read(options)?,
             "shingle" => shingle::read(options, limits)?,
             "cjk_bigram" => cjk::bigrams(options)?,
             "synonym" | "synonym_graph" => synonym::read(kind == "synonym_graph", options, before)?,

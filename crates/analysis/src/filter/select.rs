@@ -10,16 +10,23 @@ use crate::language;
 use crate::options::Options;
 use crate::token::{Stream, Token};
 
-pub(super) fn stop(options: &mut Options) -> Result<Filter> {
+/// The words of the option `key`, or else of `default`. An item such as `_french_` stands for those stop words.
+pub(super) fn word_list(options: &mut Options, key: &'static str, default: Option<&str>) -> Result<Vec<String>> {
+    let listed = options.list(key)?.or(default.map(|item| vec![item.to_owned()]));
     let mut words = Vec::new();
-    for item in BTreeSet::from_iter(options.list("stopwords")?.unwrap_or_else(|| vec!["_english_".to_owned()])) {
+    for item in BTreeSet::from_iter(listed.ok_or_else(|| options.invalid(key, "is required"))?) {
         match item.strip_prefix('_').and_then(|name| name.strip_suffix('_')) {
             Some(name) if !name.is_empty() => words.extend(language::stop_words(name).ok_or_else(|| {
-                options.invalid("stopwords", format_args!("names the unsupported list [{}]", preview(&item)))
+                options.invalid(key, format_args!("names the unsupported list [{}]", preview(&item)))
             })?),
             _ => words.push(item),
         }
     }
+    Ok(words)
+}
+
+pub(super) fn stop(options: &mut Options) -> Result<Filter> {
+    let words = word_list(options, "stopwords", Some("_english_"))?;
     let words = Words::new(words, options.flag("ignore_case", false)?);
     let remove_trailing = options.flag("remove_trailing", true)?;
     Ok(Filter::whole(move |stream| {

@@ -42,12 +42,16 @@ pub(super) fn read(as_graph: bool, options: &mut Options, before: &Chain) -> Res
     let rules = match options.text_or("format", "solr")?.to_ascii_lowercase().as_str() {
         "solr" => lines
             .iter()
+            .flat_map(|entry| entry.lines())
             .filter(|line| !line.trim().is_empty() && !line.starts_with('#'))
-            .map(|line| solr(line))
+            .map(solr)
             .collect(),
         "wordnet" => wordnet(&lines),
         _ => return Err(options.invalid("format", "must be solr or wordnet")),
     };
+    // Older definitions have these. Elasticsearch too goes by the analyzer alone.
+    options.get("ignore_case");
+    options.get("tokenizer");
     let updateable = options.flag("updateable", false)?;
     let (expand, lenient) = (options.flag("expand", true)?, options.flag("lenient", updateable)?);
     let synonyms = rules.and_then(|rules| Synonyms::new(rules, expand, lenient, &before.for_rules()));

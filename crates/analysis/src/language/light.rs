@@ -44,6 +44,26 @@ pub(super) fn minimal_english(word: &mut String) {
     }
 }
 
+pub(super) fn minimal_french(word: &mut String) {
+    if length(word) < 6 || first(word, &[(0, "aux", "al"), (0, "x", "")]) {
+        return;
+    }
+    for ending in ["s", "r", "e", "é"] {
+        first(word, &[(0, ending, "")]);
+    }
+    let mut backwards = word.chars().rev();
+    if backwards.next().is_some_and(|last| is_letter(last) && backwards.next() == Some(last)) {
+        word.pop();
+    }
+}
+
+pub(super) fn minimal_german(word: &mut String) {
+    if length(word) >= 5 {
+        fold(word, "äöü");
+        first(word, &[(6, "nen", ""), (5, "en se es er", ""), (0, "n e s r", "")]);
+    }
+}
+
 pub(super) fn german(word: &mut String) {
     let drop_after_consonant = |word: &mut String, least, suffix: &str| {
         let stem = word.strip_suffix(suffix).filter(|stem| stem.ends_with(|last| "bdfghklmnt".contains(last)));

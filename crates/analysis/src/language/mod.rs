@@ -4,6 +4,7 @@ mod greek;
 mod light;
 mod porter;
 mod snowball;
+mod scandinavian;
 
 use std::borrow::Cow;
 
@@ -11,6 +12,7 @@ use frostem::Algorithm;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+pub(crate) use self::scandinavian::{fold_scandinavian, normalize_scandinavian};
 use crate::characters::lowercase;
 
 const ENGLISH_STOP_WORDS: &str = "a an and are as at be but by for if in into is it no not of on or such that the \
@@ -113,6 +115,8 @@ pub(crate) fn stemmer(name: &str) -> Option<Stemmer> {
         "english" | "porter" => porter::stem,
         "possessive_english" => light::possessive,
         "minimal_english" => light::minimal_english,
+        "minimal_french" => light::minimal_french,
+        "minimal_german" => light::minimal_german,
         "light_french" => light::french,
         "light_german" => light::german,
         "light_italian" => light::italian,
