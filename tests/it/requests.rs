@@ -56,3 +56,14 @@ fn the_name_of_an_index_is_not_found_among_the_data_streams() {
     node.create_index("pots", 1, 0);
     node.get("/_data_stream/pots?expand_wildcards=all").refused(404);
 }
+
+/// As in Elasticsearch 8. OpenSearch shows neither.
+#[test]
+fn a_hit_shows_its_index_and_version_as_fields() {
+    let node = Node::start();
+    for colour in ["red", "blue"] {
+        node.put("/pots/_doc/1?refresh", json!({"colour": colour})).ok();
+    }
+    let reply = node.send("POST", "/pots/_search", r#"{"fields": ["_index", "_version"]}"#).ok();
+    assert_eq!(reply["hits"]["hits"][0]["fields"], json!({"_index": ["pots"], "_version": [2]}));
+}

@@ -132,7 +132,12 @@ const PARAMETERS: &[(&str, Types, Takes, Change)] = &[
     ("scaling_factor", SCALED, Takes::Factor, Change::Never),
     ("format", DATE | DATE_RANGE, Takes::Text(date::DEFAULT_PATTERN), Change::Never),
     ("format", NANOS, Takes::Text(date::NANOS_PATTERN), Change::Never),
-    ("locale", DATE | NANOS | DATE_RANGE, Takes::OneOf(&["ROOT", "root", "en", "ENGLISH"]), Change::Freely),
+    (
+        "locale",
+        DATE | NANOS | DATE_RANGE,
+        Takes::OneOf(&["ROOT", "root", "en", "ENGLISH", "en_US", "en-US"]),
+        Change::Freely,
+    ),
     ("ignore_z_value", GEO, Takes::Flag(true), Change::Freely),
     ("ignore_above", TERMS, Takes::Count(i32::MAX as u32), Change::Freely),
     ("normalizer", KEYWORD | WILDCARD, Takes::Name, Change::Never),

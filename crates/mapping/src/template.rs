@@ -128,7 +128,10 @@ impl Condition {
             _ => return Err(unsupported(key, place)),
         };
         let is_valid = |pattern: &String| {
-            subject != Subject::Type || *pattern == "*" || DETECTED.iter().any(|(_, name)| name == pattern)
+            // No value in JSON is binary.
+            subject != Subject::Type
+                || ["*", "binary"].contains(&pattern.as_str())
+                || DETECTED.iter().any(|(_, name)| name == pattern)
         };
         let invalid = || Error::Definition(format!("[{key}] of {place} cannot be {}", preview(&value.to_string())));
         let patterns = strings(value).filter(|patterns| patterns.iter().all(is_valid)).ok_or_else(invalid)?;

@@ -8,6 +8,7 @@ mod aggs;
 mod cache;
 mod collapse;
 mod collect;
+mod decimal;
 mod error;
 mod fetch;
 mod fields;

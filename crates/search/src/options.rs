@@ -124,8 +124,13 @@ impl<'a> Options<'a> {
     }
 
     /// Has `read` read the options in `json`, which is or is part of the value of `key`.
-    pub(crate) fn within<T>(&self, key: &str, json: &'a Value, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let mut inner = Self::new(format!("[{key}] of {}", self.owner), json)?;
+    pub(crate) fn within<'b, T>(
+        &self,
+        key: &str,
+        json: &'b Value,
+        read: impl FnOnce(&mut Options<'b>) -> Result<T>,
+    ) -> Result<T> {
+        let mut inner = Options::new(format!("[{key}] of {}", self.owner), json)?;
         let read = read(&mut inner)?;
         inner.finish().map(|()| read)
     }

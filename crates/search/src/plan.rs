@@ -12,6 +12,7 @@ use crate::collapse::Grouping;
 use crate::collect::collect;
 use crate::listing::Listing;
 use crate::matching::Matching;
+use crate::rescore::Rescoring;
 use crate::sort::Order;
 use crate::{
     AggregationLimits, Census, Cursor, Documents, Error, Hit, Members, Partial, ReadAhead, Request, Rescorer, Shard,
@@ -61,11 +62,11 @@ impl Plan {
     pub fn new(mut request: Request, mappings: &[(&str, &Mapping)]) -> Result<(Self, Window), Error> {
         request.check()?;
         request.break_ties();
-        let rescorers = request.rescore.iter().map(|rescorer| &rescorer.query);
-        request.insight.others = request.post_filter.iter().chain(rescorers).cloned().collect();
+        request.insight.post_filter = request.post_filter.clone();
+        request.insight.rescorers = request.rescore.clone();
         let listing = Listing::new(&request, mappings)?;
         let inner_hits = &listing.fields.inner_hits;
-        request.aggregations.resolve(mappings, inner_hits)?;
+        request.aggregations.resolve(mappings, inner_hits, &request.rescore)?;
         let collapse = request.collapse.as_ref().map(|collapse| collapse.plan(mappings, inner_hits)).transpose()?;
         if !request.rescore.is_empty() && !listing.order.is_by_relevance() {
             return Err(Error::IllegalArgument("[rescore] cannot be used with [sort]".into()));
@@ -130,12 +131,13 @@ impl Plan {
         // One shard binds the query in any case, so that a fault in it shows.
         let matcher = self.matching.on(shard, is_skipped && rank > 0)?;
         let hits = matcher.hits(self.listing.scored && window.depth() > 0)?;
-        let mut found = match self.rescorers.iter().map(|rescorer| rescorer.window).max() {
-            Some(widest) if window.depth() > 0 => {
-                let wider = Window { tracking: window.tracking, ..Window::first(widest.max(window.depth() as u32)) };
-                self.rescored(collect(self, shard, rank, &hits, &wider, None)?, shard, window.depth())?
-            }
-            _ => collect(self, shard, rank, &hits, window, ahead.as_deref_mut())?,
+        let mut found = if self.rescorers.is_empty() || window.depth() == 0 {
+            collect(self, shard, rank, &hits, window, ahead.as_deref_mut())?
+        } else {
+            let reach = Rescorer::reach(&self.rescorers, window.depth());
+            let wider = Window { tracking: window.tracking, ..Window::first(reach) };
+            let found = collect(self, shard, rank, &hits, &wider, None)?;
+            Rescoring::new(&self.rescorers, shard)?.apply(found, &self.listing.order, window.depth())?
         };
         (found.terminated_early, found.skipped) = (matcher.end.is_some(), is_skipped.into());
         if !window.aggregations.is_empty() {
@@ -154,16 +156,6 @@ impl Plan {
             *ahead = ReadAhead::default();
         }
         hits.check().map(|()| found)
-    }
-
-    fn rescored(&self, mut found: Found, shard: &Shard, depth: usize) -> Result<Found, Error> {
-        for rescorer in &self.rescorers {
-            let query = rescorer.query.prepare(shard, true)?.until(shard.deadline);
-            rescorer.apply(&query, shard, &self.listing.order, &mut found.hits)?;
-            query.check()?;
-        }
-        found.hits.truncate(depth);
-        Ok(Found { max_score: found.hits.first().map(|hit| hit.score), ..found })
     }
 
     /// Joins what was found in different shards. It can be done in steps, and in any grouping.

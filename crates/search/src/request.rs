@@ -217,8 +217,8 @@ impl Request {
             "[from] must be 0 when [search_after] is used"
         } else if self.search_after.is_some() && !self.collapse.as_ref().is_none_or(sorts_by_group) {
             "[collapse] can only be used with [search_after] if the search is sorted on its field alone"
-        } else if !self.rescore.is_empty() && (self.collapse.is_some() || self.insight.explain) {
-            "[rescore] cannot be used with [collapse] or [explain]"
+        } else if !self.rescore.is_empty() && self.collapse.is_some() {
+            "[rescore] cannot be used with [collapse]"
         } else if self.pit.is_none() && self.sort.iter().any(|key| key.field() == TIEBREAKER) {
             "[_shard_doc] can only be sorted on in a point in time"
         } else {

@@ -8,7 +8,7 @@ use tantivy::DocSet;
 use crate::hit::SortValue;
 use crate::options::{Options, one_or_many};
 use crate::sort::Order;
-use crate::{Error, Hit, Prepared, Query, Shard};
+use crate::{Error, Found, Hit, Prepared, Query, Shard};
 
 const MAX_RESCORERS: usize = 32;
 const DEFAULT_WINDOW: u64 = 10;
@@ -16,7 +16,7 @@ const DEFAULT_WINDOW: u64 = 10;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rescorer {
     /// How many of a shard's hits it applies to.
-    pub(crate) window: u32,
+    window: u32,
     pub(crate) query: Query,
     /// The factors on the old score, and on that of its query.
     weights: (f32, f32),
@@ -33,7 +33,43 @@ enum Mode {
     Min,
 }
 
+/// A search's rescorers, bound to one shard. They apply to its hits, and to those of each `top_hits` that is by score.
+pub(crate) struct Rescoring<'a> {
+    rescorers: Vec<(&'a Rescorer, Prepared)>,
+    shard: Shard<'a>,
+}
+
+impl<'a> Rescoring<'a> {
+    pub(crate) fn new(rescorers: &'a [Rescorer], shard: &Shard<'a>) -> Result<Self, Error> {
+        let prepared = rescorers.iter().map(|it| Ok((it, it.query.prepare(shard, true)?.until(shard.deadline))));
+        Ok(Self { rescorers: prepared.collect::<Result<_, Error>>()?, shard: *shard })
+    }
+
+    /// The first `depth` hits by their new scores. `found` must reach as far as [`Rescorer::reach`] says.
+    pub(crate) fn apply(&self, mut found: Found, order: &Order, depth: usize) -> Result<Found, Error> {
+        for (rescorer, query) in &self.rescorers {
+            rescorer.apply(query, &self.shard, order, &mut found.hits)?;
+            query.check()?;
+            found.max_score = found.hits.first().map(|hit| hit.score);
+        }
+        found.hits.truncate(depth);
+        Ok(found)
+    }
+}
+
 impl Rescorer {
+    /// How many hits a shard must find, to give its first `depth` after `rescorers`.
+    pub(crate) fn reach(rescorers: &[Self], depth: usize) -> u32 {
+        rescorers.iter().map(|rescorer| rescorer.window).fold(depth.try_into().unwrap_or(u32::MAX), u32::max)
+    }
+
+    /// What it does with the score of its query, for an explanation.
+    pub(crate) fn describe(&self) -> String {
+        let Self { window, weights: (old, new), mode, .. } = self;
+        let mode = format!("{mode:?}").to_lowercase();
+        format!("the score so far times {old:?}, and for a match in the best {window} its {mode} with {new:?} times:")
+    }
+
     pub(crate) fn parse_all(json: &Value) -> Result<Vec<Self>, Error> {
         if one_or_many(json).len() > MAX_RESCORERS {
             return Err(Error::IllegalArgument(format!("[rescore] takes at most {MAX_RESCORERS} rescorers")));
@@ -74,7 +110,7 @@ impl Rescorer {
     }
 
     /// Gives the `hits` of one shard new scores, and puts them back in `order`, which is by score alone.
-    pub(crate) fn apply(&self, query: &Prepared, shard: &Shard, order: &Order, hits: &mut [Hit]) -> Result<(), Error> {
+    fn apply(&self, query: &Prepared, shard: &Shard, order: &Order, hits: &mut [Hit]) -> Result<(), Error> {
         hits.iter_mut().for_each(|hit| hit.score *= self.weights.0);
         let end = hits.len().min(self.window as usize);
         let window = &mut hits[..end];

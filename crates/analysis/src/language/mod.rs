@@ -3,8 +3,8 @@
 mod greek;
 mod light;
 mod porter;
-mod snowball;
 mod scandinavian;
+mod snowball;
 
 use std::borrow::Cow;
 

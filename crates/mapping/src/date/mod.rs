@@ -89,7 +89,7 @@ impl DateFormat {
             return Err(invalid(format!("it is longer than {MAX_PATTERN_BYTES} bytes")));
         }
         // A leading 8 once chose Java 8's patterns over Joda's.
-        let formats = pattern.strip_prefix('8').unwrap_or(pattern).split("||").map(named::format);
+        let formats = pattern.strip_prefix('8').unwrap_or(pattern).split("||").map(str::trim).map(named::format);
         Ok(Self { pattern: pattern.into(), formats: formats.collect::<Result<_, _>>().map_err(invalid)? })
     }
 

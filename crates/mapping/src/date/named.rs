@@ -31,6 +31,7 @@ const NAMED: &[(&str, &str)] = &[
     ("ordinal_date", "uuuu-DDD"),
     ("ordinal_date_time", "uuuu-DDD'T'HH:mm:ss.SSSXXX"),
     ("ordinal_date_time_no_millis", "uuuu-DDD'T'HH:mm:ssXXX"),
+    ("weekyear", "YYYY"),
     ("weekyear_week", "YYYY-'W'ww"),
     ("weekyear_week_day", "YYYY-'W'ww-e"),
     ("week_date", "YYYY-'W'ww-e"),
@@ -44,6 +45,13 @@ const BASIC: &[(&str, &str)] = &[
     ("basic_date_time", "uuuuMMdd'T'HHmmss.SSSXXX"),
     ("basic_date_time_no_millis", "uuuuMMdd'T'HHmmssXXX"),
     ("basic_ordinal_date", "uuuuDDD"),
+    ("basic_ordinal_date_time", "uuuuDDD'T'HHmmss.SSSXXX"),
+    ("basic_ordinal_date_time_no_millis", "uuuuDDD'T'HHmmssXXX"),
+    ("basic_t_time", "'T'HHmmss.SSSXXX"),
+    ("basic_t_time_no_millis", "'T'HHmmssXXX"),
+    ("basic_week_date", "YYYY'W'wwe"),
+    ("basic_week_date_time", "YYYY'W'wwe'T'HHmmss.SSSXXX"),
+    ("basic_week_date_time_no_millis", "YYYY'W'wwe'T'HHmmssXXX"),
     ("basic_time", "HHmmss.SSSXXX"),
     ("basic_time_no_millis", "HHmmssXXX"),
 ];
@@ -63,11 +71,14 @@ pub(super) fn format(text: &str) -> Result<Format, String> {
             return Ok(Format::Iso { strict: true, printer: iso_printer()?.with_nanos() });
         }
         "date_optional_time" => return iso(false),
-        _ => match (find(NAMED, text).or_else(|| find(NAMED, lenient_name?)), find(BASIC, text)) {
-            (Some(pattern), _) => (pattern, lenient_name.is_some()),
-            (_, Some(pattern)) => (pattern, true),
-            _ => return Ok(Format::Pattern { reader: Pattern::parse(text)?, printer: Pattern::parse(text)? }),
-        },
+        _ => {
+            match (find(NAMED, text).or_else(|| find(NAMED, lenient_name?)), find(BASIC, lenient_name.unwrap_or(text)))
+            {
+                (Some(pattern), _) => (pattern, lenient_name.is_some()),
+                (_, Some(pattern)) => (pattern, true),
+                _ => return Ok(Format::Pattern { reader: Pattern::parse(text)?, printer: Pattern::parse(text)? }),
+            }
+        }
     };
     let printer = Pattern::of_name(pattern, true)?;
     let printer = if text.ends_with("_millis") { printer } else { printer.with_nanos() };

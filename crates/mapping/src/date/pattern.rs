@@ -63,6 +63,7 @@ enum Part {
     Year,
     YearOfCentury,
     WeekYear,
+    Quarter,
     Month,
     Week,
     Day,
@@ -72,6 +73,10 @@ enum Part {
     Hour,
     /// From 1 to 12.
     ClockHour,
+    /// From 0 to 11.
+    HourOfHalf,
+    /// From 1 to 24.
+    ClockHourOfDay,
     Minute,
     Second,
 }
@@ -228,6 +233,8 @@ impl Item {
             ('y' | 'u', 2) => number(Part::YearOfCentury, 2),
             ('y' | 'u', 1..=4) => Self::Number(Part::Year, count..=4),
             ('Y', 1 | 4) => Self::Number(Part::WeekYear, count..=4),
+            ('Q' | 'q', 1 | 2) => number(Part::Quarter, 1),
+            ('Q' | 'q', 3) => Self::Name { part: Part::Quarter, names: &["Q1", "Q2", "Q3", "Q4"], short: false },
             ('M' | 'L', 1 | 2) => number(Part::Month, 2),
             ('M' | 'L', 3 | 4) => Self::Name { part: Part::Month, names: MONTHS, short: count == 3 },
             ('w', 1 | 2) => number(Part::Week, 2),
@@ -238,6 +245,8 @@ impl Item {
             ('a', 1) => Self::Name { part: Part::HalfOfDay, names: &["AM", "PM"], short: false },
             ('H', 1 | 2) => number(Part::Hour, 2),
             ('h', 1 | 2) => number(Part::ClockHour, 2),
+            ('K', 1 | 2) => number(Part::HourOfHalf, 2),
+            ('k', 1 | 2) => number(Part::ClockHourOfDay, 2),
             ('m', 1 | 2) => number(Part::Minute, 2),
             ('s', 1 | 2) => number(Part::Second, 2),
             ('S', 1..=9) => Self::Fraction { read: count..=count, print: count..=count },
@@ -272,6 +281,7 @@ impl Part {
         match self {
             Self::Year | Self::WeekYear => parts.year = Some(value),
             Self::YearOfCentury => parts.year = Some(2000 + value),
+            Self::Quarter => parts.month = parts.month.or(Some((1..=4).contains(&value).then(|| 3 * value - 2)?)),
             Self::Month => parts.month = Some(value),
             Self::Week => parts.week = Some(value),
             Self::Day => parts.day = Some(value),
@@ -280,6 +290,8 @@ impl Part {
             Self::HalfOfDay => parts.afternoon = value == 2,
             Self::Hour => parts.hour = Some(value),
             Self::ClockHour => parts.hour = Some((1..=12).contains(&value).then_some(value % 12)?),
+            Self::HourOfHalf => parts.hour = Some((value < 12).then_some(value)?),
+            Self::ClockHourOfDay => parts.hour = Some((1..=24).contains(&value).then_some(value % 24)?),
             Self::Minute => parts.minute = Some(value),
             Self::Second => parts.second = Some(value),
         }
@@ -291,6 +303,7 @@ impl Part {
             Self::Year => i64::from(local.year()) + shift.years(),
             Self::YearOfCentury => local.year().rem_euclid(100).into(),
             Self::WeekYear => i64::from(local.date().iso_week_date().year()) + shift.years(),
+            Self::Quarter => ((local.month() + 2) / 3).into(),
             Self::Month => local.month().into(),
             Self::Week => local.date().iso_week_date().week().into(),
             Self::Day => local.day().into(),
@@ -299,6 +312,8 @@ impl Part {
             Self::HalfOfDay => (local.hour() / 12 + 1).into(),
             Self::Hour => local.hour().into(),
             Self::ClockHour => ((local.hour() + 11) % 12 + 1).into(),
+            Self::HourOfHalf => (local.hour() % 12).into(),
+            Self::ClockHourOfDay => ((local.hour() + 23) % 24 + 1).into(),
             Self::Minute => local.minute().into(),
             Self::Second => local.second().into(),
         }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Result;
-use super::decimal::Decimal;
 use super::part::Key;
+use crate::decimal::Decimal;
 use crate::options::Options;
 use crate::{Error, Shard};
 

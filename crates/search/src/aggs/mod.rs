@@ -14,7 +14,6 @@
 mod buckets;
 mod budget;
 mod collector;
-mod decimal;
 mod distribution;
 mod field;
 mod filter;
@@ -55,7 +54,7 @@ pub use self::reply::Aggregated;
 use self::reply::Level;
 use crate::fetch::InnerList;
 use crate::query::Prepared;
-use crate::{Error, Query, Shard};
+use crate::{Error, Query, Rescorer, Shard};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -103,11 +102,16 @@ impl Aggregations {
     }
 
     /// Settles what must be the same in all the indices with these names and mappings. `inner_hits` is what the
-    /// query adds to each hit.
-    pub(crate) fn resolve(&mut self, mappings: &[(&str, &Mapping)], inner_hits: &[InnerList]) -> Result<()> {
+    /// query adds to each hit, and `rescorers` are those of the search.
+    pub(crate) fn resolve(
+        &mut self,
+        mappings: &[(&str, &Mapping)],
+        inner_hits: &[InnerList],
+        rescorers: &[Rescorer],
+    ) -> Result<()> {
         self.collected.iter_mut().try_for_each(|each| {
-            each.kind.resolve(mappings, inner_hits)?;
-            each.children.resolve(mappings, inner_hits)
+            each.kind.resolve(mappings, inner_hits, rescorers)?;
+            each.children.resolve(mappings, inner_hits, rescorers)
         })
     }
 

@@ -9,6 +9,8 @@ use crate::{Error, Found, Hit, Shard};
 
 pub(crate) struct Ranker<'a> {
     shortlist: &'a Shortlist,
+    /// How many hits it keeps of each set.
+    pub(crate) depth: usize,
     /// Of each segment.
     cells: Vec<Cells<'a>>,
     /// The segment of the last document, and the sets that have candidates in it.
@@ -41,7 +43,7 @@ impl<'a> Ranker<'a> {
         let segments = shard.checkpoint.segments().iter();
         let cells = segments.map(|segment| Cells::new(&shortlist.listing.order, shard, rank, segment, None));
         let cells = cells.collect::<Result<_, _>>()?;
-        Ok(Self { shortlist, cells, segment: 0, unsettled: Vec::new(), sets: Vec::new() })
+        Ok(Self { shortlist, depth, cells, segment: 0, unsettled: Vec::new(), sets: Vec::new() })
     }
 
     /// Adds a live document to a set. Sets are numbered from 0, and documents come segment by segment.
@@ -59,7 +61,7 @@ impl<'a> Ranker<'a> {
         if self.sets.len() <= number as usize {
             self.sets.resize_with(number as usize + 1, Set::default);
         }
-        let (cells, set, depth) = (&self.cells[segment], &mut self.sets[number as usize], self.shortlist.depth());
+        let (cells, set, depth) = (&self.cells[segment], &mut self.sets[number as usize], self.depth);
         set.total += 1;
         set.max_score = set.max_score.max(score);
 
@@ -86,7 +88,7 @@ impl<'a> Ranker<'a> {
     fn hits(&self, set: &Set) -> Vec<Hit> {
         let mut found = Found { hits: set.hits.clone(), ..Found::default() };
         let newer = self.cells[self.segment].hits(set.candidates.iter().map(|candidate| candidate.found));
-        found.add_hits(newer, &self.shortlist.listing.order, self.shortlist.depth());
+        found.add_hits(newer, &self.shortlist.listing.order, self.depth);
         found.hits
     }
 }

@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::step::{Fetched, Step};
 use super::write_member;
-use crate::query::{Explainer, Names};
-use crate::{Error, Query, Shard};
+use crate::query::{Explainer, Explanation, Names};
+use crate::{Error, Query, Rescorer, Shard};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Insight {
@@ -15,8 +15,9 @@ pub struct Insight {
     pub named_scores: bool,
     /// A query besides that of the search, and what each hit says of it.
     pub trial: Option<(Query, Question)>,
-    /// Those of `post_filter` and `rescore`, whose names a hit shows too.
-    pub others: Vec<Query>,
+    /// A hit shows the names in these too.
+    pub post_filter: Option<Query>,
+    pub rescorers: Vec<Rescorer>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -34,7 +35,8 @@ impl Insight {
         shard: &Shard,
         steps: &mut Vec<Box<dyn Step + '_>>,
     ) -> Result<(), Error> {
-        let named: Vec<_> = [query].into_iter().chain(&self.others).filter(|query| query.has_names()).collect();
+        let others = self.post_filter.iter().chain(self.rescorers.iter().map(|rescorer| &rescorer.query));
+        let named: Vec<_> = [query].into_iter().chain(others).filter(|query| query.has_names()).collect();
         if !named.is_empty() {
             steps.push(Box::new(Matched {
                 names: Query::names(&named, shard, self.named_scores)?,
@@ -42,12 +44,12 @@ impl Insight {
             }));
         }
         if self.explain {
-            steps.push(Box::new(Explained { explainer: query.explainer(shard)?, is_trial: false }));
+            let rescorers = self.rescorers.iter().map(|it| Ok((it.describe(), it.query.explainer(shard)?)));
+            let rescorers = rescorers.collect::<Result<_, Error>>()?;
+            steps.push(Box::new(Explained { explainer: query.explainer(shard)?, rescorers }));
         }
         match &self.trial {
-            Some((trial, Question::Explanation)) => {
-                steps.push(Box::new(Explained { explainer: trial.explainer(shard)?, is_trial: true }))
-            }
+            Some((trial, Question::Explanation)) => steps.push(Box::new(Tried(trial.explainer(shard)?))),
             Some((trial, Question::Meaning { rewrite })) => {
                 steps.push(Box::new(Meaning(trial.describe(shard, *rewrite)?)))
             }
@@ -76,15 +78,30 @@ impl Step for Matched {
 
 struct Explained {
     explainer: Explainer,
-    is_trial: bool,
+    /// Each with what becomes of its score.
+    rescorers: Vec<(String, Explainer)>,
 }
 
 impl Step for Explained {
     fn write(&mut self, hit: &mut Fetched, out: &mut Vec<u8>) -> Result<(), Error> {
-        let (matched, explanation) = self.explainer.explain(hit.number, hit.doc)?;
-        if !self.is_trial {
-            return write_member(out, r#","_explanation":"#, &explanation);
+        let (_, mut explanation) = self.explainer.explain(hit.number, hit.doc)?;
+        if !self.rescorers.is_empty() {
+            let mut details = vec![explanation];
+            for (description, explainer) in &mut self.rescorers {
+                let (_, detail) = explainer.explain(hit.number, hit.doc)?;
+                details.push(Explanation::of(detail.value, description, vec![detail]));
+            }
+            explanation = Explanation::of(hit.score, "rescored from:", details);
         }
+        write_member(out, r#","_explanation":"#, &explanation)
+    }
+}
+
+struct Tried(Explainer);
+
+impl Step for Tried {
+    fn write(&mut self, hit: &mut Fetched, out: &mut Vec<u8>) -> Result<(), Error> {
+        let (matched, explanation) = self.0.explain(hit.number, hit.doc)?;
         write_member(out, r#","matched":"#, &matched)?;
         write_member(out, r#","explanation":"#, &explanation)
     }

@@ -73,7 +73,7 @@ impl<'a> Renderer<'a> {
                 None => self.source.write(document, out)?,
             }
         }
-        let mut fetched = Fetched { segment, number, doc, sources, object };
+        let mut fetched = Fetched { segment, number, doc, score: hit.score, sources, object };
         self.steps.iter_mut().try_for_each(|step| step.write(&mut fetched, out))?;
         if !order.is_by_relevance() {
             out.extend_from_slice(br#","sort":"#);

@@ -21,6 +21,7 @@ pub(crate) struct Fetched<'a, 's> {
     /// The segment's place in the checkpoint.
     pub(crate) number: usize,
     pub(crate) doc: DocId,
+    pub(super) score: f32,
     pub(super) sources: &'a mut Sources<'s>,
     /// Set if the hit is a nested object.
     pub(super) object: Option<Object<'s>>,
@@ -42,9 +43,7 @@ pub(super) fn steps<'a>(
 ) -> Result<Vec<Box<dyn Step + 'a>>, Error> {
     let mut steps: Vec<Box<dyn Step + 'a>> = Vec::new();
     if !fields.values.is_empty() {
-        steps.push(Box::new(
-            Selection::new(&fields.values, shard.mapping)?.within(shard.index.settings.max_docvalue_fields())?,
-        ));
+        steps.push(Box::new(Selection::new(&fields.values, shard.mapping)?.within(shard.index)?));
     }
     if let Some(highlight) = &fields.highlight {
         steps.push(Box::new(Highlighter::new(highlight, query, shard)?));

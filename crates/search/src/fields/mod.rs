@@ -2,29 +2,35 @@
 //!
 //! Columns give them sorted, and without repeats of a term. The source gives them as they were written.
 
+mod format;
 mod unmapped;
 
 use std::collections::BTreeMap;
 
 use engine::SegmentView;
 use foldhash::HashMap;
-use mapping::{DateFormat, Field, FieldId, FieldKind, Mapping};
+use mapping::{Field, FieldId, FieldKind, Mapping};
+use model::IndexRecord;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tantivy::DocId;
 
+use self::format::Format;
 use crate::fetch::write_json;
 use crate::options::{Options, one_or_many};
 use crate::{Error, SourceFilter};
 
 const MAX_PATTERNS: usize = 1024;
 
+/// The metadata that a hit can show although no field of a mapping holds it.
+const FACTS: [&str; 3] = ["_index", "_seq_no", "_version"];
+
 /// A name or a pattern in a request.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Wanted {
     origin: Origin,
     pattern: String,
-    format: Option<DateFormat>,
+    format: Option<String>,
     include_unmapped: bool,
 }
 
@@ -56,7 +62,7 @@ impl Wanted {
             }
             let mut options = Options::new(format!("an item of [{option}]"), item)?;
             let pattern = options.required_text("field")?;
-            let format = options.string("format")?.map(DateFormat::parse).transpose()?;
+            let format = options.string("format")?.map(str::to_owned);
             let include_unmapped = origin == Origin::Source && options.flag("include_unmapped")? == Some(true);
             options.finish().map(|()| Self { origin, pattern, format, include_unmapped })
         };
@@ -65,7 +71,7 @@ impl Wanted {
 
     /// A pattern passes over the fields that cannot be shown, and a name is refused for them.
     fn resolve<'a>(&'a self, mapping: &'a Mapping) -> Result<Vec<(&'a str, &'a Field)>, Error> {
-        let Self { origin, pattern, format, .. } = self;
+        let Self { origin, pattern, .. } = self;
         let refusal = |problem: &str| Error::IllegalArgument(format!("the field [{pattern}] {problem}"));
         let mut fields = mapping.fields_like(pattern);
         fields.extend(
@@ -75,17 +81,19 @@ impl Wanted {
             |field: &Field| *origin == Origin::DocValues && (!field.doc_values || field.ends().is_some());
         match fields[..] {
             _ if *origin == Origin::Stored => fields.retain(|(_, field)| field.stored),
+            [] if self.is_fact() && self.format.is_some() => return Err(refusal("takes no [format]")),
+            [] if self.is_fact() => {}
             [] if mapping::is_metadata(pattern) => return Err(refusal("is metadata that [fields] cannot show")),
             [(name, field)] if name == pattern && lacks_column(field) => {
                 return Err(refusal("has no doc values to show"));
             }
             _ => fields.retain(|(_, field)| !lacks_column(field)),
         }
-        let holds_dates = |field: &Field| field.ends().map_or(field, |[first, _]| first).kind.is_date();
-        if format.is_some() && !fields.iter().all(|(_, field)| holds_dates(field)) {
-            return Err(refusal("has a [format], which only dates take"));
-        }
         Ok(fields)
+    }
+
+    fn is_fact(&self) -> bool {
+        self.origin != Origin::Stored && FACTS.contains(&self.pattern.as_str())
     }
 }
 
@@ -103,12 +111,17 @@ pub struct Selection<'a> {
     from_source: HashMap<FieldId, Vec<Chosen<'a>>>,
     /// The patterns that also ask for what is not mapped.
     unmapped: Vec<&'a str>,
+    /// Those of [`FACTS`] that are asked for.
+    facts: Vec<&'a str>,
+    /// Its name, for a search.
+    index: &'a str,
 }
 
 struct Chosen<'a> {
     name: &'a str,
     field: &'a Field,
-    wanted: &'a Wanted,
+    origin: Origin,
+    format: Format,
     /// What the terms start with that belong to it, if it is a key of a flattened field.
     prefix: String,
 }
@@ -118,16 +131,19 @@ impl<'a> Selection<'a> {
         let mut by_name = BTreeMap::<_, Chosen>::new();
         for wanted in wanted {
             for (name, field) in wanted.resolve(mapping)? {
-                if by_name.get(name).is_none_or(|earlier| earlier.wanted.origin <= wanted.origin) {
+                let (origin, format) = (wanted.origin, Format::of(field, wanted.origin, wanted.format.as_deref())?);
+                if by_name.get(name).is_none_or(|earlier| earlier.origin <= origin) {
                     let prefix = mapping.flattened_key(name).map(|key| key.prefix).unwrap_or_default();
-                    by_name.insert(name, Chosen { name, field, wanted, prefix });
+                    by_name.insert(name, Chosen { name, field, origin, format, prefix });
                 }
             }
         }
         let unmapped = wanted.iter().filter(|it| it.include_unmapped).map(|it| it.pattern.as_str()).collect();
-        let mut selection = Self { mapping, unmapped, from_columns: Vec::new(), from_source: HashMap::default() };
+        let facts = wanted.iter().filter(|it| it.is_fact()).map(|it| it.pattern.as_str()).collect();
+        let (from_columns, from_source, index) = Default::default();
+        let mut selection = Self { mapping, unmapped, facts, from_columns, from_source, index };
         for chosen in by_name.into_values() {
-            if chosen.wanted.origin == Origin::DocValues
+            if chosen.origin == Origin::DocValues
                 || mapping::is_metadata(chosen.name)
                 || chosen.field.constant().is_some()
             {
@@ -143,16 +159,17 @@ impl<'a> Selection<'a> {
         !self.from_source.is_empty() || !self.unmapped.is_empty()
     }
 
-    /// Fails if `docvalue_fields` stands for more fields than `limit`.
-    pub(crate) fn within(self, limit: u32) -> Result<Self, Error> {
-        let count = self.from_columns.iter().filter(|chosen| chosen.wanted.origin == Origin::DocValues).count();
+    /// Fails if `docvalue_fields` stands for more fields than the index allows.
+    pub(crate) fn within(self, index: &'a IndexRecord) -> Result<Self, Error> {
+        let limit = index.settings.max_docvalue_fields();
+        let count = self.from_columns.iter().filter(|chosen| chosen.origin == Origin::DocValues).count();
         if count > limit as usize {
             let reason = format!(
                 "[docvalue_fields] names {count} fields, and [index.max_docvalue_fields_search] allows {limit}"
             );
             return Err(Error::IllegalArgument(reason));
         }
-        Ok(self)
+        Ok(Self { index: index.name.as_str(), ..self })
     }
 
     /// Appends the member `fields` after a comma, if there is a value to show. Columns need the document's `place`.
@@ -160,6 +177,7 @@ impl<'a> Selection<'a> {
         let mut shown = BTreeMap::<&str, Vec<Value>>::new();
         if let Some((segment, doc)) = place {
             shown.extend(self.from_columns.iter().map(|chosen| (chosen.name, chosen.column_values(segment, doc))));
+            shown.extend(self.facts.iter().map(|&name| (name, vec![self.fact(name, segment, doc)])));
         }
         // A stored field shows even if the mapping hides it in the source.
         let allowed = if self.needs_source() { SourceFilter::allowed(self.mapping, source)? } else { None };
@@ -183,6 +201,14 @@ impl<'a> Selection<'a> {
         write_json(out, &shown)
     }
 
+    fn fact(&self, name: &str, segment: &SegmentView, doc: DocId) -> Value {
+        match name {
+            "_index" => self.index.into(),
+            "_seq_no" => serde_json::json!(segment.stamp(doc).seq_no),
+            _ => serde_json::json!(segment.stamp(doc).version),
+        }
+    }
+
     fn read_source<'s>(
         &'s self,
         source: &[u8],
@@ -193,9 +219,9 @@ impl<'a> Selection<'a> {
             return Ok(());
         }
         Ok(self.mapping.for_each_value(source, |field, text| {
-            for Chosen { name, wanted, prefix, .. } in self.from_source.get(&field.id).into_iter().flatten() {
-                if let Some(text) = text.strip_prefix(prefix).filter(|_| admits(wanted.origin)) {
-                    shown.entry(name).or_default().extend(field.show_text(text, wanted.format.as_ref()));
+            for Chosen { name, origin, format, prefix, .. } in self.from_source.get(&field.id).into_iter().flatten() {
+                if let Some(text) = text.strip_prefix(prefix).filter(|_| admits(*origin)) {
+                    shown.entry(name).or_default().extend(format.show_text(field, text));
                 }
             }
         })?)
@@ -215,9 +241,7 @@ impl Chosen<'_> {
                 dictionary.term(code, &mut term);
                 Some(kind.print_term(term.strip_prefix(self.prefix.as_bytes())?).into())
             }
-            // As in Elasticsearch, a column's floats show as doubles.
-            (FieldKind::Number(number), _) if !number.is_whole() => Some(number.to_f64(code).into()),
-            _ => Some(kind.show(code, self.wanted.format.as_ref())),
+            _ => Some(self.format.show_code(kind, code)),
         };
         codes.filter_map(show).collect()
     }

@@ -1,6 +1,7 @@
 //! What the queries, the sort and the aggregations on points share: their options, and regions of the map.
 
 mod region;
+mod shape;
 
 use mapping::geo::Point;
 use mapping::{FieldId, FieldKind, Mapping};
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use self::region::{Bounds, Circle, Polygon, Rectangle, Region};
+pub(crate) use self::shape::{MAX_CORNERS, Shape};
 use crate::Error;
 use crate::options::Options;
 

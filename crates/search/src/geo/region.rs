@@ -169,25 +169,29 @@ impl Circle {
 #[derive(Clone, Debug)]
 pub(crate) struct Polygon {
     bounds: Bounds,
-    corners: Vec<Point>,
+    edges: Vec<(Point, Point)>,
 }
 
 impl Polygon {
-    /// There must be a corner. The last one is joined to the first.
-    pub(crate) fn new(corners: &[Point]) -> Self {
+    /// Of an outline, which must have a corner, and its holes. The last corner of each is joined to the first.
+    pub(crate) fn new(rings: &[Vec<Point>]) -> Self {
+        let corners = &rings[0];
         let extreme = |pick: fn(f64, f64) -> f64| {
             corners.iter().fold(corners[0], |a, b| Point { lat: pick(a.lat, b.lat), lon: pick(a.lon, b.lon) }).steps()
         };
         Self {
             bounds: Bounds { from: extreme(f64::min), to: extreme(f64::max) },
-            corners: [corners, &corners[..1]].concat(),
+            edges: rings
+                .iter()
+                .flat_map(|ring| ring.iter().copied().zip(ring.iter().copied().cycle().skip(1)))
+                .collect(),
         }
     }
 
     /// Counts the edges that a ray to the east crosses.
     fn holds(&self, steps: Steps) -> bool {
         let (point, mut is_inside) = (steps.point(), false);
-        for (a, b) in self.corners.iter().zip(&self.corners[1..]) {
+        for (a, b) in &self.edges {
             if point.lat < a.lat.min(b.lat) || point.lat > a.lat.max(b.lat) {
                 continue;
             }
@@ -226,7 +230,7 @@ mod tests {
     fn a_polygon_holds_its_edges_and_not_its_notch() {
         let corners = [(0, 0), (0, 45), (45, 45), (10, 20), (45, 0)];
         let point = |(lat, lon): (i32, i32)| Point { lat: lat.into(), lon: lon.into() };
-        let region = Region::Polygon(Polygon::new(&corners.map(point)));
+        let region = Region::Polygon(Polygon::new(&[corners.map(point).into()]));
         let holds = |place| region.contains(point(place).steps());
         assert!([(5, 20), (30, 2), (0, 20), (45, 45), (20, 0)].into_iter().all(holds));
         assert!(![(30, 20), (45, 20), (-1, 20), (20, 46)].into_iter().any(holds));

@@ -1,4 +1,4 @@
-//! `geo_distance`, `geo_bounding_box` and `geo_polygon`: the documents with a point in a region.
+//! `geo_distance`, `geo_bounding_box`, `geo_polygon` and `geo_shape`: the documents with a point in a region.
 
 use mapping::geo::{self, Point};
 use serde::{Deserialize, Serialize};
@@ -8,23 +8,15 @@ use super::binder::Binder;
 use super::expr::Expr;
 use super::run::{Node, Points};
 use crate::Error;
-use crate::geo::{Circle, Polygon, Rectangle, Region, Validation};
+use crate::geo::{MAX_CORNERS, Rectangle, Shape, Validation};
 use crate::options::Options;
-
-const MAX_CORNERS: usize = 1024;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Geo {
     field: String,
-    shape: Shape,
+    /// A point may be in any.
+    shapes: Vec<Shape>,
     ignore_unmapped: bool,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-enum Shape {
-    Circle { centre: Point, metres: f64 },
-    Rectangle(Rectangle),
-    Polygon(Vec<Point>),
 }
 
 impl Geo {
@@ -37,33 +29,40 @@ impl Geo {
         let radius = (name == "geo_distance").then(|| radius(options)).transpose()?;
         let (field, json) = options.field(&["boost", "_name"])?;
         let shape = match radius {
-            Some(metres) => Shape::Circle { centre: validation.point(json)?, metres },
+            Some(metres) => Shape::circle(validation.point(json)?, metres)?,
             None if name == "geo_polygon" => {
-                Shape::Polygon(options.within(&field, json, |it| corners(it, validation))?)
+                Shape::Polygon(vec![options.within(&field, json, |it| corners(it, validation))?])
             }
             None => Shape::Rectangle(options.within(&field, json, |it| Rectangle::parse(it, validation))?),
         };
-        Ok(Self { field, shape, ignore_unmapped })
+        Ok(Self { field, shapes: vec![shape], ignore_unmapped })
+    }
+
+    pub(super) fn parse_shape(options: &mut Options) -> Result<Self, Error> {
+        let ignore_unmapped = options.flag("ignore_unmapped")?.unwrap_or(false);
+        let (field, json) = options.field(&["boost", "_name"])?;
+        let shapes = options.within(&field, json, |options| {
+            options.word("relation", &["intersects"])?;
+            match options.take("indexed_shape") {
+                Some(_) => Err(options.error("does not support [indexed_shape]")),
+                None => Shape::parse_all(options),
+            }
+        })?;
+        Ok(Self { field, shapes, ignore_unmapped })
     }
 
     pub(super) fn bind<'a>(&self, binder: &mut Binder<'a>) -> Result<Expr<'a>, Error> {
-        binder.count_clauses(1)?;
+        binder.count_clauses(self.shapes.len())?;
         let field = crate::geo::field(binder.shard.mapping, &self.field, self.ignore_unmapped)?;
-        let region = match &self.shape {
-            &Shape::Circle { centre, metres } => Some(Region::Circle(Circle::new(centre, metres))),
-            Shape::Rectangle(rectangle) => rectangle.bounds().map(Region::Rectangle),
-            Shape::Polygon(corners) => Some(Region::Polygon(Polygon::new(corners))),
-        };
-        let node = field.zip(region).map_or(Node::Nothing, |(field, region)| Points::within(field, region));
-        Ok(Expr::filter(node, format!("{}:{:?}", self.field, self.shape)))
+        let nodes = self.shapes.iter().filter_map(|shape| Some(Points::within(field?, shape.region()?)));
+        Ok(Expr::filter(Node::any_of(nodes.collect(), 1), format!("{}:{:?}", self.field, self.shapes)))
     }
 }
 
 fn radius(options: &mut Options) -> Result<f64, Error> {
     let (distance, unit) = (options.required_text("distance")?, options.string("unit")?);
     let unit = unit.filter(|_| distance.parse::<f64>().is_ok()).map_or(Ok(1.0), geo::unit)?;
-    let metres = Some(geo::distance(&distance)? * unit).filter(|metres| *metres > 0.0);
-    metres.ok_or_else(|| Error::IllegalArgument("[distance] must be greater than zero".into()))
+    Ok(geo::distance(&distance)? * unit)
 }
 
 fn corners(options: &mut Options, validation: Validation) -> Result<Vec<Point>, Error> {

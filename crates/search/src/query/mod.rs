@@ -43,7 +43,7 @@ use serde_json::Value;
 
 use self::binder::Binder;
 use self::expr::{Boost, Compiler, Expr};
-pub(crate) use self::expr::{Explainer, Names, Sought, What};
+pub(crate) use self::expr::{Explainer, Explanation, Names, Sought, What};
 pub use self::lookup::TermsLookup;
 use self::parser::{Parser, factor};
 use self::run::Node;
@@ -91,6 +91,7 @@ enum Kind {
     FunctionScore(function_score::FunctionScore),
     Nested(nested::Nested),
     Geo(geo::Geo),
+    DistanceFeature(function_score::DistanceFeature),
 }
 
 impl Default for Query {
@@ -217,6 +218,7 @@ impl Kind {
             Self::FunctionScore(query) => query.bind(binder),
             Self::Nested(query) => query.bind(binder),
             Self::Geo(query) => query.bind(binder),
+            Self::DistanceFeature(query) => query.bind(binder),
         }
     }
 }

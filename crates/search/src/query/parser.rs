@@ -9,7 +9,7 @@ use super::boosting::Boosting;
 use super::combined_fields::CombinedFields;
 use super::dis_max::DisMax;
 use super::exists::Exists;
-use super::function_score::FunctionScore;
+use super::function_score::{DistanceFeature, FunctionScore};
 use super::fuzzy::FuzzyQuery;
 use super::geo::Geo;
 use super::ids::Ids;
@@ -105,6 +105,8 @@ impl Parser {
             "function_score" => Kind::FunctionScore(FunctionScore::parse(options, self)?),
             "nested" => Kind::Nested(Nested::parse(options, self)?),
             "geo_distance" | "geo_bounding_box" | "geo_polygon" => Kind::Geo(Geo::parse(name, options)?),
+            "geo_shape" => Kind::Geo(Geo::parse_shape(options)?),
+            "distance_feature" => Kind::DistanceFeature(DistanceFeature::parse(options)?),
             _ => return Err(Error::Parsing(format!("unknown or unsupported query [{name}]"))),
         })
     }

@@ -60,7 +60,7 @@ use super::reply::Level;
 use super::{Aggregations, Result};
 use crate::fetch::InnerList;
 use crate::options::Options;
-use crate::{Error, Query};
+use crate::{Error, Query, Rescorer};
 
 /// One aggregation as the request defines it, whatever the mapping.
 pub(super) trait Definition {
@@ -190,10 +190,15 @@ impl Kind {
         }
     }
 
-    pub(super) fn resolve(&mut self, mappings: &[(&str, &Mapping)], inner_hits: &[InnerList]) -> Result<()> {
+    pub(super) fn resolve(
+        &mut self,
+        mappings: &[(&str, &Mapping)],
+        inner_hits: &[InnerList],
+        rescorers: &[Rescorer],
+    ) -> Result<()> {
         match self {
-            Self::TopHits(top) => top.resolve(mappings, inner_hits),
-            Self::TopMetrics(top) => top.hits.resolve(mappings, &[]),
+            Self::TopHits(top) => top.resolve(mappings, inner_hits, rescorers),
+            Self::TopMetrics(top) => top.hits.resolve(mappings, &[], &[]),
             _ => Ok(()),
         }
     }

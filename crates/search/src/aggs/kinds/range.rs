@@ -13,7 +13,7 @@ use crate::aggs::part::Part;
 use crate::aggs::reply::Level;
 use crate::aggs::source::{Source, Values};
 use crate::aggs::{Aggregations, Result, series};
-use crate::options::Options;
+use crate::options::{Options, one_or_many};
 
 const MAX_RANGES: usize = 1024;
 const OPEN: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
@@ -65,6 +65,7 @@ impl Ranges {
         let number = |range: &Range, side: usize| -> Result<f64> {
             match &range.ends[side] {
                 None => Ok(OPEN[side]),
+                Some(End::Text(text)) if text == ["-Infinity", "Infinity"][side] => Ok(OPEN[side]),
                 Some(End::Number(number)) => Ok(*number),
                 Some(End::Text(text)) => match values.read(text, &zone, now_ms.unwrap_or_default()) {
                     Err(_) if now_ms.is_none() => Ok(OPEN[side]),
@@ -78,7 +79,7 @@ impl Ranges {
 
 /// The `ranges` of an aggregation, each as `range` reads it.
 pub(super) fn parse_list<T>(options: &mut Options, range: impl Fn(&mut Options) -> Result<T>) -> Result<Vec<T>> {
-    let listed = options.take("ranges").and_then(Value::as_array).filter(|list| (1..=MAX_RANGES).contains(&list.len()));
+    let listed = options.take("ranges").map(one_or_many).filter(|list| (1..=MAX_RANGES).contains(&list.len()));
     let listed = listed.ok_or_else(|| options.invalid("ranges", &format!("a list of 1 to {MAX_RANGES} ranges")))?;
     listed.iter().map(|json| options.within("ranges", json, |options| range(options))).collect()
 }

@@ -17,6 +17,7 @@ use crate::aggs::{Aggregations, Result};
 use crate::collect::Ranker;
 use crate::fetch::InnerList;
 use crate::options::Options;
+use crate::rescore::{Rescorer, Rescoring};
 use crate::top_hits::{self, Best, Shortlist};
 
 /// Roughly what ranking takes for each bucket, and for each hit that it holds.
@@ -35,8 +36,19 @@ impl TopHits {
         Ok(Self { shortlist: Box::new(written.plan(&[], &[])?), written })
     }
 
-    pub(super) fn resolve(&mut self, mappings: &[(&str, &Mapping)], inner_hits: &[InnerList]) -> Result<()> {
-        self.written.plan(mappings, inner_hits).map(|shortlist| *self.shortlist = shortlist)
+    /// The search's `rescorers` apply to hits that are by score.
+    pub(super) fn resolve(
+        &mut self,
+        mappings: &[(&str, &Mapping)],
+        inner_hits: &[InnerList],
+        rescorers: &[Rescorer],
+    ) -> Result<()> {
+        *self.shortlist = self.written.plan(mappings, inner_hits)?;
+        let Shortlist { listing, size, .. } = &mut *self.shortlist;
+        if *size > 0 && listing.order.is_by_relevance() {
+            listing.fields.insight.rescorers = rescorers.to_vec();
+        }
+        Ok(())
     }
 
     /// With a `required` source, documents that have no value in it are passed over.
@@ -46,9 +58,11 @@ impl TopHits {
         scope: Scope<'a>,
     ) -> Result<Box<dyn Collector + 'a>> {
         let shortlist = &*self.shortlist;
-        let (ranker, scores) =
-            (Ranker::new(shortlist, &scope.shard, scope.rank)?, Scores::new(scope, shortlist.is_scored()));
-        Ok(Box::new(HitsCollector { shortlist, scope, required, scores, ranker, offered: 0, paid: 0 }))
+        let rescorers = &shortlist.listing.fields.insight.rescorers;
+        let mut ranker = Ranker::new(shortlist, &scope.shard, scope.rank)?;
+        ranker.depth = Rescorer::reach(rescorers, shortlist.depth()) as usize;
+        let (scores, rescoring) = (Scores::new(scope, shortlist.is_scored()), Rescoring::new(rescorers, &scope.shard)?);
+        Ok(Box::new(HitsCollector { shortlist, scope, required, scores, ranker, rescoring, offered: 0, paid: 0 }))
     }
 
     /// The merged hits, as JSON like that of a search.
@@ -91,6 +105,7 @@ struct HitsCollector<'a> {
     required: Option<Source<'a>>,
     scores: Scores<'a>,
     ranker: Ranker<'a>,
+    rescoring: Rescoring<'a>,
     offered: usize,
     paid: usize,
 }
@@ -98,7 +113,7 @@ struct HitsCollector<'a> {
 impl Collector for HitsCollector<'_> {
     fn collect(&mut self, block: Block) -> Result<()> {
         self.offered += block.docs.len();
-        let held = self.offered.min(block.owner_count.saturating_mul(self.shortlist.depth()));
+        let held = self.offered.min(block.owner_count.saturating_mul(self.ranker.depth));
         self.scope.budget.respend(&mut self.paid, (block.owner_count + held) * ENTRY_BYTES)?;
         self.scores.enter(block)?;
         for (&doc, &owner) in block.docs.iter().zip(block.owners) {
@@ -111,6 +126,8 @@ impl Collector for HitsCollector<'_> {
 
     fn part(&self, owner: Slot) -> Result<Part> {
         let Scope { shard, rank, written, .. } = self.scope;
-        self.shortlist.fetch(written, &[(rank, shard)], self.ranker.found(owner)).map(Part::Hits)
+        let found =
+            self.rescoring.apply(self.ranker.found(owner), &self.shortlist.listing.order, self.shortlist.depth())?;
+        self.shortlist.fetch(written, &[(rank, shard)], found).map(Part::Hits)
     }
 }

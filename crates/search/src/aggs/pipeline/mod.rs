@@ -18,12 +18,12 @@ use self::formula::Formula;
 use self::path::{Gaps, Path};
 use self::running::Running;
 use self::summary::Summary;
-use super::decimal::Decimal;
 use super::kinds::Layout;
 use super::parse::Written;
 use super::reply::Level;
 use super::{Aggregation, Aggregations, Result, stats};
 use crate::Error;
+use crate::decimal::Decimal;
 use crate::options::{Options, one_or_many};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -41,8 +41,11 @@ impl TestShard {
 /// The reply's `aggregations`, with the request and the parts sent as they are between nodes.
 fn search(shards: &[TestShard], query: &Value, aggs: &Value, max_buckets: u32, typed_keys: bool) -> Result<Value> {
     let mut aggregations = Aggregations::parse(aggs)?;
-    aggregations
-        .resolve(&shards.iter().map(|shard| (shard.index.name.as_str(), &*shard.mapping)).collect::<Vec<_>>(), &[])?;
+    aggregations.resolve(
+        &shards.iter().map(|shard| (shard.index.name.as_str(), &*shard.mapping)).collect::<Vec<_>>(),
+        &[],
+        &[],
+    )?;
     let (aggregations, query) = (sent(&aggregations), Query::parse(query)?);
     let limits = Limits { max_buckets, shards: shards.len() as u32 };
     let partials = shards.iter().zip(0..).map(|(TestShard { index, mapping, checkpoint }, rank)| {

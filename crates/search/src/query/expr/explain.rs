@@ -15,13 +15,13 @@ use crate::query::run::{Adjustment, BoostMode, Evidence, Formula, Probe};
 
 #[derive(Serialize)]
 pub(crate) struct Explanation {
-    value: f32,
+    pub(crate) value: f32,
     description: String,
     details: Vec<Explanation>,
 }
 
 impl Explanation {
-    fn of(value: f32, description: &str, details: Vec<Self>) -> Self {
+    pub(crate) fn of(value: f32, description: &str, details: Vec<Self>) -> Self {
         Self { value, description: description.to_owned(), details }
     }
 

@@ -14,7 +14,7 @@ use mapping::{Field, FieldId, Nested};
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::compile::{Boost, Compiler};
-pub(crate) use self::explain::{Explainer, Names};
+pub(crate) use self::explain::{Explainer, Explanation, Names};
 pub(crate) use self::sought::{Sought, What};
 use super::run::{Adjustment, Function, JoinMode, Node, Pattern};
 use super::should_match::ShouldMatch;

@@ -21,7 +21,7 @@ use crate::{Error, Shard};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Decay {
     curve: Curve,
-    field: String,
+    pub(super) field: String,
     /// These three are read by the field's type.
     origin: Option<String>,
     scale: String,
@@ -35,6 +35,8 @@ pub(super) enum Curve {
     Gauss,
     Exp,
     Linear,
+    /// That of `distance_feature`.
+    Reciprocal,
 }
 
 /// Which distance counts for a document with several values.
@@ -53,10 +55,7 @@ impl Decay {
             [("min", Pick::Min), ("max", Pick::Max), ("sum", Pick::Sum), ("avg", Pick::Avg), ("median", Pick::Median)];
         let pick = options.choice("multi_value_mode", &picks)?.unwrap_or(Pick::Min);
         let field = options.enter_field(None)?;
-        let origin = options.read("origin", "a number, a date or a point", |json| {
-            options::text(json)
-                .or_else(|| Point::from_json(json).ok().map(|point| format!("{},{}", point.lat, point.lon)))
-        })?;
+        let origin = origin(options)?;
         let share = |json| options::number(json).filter(|share| 0.0 < *share && *share < 1.0);
         let decay = options.read("decay", "a number between 0 and 1", share)?.unwrap_or(0.5);
         Ok(Self {
@@ -70,6 +69,13 @@ impl Decay {
         })
     }
 
+    /// For `distance_feature`: a half at the `pivot`, by the nearest value.
+    pub(super) fn parse_pivoted(options: &mut Options) -> Result<Self, Error> {
+        let origin = Some(origin(options)?.ok_or_else(|| options.error("needs an [origin]"))?);
+        let (field, scale) = (options.required_text("field")?, options.required_text("pivot")?);
+        Ok(Self { curve: Curve::Reciprocal, field, origin, scale, offset: None, decay: 0.5, pick: Pick::Min })
+    }
+
     pub(super) fn bind(&self, shard: &Shard) -> Result<impl Factor + use<>, Error> {
         let field = shard.mapping.field(&self.field).ok_or_else(|| self.error("a field that is mapped"))?;
         let origin = self.origin(field, shard.now_ms)?;
@@ -81,13 +87,14 @@ impl Decay {
             _ => text.parse().ok().filter(|length: &f64| length.is_finite()),
         };
         let scale = length(&self.scale).filter(|scale| *scale > 0.0);
-        let scale = scale.ok_or_else(|| self.error("a [scale] above 0, in units that fit the field"))?;
+        let scale = scale.ok_or_else(|| self.error("a [scale] or a [pivot] above 0, in units that fit the field"))?;
         let offset = self.offset.as_deref().map_or(Some(0.0), length).filter(|offset| *offset >= 0.0);
         let offset = offset.ok_or_else(|| self.error("an [offset] of at least 0, in units that fit the field"))?;
         let steepness = match self.curve {
             Curve::Gauss => self.decay.ln() / (scale * scale),
             Curve::Exp => self.decay.ln() / scale,
             Curve::Linear => (self.decay - 1.0) / scale,
+            Curve::Reciprocal => (1.0 - self.decay.recip()) / scale,
         };
         Ok(Bound { curve: self.curve, pick: self.pick, field: field.id, origin, offset, steepness })
     }
@@ -96,11 +103,13 @@ impl Decay {
         let text = self.origin.as_deref().or(field.kind.is_date().then_some("now"));
         let text = text.ok_or_else(|| self.error("an [origin]"))?;
         let origin = match &field.kind {
-            FieldKind::GeoPoint(_) => {
+            FieldKind::GeoPoint(_) if field.doc_values => {
                 return Point::from_text(text).and_then(Point::checked).map(Origin::Point).map_err(unfit(field));
             }
             FieldKind::Date(format) | FieldKind::DateNanos(format) => {
-                Some(format.evaluate(text, now_ms, &TimeZone::UTC, Round::Down).map_err(unfit(field))? as f64)
+                // Elasticsearch takes a day for its end only in `distance_feature`.
+                let round = if matches!(self.curve, Curve::Reciprocal) { Round::Up } else { Round::Down };
+                Some(format.evaluate(text, now_ms, &TimeZone::UTC, round).map_err(unfit(field))? as f64)
             }
             _ => text.parse().ok().filter(|origin: &f64| origin.is_finite()),
         };
@@ -111,6 +120,12 @@ impl Decay {
     fn error(&self, needed: &str) -> Error {
         Error::QueryShard(format!("{self} needs {needed}"))
     }
+}
+
+fn origin(options: &mut Options) -> Result<Option<String>, Error> {
+    options.read("origin", "a number, a date or a point", |json| {
+        options::text(json).or_else(|| Point::from_json(json).ok().map(|point| format!("{},{}", point.lat, point.lon)))
+    })
 }
 
 impl Display for Decay {
@@ -185,6 +200,7 @@ impl Factor for Bound {
                 Curve::Gauss => (self.steepness * *value * *value).exp(),
                 Curve::Exp => (self.steepness * *value).exp(),
                 Curve::Linear => (1.0 + self.steepness * *value).max(0.0),
+                Curve::Reciprocal => (1.0 - self.steepness * *value).recip(),
             };
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! `function_score`: the matches of a query, with scores that functions of each document have changed.
 
 mod decay;
+mod distance_feature;
 mod field_value;
 mod random;
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::decay::{Curve, Decay};
+pub(super) use self::distance_feature::DistanceFeature;
 use self::field_value::FieldValue;
 use self::random::Random;
 use super::binder::Binder;

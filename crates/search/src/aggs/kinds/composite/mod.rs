@@ -18,7 +18,7 @@ use crate::aggs::field::{FieldOptions, FieldType};
 use crate::aggs::part::{Key, Part};
 use crate::aggs::reply::{Level, Merged};
 use crate::aggs::{Aggregations, Result};
-use crate::options::Options;
+use crate::options::{Options, one_or_many};
 
 const MAX_SOURCES: usize = 32;
 
@@ -34,8 +34,7 @@ pub(in crate::aggs) struct Composite {
 
 impl Composite {
     pub(super) fn parse(options: &mut Options) -> Result<Self> {
-        let listed =
-            options.take("sources").and_then(Value::as_array).filter(|list| (1..=MAX_SOURCES).contains(&list.len()));
+        let listed = options.take("sources").map(one_or_many).filter(|list| (1..=MAX_SOURCES).contains(&list.len()));
         let listed =
             listed.ok_or_else(|| options.invalid("sources", &format!("a list of 1 to {MAX_SOURCES} sources")))?;
         let (components, fields): (Vec<_>, _) =

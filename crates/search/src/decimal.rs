@@ -2,13 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Result;
 use crate::Error;
 
 const MAX_BYTES: usize = 64;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Decimal {
+pub(crate) struct Decimal {
     prefix: String,
     suffix: String,
     factor: f64,
@@ -20,7 +19,7 @@ pub(super) struct Decimal {
 }
 
 impl Decimal {
-    pub(super) fn parse(pattern: &str) -> Result<Self> {
+    pub(crate) fn parse(pattern: &str) -> Result<Self, Error> {
         Self::read(pattern).filter(|_| pattern.len() <= MAX_BYTES).ok_or_else(|| {
             Error::IllegalArgument(format!(
                 "the [format] of numbers must be a pattern of at most {MAX_BYTES} bytes such as [#,##0.00], without \
@@ -54,7 +53,7 @@ impl Decimal {
         })
     }
 
-    pub(super) fn print(&self, number: f64) -> String {
+    pub(crate) fn print(&self, number: f64) -> String {
         let Self { prefix, suffix, least_whole, least_fraction, most_fraction, .. } = self;
         let (sign, size) = (if number.is_sign_negative() { "-" } else { "" }, (number * self.factor).abs());
         if !size.is_finite() {
