@@ -77,7 +77,7 @@ fn create(node: &Node, index: &str, documents: u64) {
 
 #[test]
 #[ignore = "needs KUBECONFIG"]
-fn an_index_moves_to_the_pool_that_it_names_with_all_its_documents() {
+fn an_index_moves_to_the_pool_that_it_or_its_lifecycle_policy_names() {
     let cluster = Probed::start(|node| node.set_flag("--pool", "warm"));
     let node = &cluster.trio.nodes[0];
     create(node, "pots", 10);
@@ -96,6 +96,16 @@ fn an_index_moves_to_the_pool_that_it_names_with_all_its_documents() {
     assert_eq!(cluster.on_last_node(), ["pots"; 3]);
     node.refresh("pots");
     assert_eq!(node.count("pots", json!({"match_all": {}})), 30);
+
+    // Its warm phase moves an index without saying so.
+    node.put("/_cluster/settings", json!({"persistent": {"indices.lifecycle.poll_interval": "1s"}})).ok();
+    node.put("/_ilm/policy/cool", json!({"policy": {"phases": {"warm": {"min_age": "0s", "actions": {}}}}})).ok();
+    create(node, "urns", 1);
+    node.put("/urns/_settings", json!({"lifecycle.name": "cool"})).ok();
+    wait_until("the policy has moved the index", || {
+        cluster.settle();
+        cluster.on_last_node() == [["pots"; 3], ["urns"; 3]].concat()
+    });
 }
 
 #[test]

@@ -29,6 +29,7 @@ pub(crate) struct Local {
     pub(crate) contexts: Contexts,
     pub(crate) is_leaving: AtomicBool,
     pub(crate) is_full: AtomicBool,
+    pub(crate) measured: Mutex<space::Measured>,
     pub(crate) peers: Mutex<Peers>,
     /// Brings the next round of heartbeats forward.
     pub(crate) call_failed: Notify,
@@ -63,6 +64,7 @@ impl Local {
             contexts: Contexts::default(),
             is_leaving: AtomicBool::new(false),
             is_full: AtomicBool::new(false),
+            measured: Mutex::default(),
             peers: Mutex::default(),
             call_failed: Notify::new(),
             recovery_throttle: Throttle::default(),

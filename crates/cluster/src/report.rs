@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use engine::SegmentView;
-use engine::disk::Space;
 use model::{IndexId, NodeId, ShardId};
 use serde::{Deserialize, Serialize};
 
@@ -103,11 +102,5 @@ impl Cluster {
     /// Where to count work on this node's copy of a shard. If only a pin is left of it, the work counts for the node.
     pub fn meter(&self, shard: ShardId) -> Meter {
         self.copies.of(shard).map_or_else(|_| self.local.meter.sibling(), |copy| copy.meter.clone())
-    }
-
-    /// The file system that holds the data directory.
-    pub async fn space(&self) -> Result<Space> {
-        let local = Arc::clone(&self.local);
-        self.local.tasks.blocking(move || local.dir.space()).await
     }
 }

@@ -1,15 +1,15 @@
 //! Measures the disk: for placement, and to stop writes before it is full and let them go on once there is room.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use engine::Checkpoint;
 use engine::disk::Space;
-use model::{DiskUsage, Kind, Shard, State};
+use model::{CopyId, DiskUsage, Kind, Shard, ShardId, State};
 use serde::{Deserialize, Serialize};
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
 use crate::copy::Copies;
 use crate::local::Local;
@@ -18,6 +18,10 @@ use crate::{Cluster, Result};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 const PATIENCE: Duration = Duration::from_secs(1);
+
+/// How long a copy that has stopped counts as a leftover. Its files take room for as long as they are open, which may
+/// be after its directory is gone.
+const LINGER: Duration = Duration::from_secs(30);
 
 /// The bytes that a disk can take before it counts as full.
 pub(crate) fn room(Space { total, available }: Space, state: &State) -> u64 {
@@ -58,21 +62,36 @@ pub(crate) fn serve(copies: &Arc<Copies>) {
     copies.local.transport.serve_with(copies, |copies, MeasureDisk| async move { measure(&copies).await });
 }
 
+/// The copies that measurements have found, each with the time since which it has been missing.
+#[derive(Default)]
+pub(crate) struct Measured(BTreeMap<(ShardId, CopyId), Option<Instant>>);
+
+impl Measured {
+    /// Takes in the copies that run now, and returns those that have stopped of late.
+    fn stopped(&mut self, running: &BTreeSet<(ShardId, CopyId)>, now: Instant) -> BTreeSet<(ShardId, CopyId)> {
+        self.0.retain(|copy, since| !running.contains(copy) && now < *since.get_or_insert(now) + LINGER);
+        let stopped = self.0.keys().copied().collect();
+        self.0.extend(running.iter().map(|&copy| (copy, None)));
+        stopped
+    }
+}
+
 async fn measure(copies: &Copies) -> Result<DiskUsage> {
     let size = |checkpoint: Arc<Checkpoint>| checkpoint.segments().iter().map(|view| view.file().bytes).sum::<u64>();
     let running = copies.all();
     // A shard that nobody searches shows less than it has flushed.
     let open = running.iter().filter_map(|copy| Some((copy.id, copy.store().ok()?)));
     let sizes = open.map(|(id, store)| (id, size(store.shown()).max(size(store.durable())))).collect();
-    let running: BTreeSet<_> = running.iter().map(|copy| copy.id).collect();
+    let running: BTreeSet<_> = running.iter().map(|copy| (copy.shard, copy.id)).collect();
+    let mut stopped = copies.local.measured.lock().stopped(&running, Instant::now());
     let local = Arc::clone(&copies.local);
     let read = move || {
-        let mut leftovers = Vec::new();
         for (shard, copy) in local.dir.copies()? {
-            if !running.contains(&copy) && !engine::is_set_aside(&local.dir.copy(shard, copy))? {
-                leftovers.push(shard);
+            if !running.contains(&(shard, copy)) && !engine::is_set_aside(&local.dir.copy(shard, copy))? {
+                stopped.insert((shard, copy));
             }
         }
+        let leftovers = stopped.into_iter().map(|(shard, _)| shard).collect();
         let Space { total, available } = local.dir.space()?;
         Ok(DiskUsage { node: local.id, total, available, copies: sizes, leftovers })
     };
@@ -95,5 +114,22 @@ impl Cluster {
         let mut state = State::clone(&self.state());
         state.disks = Arc::new(replies.into_iter().filter_map(|(node, usage)| Some((node, usage.ok()?))).collect());
         state
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use model::IndexId;
+
+    use super::*;
+
+    #[test]
+    fn a_copy_counts_for_a_while_from_when_it_is_found_to_have_stopped() {
+        let (mut measured, start, none) = (Measured::default(), Instant::now(), BTreeSet::new());
+        let one = BTreeSet::from([(ShardId { index: IndexId(1), number: 0 }, CopyId(1))]);
+        assert_eq!(measured.stopped(&one, start), none);
+        assert_eq!(measured.stopped(&none, start + 2 * LINGER), one);
+        assert_eq!(measured.stopped(&none, start + 2 * LINGER + LINGER / 2), one);
+        assert_eq!(measured.stopped(&none, start + 3 * LINGER), none);
     }
 }

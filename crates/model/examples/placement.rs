@@ -28,7 +28,7 @@ fn main() {
         placed.into_iter().for_each(|index| put(&mut state, Key::Index(index.id), &started(index)));
         measure_disks(&mut state, 0);
 
-        time("nothing has changed", &state);
+        time("all have started", &state);
         time("20 nodes join", &with(&state, |cluster| (NODES..NODES + 20).for_each(|node| join(cluster, node))));
         time("20 nodes drain", &with(&state, |it| it.members.values_mut().take(20).for_each(|it| it.draining = true)));
         let lose_zone = |cluster: &mut ClusterRecord| {

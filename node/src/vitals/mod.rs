@@ -112,7 +112,7 @@ async fn examine(node: Arc<Node>) -> Result<Report, Failure> {
     let sample = move || sampled.vitals.sampler.lock().unwrap_or_else(PoisonError::into_inner).sample();
     let machine = tokio::task::spawn_blocking(sample).await.map_err(|error| Kind::Internal.because(error))?;
     let (cluster, vitals) = (node.coordinator.cluster(), &node.vitals);
-    let space = cluster.space().await?;
+    let space = cluster.disk_space()?;
     let (open_connections, total_connections) = vitals.connections.count();
     Ok(Report {
         version: env!("CARGO_PKG_VERSION").to_owned(),

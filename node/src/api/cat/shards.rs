@@ -71,7 +71,7 @@ pub(in crate::api) async fn shards(
     Indices(target, (table, _)): Indices<(TableParams, Admin)>,
 ) -> Result<Response, Error> {
     let indices = node.coordinator.resolve(&target.expanding(&[coordinator::Expand::All])).await?;
-    let (stats, state) = (stats_by_copy(&node).await, node.coordinator.cluster().state());
+    let (stats, state) = tokio::join!(stats_by_copy(&node), node.coordinator.cluster().measured_state());
     let slots = indices.iter().flat_map(|index| slots(&state.cluster, index).map(move |slot| (index, slot)));
     let rows: Vec<_> = slots.map(|(index, slot)| row(&state, index, slot, &stats)).collect();
     table.render(accepted, &columns(), &rows)

@@ -16,7 +16,7 @@ pub(in crate::api) fn master(cluster: &ClusterRecord) -> Option<NodeId> {
 }
 
 pub(in crate::api) fn attributes(member: &Member) -> impl Iterator<Item = (&'static str, &str)> {
-    member.zone.as_deref().map(|zone| ("zone", zone)).into_iter()
+    [("pool", member.profile.pool.as_str())].into_iter().chain(member.zone.as_deref().map(|zone| ("zone", zone)))
 }
 
 /// The members that are up and that the filters choose, by name. Without a filter that is all of them.
