@@ -54,6 +54,14 @@ spec:
                 - Required
                 - Preferred
                 type: string
+              componentTemplates:
+                additionalProperties:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                description: >-
+                  By name, the body of PUT _component_template/NAME. One that is removed from
+                  here is deleted.
+                type: object
               image:
                 description: The image of the nodes. By default they run the operator's image.
                 maxLength: 1024
@@ -80,6 +88,30 @@ spec:
                     maximum: 1024.0
                     minimum: 1.0
                     type: integer
+                type: object
+              indexTemplates:
+                additionalProperties:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                description: >-
+                  By name, the body of PUT _index_template/NAME. One that is removed from here is
+                  deleted.
+                type: object
+              ingestPipelines:
+                additionalProperties:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                description: >-
+                  By name, the body of PUT _ingest/pipeline/NAME. One that is removed from here
+                  is deleted.
+                type: object
+              lifecyclePolicies:
+                additionalProperties:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                description: >-
+                  By name, the body of PUT _ilm/policy/NAME. One that is removed from here is
+                  deleted.
                 type: object
               nodes:
                 description: >-
@@ -347,6 +379,12 @@ spec:
                     - LoadBalancer
                     type: string
                 type: object
+              settings:
+                description: |-
+                  Persistent cluster settings, such as search.max_open_scroll_context. They apply with no restart, and one that is
+                  removed from here returns to its default. The condition Declared says why any is refused.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               storage:
                 default:
                   size: 10Gi

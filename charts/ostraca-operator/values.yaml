@@ -7,6 +7,9 @@ image:
 
 imagePullSecrets: []
 
+# One acts, and any other stands by.
+replicas: 1
+
 # What the operator logs, such as "debug" or "info,kube=debug".
 log: info
 
@@ -17,3 +20,19 @@ resources:
 
 nodeSelector: {}
 tolerations: []
+
+# See docs/monitoring.md. Each part's labels are for a Prometheus or a Grafana that selects objects by them.
+monitoring:
+  # These two need the Prometheus operator's CRDs.
+  podMonitors:
+    enabled: false
+    interval: 30s
+    labels: {}
+  alerts:
+    enabled: false
+    labels: {}
+  # A ConfigMap, for Grafana's sidecar.
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: "1"

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
+use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::{Node, PersistentVolumeClaim, Pod, Service, ServiceAccount};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::api::rbac::v1::{Role, RoleBinding};
 use kube::core::{DeserializeGuard, PartialObjectMeta};
-use kube::runtime::controller::{self, Action, Controller};
+use kube::runtime::controller::{Action, Controller};
 use kube::runtime::reflector::{self, ObjectRef};
-use kube::runtime::utils::Backoff;
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Client, Resource, ResourceExt};
 use kubernetes::{CLUSTER_LABEL, SearchCluster, StateRecord, watch_config};
@@ -21,14 +21,10 @@ use kubernetes::{CLUSTER_LABEL, SearchCluster, StateRecord, watch_config};
 use crate::error::Error;
 use crate::manifests::ZONE_LABEL;
 use crate::pass::pass;
+use crate::runtime::Runtime;
 
 /// For what no watch reports and no plan foresees, such as a new storage class.
 const RECHECK: Duration = Duration::from_secs(30);
-const RETRY: Duration = Duration::from_secs(5);
-
-/// Lets the changes of many shards, which come in bursts, share one pass.
-const DEBOUNCE: Duration = Duration::from_millis(100);
-const CONCURRENT_PASSES: u16 = 8;
 
 /// One cluster that cannot be parsed must not stop the watch of all.
 type Guarded = DeserializeGuard<SearchCluster>;
@@ -46,24 +42,7 @@ impl Context {
     }
 }
 
-/// The pause after a watch fails. It holds up every watch, and all fail together when the API server is away, so
-/// pauses that grew would add up to minutes.
-struct ShortPause;
-
-impl Iterator for ShortPause {
-    type Item = Duration;
-
-    fn next(&mut self) -> Option<Duration> {
-        Some(Duration::from_millis(250))
-    }
-}
-
-impl Backoff for ShortPause {
-    fn reset(&mut self) {}
-}
-
-/// Runs until SIGTERM or SIGINT.
-pub(crate) async fn run(client: Client, node_image: String) {
+pub(crate) async fn run(runtime: &Runtime, node_image: String) {
     let watches = [
         watching::<StateRecord>,
         watching::<Pod>,
@@ -75,32 +54,20 @@ pub(crate) async fn run(client: Client, node_image: String) {
         watching::<RoleBinding>,
         watching::<PodDisruptionBudget>,
     ];
-    let controller = Controller::new(Api::all(client.clone()), watch_config())
-        .with_config(controller::Config::default().debounce(DEBOUNCE).concurrency(CONCURRENT_PASSES))
-        .trigger_backoff(ShortPause)
-        .shutdown_on_signal();
-    let controller = watches.into_iter().fold(controller, |controller, watching| watching(controller, &client));
+    let controller = Controller::new(runtime.api(), watch_config());
+    let controller = watches.into_iter().fold(controller, |controller, watching| watching(controller, runtime));
 
     tracing::info!(%node_image, "watching SearchClusters");
-    let context = Arc::new(Context { hosts: follow_hosts(&client), client, node_image });
-    let mut passes = controller.run(reconcile, |_, _, _| Action::requeue(RETRY), context).boxed();
-    while let Some(outcome) = passes.next().await {
-        match outcome {
-            // Records and claims outlive their cluster.
-            Ok(_) | Err(controller::Error::ObjectNotFound(_)) => {}
-            Err(controller::Error::ReconcilerFailed(error, cluster)) => tracing::warn!(%cluster, %error, "pass failed"),
-            Err(controller::Error::QueueError(error)) => tracing::warn!(%error, "cannot watch"),
-            Err(error) => tracing::warn!(%error),
-        }
-    }
+    let context = Context { hosts: follow_hosts(&runtime.client), client: runtime.client.clone(), node_image };
+    runtime.run("clusters", controller, reconcile, context).await;
 }
 
 /// Objects are traced to their cluster by label, since records, claims and pods are not owned by it.
-fn watching<K>(controller: Controller<Guarded>, client: &Client) -> Controller<Guarded>
+fn watching<K>(controller: Controller<Guarded>, runtime: &Runtime) -> Controller<Guarded>
 where
-    K: Resource<DynamicType = ()> + Clone + Debug + Send + 'static,
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + Send + 'static,
 {
-    let objects = Api::<PartialObjectMeta<K>>::all(client.clone());
+    let objects = runtime.api::<PartialObjectMeta<K>>();
     controller.watches(objects, watch_config().labels(CLUSTER_LABEL), |object| {
         Some(ObjectRef::new(object.labels().get(CLUSTER_LABEL)?).within(&object.namespace()?))
     })

@@ -23,6 +23,7 @@ mod jobs;
 mod lifecycle;
 mod memory;
 mod metrics;
+mod operator;
 mod paging;
 #[cfg(target_os = "linux")]
 mod paging_memory;

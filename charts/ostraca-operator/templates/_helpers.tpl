@@ -16,3 +16,11 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end -}}
+
+{{/* Takes a list of the context and further labels. */}}
+{{- define "operator.labelsWith" -}}
+{{ include "operator.labels" (first .) }}
+{{- range $name, $value := last . }}
+{{ $name }}: {{ $value | quote }}
+{{- end }}
+{{- end -}}

@@ -6,7 +6,7 @@ metadata:
   labels:
     {{- include "operator.labels" . | nindent 4 }}
 spec:
-  replicas: 1
+  replicas: {{ .Values.replicas }}
   # Operators of two versions would take turns at giving the nodes their own image.
   strategy:
     type: Recreate
@@ -46,6 +46,22 @@ spec:
               value: {{ include "operator.image" . | quote }}
             - name: RUST_LOG
               value: {{ .Values.log | quote }}
+            - name: OSTRACA_LEASE
+              value: {{ .Release.Namespace }}/{{ include "operator.name" . }}
+            - name: OSTRACA_IDENTITY
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
+            - name: OSTRACA_PROBE_LISTEN
+              value: 0.0.0.0:9600
+          ports:
+            - {name: metrics, containerPort: 9600}
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 5
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+            failureThreshold: 6
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
           securityContext:

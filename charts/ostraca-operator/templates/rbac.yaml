@@ -14,10 +14,10 @@ metadata:
     {{- include "operator.labels" . | nindent 4 }}
 rules:
   - apiGroups: [ostraca.dev]
-    resources: [searchclusters]
+    resources: [searchclusters, searchindices]
     verbs: [get, list, watch]
   - apiGroups: [ostraca.dev]
-    resources: [searchclusters/status]
+    resources: [searchclusters/status, searchindices/status]
     verbs: [patch]
   # The operator never deletes a record, but can give the nodes only the rights that it has itself.
   - apiGroups: [ostraca.dev]
@@ -52,6 +52,18 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, list, watch]
+  # One for each cluster, which remembers what was declared.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, create, update]
+  # A SearchIndex that goes along with its namespace or its definition never deletes its index.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [searchindices.ostraca.dev]
+    verbs: [get]
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
     verbs: [list]
@@ -65,6 +77,34 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
+  name: {{ include "operator.name" . }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "operator.name" . }}
+    namespace: {{ .Release.Namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ include "operator.name" . }}
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- include "operator.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ include "operator.name" . }}
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- include "operator.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
   name: {{ include "operator.name" . }}
 subjects:
   - kind: ServiceAccount

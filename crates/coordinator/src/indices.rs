@@ -6,7 +6,7 @@ use cluster::Maintenance;
 use futures::{StreamExt, stream};
 use mapping::Limits;
 use model::settings::{Changes, IndexSettings};
-use model::{Access, Block, Catalog, IndexRecord, Kind, State};
+use model::{Access, Block, Catalog, Failure, IndexId, IndexRecord, Kind, State};
 use serde_json::Value;
 
 use crate::{AliasUse, Coordinator, Result, ShardSummary, Target, blocking};
@@ -15,10 +15,14 @@ use crate::{AliasUse, Coordinator, Result, ShardSummary, Target, blocking};
 pub(crate) const CONCURRENT_SHARDS: usize = 16;
 
 impl Coordinator {
-    /// Like the changes below, returns whether every member that is up has applied it.
-    pub async fn delete_indices(&self, target: &Target) -> Result<bool> {
+    /// Like the changes below, returns whether every member that is up has applied it. With `only`, it is
+    /// refused if the target means any other index.
+    pub async fn delete_indices(&self, target: &Target, only: Option<IndexId>) -> Result<bool> {
         target.check_destructive(&self.cluster.state())?;
         let indices = self.resolve(&target.clone().using(AliasUse::Nothing).to(Access::Delete)).await?;
+        if let Some(only) = only.filter(|&only| indices.iter().any(|index| index.id != only)) {
+            return Err(Failure::no_such_index(only));
+        }
         if indices.is_empty() {
             return Ok(true);
         }

@@ -1,23 +1,28 @@
 //! Ostraca's custom resources, and its cluster state in the API server.
 //!
-//! Users write a [`SearchCluster`]. Nodes and the operator keep that cluster's state in [`StateRecord`]s, which they
+//! Users write a [`SearchCluster`], and any [`SearchIndex`] in it.
+//! Nodes and the operator keep that cluster's state in [`StateRecord`]s, which they
 //! reach as a [`model::Store`]. The definitions in `crds/` and in the chart are generated from these types.
 
+mod declarations;
 mod error;
 mod overrides;
 mod pool;
 mod quantity;
 mod record;
 mod search_cluster;
+mod search_index;
 mod status;
 mod store;
 
+pub use declarations::{Declarations, Object};
 use error::Error;
 pub use overrides::{Metadata, PodTemplate, ServiceSpec, ServiceType};
 pub use pool::{PoolSpec, PoolStorage};
 pub use quantity::{Bytes, Cores};
 pub use record::StateRecord;
 pub use search_cluster::{Amounts, AntiAffinity, IndexDefaults, Resources, SearchCluster, SearchClusterSpec, Storage};
+pub use search_index::{DeletionPolicy, SearchIndex, SearchIndexSpec, SearchIndexStatus};
 pub use status::{Phase, PoolStatus, SearchClusterStatus};
 pub use store::{ApiStore, client, connect, watch_config};
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -16,7 +16,7 @@ pub struct PodTemplate {
     /// a name; any other value replaces the operator's. The node's container is named "node".
     // The schema of a pod would triple the definition, and lag behind Kubernetes. The StatefulSet's own checks apply.
     #[serde(default)]
-    #[schemars(schema_with = "any_object")]
+    #[schemars(with = "crate::Object")]
     pub spec: Map<String, Value>,
 }
 
@@ -49,8 +49,4 @@ pub enum ServiceType {
     ClusterIp,
     NodePort,
     LoadBalancer,
-}
-
-fn any_object(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
 }

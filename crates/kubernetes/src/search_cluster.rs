@@ -9,7 +9,7 @@ use kube::{CustomResource, KubeSchema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Bytes, Cores, PodTemplate, PoolSpec, SearchClusterStatus, ServiceSpec};
+use crate::{Bytes, Cores, Declarations, PodTemplate, PoolSpec, SearchClusterStatus, ServiceSpec};
 
 /// What the cluster should be.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, CustomResource, KubeSchema)]
@@ -95,6 +95,9 @@ pub struct SearchClusterSpec {
     /// What a new index gets when its request does not say.
     #[serde(default)]
     pub index_defaults: IndexDefaults,
+
+    #[serde(flatten)]
+    pub declarations: Declarations,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, KubeSchema)]

@@ -7,7 +7,7 @@ use axum::extract::State;
 use coordinator::template::Layer;
 use coordinator::{ActiveShards, Creation, Expand, Matches};
 use model::settings::flatten;
-use model::{Access, Aliased, Aliases, Failure};
+use model::{Access, Aliased, Aliases, Failure, IndexId};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -85,11 +85,17 @@ pub(super) async fn get(
     Ok(Json(reply))
 }
 
+/// Ostraca's own: it spares an index that has taken the name of the one that is meant.
+#[derive(Deserialize)]
+pub(super) struct Identified {
+    if_uuid: Option<IndexId>,
+}
+
 pub(super) async fn delete(
     State(node): State<Arc<Node>>,
-    Indices(target, _): Indices<Admin>,
+    Indices(target, (params, _)): Indices<(Identified, Admin)>,
 ) -> Result<Json<Acknowledged>, Error> {
-    Ok(acknowledged(node.coordinator.delete_indices(&target).await?))
+    Ok(acknowledged(node.coordinator.delete_indices(&target, params.if_uuid).await?))
 }
 
 /// `_resolve/index`: what an expression names, by kind.

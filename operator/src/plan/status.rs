@@ -1,13 +1,13 @@
 //! Puts the state of a cluster into words.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
-use k8s_openapi::jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kubernetes::{POOL_LABEL, Phase, PoolStatus, SearchCluster, SearchClusterStatus};
 use model::placement::why_unassigned;
 use model::{Health, State, Status};
 
 use super::view::wanted_copies;
 use super::{Draft, Note, Sizes, Step, View, pods};
+use crate::conditions::Conditions;
 use crate::slot::Pool;
 
 pub(super) const READY: &str = "Ready";
@@ -204,16 +204,6 @@ fn idle_primary(view: &View, state: &State) -> Option<String> {
 }
 
 fn condition(cluster: &SearchCluster, now_ms: u64, kind: &str, holds: bool, reason: &str, message: &str) -> Condition {
-    let status = if holds { "True" } else { "False" };
-    let mut earlier = cluster.status.iter().flat_map(|status| &status.conditions);
-    let unchanged = earlier.find(|condition| condition.type_ == kind && condition.status == status);
-    let now = || Time(Timestamp::from_second((now_ms / 1000) as i64).unwrap_or_default());
-    Condition {
-        type_: kind.to_owned(),
-        status: status.to_owned(),
-        reason: reason.to_owned(),
-        message: message.to_owned(),
-        observed_generation: cluster.metadata.generation,
-        last_transition_time: unchanged.map_or_else(now, |condition| condition.last_transition_time.clone()),
-    }
+    let earlier = cluster.status.as_ref().map_or(&[][..], |status| &status.conditions);
+    Conditions { earlier, generation: cluster.metadata.generation, now_ms }.make(kind, holds, reason, message)
 }

@@ -121,10 +121,15 @@ impl Client {
     /// The sum of a metric over all of its labels.
     #[track_caller]
     pub(crate) fn metric(&self, name: &str) -> f64 {
-        let text = self.get("/_prometheus/metrics").text();
-        let lines = text.lines().filter(|line| line.split(['{', ' ']).next() == Some(name));
-        let values = lines.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap());
-        values.reduce(|sum, value| sum + value).unwrap_or_else(|| panic!("no metric {name} in:\n{text}"))
+        self.try_metric("/_prometheus/metrics", name).unwrap_or_else(|| panic!("there is no metric {name}"))
+    }
+
+    /// The same at any path. A name that ends in labels picks one series.
+    #[track_caller]
+    pub(crate) fn try_metric(&self, path: &str, name: &str) -> Option<f64> {
+        let text = self.get(path).text();
+        let lines = text.lines().filter_map(|line| line.strip_prefix(name)).filter(|rest| rest.starts_with(['{', ' ']));
+        lines.map(|rest| rest.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).reduce(|sum, value| sum + value)
     }
 }
 

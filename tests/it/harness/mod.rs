@@ -3,6 +3,7 @@
 mod client;
 mod ledger;
 mod node;
+mod operator;
 mod paging;
 mod records;
 mod trio;
@@ -12,7 +13,8 @@ use std::time::{Duration, Instant};
 
 pub(crate) use self::client::{Client, Reply};
 pub(crate) use self::ledger::Ledger;
-pub(crate) use self::node::{Node, files_under};
+pub(crate) use self::node::{Node, Process, files_under};
+pub(crate) use self::operator::{Operator, Release, render};
 pub(crate) use self::paging::{hits, ids};
 pub(crate) use self::trio::{CLUSTER, Namespace, Trio, kubectl};
 

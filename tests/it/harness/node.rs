@@ -20,8 +20,8 @@ pub(crate) struct Node {
     directory: TempDir,
 }
 
-/// One run of the binary, with what it prints in files.
-struct Process {
+/// One run of a program, with what it prints in files.
+pub(crate) struct Process {
     child: Child,
     output: TempDir,
 }
@@ -107,9 +107,7 @@ impl Node {
 
     #[track_caller]
     pub(crate) fn stop_with(&mut self, signal: &str) {
-        // The standard library sends no signal but SIGKILL, while every shell has `kill` built in.
-        let command = format!("kill -s {signal} {}", self.process.child.id());
-        assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
+        self.process.signal(signal);
         assert_eq!(self.process.wait().code(), Some(0));
     }
 
@@ -140,10 +138,13 @@ impl Deref for Node {
 
 impl Process {
     fn spawn(data_dir: &Path, listen: &str, flags: &[String]) -> Self {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ostraca"));
+        Self::run(command.arg("--data-dir").arg(data_dir).args(["--listen", listen]).args(flags))
+    }
+
+    pub(crate) fn run(command: &mut Command) -> Self {
         let output = TempDir::new().unwrap();
         let file = |name| File::create(output.path().join(name)).unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ostraca"));
-        command.arg("--data-dir").arg(data_dir).args(["--listen", listen]).args(flags);
         let child = command.stdin(Stdio::null()).stdout(file("stdout")).stderr(file("stderr")).spawn().unwrap();
         Self { child, output }
     }
@@ -157,11 +158,17 @@ impl Process {
         (process, client)
     }
 
-    fn wait(&mut self) -> ExitStatus {
-        wait_for("the node exits", || self.child.try_wait().unwrap())
+    pub(crate) fn signal(&self, signal: &str) {
+        // The standard library sends no signal but SIGKILL, while every shell has `kill` built in.
+        let command = format!("kill -s {signal} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
     }
 
-    fn printed(&self, stream: &str) -> String {
+    pub(crate) fn wait(&mut self) -> ExitStatus {
+        wait_for("the process exits", || self.child.try_wait().unwrap())
+    }
+
+    pub(crate) fn printed(&self, stream: &str) -> String {
         fs::read_to_string(self.output.path().join(stream)).unwrap_or_default()
     }
 }

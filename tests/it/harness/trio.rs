@@ -136,13 +136,16 @@ impl Drop for Namespace {
 
 fn install_definitions() {
     static INSTALLED: Once = Once::new();
-    INSTALLED.call_once(|| {
-        let crds = concat!(env!("CARGO_MANIFEST_DIR"), "/../crds/staterecords.ostraca.dev.yaml");
-        kubectl(&["apply", "--server-side", "--force-conflicts", "--filename", crds]).unwrap();
-        // `kubectl wait` fails at once on a definition that is too new to have a status.
-        wait_until("the definitions are served", || {
-            kubectl(&["wait", "--for=condition=Established", "--filename", crds]).is_ok()
-        });
+    INSTALLED.call_once(|| define("crds/staterecords.ostraca.dev.yaml"));
+}
+
+/// Installs the definitions in a file or folder of the repository.
+pub(super) fn define(path: &str) {
+    let crds = &format!("{}/../{path}", env!("CARGO_MANIFEST_DIR"));
+    kubectl(&["apply", "--server-side", "--force-conflicts", "--filename", crds]).unwrap();
+    // `kubectl wait` fails at once on a definition that is too new to have a status.
+    wait_until("the definitions are served", || {
+        kubectl(&["wait", "--for=condition=Established", "--filename", crds]).is_ok()
     });
 }
 

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use kube::{CustomResourceExt, ResourceExt};
-use ostraca_kubernetes::{SearchCluster, StateRecord};
+use ostraca_kubernetes::{SearchCluster, SearchIndex, StateRecord};
 use serde_json::Value;
 
 /// The chart has them among its templates because Helm never upgrades a chart's `crds/`.
@@ -27,7 +27,7 @@ fn assert_explained(schema: &Value, path: &str) {
 #[test]
 fn the_generated_files_are_up_to_date() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    for crd in [SearchCluster::crd(), StateRecord::crd()] {
+    for crd in [SearchCluster::crd(), SearchIndex::crd(), StateRecord::crd()] {
         let yaml =
             format!("# Generated from crates/kubernetes. Do not edit.\n{}", serde_saphyr::to_string(&crd).unwrap());
         assert!(!yaml.contains("{{"), "Helm would take it for a template");

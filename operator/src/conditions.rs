@@ -1,0 +1,35 @@
+//! Standard conditions.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+use k8s_openapi::jiff::Timestamp;
+
+/// The most that a condition's schema allows is 32,768 characters, and nobody reads as many.
+const MAX_MESSAGE_BYTES: usize = 4096;
+
+/// Makes the conditions of one object, at one moment.
+pub(crate) struct Conditions<'a> {
+    pub(crate) earlier: &'a [Condition],
+    pub(crate) generation: Option<i64>,
+    pub(crate) now_ms: u64,
+}
+
+impl Conditions<'_> {
+    /// It keeps its time of transition for as long as `holds` stays the same.
+    pub(crate) fn make(&self, kind: &str, holds: bool, reason: &str, message: &str) -> Condition {
+        let status = if holds { "True" } else { "False" };
+        let unchanged = self.earlier.iter().find(|condition| condition.type_ == kind && condition.status == status);
+        Condition {
+            type_: kind.to_owned(),
+            status: status.to_owned(),
+            reason: reason.to_owned(),
+            message: message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)].to_owned(),
+            observed_generation: self.generation,
+            last_transition_time: unchanged.map_or_else(|| self.now(), |it| it.last_transition_time.clone()),
+        }
+    }
+
+    /// In whole seconds, which is all that the API server keeps.
+    pub(crate) fn now(&self) -> Time {
+        Time(Timestamp::from_second((self.now_ms / 1000) as i64).unwrap_or_default())
+    }
+}
