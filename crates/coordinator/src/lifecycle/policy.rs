@@ -126,7 +126,8 @@ impl Stage {
             let work = work.map_err(|why| refuse(format_args!("the action [{name}] is invalid: {why}")))?;
             actions.extend(work.flatten().map(|work| Action { name, work }));
         }
-        let min_age = units::parse_time("min_age", min_age)?.unwrap_or_default();
+        let min_age = units::parse_time("min_age", min_age)?;
+        let min_age = min_age.ok_or_else(|| refuse(format_args!("[min_age] must be a time of zero or more")))?;
         Ok(Self { phase, min_age, actions })
     }
 }

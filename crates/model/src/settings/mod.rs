@@ -25,21 +25,31 @@ pub type Values = BTreeMap<String, String>;
 /// New values by flat name. `None` restores the default, and its name may end in `*`.
 pub type Changes = Vec<(String, Option<String>)>;
 
+/// A name is shown as one object for each of its parts, and is repeated in each name below it.
+const MAX_NAME_PARTS: usize = 32;
+const MAX_NAME_BYTES: usize = 1024;
+
 /// Reads settings from a request, where names may be nested, dotted or both.
 pub fn flatten(settings: &Value) -> Result<Changes, Failure> {
-    fn walk(name: String, value: &Value, changes: &mut Changes) {
+    fn walk(name: String, value: &Value, changes: &mut Changes) -> Result<(), Failure> {
+        if name.len() > MAX_NAME_BYTES || name.split('.').count() > MAX_NAME_PARTS {
+            return Err(Kind::IllegalArgument.because(format_args!(
+                "the name of setting [{name:.100}] has more than {MAX_NAME_PARTS} parts or {MAX_NAME_BYTES} bytes"
+            )));
+        }
         match value {
             Value::Object(children) => {
-                children.iter().for_each(|(key, child)| walk(format!("{name}.{key}"), child, changes));
+                children.iter().try_for_each(|(key, child)| walk(format!("{name}.{key}"), child, changes))?;
             }
             Value::Null => changes.push((name, None)),
             Value::String(text) => changes.push((name, Some(text.clone()))),
             Value::Bool(_) | Value::Number(_) | Value::Array(_) => changes.push((name, Some(value.to_string()))),
         }
+        Ok(())
     }
     let children = settings.as_object().ok_or_else(|| Kind::Parsing.because("settings must be a JSON object"))?;
     let mut changes = Changes::new();
-    children.iter().for_each(|(key, child)| walk(key.clone(), child, &mut changes));
+    children.iter().try_for_each(|(key, child)| walk(key.clone(), child, &mut changes))?;
     Ok(changes)
 }
 
