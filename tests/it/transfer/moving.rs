@@ -126,12 +126,47 @@ fn a_policy_waits_for_the_whole_copy_and_then_counts_from_the_age_of_the_origina
     assert_eq!(to.count("log", everything()), 2);
 }
 
+#[test]
+fn plain_indices_arrive_under_names_that_a_template_keeps_for_data_streams() {
+    let (from, to) = (Node::start(), Node::start());
+    from.put("/_cluster/settings", json!({"persistent": {"stack.templates.enabled": false}})).ok();
+    from.put("/logs-app-2025.01.01/_doc/1", json!({"message": "no time"})).ok();
+    let templates = to.get("/_index_template").ok();
+
+    moving(&url(&from), &url(&to), &["--check"]).ok();
+    let moved = moving(&url(&from), &url(&to), &[]);
+    moved.ok();
+    assert!(moved.stderr.contains("[logs-app-2025.01.01] becomes a data stream"), "{}", moved.stderr);
+    assert_eq!(contents(&to, "logs-app-2025.01.01"), contents(&from, "logs-app-2025.01.01"));
+    assert_eq!(to.get("/_index_template").ok(), templates);
+    assert_eq!(to.put("/logs-app-2025.01.01/_doc/2", json!({})).ok()["_index"], "logs-app-2025.01.01");
+}
+
+#[test]
+fn what_is_hidden_arrives_and_what_is_closed_fails_by_name() {
+    let (from, to) = (Node::start(), Node::start());
+    let stream = json!({"index_patterns": ["audit", "ilm-history-7"], "data_stream": {"hidden": true}});
+    from.put("/_index_template/quiet", stream).ok();
+    from.put("/veiled", json!({"settings": {"hidden": true}})).ok();
+    for name in ["audit", "ilm-history-7", "veiled", "shut"] {
+        from.put(&format!("/{name}/_create/1"), json!({"@timestamp": "2021-01-01"})).ok();
+    }
+    from.send("POST", "/shut/_close", "").ok();
+
+    moving(&url(&from), &url(&to), &["--check"]).fails_with("would be refused: shut\n");
+    moving(&url(&from), &url(&to), &[]).fails_with("not copied whole: shut.");
+    assert_eq!(["audit", "veiled"].map(|name| to.count(name, everything())), [1, 1]);
+    assert_eq!(to.get("/ilm-history-7").status, 404);
+}
+
 /// A cluster that answers as Elasticsearch does, and has much that Ostraca lacks.
 fn elasticsearch() -> String {
     let fields = json!({"v": {"type": "dense_vector"}, "o": {"properties": {"p": {"type": "percolator"}, "k": {"type": "keyword"}}}});
     let index = |fields: &Value| {
         let settings = json!({"uuid": "u", "number_of_shards": "1", "routing": {"allocation": {"include": {"_tier_preference": "data_content"}}}});
-        json!({"aliases": {}, "mappings": {"properties": fields}, "settings": {"index": settings}})
+        let mut index = json!({"aliases": {}, "mappings": {"properties": fields}, "settings": {"index": settings}});
+        index["settings"]["index"]["mapping"] = json!({"total_fields": {"ignore_dynamic_beyond_limit": "true"}});
+        index
     };
     let policy = |phases: Value| json!({"version": 1, "modified_date": "2024-01-01T00:00:00.000Z", "policy": {"phases": phases}, "in_use_by": {}});
     let hot = json!({"min_age": "0ms", "actions": {"set_priority": {"priority": 100}, "rollover": {"max_age": "30d"}}});
@@ -143,7 +178,7 @@ fn elasticsearch() -> String {
         json!({"name": name, "index_template": template})
     };
     let replies = json!({
-        "/*": {"plain": index(&json!({})), "vectors": index(&fields), "logs-app-2024": index(&json!({})), ".kibana_1": index(&fields)},
+        "/*?expand_wildcards=all": {"plain": index(&json!({})), "vectors": index(&fields), "logs-app-2024": index(&json!({})), ".kibana_1": index(&fields)},
         "/_ingest/pipeline": {
             "tidy": marking("tidy"),
             "located": {"processors": [{"geoip": {"field": "ip"}}, {"trim": {"field": "a"}}, {"script": {"source": "while (true) {}"}}]},
@@ -158,6 +193,9 @@ fn elasticsearch() -> String {
         "/_template": {".monitoring-es": {"index_patterns": [".monitoring-es-7-*"], "mappings": {"properties": fields}}},
     });
     serve(move |request| {
+        if request.path.ends_with("/_count") {
+            return Some(Reply { status: 200, body: json!({"count": 0}) });
+        }
         let missing = Reply { status: 400, body: json!({"error": "no handler found"}) };
         Some(replies.get(&request.path).map_or(missing, |body| Reply { status: 200, body: body.clone() }))
     })
@@ -170,7 +208,7 @@ fn a_check_lists_every_refusal_and_writes_nothing() {
         ["/_all", "/_ingest/pipeline", "/_ilm/policy", "/_component_template", "/_index_template", "/_template"];
     let before = paths.map(|path| to.get(path).body);
     let check = moving(&elasticsearch(), &url(&to), &["--check"]);
-    check.fails_with("refused: pipeline located, policy frozen, index template sorted, logs-app-2024, vectors\n");
+    check.fails_with("refused: pipeline located, policy frozen, index template sorted, vectors\n");
     for cause in [
         "[geoip]",
         "[while]",
@@ -180,11 +218,17 @@ fn a_check_lists_every_refusal_and_writes_nothing() {
         "time_series",
         "dense_vector",
         "percolator",
-        "for a data stream",
     ] {
         check.fails_with(cause);
     }
-    let accepted = ["pipeline tidy", "policy quarter", "component template words", "index template prose", "plain"];
+    let accepted = [
+        "pipeline tidy",
+        "policy quarter",
+        "component template words",
+        "index template prose",
+        "logs-app-2024",
+        "plain",
+    ];
     assert_eq!(check.text(), accepted.map(|name| format!("{name}: it would be copied.\n")).concat());
     assert_eq!(paths.map(|path| to.get(path).body), before);
 }

@@ -118,11 +118,11 @@ fn composed(template: &Definition, all: &[Definition]) -> Value {
 
 fn of_index(job: &Job) -> Result<Vec<String>> {
     let (from, to) = (&job.ends.from, &job.ends.to);
+    let count =
+        |client: &Client| client.json("GET", &path(job.name, "/_count"), &Value::Null).map(|it| it["count"].clone());
+    let wanted = count(from)?;
     if let Some(copy) = job.find_copy()? {
-        let count = |client: &Client| {
-            client.json("GET", &path(job.name, "/_count"), &Value::Null).map(|it| it["count"].clone())
-        };
-        let (held, wanted) = (count(to)?, count(from)?);
+        let held = count(to)?;
         let may_go_on = held == 0 || held == wanted || job.is_unfinished(&copy)?;
         ensure!(may_go_on, "it exists with {held} documents, and the original has {wanted}");
         return Ok(Vec::new());
@@ -132,10 +132,8 @@ fn of_index(job: &Job) -> Result<Vec<String>> {
     settings.extend(super::held::of(job.original));
     (layer["settings"], layer["aliases"]) = (settings.into(), job.original["aliases"].clone());
 
-    let met = to.json("POST", &format!("/_index_template/_simulate_index{}", path(job.name, "")), &Value::Null);
-    let is_stream = met.as_ref().is_ok_and(|met| met["template"]["mappings"].get("_data_stream_timestamp").is_some());
-    let taken = is_stream.then(|| "a template of the new cluster keeps this name for a data stream".to_owned());
-    Ok([fault(job.check_sources()), fault(met), taken].into_iter().flatten().chain(of_layer(to, &layer)).collect())
+    let met = to.simulate_index(job.name);
+    Ok([fault(job.check_sources()), fault(met)].into_iter().flatten().chain(of_layer(to, &layer)).collect())
 }
 
 fn simulate(to: &Client, layer: &Value) -> Result<Value> {

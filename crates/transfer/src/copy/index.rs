@@ -177,7 +177,12 @@ impl<'a> Job<'a> {
     /// The settings and mappings that the copy starts with.
     pub(super) fn blueprint(&self) -> Value {
         let all = &self.original["settings"]["index"];
-        let settings = Map::from_iter(SETTINGS.iter().filter_map(|&name| Some((name.into(), all.get(name)?.clone()))));
+        let settings = SETTINGS.iter().filter_map(|&name| Some((name.to_owned(), all.get(name)?.clone())));
+        let mut settings: Value = settings.collect();
+        // Elasticsearch gives it to all logs. Without it, a document that needs it is refused and reported.
+        if let Some(Value::Object(limits)) = settings.pointer_mut("/mapping/total_fields") {
+            limits.shift_remove("ignore_dynamic_beyond_limit");
+        }
         let mut mappings = self.original["mappings"].as_object().cloned().unwrap_or_default();
         // A data stream adds it to the indices that join it.
         mappings.shift_remove("_data_stream_timestamp");
@@ -189,7 +194,7 @@ impl<'a> Job<'a> {
         self.check_sources()?;
         let mut body = self.blueprint();
         body["mappings"]["_meta"] = noted(&meta_of(self.original).0, note).into();
-        let created = self.ends.to.json("PUT", &path(self.name, ""), &body);
+        let created = self.put_plain(&body);
         created.context("cannot create it as the original is; an empty index that you create will be used as it is")?;
         let copy = self.find_copy()?.context("it was deleted as soon as it was created")?;
         // These are a template's.
@@ -197,6 +202,21 @@ impl<'a> Job<'a> {
             self.ends.to.json("DELETE", &self.alias_path(alias), &Value::Null)?;
         }
         Ok(copy)
+    }
+
+    /// A template that keeps the name for a data stream is outranked for a moment, by one for this name alone.
+    fn put_plain(&self, body: &Value) -> Result<Value> {
+        let to = &self.ends.to;
+        let put = || to.json("PUT", &path(self.name, ""), body);
+        match put() {
+            Err(error) if status_of(&error) == Some(400) && to.keeps_for_stream(self.name) => {}
+            outcome => return outcome,
+        }
+        let name = format!("ostraca-import-{}", self.source()?.to_lowercase());
+        let template = format!("/_index_template{}", path(&name, ""));
+        to.json("PUT", &template, &json!({"index_patterns": [self.name], "priority": i32::MAX}))?;
+        let created = put();
+        created.and(to.json("DELETE", &template, &Value::Null))
     }
 
     /// Copies the slices that are not done, and returns how many documents they had. One with a refusal stays undone.

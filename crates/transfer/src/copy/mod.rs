@@ -18,7 +18,7 @@ use self::definitions::Definition;
 use self::index::Job;
 use self::selection::Selection;
 use crate::access::Access;
-use crate::client::{Client, status_of};
+use crate::client::{Client, path, status_of};
 use crate::options::Import;
 
 /// The two clusters.
@@ -62,6 +62,13 @@ pub(crate) fn run(options: &Import, source: &Access) -> Result<()> {
         let outcome = stream.copy(&ends, &mut summary);
         summary.note(stream, outcome);
     }
+    let mut copied = selection.indices.keys().filter(|name| !summary.failed.contains(name));
+    if let Some(name) = copied.find(|name| ends.to.keeps_for_stream(name)) {
+        eprintln!(
+            "warning: a new name like [{name}] becomes a data stream, which takes only `create`. To go on writing plain \
+             indices, put an index template of a higher priority for them."
+        );
+    }
     ensure!(summary.failed.is_empty(), "not copied whole: {}. The same command resumes", summary.failed.join(", "));
     Ok(())
 }
@@ -86,6 +93,16 @@ impl Client {
             Err(error) if matches!(status_of(&error), Some(400 | 404 | 405)) => Ok(Value::Null),
             reply => reply,
         }
+    }
+
+    /// What templates would give a new index.
+    fn simulate_index(&self, name: &str) -> Result<Value> {
+        self.json("POST", &format!("/_index_template/_simulate_index{}", path(name, "")), &Value::Null)
+    }
+
+    /// Whether the template for a name makes data streams. False if the cluster does not say.
+    fn keeps_for_stream(&self, name: &str) -> bool {
+        self.simulate_index(name).is_ok_and(|met| met["template"]["mappings"].get("_data_stream_timestamp").is_some())
     }
 }
 

@@ -9,6 +9,9 @@ use super::stream::Stream;
 use super::{items, members};
 use crate::client::{Client, path};
 
+/// Elasticsearch's own hidden data stream, whose name has no leading dot.
+const HISTORY: &str = "ilm-history-";
+
 pub(super) struct Selection {
     /// Those of no data stream, each with what `GET /{index}` says of it.
     pub(super) indices: BTreeMap<String, Value>,
@@ -18,7 +21,9 @@ pub(super) struct Selection {
 impl Selection {
     /// What has a name with a leading dot is the cluster's own, and is left out unless a pattern starts with one too.
     pub(super) fn read(from: &Client, patterns: Option<&str>) -> Result<Self> {
-        let found = from.json("GET", &path(patterns.unwrap_or("*"), ""), &Value::Null)?;
+        // A closed index is listed so that it fails by name. A pattern would match hidden backing indices one by one.
+        let expansion = format!("?expand_wildcards={}", if patterns.is_some() { "open,closed" } else { "all" });
+        let found = from.json("GET", &path(patterns.unwrap_or("*"), &expansion), &Value::Null)?;
         ensure!(found.is_object(), from.unreadable());
         let asked = |name: &str| {
             let mut dotted = patterns.unwrap_or_default().split(',').filter(|pattern| pattern.starts_with('.'));
@@ -28,7 +33,8 @@ impl Selection {
         for (name, index) in members(&found) {
             let stream = index["data_stream"].as_str();
             let owner = stream.unwrap_or(name);
-            if !owner.starts_with('.') || asked(owner) || asked(name) {
+            let is_own = owner.starts_with('.') || (patterns.is_none() && owner.starts_with(HISTORY));
+            if !is_own || asked(owner) || asked(name) {
                 let group = stream.map_or(&mut indices, |stream| backing.entry(stream).or_default());
                 group.insert(name.clone(), index.clone());
             }
