@@ -18,8 +18,13 @@ use model::{ClusterRecord, NodeId, Shard};
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
+use crate::http::Connections;
+
 /// A client that asks for this very node comes back for ever.
 const MAX_WAIT_FOR_CLIENTS: Duration = Duration::from_secs(20);
+
+/// A connection that is open has a slow request, or a client that has yet to be told. It may also lie idle for ever.
+const SILENCES_WHILE_CONNECTED: u32 = 3;
 
 /// With the other waits of a stop, it fits in the grace period that the operator gives a pod.
 const MAX_WAIT_FOR_COPIES: Duration = Duration::from_secs(60);
@@ -36,7 +41,7 @@ impl Departure {
     }
 
     /// Returns once no reply has left for `quiet`, and no shard is about to get its second copy from this node.
-    pub(crate) async fn wait(&self, cluster: &Cluster, quiet: Duration) {
+    pub(crate) async fn wait(&self, cluster: &Cluster, connections: &Connections, quiet: Duration) {
         self.has_begun.store(true, Ordering::Relaxed);
         // A disruption budget lags behind the shards, and a pod can be deleted without asking it.
         let mut states = cluster.watch();
@@ -47,7 +52,12 @@ impl Departure {
         if timeout(MAX_WAIT_FOR_COPIES, copies).await.is_err() {
             tracing::warn!("stopping before another copy of each shard has caught up");
         }
-        let clients = async { while timeout(quiet, self.replied.notified()).await.is_ok() {} };
+        let clients = async {
+            let mut silences = 0;
+            while silences == 0 || (silences < SILENCES_WHILE_CONNECTED && connections.count().0 > 0) {
+                silences = if timeout(quiet, self.replied.notified()).await.is_ok() { 0 } else { silences + 1 };
+            }
+        };
         if !quiet.is_zero() && timeout(MAX_WAIT_FOR_CLIENTS, clients).await.is_err() {
             tracing::warn!("stopping while requests still arrive");
         }

@@ -97,7 +97,7 @@ async fn live(flags: Flags) -> Result<()> {
     stop.await;
     tracing::info!("stopping");
     probes.set_ready(false);
-    departure.wait(&cluster, Duration::from_secs(flags.stop_quiet)).await;
+    departure.wait(&cluster, &node.vitals.connections(), Duration::from_secs(flags.stop_quiet)).await;
     node.coordinator.leave().await;
     cluster.stop().await;
     drop(close);

@@ -1,5 +1,9 @@
 //! Starting and stopping the process.
 
+use std::io::Write;
+use std::net::TcpStream;
+use std::time::Duration;
+
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -22,10 +26,16 @@ fn a_node_that_is_to_stop_serves_on_and_asks_its_clients_to_connect_anew() {
     let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
     let is_sent_away = || agent.get(&url).call().unwrap().headers().get("connection").is_some_and(|it| it == "close");
     assert!(!is_sent_away());
+    let mut kept = TcpStream::connect(node.address()).unwrap();
     std::thread::scope(|scope| {
         scope.spawn(|| node.terminate());
         while !is_sent_away() {}
         assert!((0..20).all(|_| is_sent_away()));
+
+        // A client that holds a connection may be silent for longer.
+        std::thread::sleep(Duration::from_millis(2200));
+        kept.write_all(b"GET / HTTP/1.1\r\n\r\n").unwrap();
+        assert!(std::io::read_to_string(kept).unwrap().starts_with("HTTP/1.1 200"));
     });
 }
 
