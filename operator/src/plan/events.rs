@@ -5,7 +5,7 @@ use kubernetes::{Phase, SearchClusterStatus};
 use model::Status;
 
 use super::Step;
-use super::status::{HEALTHY, PROGRESSING, READY, SETTLED, UP_TO_DATE};
+use super::status::{HEALTHY, PRIMARY_NOT_SERVING, PROGRESSING, READY, SETTLED, UP_TO_DATE};
 
 #[derive(Debug)]
 pub(crate) struct Event {
@@ -37,6 +37,7 @@ pub(crate) fn transitions(before: Option<&SearchClusterStatus>, after: &SearchCl
         let old = before.iter().flat_map(|status| &status.conditions).find(|old| old.type_ == new.type_);
         let Some(is_warning) = severity(new, after) else { continue };
         let is_news = match old {
+            Some(old) if is_routine(old) && is_routine(new) => false,
             Some(old) => old.status != new.status || (old.reason != new.reason && is_warning),
             None => is_warning || new.type_ == PROGRESSING,
         };
@@ -47,12 +48,17 @@ pub(crate) fn transitions(before: Option<&SearchClusterStatus>, after: &SearchCl
     events
 }
 
+/// Each new index takes `Ready` and `Healthy` through these.
+fn is_routine(condition: &Condition) -> bool {
+    ["Serving", PRIMARY_NOT_SERVING, "Green", "Yellow"].contains(&condition.reason.as_str())
+}
+
 /// Whether a condition is a warning; `None` if it is another controller's.
 fn severity(condition: &Condition, status: &SearchClusterStatus) -> Option<bool> {
     let is_amiss = matches!(status.phase, Phase::Degraded | Phase::Blocked);
     let is_grave = match condition.type_.as_str() {
         READY => is_amiss,
-        HEALTHY => is_amiss || status.health == Some(Status::Red),
+        HEALTHY => status.health == Some(Status::Red),
         PROGRESSING => status.phase == Phase::Blocked && condition.reason != SETTLED,
         UP_TO_DATE => false,
         _ => return None,

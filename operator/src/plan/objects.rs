@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use kubernetes::Phase;
 
-use super::{Draft, Sizes, Step, View, budget};
+use super::{Draft, Note, Sizes, Step, View, budget};
 use crate::manifests::{Blueprint, Manifest};
 use crate::observed::Stage;
 use crate::slot::Pool;
@@ -40,9 +40,11 @@ fn follow(view: &View, blueprint: &Blueprint, pool: &Pool, pods: u32, draft: &mu
     let is_removed = pool.nodes(view.spec).is_none();
     let live = view.observed.pods.range(pool.slots_from(0)).filter(|(_, pod)| !pod.seen.terminating);
     let mut stages = live.map(|(_, pod)| &pod.stage);
+    let has_pods = stages.clone().next().is_some();
     let Some(set) = view.observed.sets.get(pool) else {
-        if !is_removed || pods > 0 || stages.next().is_some() {
+        if !is_removed || pods > 0 || has_pods {
             draft.steps.push(Step::Apply(blueprint.stateful_set(pool, pods)));
+            draft.notes.extend(has_pods.then(|| applying(view, pool)));
         }
         return false;
     };
@@ -61,10 +63,11 @@ fn follow(view: &View, blueprint: &Blueprint, pool: &Pool, pods: u32, draft: &mu
     } else if apply(view, blueprint.stateful_set(pool, pods), draft) {
         return true;
     }
-    draft.note(
-        Phase::Updating,
-        "ApplyingSpec",
-        format!("the StatefulSet {} is being brought up to date", set.seen.name),
-    );
+    draft.notes.push(applying(view, pool));
     false
+}
+
+fn applying(view: &View, pool: &Pool) -> Note {
+    let message = format!("the StatefulSet {} is being brought up to date", pool.set_name(view.name));
+    Note::new(Phase::Updating, "ApplyingSpec", message)
 }

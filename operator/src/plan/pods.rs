@@ -45,6 +45,7 @@ pub(super) fn diagnose(view: &View, slot: &Slot, waiting: Phase) -> Note {
         Stage::Starting | Stage::Ended => {
             wait(&format!("is starting; if that lasts, see `kubectl describe pod {name}`"))
         }
+        Stage::Ready if view.members.contains_key(slot) => wait("is marked down, and has yet to join again"),
         Stage::Ready => wait("has yet to join the cluster"),
     }
 }
@@ -69,8 +70,7 @@ fn class_fix(view: &View, slot: &Slot) -> Option<String> {
 fn replacement(view: &View, slot: &Slot) -> String {
     let (pod, node) = (view.pod_name(slot), view.members.get(slot).map(|&(node, _)| node));
     // Without --force, the pod would wait for its kubelet, and the claim for the pod.
-    let command =
-        format!("if that host is lost, replace the node with `kubectl delete pvc/{VOLUME}-{pod} pod/{pod} --force`");
+    let command = format!("if it is lost, replace the node with `kubectl delete pvc/{VOLUME}-{pod} pod/{pod} --force`");
     let is_whole = |copy: &&ShardCopy| copy.in_sync && copy.is_intact(&view.state.cluster);
     let mut holders = view.shards().filter(|(.., shard)| shard.term > 0).map(|(index, _, shard)| {
         (index, shard.copies.iter().filter(is_whole).map(|copy| Some(copy.node)).collect::<Vec<_>>())
@@ -89,7 +89,10 @@ fn scheduling_fix(view: &View, slot: &Slot, verdict: &str) -> String {
         "each pod needs a host of its own, so add a host, lower {}, or set spec.antiAffinity to Preferred",
         slot.pool.size_field()
     );
-    let replace = format!("the host with its volume cannot take it; {}", replacement(view, slot));
+    let replace = format!(
+        "the host with its volume cannot take it; uncordon that host if it was drained; {}",
+        replacement(view, slot)
+    );
     let fixes: [(&[&str], &str); 5] = [
         (&["anti-affinity"], &spread),
         (&["Insufficient cpu"], "lower spec.resources.requests.cpu, or add a host with more CPU"),

@@ -3,7 +3,7 @@
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kubernetes::{POOL_LABEL, Phase, PoolStatus, SearchCluster, SearchClusterStatus};
 use model::placement::why_unassigned;
-use model::{Health, State, Status};
+use model::{Health, Shard, ShardCopy, State, Status};
 
 use super::view::wanted_copies;
 use super::{Draft, Note, Sizes, Step, View, pods};
@@ -18,6 +18,8 @@ pub(super) const UP_TO_DATE: &str = "UpToDate";
 /// The reason of `Progressing` while there is nothing to do.
 pub(super) const SETTLED: &str = "Settled";
 
+pub(super) const PRIMARY_NOT_SERVING: &str = "PrimaryNotServing";
+
 pub(super) fn status(view: &View, sizes: &Sizes, outdated: Option<Note>, draft: &Draft) -> SearchClusterStatus {
     let waiting = waiting_phase(view, sizes);
     let state = as_served(view);
@@ -27,7 +29,7 @@ pub(super) fn status(view: &View, sizes: &Sizes, outdated: Option<Note>, draft: 
     let unready = most_pressing(absent.map(|slot| pods::diagnose(view, &slot, waiting)))
         .or_else(|| view.doubt.as_ref().filter(|doubt| doubt.is_loss())?.note(view.name))
         .or_else(|| lost_shard(view))
-        .or_else(|| idle_primary(view, &state).map(|why| Note::new(waiting, "PrimaryNotServing", why)))
+        .or_else(|| idle_primary(view, &state).map(|why| Note::new(waiting, PRIMARY_NOT_SERVING, why)))
         .or_else(|| sizes.slots().next().is_none().then(|| Note::new(waiting, "NoNodes", "there is no pod")));
     let change = most_pressing(draft.notes.iter().cloned());
     let change = match (change, &unready) {
@@ -155,7 +157,19 @@ fn health(view: &View, state: &State) -> (Option<Status>, Option<String>) {
     if let Some(why) = view.blind_spot() {
         return ((!view.has_lost_records()).then_some(Status::Red), Some(why));
     }
-    let health = Health::of(&state.cluster, state.indices().map(|index| &**index));
+    let mut health = Health::of(&state.cluster, state.indices().map(|index| &**index));
+    // A node that is stopped on purpose serves as the primary until a replica has taken over.
+    let is_stopping = |node| {
+        let mut stopping = view.observed.pods.iter().filter(|(_, pod)| pod.seen.terminating);
+        stopping.any(|(slot, _)| view.members.get(slot).is_some_and(|&(id, _)| id == node))
+    };
+    let is_led = |shard: &Shard| {
+        let leads = |copy: &ShardCopy| copy.is_available(&state.cluster) || is_stopping(copy.node);
+        shard.primary_copy().is_some_and(leads) && !shard.is_stranded(&state.cluster)
+    };
+    if health.status == Status::Red && view.shards().all(|(.., shard)| is_led(shard)) {
+        health.status = Status::Yellow;
+    }
     let why = match health.status {
         Status::Green if state.cluster.up().next().is_none() => return (None, None),
         Status::Green => None,
@@ -192,7 +206,7 @@ fn idle_primary(view: &View, state: &State) -> Option<String> {
     if let Some(why) = view.blind_spot() {
         return Some(why);
     }
-    let is_up = |shard: &model::Shard| shard.primary_copy().is_some_and(|copy| copy.is_available(&state.cluster));
+    let is_up = |shard: &Shard| shard.primary_copy().is_some_and(|copy| copy.is_available(&state.cluster));
     let idle = view.shards().filter(|(.., shard)| shard.term == 0 || !is_up(shard));
     let (index, number, shard) = idle.min_by_key(|(.., shard)| is_up(shard))?;
     let why = why_unassigned(state, index, shard, view.observed.now_ms).filter(|_| !is_up(shard));

@@ -24,6 +24,8 @@ enum Event {
     RequirePool(Option<&'static str>),
     Drain(Slot),
     DeletePod(Slot),
+    /// A pod is away for so long that its copies fall behind, and is ready again.
+    Outage(Slot),
     LoseVolume(Slot),
     Reapply,
     LoseRecords,
@@ -51,8 +53,9 @@ fn any_event() -> impl Strategy<Value = Event> {
         1 => Just(Event::UpgradeOperator),
         1 => (0..3u32).prop_map(|replicas| Event::CreateIndex { replicas }),
         2 => prop::option::of(Just("warm")).prop_map(Event::RequirePool),
-        6 => slot().prop_map(Event::Drain),
+        10 => slot().prop_map(Event::Drain),
         3 => slot().prop_map(Event::DeletePod),
+        6 => slot().prop_map(Event::Outage),
         2 => slot().prop_map(Event::LoseVolume),
         1 => Just(Event::Reapply),
         1 => Just(Event::LoseRecords),
@@ -67,6 +70,17 @@ fn any_event() -> impl Strategy<Value = Event> {
 }
 
 impl World {
+    /// Three pods that share a host, and an index, at the moment when that is no longer allowed.
+    fn crowded() -> Self {
+        let mut world = Self::new(3);
+        world.edit(|spec| spec.anti_affinity = AntiAffinity::Preferred);
+        world.settle();
+        world.create_index(1);
+        world.settle();
+        world.edit(|spec| spec.anti_affinity = AntiAffinity::Required);
+        world
+    }
+
     fn undergo(&mut self, event: Event, stalled: &mut Vec<Step>) {
         match event {
             Event::Scale(nodes) => self.edit(|spec| spec.nodes = nodes),
@@ -82,6 +96,11 @@ impl World {
             Event::RequirePool(pool) => self.allocate("require.pool", pool),
             Event::Drain(slot) => self.drain(&slot),
             Event::DeletePod(slot) => self.delete_pod(slot),
+            Event::Outage(slot) => {
+                self.delete_pod(slot);
+                (0..2).for_each(|_| self.run_nodes());
+                (0..2).for_each(|_| self.run_pods());
+            }
             Event::LoseVolume(slot) if self.can_lose(&slot) => self.delete_volume(slot),
             Event::LoseVolume(_) => {}
             Event::LoseRecords => self.observed.state = None,
@@ -120,8 +139,12 @@ proptest! {
     })]
 
     #[test]
-    fn after_any_history_a_good_spec_brings_back_every_shard(events in prop::collection::vec(any_event(), 0..70)) {
-        let (mut world, mut stalled) = (World::running(3, 1), Vec::new());
+    fn after_any_history_a_good_spec_brings_back_every_shard(
+        starts_on_one_host in prop::bool::weighted(0.3),
+        events in prop::collection::vec(any_event(), 0..70),
+    ) {
+        let world = if starts_on_one_host { World::crowded() } else { World::running(3, 1) };
+        let (mut world, mut stalled) = (world, Vec::new());
         events.into_iter().for_each(|event| world.undergo(event, &mut stalled));
         world.settle();
 

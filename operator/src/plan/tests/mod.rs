@@ -265,6 +265,7 @@ fn volumes_grow_without_a_restart_if_their_class_allows_it() {
     world.edit(|spec| spec.storage.size = Bytes::new("20Gi"));
     assert_eq!(world.settle(), ["delete StatefulSet logs and keep its pods", "apply StatefulSet logs"]);
     assert_eq!(world.condition("Progressing").reason, "VolumeCannotGrow");
+    assert!(world.events.iter().all(|event| event.reason != "Settled"));
 
     world.observed.classes.get_mut("standard").unwrap().can_expand = true;
     assert_eq!(world.settle(), ["grow claim data-logs-0 to 20Gi", "grow claim data-logs-1 to 20Gi"]);

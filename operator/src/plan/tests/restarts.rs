@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 use kubernetes::Phase;
-use model::Key;
+use model::{Key, Status};
 
 use super::{World, green, hot, restarts};
 use crate::observed::Stage;
@@ -25,6 +25,24 @@ fn the_events_of_a_roll() {
     world.new_image();
     world.settle();
     assert_snapshot!(world.diary());
+}
+
+#[test]
+fn a_new_index_is_no_event() {
+    let mut world = World::running(2, 1);
+    world.create_index(1);
+    world.settle();
+    assert_eq!(world.diary(), "");
+}
+
+#[test]
+fn a_pod_that_is_handing_over_turns_health_red_only_for_a_shard_without_a_replica() {
+    for (replicas, health) in [(1, Status::Yellow), (0, Status::Red)] {
+        let mut world = World::running(2, replicas);
+        world.observed.pods.get_mut(&hot(0)).unwrap().seen.terminating = true;
+        world.pass();
+        assert_eq!(world.status().health, Some(health));
+    }
 }
 
 #[test]
@@ -170,7 +188,7 @@ fn status_names_the_command_that_replaces_a_node_on_a_lost_host() {
         world.settle();
         world
     };
-    assert_snapshot!(lose_host(0).message(), @"pod logs-1 is on the host host-1, which is not ready; if that host is lost, replace the node with `kubectl delete pvc/data-logs-1 pod/logs-1 --force`, which gives up the only in-sync copy of a shard of index index-0");
+    assert_snapshot!(lose_host(0).message(), @"pod logs-1 is on the host host-1, which is not ready; if it is lost, replace the node with `kubectl delete pvc/data-logs-1 pod/logs-1 --force`, which gives up the only in-sync copy of a shard of index index-0");
 
     let mut world = lose_host(1);
     assert!(world.message().ends_with("--force`") && world.diary().contains("Warning HostLost"));
