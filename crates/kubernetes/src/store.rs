@@ -30,7 +30,10 @@ type Guarded = DeserializeGuard<StateRecord>;
 
 /// A client for the API server of the kubeconfig, or else of the pod, that retries nothing by itself.
 pub async fn client() -> Result<Client, Failure> {
-    let mut config = Config::infer().await.map_err(Error::from)?;
+    client_for(Config::infer().await.map_err(Error::from)?)
+}
+
+fn client_for(mut config: Config) -> Result<Client, Failure> {
     config.default_retry = false;
     config.connect_timeout = Some(REQUEST_TIMEOUT);
     // Outlasts the silence of a watch, and so ends only requests on a connection that is dead.
@@ -168,4 +171,48 @@ fn decode(cluster: &str, object: Guarded) -> Result<Record, Error> {
 /// One bad object must not hide the others.
 fn decode_or_skip(cluster: &str, object: Guarded) -> Option<Record> {
     decode(cluster, object).inspect_err(|error| tracing::warn!(%error, "skipping a state record")).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+    use tokio::net::TcpListener;
+    use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+
+    use super::*;
+
+    /// A store on a server that gives every request one reply, and the first line of each request.
+    async fn answering(status: u16, body: &'static str) -> (ApiStore, UnboundedReceiver<String>) {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let config = Config::new(format!("http://{}", listener.local_addr().unwrap()).parse().unwrap());
+        let (seen, requests) = unbounded_channel();
+        tokio::spawn(async move {
+            let mut open = Vec::new();
+            loop {
+                let (mut stream, mut line) = (BufReader::new(listener.accept().await.unwrap().0), String::new());
+                stream.read_line(&mut line).await.unwrap();
+                seen.send(line).unwrap();
+                let head = format!("HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {}", body.len());
+                stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).await.unwrap();
+                open.push(stream);
+            }
+        });
+        (ApiStore::new(&client_for(config).unwrap(), "default", "logs"), requests)
+    }
+
+    #[tokio::test]
+    async fn a_swap_whose_outcome_is_unknown_is_neither_sent_again_nor_called_lost() {
+        let (store, requests) = answering(504, "{}").await;
+        let record = Record::encode(Key::Catalog, 2, &model::Catalog::default()).unwrap();
+        let outcome = store.swap(Some(&Version("uid/1".to_owned())), &record).await;
+        assert_eq!((outcome.unwrap_err().kind, requests.len()), (model::Kind::StoreUnavailable, 1));
+    }
+
+    #[tokio::test]
+    async fn a_watch_asks_to_be_ended_soon() {
+        let (store, mut requests) = answering(200, r#"{"metadata": {"resourceVersion": "1"}, "items": []}"#).await;
+        tokio::spawn(store.watch().for_each(async |_| {}));
+        let (_list, watch) = (requests.recv().await, requests.recv().await.unwrap());
+        assert!(watch.contains("watch=true") && watch.contains("timeoutSeconds=15&"), "{watch}");
+    }
 }

@@ -6,6 +6,7 @@ mod declarations;
 mod election;
 mod indices;
 mod monitoring;
+mod watches;
 
 use serde_json::{Value, json};
 

@@ -80,6 +80,21 @@ fn a_wiped_node_is_rebuilt_under_writes_and_no_faster_than_the_limit() {
 
 #[test]
 #[ignore = "needs KUBECONFIG"]
+fn a_node_with_the_only_whole_copy_stops_once_another_has_caught_up() {
+    let mut trio = trio_with_pots(0);
+    let primary = trio.primary_of("pots");
+    let client = trio.nodes[primary].client();
+    client.load("pots", pots(0..500));
+    flush(&client, "pots");
+    limit_rate(&client, "200kb");
+    client.put("/pots/_settings", json!({"number_of_replicas": 1})).ok();
+    wait_until("the replica is catching up", || !recoveries(&client, "active_only").is_empty());
+    trio.nodes[primary].terminate();
+    assert_pots(&trio.clients_but(primary)[0], 500);
+}
+
+#[test]
+#[ignore = "needs KUBECONFIG"]
 fn a_returning_node_fetches_only_what_it_lacks() {
     let mut trio = trio_with_pots(1);
     let (primary, replica) = (trio.primary_of("pots"), trio.replica_of("pots"));

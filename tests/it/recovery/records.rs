@@ -111,6 +111,12 @@ fn a_blank_node_that_starts_first_says_so_and_waits_for_the_others() {
     assert_eq!(report().unwrap().records.unwrap().cluster, id);
     blank.get("/_cluster/health/pots?wait_for_status=green&timeout=90s").ok();
     assert_pots(&blank, 20);
+
+    // Readiness is the node's own, or a cluster that has stopped whole could not start again.
+    let holders = [trio.primary_of("pots"), trio.replica_of("pots")];
+    holders.into_iter().for_each(|holder| trio.nodes[holder].kill());
+    wait_until("the shard is red", || blank.get("/_cluster/health").body["status"] == "red");
+    assert_eq!(probe.get("/readyz").status, 200);
 }
 
 #[test]

@@ -84,3 +84,33 @@ async fn crashes_of_either_copy_under_load_lose_and_repeat_nothing() {
         assert_eq!(node.checkpoint(shard).await.unwrap().live_docs(), count);
     }
 }
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Knock;
+
+impl ostraca_cluster::Call for Knock {
+    const NAME: &'static str = "test/Knock";
+    type Reply = ();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_node_refuses_the_calls_for_one_whose_address_it_has_inherited() {
+    let dir = tempfile::tempdir().unwrap();
+    let store = Arc::new(FileStore::open(engine::disk::Dir::native(dir.path().join("store"))).unwrap());
+    let cluster = ClusterRecord::new(ClusterId::random(), "test", IndexDefaults::CLUSTER);
+    model::update(&*store, Key::Cluster, None, |_| Ok(Some(cluster.clone()))).await.unwrap();
+    let (node, former) = (start(dir.path(), &store, 0).await, model::NodeId(1));
+    node.transport().serve(async |Knock| Ok(()));
+
+    let mut profile = node.state().cluster.members[&node.node()].profile.clone();
+    profile.name = "former".to_owned();
+    let join = |cluster: Option<ClusterRecord>| {
+        let mut cluster = cluster.unwrap();
+        cluster.join(former, profile.clone());
+        Ok(Some(cluster))
+    };
+    model::update(&*store, Key::Cluster, None, join).await.unwrap();
+    drop(node.watch().wait_for(|state| state.cluster.members.contains_key(&former)).await.unwrap());
+    let refusal = node.transport().call(former, Knock).await.unwrap_err();
+    assert!(refusal.to_string().contains("another node has the address"), "{refusal}");
+}
