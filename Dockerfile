@@ -21,10 +21,11 @@ COPY . /usr/local/bin/
 
 FROM ${BUILD_IMAGE} AS build
 ARG PROFILE=release
+ARG PROGRAMS="ostraca ostraca-operator"
 WORKDIR /src
 COPY . .
-RUN cargo build --locked --profile "$PROFILE" -p ostraca -p ostraca-operator \
-    && install -s -D -t /out target/*/ostraca target/*/ostraca-operator \
+RUN cargo build --locked --profile "$PROFILE" $(printf -- '-p %s ' $PROGRAMS) \
+    && install -s -D -t /out $(printf 'target/*/%s ' $PROGRAMS) \
     && rm -r target
 
 FROM runtime

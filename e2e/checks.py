@@ -18,6 +18,7 @@ Hit = dict[str, Any]
 
 INDEX = "/packages"
 WRITTEN = "/written"
+COOL = "/cool"
 MAX_DOCUMENTS = 30_000
 PAGE = 1000
 WINDOW = 10_000
@@ -171,6 +172,43 @@ def scroll_limit(client: Client, _: Documents) -> None:
     await_metric("ostraca_scroll_contexts_open", 0)
 
 
+def synonyms(client: Client, _: Documents, word: str) -> None:
+    """The word lists have `word` for "pot", once they are read again."""
+    words = {"type": "synonym", "synonyms_path": "synonyms.txt", "updateable": True}
+    analyzer = {"tokenizer": "standard", "filter": ["words"]}
+    analysis = {"filter": {"words": words}, "analyzer": {"pots": analyzer}}
+    if client.send("GET", "/pots")[0] == 404:
+        client.ok("PUT", "/pots", {"settings": {"analysis": analysis}})
+    client.ok("POST", "/pots/_reload_search_analyzers")
+    reply = client.ok("POST", "/pots/_analyze", {"analyzer": "pots", "text": "pot"})
+    expect("synonyms", {token["token"] for token in reply["tokens"]}, {"pot", word})
+
+
+def cool_down(client: Client, documents: Documents) -> None:
+    """An index moves to the warm pool once it prefers that."""
+    client.ok("PUT", COOL, {"settings": {"number_of_replicas": 0}})
+    bulk(client, COOL, next(batches(documents, PAGE)))
+    tiers = {"index.routing.allocation.include._tier_preference": "data_warm,data_hot"}
+    client.ok("PUT", f"{COOL}/_settings", tiers)
+
+    def nodes() -> set[str]:
+        return {c["node"] for c in client.ok("GET", f"/_cat/shards{COOL}?format=json")}
+
+    deadline = time.monotonic() + 120
+    while nodes() != {"logs-warm-0"} and time.monotonic() < deadline:
+        time.sleep(0.5)
+    expect("nodes", nodes(), {"logs-warm-0"})
+
+
+def cooled_documents(client: Client, documents: Documents) -> None:
+    client.ok("POST", f"{COOL}/_refresh")
+    expect_each_once("scroll", scroll(client, COOL, {}), next(batches(documents, PAGE)))
+
+
+def forget(client: Client, _: Documents, indices: str) -> None:
+    client.ok("DELETE", f"/{indices}")
+
+
 class Load:
     """Writes to an index of its own. No write may fail, and none may be lost."""
 
@@ -258,6 +296,10 @@ def main(packages: str, name: str, *arguments: str) -> None:
         "documents": all_documents,
         "paging": paging,
         "scroll-limit": scroll_limit,
+        "synonyms": synonyms,
+        "cool-down": cool_down,
+        "cooled-documents": cooled_documents,
+        "forget": forget,
     }
     disruptions: dict[str, Any] = {
         "write-during": write_during,
