@@ -7,6 +7,10 @@ use crate::tree::{Mapping, Node, Object};
 impl Mapping {
     /// The same mapping, in which each part that `other` has too is that of `other`.
     pub fn sharing_with(mut self, other: &Self) -> Self {
+        // Fields know their analyzers by name, and a name means the same only on the same basis.
+        if self.basis != other.basis {
+            return self;
+        }
         self.root.share_with(&other.root);
         if self.templates == other.templates {
             self.templates = Arc::clone(&other.templates);
@@ -32,6 +36,8 @@ impl Object {
 
 #[cfg(test)]
 mod tests {
+    use model::IndexDefaults;
+    use model::settings::{IndexSettings, flatten};
     use serde_json::json;
 
     use super::*;
@@ -48,5 +54,20 @@ mod tests {
         assert_eq!(second, with("text"));
         let is_shared = |name| std::ptr::eq(first.field(name).unwrap(), second.field(name).unwrap());
         assert!(is_shared("host.ip") && !is_shared("host.name"));
+    }
+
+    #[test]
+    fn a_field_keeps_its_analyzer_beside_another_of_the_same_name() {
+        let with = |tokenizer| {
+            let changes = flatten(&json!({"analysis.analyzer.own.tokenizer": tokenizer})).unwrap();
+            let settings = IndexSettings::new(IndexDefaults::ALONE, &changes).unwrap();
+            let fields = json!({"properties": {"title": {"type": "text", "analyzer": "own"}}});
+            Mapping::new(&settings, |_| unreachable!()).unwrap().merge(&fields, Limits::NONE).unwrap()
+        };
+        let first = with("keyword");
+        for (tokenizer, is_shared) in [("keyword", true), ("whitespace", false)] {
+            let second = with(tokenizer).sharing_with(&first);
+            assert_eq!(std::ptr::eq(first.field("title").unwrap(), second.field("title").unwrap()), is_shared);
+        }
     }
 }
