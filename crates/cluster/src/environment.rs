@@ -10,7 +10,9 @@ use std::time::SystemTime;
 
 use async_trait::async_trait;
 use engine::disk::{FileSystem, Native};
+use futures::FutureExt;
 use futures::future::BoxFuture;
+use tokio::sync::Semaphore;
 
 use crate::transport::Tcp;
 
@@ -35,7 +37,8 @@ impl Environment {
     pub fn native() -> Self {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let capacity = Capacity { cores, indexing_bytes: 96 << 20, retained_log_bytes: 256 << 20 };
-        Self { disk: Arc::new(Native), network: Arc::new(Tcp::default()), scheduler: Arc::new(Tokio), capacity }
+        let scheduler = Arc::new(Tokio::new(cores));
+        Self { disk: Arc::new(Native), network: Arc::new(Tcp::default()), scheduler, capacity }
     }
 }
 
@@ -63,7 +66,17 @@ pub trait Scheduler: Send + Sync + 'static {
     fn now_ms(&self) -> u64;
 }
 
-struct Tokio;
+/// Left alone, tokio starts a thread for each of hundreds of shards that have work at once, and each keeps memory.
+struct Tokio {
+    threads: Arc<Semaphore>,
+}
+
+impl Tokio {
+    /// Most of the threads wait for the disk.
+    fn new(cores: usize) -> Self {
+        Self { threads: Arc::new(Semaphore::new(8 * cores.max(2))) }
+    }
+}
 
 impl Scheduler for Tokio {
     fn spawn(&self, task: BoxFuture<'static, ()>) {
@@ -71,7 +84,16 @@ impl Scheduler for Tokio {
     }
 
     fn spawn_blocking(&self, work: Box<dyn FnOnce() + Send>) {
-        tokio::task::spawn_blocking(work);
+        let start = |turn| {
+            tokio::task::spawn_blocking(move || {
+                work();
+                drop(turn);
+            });
+        };
+        match Arc::clone(&self.threads).try_acquire_owned() {
+            Ok(turn) => start(Ok(turn)),
+            Err(_) => drop(tokio::spawn(Arc::clone(&self.threads).acquire_owned().map(start))),
+        }
     }
 
     fn now_ms(&self) -> u64 {

@@ -39,10 +39,12 @@ pub(crate) enum Event<'a> {
     Failed(&'a Failure),
 }
 
+type Watcher<'a> = &'a mut dyn FnMut(&Step, Event);
+
 /// The passage of one document.
 pub struct Run<'a> {
     pipelines: &'a dyn Pipelines,
-    pub(crate) watcher: Option<&'a mut dyn FnMut(&Step, Event)>,
+    pub(crate) watcher: Option<Watcher<'a>>,
     /// The pipelines that are running, the outermost first.
     calls: Vec<String>,
     steps: usize,

@@ -46,13 +46,13 @@ pub(super) struct ColumnEntry {
 /// How searches read a column.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reading {
-    ByDocument,
+    Documents,
     /// Such a column is only bit-packed, since tantivy's other codecs decode one value at a time.
-    ByBlock,
+    Blocks,
     /// By block, and also to find the documents that have some values.
-    ByValue,
+    Values,
     /// The same for points. Their codes sort by latitude, so the longitudes get a sketch of their own.
-    ByPlace,
+    Places,
 }
 
 /// Writes numbers in whichever of the codecs makes them smaller.
@@ -95,20 +95,20 @@ impl ColumnWriter {
             return Ok(None);
         }
         let index = pack.section(|pack| pack.write_all(&self.index()?))?;
-        if matches!(reading, Reading::ByValue | Reading::ByPlace)
+        if matches!(reading, Reading::Values | Reading::Places)
             && let Some(cuts) = self.cuts()
         {
             cuts.write(self.zones.len(), self.documents(&self.values), pack)?;
-            if reading == Reading::ByPlace {
+            if reading == Reading::Places {
                 let longitudes = Vec::from_iter(self.values.iter().map(|&code| Steps::from_code(code).meridian()));
                 Cuts::of(&longitudes).write(self.zones.len(), self.documents(&longitudes), pack)?;
             }
         }
-        if reading == Reading::ByPlace {
+        if reading == Reading::Places {
             pack.write_all(b"P")?;
         }
         let values = pack.section(|pack| match reading {
-            Reading::ByDocument => write_numbers(&self.values, pack),
+            Reading::Documents => write_numbers(&self.values, pack),
             _ => serialize_u64_based_column_values(&self.values.as_slice(), &[CodecType::Bitpacked], pack),
         })?;
         Ok(Some(ColumnEntry { index, values, zones: self.zones }))

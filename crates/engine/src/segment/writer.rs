@@ -54,7 +54,7 @@ impl SegmentWriter {
         (0..).zip(by_rank).for_each(|(rank, &doc)| ranks[doc as usize] = rank);
         let mut column = ColumnWriter::new(self.table.max_doc);
         (0..).zip(ranks).for_each(|(doc, rank)| column.push(doc, rank.into()));
-        let entry = column.finish(&mut self.pack, Reading::ByDocument)?;
+        let entry = column.finish(&mut self.pack, Reading::Documents)?;
         self.table.documents.columns.extend(entry.map(|entry| (FieldId::ID, entry)));
         Ok(())
     }
@@ -116,17 +116,17 @@ impl SpaceWriter<'_> {
         fill: impl FnOnce(&mut ColumnWriter),
     ) -> Result<()> {
         let reading = match field {
-            meta::SEQ_NO => Reading::ByDocument,
-            meta::TERM | meta::VERSION | meta::DELETED_AT => Reading::ByBlock,
-            _ if are_points => Reading::ByPlace,
-            _ => Reading::ByValue,
+            meta::SEQ_NO => Reading::Documents,
+            meta::TERM | meta::VERSION | meta::DELETED_AT => Reading::Blocks,
+            _ if are_points => Reading::Places,
+            _ => Reading::Values,
         };
         self.column_for(reading, field, fill)
     }
 
     /// Writes the column of a field whose postings find its documents by value.
     pub(crate) fn ordinals(&mut self, field: FieldId, fill: impl FnOnce(&mut ColumnWriter)) -> Result<()> {
-        self.column_for(Reading::ByBlock, field, fill)
+        self.column_for(Reading::Blocks, field, fill)
     }
 
     fn column_for(&mut self, reading: Reading, field: FieldId, fill: impl FnOnce(&mut ColumnWriter)) -> Result<()> {

@@ -199,7 +199,8 @@ pub(in crate::api) async fn nodeattrs(
     Params((table, _)): Params<(TableParams, Admin)>,
 ) -> Result<Response, Error> {
     let cluster = &node.coordinator.cluster().state().cluster;
-    let columns: [Column<(NodeId, &Member, (&str, &str))>; 6] = [
+    type Row<'a> = (NodeId, &'a Member, (&'a str, &'a str));
+    let columns: [Column<Row>; 6] = [
         Column::new("node,name", "the node's name", |row| Some(Cell::text(&row.1.profile.name))),
         Column::extra("id,nodeId", "its id", |row| Some(Cell::text(row.0))),
         Column::new("host,h", "its machine", |row| Some(Cell::text(&row.1.profile.host))),
