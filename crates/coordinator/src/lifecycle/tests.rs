@@ -188,6 +188,7 @@ async fn three_runners_at_once_take_each_step_once() {
     let trio = Trio::with_stream(json!({
         "hot": {"actions": {"rollover": {"max_docs": 2}, "readonly": {}, "forcemerge": {"max_num_segments": 1}}},
         "warm": {"actions": {"allocate": {"number_of_replicas": 2}, "set_priority": {"priority": 7}}},
+        "cold": {"actions": {"allocate": {"require": {"pool": "archive"}}}},
     }))
     .await;
     let mut first = None;
@@ -202,6 +203,7 @@ async fn three_runners_at_once_take_each_step_once() {
     let index = node.resolve(&first).await.unwrap().remove(0);
     assert!(index.settings.has(Block::Write));
     assert_eq!((index.shards[0].copies.len(), &*index.settings.values()["index.priority"]), (3, "7"));
+    assert_eq!(model::placement::pool_of(&node.cluster.state().cluster, &index), "archive");
     let stats = node.cluster.copy_stats().await;
     assert_eq!(stats.iter().find(|it| it.primary && it.shard.index == index.id).unwrap().segments, 1);
 
