@@ -142,10 +142,13 @@ reapply() {
   delete_search_cluster
   apply_and_await_ready cluster.yaml
   await_green 3
-  start_client "check, \"http://logs:9200\", \"$(<"$work/documents")\""
   check documents
-  await_client
-  check forget traffic,pots
+  check forget pots
+  if [[ -s $work/documents ]]; then
+    start_client "check, \"http://logs:9200\", \"$(<"$work/documents")\""
+    await_client
+    check forget traffic
+  fi
 }
 
 pool() {
