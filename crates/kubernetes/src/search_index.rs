@@ -1,6 +1,7 @@
 //! The resource by which a user asks for one index.
 
 #![expect(unreachable_pub, reason = "`KubeSchema` declares a public twin of each type inside a function")]
+#![expect(clippy::duplicated_attributes, reason = "two columns of one type are no repeated attribute")]
 
 use std::collections::BTreeMap;
 
