@@ -32,6 +32,9 @@ fn a_search_skips_the_days_outside_its_range_and_answers_as_if_it_had_not() {
         assert_eq!((&skipping["hits"], &skipping["aggregations"]), (&whole["hits"], &whole["aggregations"]));
     }
 
-    let unfit = json!({"bool": {"filter": [{"range": {"time": {"gte": "2026"}}}, {"term": {"day": "Monday"}}]}});
-    assert_eq!(search("", &json!({"query": unfit})).status, 400);
+    // As in OpenSearch, only a range of dates that matches nothing hides a fault in the clauses beside it.
+    for (range, status) in [(json!({"day": {"gte": 9}}), 400), (json!({"time": {"gte": "2026"}}), 200)] {
+        let unfit = json!({"query": {"bool": {"filter": [{"range": range}, {"term": {"day": "Monday"}}]}}});
+        assert_eq!([search("", &unfit).status, search("pre_filter_shard_size=128", &unfit).status], [status; 2]);
+    }
 }
