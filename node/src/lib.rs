@@ -3,6 +3,7 @@
 mod api;
 mod departure;
 mod flags;
+mod heap;
 mod http;
 mod lifecycle;
 mod metrics;

@@ -22,7 +22,7 @@ use tracing_subscriber::EnvFilter;
 use crate::departure::Departure;
 use crate::probes::Probes;
 use crate::vitals::{self, Vitals};
-use crate::{Flags, Node, api, http};
+use crate::{Flags, Node, api, heap, http};
 
 /// How long requests in flight have to end, once the node has handed its primaries over.
 const DRAIN: Duration = Duration::from_secs(5);
@@ -34,7 +34,10 @@ pub fn run(flags: Flags) -> Result<()> {
     logs.with_ansi(std::io::stderr().is_terminal()).init();
     raise_open_file_limit();
 
-    let runtime = tokio::runtime::Runtime::new().context("cannot start the threads")?;
+    let mut threads = tokio::runtime::Builder::new_multi_thread();
+    threads.enable_all().max_blocking_threads(heap::max_blocking_threads());
+    let runtime = threads.build().context("cannot start the threads")?;
+    runtime.spawn(heap::keep_trimming());
     let outcome = runtime.block_on(live(flags));
     // A merge may still be running. Nothing that was acknowledged depends on it.
     runtime.shutdown_background();

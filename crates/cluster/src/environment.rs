@@ -66,7 +66,7 @@ pub trait Scheduler: Send + Sync + 'static {
     fn now_ms(&self) -> u64;
 }
 
-/// Left alone, tokio starts a thread for each of hundreds of shards that have work at once, and each keeps memory.
+/// Hundreds of shards may have work at once. They take turns, so that they leave threads for everything else.
 struct Tokio {
     threads: Arc<Semaphore>,
 }
