@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # shellcheck disable=SC2154
 # The steps of e2e/run. On the workers, each starts from three green nodes, and all but the last leave them so.
-# `faults` comes before any scaling: lost records wait a minute for a node that has just been scaled away.
 
 build_image() {
   helm lint --strict "$root/charts/ostraca-operator"

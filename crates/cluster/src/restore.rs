@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::join_all;
-use model::{IndexId, Key, Liveness, NodeId, Record, Shard, State};
+use model::{IndexId, Key, Liveness, Member, NodeId, Record, Shard, State};
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -20,7 +20,7 @@ use crate::Result;
 use crate::local::Local;
 use crate::transport::call;
 
-/// How long the catalog, and with it every swap, waits for a member that is not gone.
+/// How long the catalog, and with it every swap, waits for a member that has not left.
 const HEARING: Duration = Duration::from_secs(60);
 /// How long after its start a node that has heard few members takes no shard over. Requests wait longer.
 const FIRST_HEARING: Duration = Duration::from_secs(20);
@@ -148,10 +148,20 @@ async fn await_news(local: &Local, known: &Arc<State>, nodes: &[NodeId]) {
     }
 }
 
-/// The members that are not gone, and have not been heard.
+/// The members that have not left, and have not been heard.
 fn unheard(state: &State, heard: &[NodeId]) -> Vec<NodeId> {
-    let members = state.cluster.members.iter().filter(|(_, member)| member.liveness != Liveness::Gone);
+    let members = state.cluster.members.iter().filter(|&(&node, member)| !has_left(state, node, member));
     members.map(|(&node, _)| node).filter(|node| !heard.contains(node)).collect()
+}
+
+/// Whether a member is gone, or was emptied and then stopped. One that was scaled away stays on record for a while.
+fn has_left(state: &State, node: NodeId, member: &Member) -> bool {
+    let mut shards = state.indices().flat_map(|index| &index.shards);
+    match member.liveness {
+        Liveness::Up => false,
+        Liveness::Down(_) => member.draining && shards.all(|shard| shard.copy_on(node).is_none()),
+        Liveness::Gone => true,
+    }
 }
 
 /// Whether a record belongs to an index with an in-sync copy on one of these nodes.

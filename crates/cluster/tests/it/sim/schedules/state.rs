@@ -1,6 +1,6 @@
 //! A store that is away, or has lost records.
 
-use model::{CopyId, Key, Kind};
+use model::{ClusterRecord, CopyId, Key, Kind};
 
 use super::*;
 use crate::sim::disk::Loss;
@@ -81,6 +81,26 @@ fn a_stale_node_that_starts_first_hears_the_others_before_it_writes_the_state_ba
         world.start(primary);
         assert_eq!(world.get(stale, "missed").await, Some(missed));
     });
+}
+
+#[test]
+fn lost_records_do_not_wait_for_a_node_that_was_emptied_and_scaled_away() {
+    for (is_draining, is_empty) in [(true, true), (true, false), (false, true)] {
+        play(if is_empty { Setup::SPARE_HOST } else { Setup::TWO_COPIES }, async |world| {
+            let host = if is_empty { world.roles::<3>()[2] } else { world.roles::<2>()[1] };
+            let node = world.node(host).unwrap().node();
+            world.kill(host);
+            world.store.lock().edit(Key::Cluster, |cluster: &mut ClusterRecord| {
+                cluster.members.get_mut(&node).unwrap().draining = is_draining;
+            });
+            pass_seconds(10).await;
+            world.store.lock().restore(Vec::new());
+
+            pass_seconds(30).await;
+            let is_back = world.store.lock().list().iter().any(|record| record.key == Key::Catalog);
+            assert_eq!(is_back, is_draining && is_empty);
+        });
+    }
 }
 
 #[test]
