@@ -20,7 +20,7 @@ use tokio::time::timeout;
 
 use crate::http::Connections;
 
-/// A client that asks for this very node comes back for ever.
+/// A client that asks for this very node comes back for ever. A long `quiet` raises it.
 const MAX_WAIT_FOR_CLIENTS: Duration = Duration::from_secs(20);
 
 /// A connection that is open has a slow request, or a client that has yet to be told. It may also lie idle for ever.
@@ -58,10 +58,14 @@ impl Departure {
                 silences = if timeout(quiet, self.replied.notified()).await.is_ok() { 0 } else { silences + 1 };
             }
         };
-        if !quiet.is_zero() && timeout(MAX_WAIT_FOR_CLIENTS, clients).await.is_err() {
+        if !quiet.is_zero() && timeout(longest_wait_for_clients(quiet), clients).await.is_err() {
             tracing::warn!("stopping while requests still arrive");
         }
     }
+}
+
+fn longest_wait_for_clients(quiet: Duration) -> Duration {
+    quiet.saturating_mul(SILENCES_WHILE_CONNECTED + 1).max(MAX_WAIT_FOR_CLIENTS)
 }
 
 async fn announce(State(departure): State<Arc<Departure>>, mut response: Response) -> Response {
@@ -84,6 +88,12 @@ mod tests {
     use model::{ClusterId, CopyId, IndexDefaults, Profile};
 
     use super::*;
+
+    #[test]
+    fn a_long_quiet_is_not_cut_short() {
+        let longest = |quiet| longest_wait_for_clients(Duration::from_secs(quiet)).as_secs();
+        assert_eq!([3, 30, u64::MAX].map(longest), [20, 120, u64::MAX]);
+    }
 
     #[test]
     fn a_node_stays_only_for_a_copy_that_is_catching_up_from_it() {

@@ -26,6 +26,8 @@ use crate::{Flags, Node, api, heap, http};
 
 /// How long requests in flight have to end, once the node has handed its primaries over.
 const DRAIN: Duration = Duration::from_secs(5);
+/// The same with `--stop-quiet`, when no person waits at a terminal. All is flushed by then, so a kill does no harm.
+const PATIENT_DRAIN: Duration = Duration::from_secs(60);
 
 /// Runs a node until SIGTERM or SIGINT.
 pub fn run(flags: Flags) -> Result<()> {
@@ -104,7 +106,7 @@ async fn live(flags: Flags) -> Result<()> {
     node.coordinator.leave().await;
     cluster.stop().await;
     drop(close);
-    if timeout(DRAIN, server).await.is_err() {
+    if timeout(if flags.stop_quiet == 0 { DRAIN } else { PATIENT_DRAIN }, server).await.is_err() {
         tracing::warn!("closing the connections whose requests have not ended");
     }
     tracing::info!("stopped");

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::harness::Node;
+use crate::harness::{Node, wait_until};
 
 #[test]
 fn a_node_prints_one_line_and_exits_cleanly_on_either_signal() {
@@ -36,6 +36,23 @@ fn a_node_that_is_to_stop_serves_on_and_asks_its_clients_to_connect_anew() {
         std::thread::sleep(Duration::from_millis(2200));
         kept.write_all(b"GET / HTTP/1.1\r\n\r\n").unwrap();
         assert!(std::io::read_to_string(kept).unwrap().starts_with("HTTP/1.1 200"));
+    });
+}
+
+#[test]
+fn a_node_behind_a_service_finishes_a_slow_request_before_it_stops() {
+    let mut node = Node::with_flags(&["--stop-quiet=1"]);
+    let address = node.address().to_owned();
+    let mut slow = TcpStream::connect(&address).unwrap();
+    slow.write_all(b"PUT /pots/_doc/1 HTTP/1.1\r\nContent-Type: application/json\r\nContent-Length: 2\r\n\r\n{")
+        .unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(|| node.terminate());
+        wait_until("the port is closed", || TcpStream::connect(&address).is_err());
+        // For longer than a node without the flag would wait.
+        std::thread::sleep(Duration::from_millis(5500));
+        slow.write_all(b"}").unwrap();
+        assert!(std::io::read_to_string(slow).unwrap().starts_with("HTTP/1.1 201"));
     });
 }
 
