@@ -34,16 +34,17 @@ impl Probed {
     /// Places the shards until nothing is to change, and no copy is on its way.
     fn settle(&self) {
         wait_until("placement is at rest", || {
-            let health = self.trio.nodes[0].get("/_cluster/health").ok();
+            // From the store, which a node may lag behind, and first, since a copy that arrives lets the next one move.
+            let is_calm = self.trio.stored_state().unwrap().indices().all(|index| {
+                let wanted = 1 + index.settings.number_of_replicas() as usize;
+                index.shards.iter().all(|shard| {
+                    let has_arrived = shard.term > 0 && shard.copies.iter().all(|copy| copy.in_sync);
+                    has_arrived && shard.copies.len() <= wanted && shard.successor.is_none()
+                })
+            });
             let report = |probe: &Client| serde_json::from_value::<DiskReport>(probe.get(DiskReport::PATH).ok());
             let usages = self.probes.iter().map(|probe| report(probe).unwrap().usage.unwrap());
-            let changed = self.trio.place_on(usages.map(|usage| (usage.node, usage)).collect());
-            let state = self.trio.stored_state().unwrap();
-            let is_moving = state.indices().any(|index| {
-                let wanted = 1 + index.settings.number_of_replicas() as usize;
-                index.shards.iter().any(|shard| shard.copies.len() > wanted || shard.successor.is_some())
-            });
-            !changed && !is_moving && health["initializing_shards"] == 0 && health["relocating_shards"] == 0
+            !self.trio.place_on(usages.map(|usage| (usage.node, usage)).collect()) && is_calm
         });
     }
 

@@ -41,6 +41,16 @@ fn any_step() -> impl Strategy<Value = Step> {
     ]
 }
 
+/// Histories in which nodes crowd onto two hosts, so that a copy often has nowhere to go but beside another.
+fn crowded_step() -> impl Strategy<Value = Step> {
+    prop_oneof![
+        2 => (0..5u8, 0..2u8).prop_map(|(node, host)| Step::Join { node, host }),
+        1 => (0..5u8).prop_map(Step::Down),
+        1 => Just(Step::Wait),
+        6 => any_step(),
+    ]
+}
+
 impl World {
     fn take(&mut self, step: Step) {
         let liveness = |node: u8| self.cluster.members.get(&NodeId(node.into())).map(|member| member.liveness);
@@ -104,6 +114,18 @@ proptest! {
                     shard.copies.len() <= wanted_copies(index) || !state.cluster.is_up(shard.primary_copy().unwrap().node)
                 );
             }
+        }
+    }
+
+    /// [`World::check`] holds the law, of each copy that is placed.
+    #[test]
+    fn no_copy_joins_another_on_its_host(replicas in 1..3u32, steps in prop::collection::vec(crowded_step(), 0..30)) {
+        let mut world = World::of(0);
+        (0..4).for_each(|node| world.join(node, node % 2));
+        world.create(3, replicas);
+        for step in steps {
+            world.take(step);
+            world.settle();
         }
     }
 

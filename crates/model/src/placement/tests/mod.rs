@@ -95,8 +95,10 @@ impl World {
     fn create(&mut self, shards: u32, replicas: u32) {
         let id = IndexId(self.indices.len() as u128);
         let index = IndexRecord::new(id, format!("index-{}", id.0), settings(shards, replicas), 0);
-        let placed = place(&self.state(), &index, self.now_ms, &mut counter(&mut self.copies_made));
-        self.indices.push(placed.unwrap_or(index));
+        let state = self.state();
+        let placed = place(&state, &index, self.now_ms, &mut counter(&mut self.copies_made)).unwrap_or(index);
+        placed.shards.iter().for_each(|shard| self.check(&state, &placed, &Shard::default(), shard));
+        self.indices.push(placed);
     }
 
     fn set_replicas(&mut self, index: usize, replicas: u32) {
