@@ -9,7 +9,7 @@ use std::fmt;
 use kubernetes::{Declarations, Object, SearchIndexSpec};
 use model::settings::{IndexSettings, Values, flatten};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// Each may refer to those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -71,9 +71,12 @@ pub(super) enum Change {
     Remove(Part),
 }
 
-/// Flat names and their values, as a node keeps them.
+/// Flat names and their values, as a node keeps them. What cannot be flattened stays whole, for the node to refuse.
 pub(super) fn settings(object: &Value) -> Values {
-    flatten(object).into_iter().flatten().filter_map(|(name, value)| Some((name, value?))).collect()
+    let flat = |(key, value): (&String, &Value)| {
+        flatten(&json!({key: value})).unwrap_or_else(|_| vec![(key.clone(), Some(value.to_string()))])
+    };
+    object.as_object().into_iter().flatten().flat_map(flat).filter_map(|(name, value)| Some((name, value?))).collect()
 }
 
 fn parts(kind: Kind, bodies: &BTreeMap<String, Object>) -> impl Iterator<Item = (Part, Value)> {

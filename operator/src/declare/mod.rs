@@ -53,8 +53,11 @@ fn cluster_of(index: &Guarded) -> Option<ObjectRef<PartialObjectMeta<SearchClust
 async fn reconcile(cluster: Arc<PartialObjectMeta<SearchCluster>>, client: Arc<Client>) -> Result<Action, Error> {
     let (namespace, name) = (cluster.namespace().unwrap_or_default(), cluster.name_any());
     let now_ms = epoch_ms(SystemTime::now());
-    let Some((facts, stored)) = observe::facts(&client, &namespace, &name, now_ms).await? else {
-        return Ok(Action::await_change());
+    let fail = async |error| report_failure(&client, &namespace, &name, now_ms, error).await;
+    let (facts, stored) = match observe::facts(&client, &namespace, &name, now_ms).await {
+        Ok(Some(found)) => found,
+        Ok(None) => return Ok(Action::await_change()),
+        Err(error) => return fail(error).await,
     };
     let mut ledger = stored.ledger.clone();
     claims::revise(&mut ledger, &facts);
@@ -65,7 +68,8 @@ async fn reconcile(cluster: Arc<PartialObjectMeta<SearchCluster>>, client: Arc<C
 
     match stored.save(&ledger).await {
         Err(Error::Outdated) => return Ok(Action::requeue(Duration::ZERO)),
-        saved => saved?,
+        Err(error) => return fail(error).await,
+        Ok(()) => {}
     }
     apply::report_cluster(&client, &facts.cluster, status::of_cluster(&facts, &outcome)).await?;
     for index in &facts.indices {
@@ -77,6 +81,24 @@ async fn reconcile(cluster: Arc<PartialObjectMeta<SearchCluster>>, client: Arc<C
     };
     let has_orphans = ledger.indices.values().any(|claim| claim.abandoned_ms.is_some());
     Ok(Action::requeue(if is_waiting || has_orphans { RETRY } else { RECHECK }))
+}
+
+/// Ends a pass that cannot read or write its ledger, as when a quota allows no further ConfigMap.
+async fn report_failure(
+    client: &Client,
+    namespace: &str,
+    name: &str,
+    now_ms: u64,
+    error: Error,
+) -> Result<Action, Error> {
+    if let Some(facts) = observe::resources(client, namespace, name, now_ms).await?.filter(Facts::has_declared) {
+        let problem = ("OperatorFailed", error.to_string());
+        apply::report_cluster(client, &facts.cluster, status::declared(&facts, Some(problem.clone()))).await?;
+        for index in &facts.indices {
+            apply::report_index(client, index, status::of_neglected(index, now_ms, problem.clone())).await?;
+        }
+    }
+    Err(error)
 }
 
 async fn carry_out(client: &Client, facts: &Facts, ledger: &ledger::Ledger) -> Result<Outcome, Hold> {

@@ -17,6 +17,7 @@ use super::apply::path;
 use super::contents::{Contents, Kind, Part, settings};
 use super::ledger::{Ledger, Stored};
 use super::plan::{Hold, Live, LiveIndex};
+use super::status::DECLARED;
 use crate::api::{ApiError, ClusterApi, segment};
 use crate::error::Error;
 
@@ -32,6 +33,16 @@ pub(super) struct Facts {
     pub(super) era: Option<String>,
 }
 
+impl Facts {
+    /// Whether anything is declared, or the status says that something was.
+    pub(super) fn has_declared(&self) -> bool {
+        let mut conditions = self.cluster.status.iter().flat_map(|status| &status.conditions);
+        !self.indices.is_empty()
+            || self.cluster.spec.declarations != Declarations::default()
+            || conditions.any(|condition| condition.type_ == DECLARED)
+    }
+}
+
 /// `None` if the cluster is gone, or has never declared anything. The first declaration creates its ledger.
 pub(super) async fn facts(
     client: &Client,
@@ -43,10 +54,9 @@ pub(super) async fn facts(
         if let Some(stored) = Stored::read(client, namespace, name).await? {
             break stored;
         }
-        let Some(facts) = resources(client, namespace, name, now_ms).await? else { return Ok(None) };
-        if facts.indices.is_empty() && facts.cluster.spec.declarations == Declarations::default() {
+        let Some(facts) = resources(client, namespace, name, now_ms).await?.filter(Facts::has_declared) else {
             return Ok(None);
-        }
+        };
         Stored::create(client, &facts.cluster).await?;
     };
     let before = surroundings(client, namespace).await?;
@@ -57,7 +67,12 @@ pub(super) async fn facts(
 }
 
 /// Their era is only the cluster's UID, and none while a resource that might name any index cannot be read.
-async fn resources(client: &Client, namespace: &str, name: &str, now_ms: u64) -> Result<Option<Facts>, Error> {
+pub(super) async fn resources(
+    client: &Client,
+    namespace: &str,
+    name: &str,
+    now_ms: u64,
+) -> Result<Option<Facts>, Error> {
     let listed = Api::<Guarded>::namespaced(client.clone(), namespace).list(&ListParams::default()).await?;
     let clusters = Api::<DeserializeGuard<SearchCluster>>::namespaced(client.clone(), namespace);
     let Some(cluster) = clusters.get_opt(name).await?.and_then(|cluster| cluster.0.ok()) else { return Ok(None) };

@@ -14,15 +14,21 @@ use crate::conditions::Conditions;
 /// Each write of a status starts a pass, so the figures of an index that is being written to must not cause the next.
 const FIGURES_INTERVAL_SECONDS: i64 = 25;
 
+pub(super) const DECLARED: &str = "Declared";
+
 /// A condition's reason and message.
 type Problem = (&'static str, String);
 
 pub(super) fn of_cluster(facts: &Facts, outcome: &Result<Outcome, Hold>) -> Condition {
+    declared(facts, problem(outcome, None))
+}
+
+pub(super) fn declared(facts: &Facts, problem: Option<Problem>) -> Condition {
     let earlier = facts.cluster.status.as_ref().map_or(&[][..], |status| &status.conditions);
     let conditions = Conditions { earlier, generation: facts.cluster.metadata.generation, now_ms: facts.now_ms };
-    match problem(outcome, None) {
-        Some((reason, message)) => conditions.make("Declared", false, reason, &message),
-        None => conditions.make("Declared", true, "Applied", "the cluster holds what the spec declares"),
+    match problem {
+        Some((reason, message)) => conditions.make(DECLARED, false, reason, &message),
+        None => conditions.make(DECLARED, true, "Applied", "the cluster holds what the spec declares"),
     }
 }
 
@@ -55,6 +61,12 @@ pub(super) fn of_index(
 pub(super) fn of_stray(index: &SearchIndex, now_ms: u64) -> SearchIndexStatus {
     let message = format!("there is no SearchCluster {} in this namespace", index.spec.cluster);
     status(index, now_ms, None, Some(("ClusterNotFound", message)), DeletionPolicy::Retain)
+}
+
+/// Without a ledger. That may still hold a wish to delete the index, so the policy that is shown stays.
+pub(super) fn of_neglected(index: &SearchIndex, now_ms: u64, problem: Problem) -> SearchIndexStatus {
+    let shown = index.status.as_ref().map(|status| status.deletion_policy);
+    status(index, now_ms, None, Some(problem), shown.unwrap_or_default())
 }
 
 fn problem(outcome: &Result<Outcome, Hold>, subject: Option<&str>) -> Option<Problem> {

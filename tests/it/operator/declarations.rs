@@ -61,12 +61,32 @@ fn a_cluster_holds_what_its_spec_declares_beside_what_its_users_made() {
     assert!(message.contains("[search.max_scrolls]") && message.contains("the index template *"), "{message}");
     node.get("/_index_template/fine").ok();
 
+    let mut unreadable = everything();
+    unreadable["settings"]["deep.".repeat(40)] = 1.into();
+    assert!(apply(&release, unreadable, "Refused").contains("deep.deep"));
+    assert_eq!(node.metric("ostraca_scroll_contexts_limit"), 7.0);
+
     apply(&release, json!({"paused": true}), "Paused");
     assert_eq!(PARTS.map(|part| node.get(part).status), [200; 4]);
     apply(&release, json!({}), "Applied");
     assert_eq!(PARTS.map(|part| node.get(part).status), [404; 4]);
     assert_eq!(persistent(node), json!({"search.max_buckets": "9"}));
     node.get("/_index_template/theirs").ok();
+}
+
+#[test]
+#[ignore = "needs KUBECONFIG and helm"]
+fn a_ledger_that_cannot_be_used_shows_in_status() {
+    let (_trio, release) = installed();
+    release.kubectl(&["create", "configmap", "trio-declared", "--from-literal=theirs=1"]).unwrap();
+    release.apply("SearchIndex", "books", json!({"cluster": CLUSTER})).unwrap();
+    let _operator = release.start("a");
+    for (object, kind) in [(TRIO, "Declared"), ("searchindex/books", "Ready")] {
+        assert!(release.await_condition(object, kind, "OperatorFailed").contains("ConfigMap trio-declared"));
+    }
+
+    release.kubectl(&["delete", "configmap/trio-declared", "searchindex/books"]).unwrap();
+    release.await_condition(TRIO, "Declared", "Applied");
 }
 
 #[test]
