@@ -101,9 +101,11 @@ impl Observed {
         let name = &cluster.name_any();
         let Some(slot) = Slot::parse(&format!("{VOLUME}-{name}"), &it.name_any()) else { return };
         let is_wanted = slot.pool.nodes(&cluster.spec).is_some();
+        let mut members = self.state.iter().flat_map(|state| state.cluster.members.values());
+        let is_in_use = members.any(|member| Slot::parse(name, &member.profile.name).as_ref() == Some(&slot));
         match owner(&it.metadata).map(|owner| owner == name) {
             Some(true) => drop(self.claims.insert(slot, claim(it, true))),
-            None if is_wanted => drop(self.claims.insert(slot, claim(it, false))),
+            None if is_wanted || is_in_use => drop(self.claims.insert(slot, claim(it, false))),
             Some(false) if is_wanted => self.foreign.push(format!("PersistentVolumeClaim {}", it.name_any())),
             _ => {}
         }
@@ -158,8 +160,7 @@ fn allows_eviction(budget: PodDisruptionBudget) -> bool {
 
 async fn pod(client: &Client, report: Option<DiskReport>, pod: core::Pod) -> Result<Pod, Error> {
     let mut stage = stage(&pod);
-    let has_run = pod.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Running"));
-    let is_silent = has_run && stage != Stage::Ready && report.is_none();
+    let is_silent = !matches!(stage, Stage::Ready | Stage::Ended) && report.is_none();
     if let Some(host) = pod.spec.and_then(|spec| spec.node_name).filter(|_| is_silent)
         && !is_reporting(client, &host).await?
     {
@@ -208,6 +209,9 @@ fn trouble(container: &core::ContainerStatus) -> Option<Stage> {
     let waiting = container.state.as_ref()?.waiting.as_ref()?;
     match waiting.reason.as_deref()? {
         reason if reason.contains("Image") => Some(Stage::NoImage(format!("{reason} for {}", container.image))),
+        reason if reason.starts_with("CreateContainer") => {
+            Some(Stage::NoContainer(waiting.message.as_deref().unwrap_or(reason).to_owned()))
+        }
         "CrashLoopBackOff" | "RunContainerError" => {
             let ended = container.last_state.as_ref().and_then(|state| state.terminated.as_ref());
             Some(Stage::Crashing(ended.and_then(|ended| ended.reason.clone()).unwrap_or_else(|| "Error".to_owned())))
@@ -240,4 +244,33 @@ fn claim(claim: PersistentVolumeClaim, is_ours: bool) -> Claim {
 
 fn class(class: StorageClass) -> (String, Class) {
     (class.name_any(), Class { can_expand: class.allow_volume_expansion == Some(true) })
+}
+
+#[cfg(test)]
+mod tests {
+    use model::{ClusterId, ClusterRecord, IndexDefaults, NodeId, Profile};
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn a_container_that_cannot_be_created_is_not_merely_starting() {
+        let waiting = json!({"reason": "CreateContainerConfigError", "message": "secret \"keys\" not found"});
+        let status = json!({"phase": "Pending", "containerStatuses": [{"state": {"waiting": waiting}}]});
+        let pod = from_value(json!({"spec": {"nodeName": "host", "containers": []}, "status": status})).unwrap();
+        assert_eq!(stage(&pod), Stage::NoContainer("secret \"keys\" not found".to_owned()));
+    }
+
+    #[test]
+    fn a_restored_claim_without_the_label_stays_its_members_after_the_pool_has_left_the_spec() {
+        let mut record = ClusterRecord::new(ClusterId(1), "logs", IndexDefaults::CLUSTER);
+        let (name, http) = ("logs-warm-0".to_owned(), ([10, 0, 0, 1], 9200).into());
+        record.join(NodeId(1), Profile { name, host: "host".into(), pool: "warm".into(), transport: None, http });
+        let mut observed = Observed { state: Some(State::new(record)), ..Observed::default() };
+        let cluster = SearchCluster::new("logs", from_value(json!({"nodes": 1})).unwrap());
+        for name in ["data-logs-warm-0", "data-logs-other-0"] {
+            observed.add_claim(&cluster, from_value(json!({"metadata": {"name": name}})).unwrap());
+        }
+        assert_eq!(Vec::from_iter(observed.claims.values().map(|claim| &claim.seen.name)), ["data-logs-warm-0"]);
+    }
 }

@@ -79,6 +79,8 @@ pub(crate) enum Stage {
     Starting,
     /// Its image cannot be had, in the kubelet's words.
     NoImage(String),
+    /// A container cannot be created, as for want of a Secret, in the kubelet's words.
+    NoContainer(String),
     /// Its container keeps ending, last for this reason.
     Crashing(String),
     Ready,

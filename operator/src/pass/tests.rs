@@ -265,6 +265,19 @@ async fn a_pod_whose_host_is_gone_is_found() {
     let sandbox = Sandbox::new(json!({"nodes": 1})).await;
     sandbox.run_pod("False").await;
     assert_eq!(reason(&sandbox.settle().await, "Ready"), "HostLost");
+
+    // The host may go before the pod has started.
+    sandbox.set_status::<Pod>("logs-0", json!({"phase": "Pending"})).await;
+    assert_eq!(reason(&sandbox.settle().await, "Ready"), "HostLost");
+}
+
+#[tokio::test]
+#[ignore = "needs KUBECONFIG"]
+async fn a_service_that_is_refused_does_not_freeze_the_budget() {
+    let sandbox = Sandbox::new(json!({"nodes": 1})).await;
+    let status = sandbox.declare(json!({"nodes": 4, "service": {"annotations": {"no key": "a"}}})).await;
+    assert!(status.message.as_ref().unwrap().contains("no key"), "{status:?}");
+    assert_eq!(json!(sandbox.get::<PodDisruptionBudget>("logs").await)["spec"]["minAvailable"], 4);
 }
 
 #[tokio::test]

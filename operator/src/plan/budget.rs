@@ -23,6 +23,10 @@ pub(super) fn exposure(view: &View) -> Option<Note> {
     if let Some(why) = view.blind_spot().or_else(unconfirmed) {
         return Some(note("WaitingForRecords", why));
     }
+    if let Some((claim, index)) = view.doomed().find_map(|(slot, claim)| Some((claim, view.lost_with(slot)?))) {
+        let why = format!("claim {} is being deleted, and index {} needs it", claim.seen.name, index.name);
+        return Some(note("WaitingForCopies", why));
+    }
     let (index, number, _) = view.shards().find(|&(index, _, shard)| is_exposed(view, index, shard))?;
     Some(note("WaitingForCopies", format!("a copy of shard {number} of index {} is not in sync", index.name)))
 }

@@ -149,6 +149,7 @@ fn act(
     draft: &mut Draft,
 ) -> (Sizes, Option<Note>) {
     draft.notes.extend(view.doubt.as_ref().and_then(|doubt| doubt.note(view.name)));
+    storage::warn_of_deletions(view, draft);
     let sizes = scale::sizes(view, draft);
     if view.doubt.is_none() {
         draft.steps.extend(write_records(view, &sizes, new_id));

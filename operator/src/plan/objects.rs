@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use kubernetes::Phase;
 
 use super::{Draft, Note, Sizes, Step, View, budget};
-use crate::manifests::{Blueprint, Manifest};
+use crate::manifests::{Blueprint, Manifest, Part};
 use crate::observed::Stage;
 use crate::slot::Pool;
 
@@ -13,13 +13,16 @@ use crate::slot::Pool;
 pub(super) type Revisions<'a> = BTreeMap<Pool, Option<&'a str>>;
 
 pub(super) fn build<'a>(view: &View<'a>, blueprint: &Blueprint, sizes: &Sizes, draft: &mut Draft) -> Revisions<'a> {
+    // The budget comes first: it must count any new pod, and follow the shards though another object is refused.
+    if view.observed.foreign.is_empty() || view.observed.parts.contains_key(&Part::DisruptionBudget) {
+        apply(view, budget::manifest(view, blueprint, sizes), draft);
+    }
     if let Some(object) = view.observed.foreign.first() {
         let message = format!("the {object} belongs to something else: delete it, or give this cluster another name");
         draft.note(Phase::Blocked, "NameTaken", message);
         return Revisions::new();
     }
-    // The budget comes before any pod that it must count.
-    for manifest in blueprint.surroundings().into_iter().chain([budget::manifest(view, blueprint, sizes)]) {
+    for manifest in blueprint.surroundings() {
         apply(view, manifest, draft);
     }
     let current = sizes.pools().filter(|(pool, size)| follow(view, blueprint, pool, size.pods, draft));
@@ -54,7 +57,7 @@ fn follow(view: &View, blueprint: &Blueprint, pool: &Pool, pods: u32, draft: &mu
         draft.steps.push(Step::DeleteEmptySet(set.seen.clone()));
     } else if is_removed
         && pods <= set.replicas
-        && !stages.any(|stage| matches!(stage, Stage::NoImage(_) | Stage::Crashing(_)))
+        && !stages.any(|stage| matches!(stage, Stage::NoImage(_) | Stage::NoContainer(_) | Stage::Crashing(_)))
     {
         // The spec no longer says what its pods need, so they stay as they are for as long as they work.
         return true;

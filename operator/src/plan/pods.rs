@@ -1,7 +1,7 @@
 //! Says why a pod does not serve, and what a person can do about it.
 
+use kube::ResourceExt;
 use kubernetes::Phase;
-use model::ShardCopy;
 
 use super::{Note, View};
 use crate::manifests::VOLUME;
@@ -19,9 +19,13 @@ pub(super) fn diagnose(view: &View, slot: &Slot, waiting: Phase) -> Note {
     };
     match &pod.stage {
         Stage::HostLost(host) => {
-            blocked("HostLost", format!("is on the host {host}, which is not ready; {}", replacement(view, slot)))
+            let fix = replacement(view, slot);
+            blocked("HostLost", format!("is on the host {host}, which is not ready; if it is lost, {fix}"))
         }
         _ if pod.seen.terminating => wait("is stopping"),
+        Stage::Unscheduled(_) if view.observed.claims.get(slot).is_some_and(|it| it.binding == Binding::Lost) => {
+            blocked("VolumeLost", format!("is Pending, since its volume no longer exists: {}", replacement(view, slot)))
+        }
         Stage::Unscheduled(verdict) => match (class_fix(view, slot), verdict) {
             (Some(fix), _) => blocked("NoStorageClass", format!("is Pending: {fix}")),
             (None, Some(verdict))
@@ -37,6 +41,10 @@ pub(super) fn diagnose(view: &View, slot: &Slot, waiting: Phase) -> Note {
         Stage::NoImage(why) => blocked(
             "NoImage",
             format!("cannot get its image ({why}): correct spec.image, or make the image available to its host"),
+        ),
+        Stage::NoContainer(why) => blocked(
+            "NoContainer",
+            format!("cannot create a container ({why}): provide what it lacks, or correct the spec"),
         ),
         Stage::Crashing(why) if why == "OOMKilled" => {
             blocked("Crashing", "keeps running out of memory: raise spec.resources.limits.memory".to_owned())
@@ -68,17 +76,11 @@ fn class_fix(view: &View, slot: &Slot) -> Option<String> {
 
 /// The one command that replaces a node whose volume is out of reach, and what it would cost.
 fn replacement(view: &View, slot: &Slot) -> String {
-    let (pod, node) = (view.pod_name(slot), view.members.get(slot).map(|&(node, _)| node));
+    let (pod, namespace) = (view.pod_name(slot), view.cluster.namespace().unwrap_or_default());
     // Without --force, the pod would wait for its kubelet, and the claim for the pod.
-    let command = format!("if it is lost, replace the node with `kubectl delete pvc/{VOLUME}-{pod} pod/{pod} --force`");
-    let is_whole = |copy: &&ShardCopy| copy.in_sync && copy.is_intact(&view.state.cluster);
-    let mut holders = view.shards().filter(|(.., shard)| shard.term > 0).map(|(index, _, shard)| {
-        (index, shard.copies.iter().filter(is_whole).map(|copy| Some(copy.node)).collect::<Vec<_>>())
-    });
-    match holders.find(|(_, holders)| *holders == [node]) {
-        Some((index, _)) => {
-            format!("{command}, which gives up the only in-sync copy of a shard of index {}", index.name)
-        }
+    let command = format!("replace the node with `kubectl delete -n {namespace} pvc/{VOLUME}-{pod} pod/{pod} --force`");
+    match view.lost_with(slot) {
+        Some(index) => format!("{command}, which gives up the only in-sync copy of a shard of index {}", index.name),
         None => command,
     }
 }
@@ -89,11 +91,7 @@ fn scheduling_fix(view: &View, slot: &Slot, verdict: &str) -> String {
         "each pod needs a host of its own, so add a host, lower {}, or set spec.antiAffinity to Preferred",
         slot.pool.size_field()
     );
-    let replace = format!(
-        "the host with its volume cannot take it; uncordon that host if it was drained; {}",
-        replacement(view, slot)
-    );
-    let fixes: [(&[&str], &str); 5] = [
+    let fixes: [(&[&str], &str); 4] = [
         (&["anti-affinity"], &spread),
         (&["Insufficient cpu"], "lower spec.resources.requests.cpu, or add a host with more CPU"),
         (&["Insufficient memory"], "lower spec.resources.requests.memory, or add a host with more memory"),
@@ -101,9 +99,16 @@ fn scheduling_fix(view: &View, slot: &Slot, verdict: &str) -> String {
             &["available persistent volumes", "enough free storage"],
             "no host has a volume for it, so provide one of spec.storage.size, or change spec.storage.className",
         ),
-        (&["volume node affinity", "PersistentVolume's node affinity"], &replace),
     ];
-    let apt = fixes.iter().filter(|(signs, _)| signs.iter().any(|sign| verdict.contains(sign)));
-    // Only the first: the hosts that a volume rules out would otherwise hide the fault on the one that has it.
-    apt.map(|(_, fix)| *fix).next().unwrap_or("add a host that it may run on").to_owned()
+    let says = |signs: &[&str]| signs.iter().any(|sign| verdict.contains(sign));
+    let fix = fixes.into_iter().find(|(signs, _)| says(signs)).map(|(_, fix)| fix);
+    if !says(&["volume node affinity", "PersistentVolume's node affinity"]) {
+        return fix.unwrap_or("add a host that it may run on").to_owned();
+    }
+    // The verdict does not say whether another fault is that of the host with the volume.
+    let replace = format!("uncordon that host if it was drained; if it is lost, {}", replacement(view, slot));
+    match fix {
+        Some(fix) => format!("{fix}. Or else the host with its volume is away; {replace}"),
+        None => format!("the host with its volume cannot take it; {replace}"),
+    }
 }

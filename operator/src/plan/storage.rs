@@ -26,6 +26,19 @@ pub(super) fn follow_spec(view: &View, pool: &Pool, pods: u32, draft: &mut Draft
     }
 }
 
+/// The deletion of a claim cannot be called off, and shows nowhere else until the next restart empties the node.
+pub(super) fn warn_of_deletions(view: &View, draft: &mut Draft) {
+    for (slot, claim) in view.doomed() {
+        let (name, pod) = (&claim.seen.name, view.pod_name(slot));
+        let fix = match view.lost_with(slot) {
+            Some(index) => format!("it has the only in-sync copy of a shard, so give index {} a replica", index.name),
+            None => "delete that pod while health is green".to_owned(),
+        };
+        let message = format!("claim {name} is being deleted, and goes when pod {pod} stops: {fix}");
+        draft.note(Phase::Blocked, "VolumeBeingDeleted", message);
+    }
+}
+
 fn has_wrong_class(view: &View, storage: &Storage, claim: &Claim) -> bool {
     match &storage.class_name {
         Some(wanted) => claim.class.as_ref() != Some(wanted),

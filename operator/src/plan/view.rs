@@ -7,7 +7,7 @@ use kubernetes::{SearchCluster, SearchClusterSpec};
 use model::{IndexRecord, Liveness, Member, NodeId, Shard, State};
 
 use super::doubt::Doubt;
-use crate::observed::{Observed, Pod};
+use crate::observed::{Claim, Observed, Pod};
 use crate::slot::Slot;
 
 pub(super) struct View<'a> {
@@ -79,6 +79,21 @@ impl<'a> View<'a> {
 
     pub(super) fn shards(&self) -> impl Iterator<Item = (&'a IndexRecord, usize, &'a Shard)> + use<'a> {
         self.state.indices().flat_map(|index| index.shards.iter().enumerate().map(|(n, shard)| (&**index, n, shard)))
+    }
+
+    /// An index with a shard whose only whole, in-sync copy is on a pod's volume.
+    pub(super) fn lost_with(&self, slot: &Slot) -> Option<&'a IndexRecord> {
+        let &(node, _) = self.members.get(slot)?;
+        let has_no_other = |shard: &Shard| {
+            let whole = shard.copies.iter().filter(|copy| copy.in_sync && copy.is_intact(&self.state.cluster));
+            shard.term > 0 && whole.map(|copy| copy.node).eq([node])
+        };
+        self.shards().find(|(.., shard)| has_no_other(shard)).map(|(index, ..)| index)
+    }
+
+    /// The pods that serve from a claim that is being deleted. Kubernetes removes it as soon as the pod stops.
+    pub(super) fn doomed(&self) -> impl Iterator<Item = (&'a Slot, &'a Claim)> {
+        self.observed.claims.iter().filter(|(slot, claim)| claim.seen.terminating && self.serves(slot))
     }
 
     /// How many copies a shard has on disks that exist, not counting any that it has too many.

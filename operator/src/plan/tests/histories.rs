@@ -70,7 +70,7 @@ fn any_event() -> impl Strategy<Value = Event> {
 }
 
 impl World {
-    /// Three pods that share a host, and an index, at the moment when that is no longer allowed.
+    /// Three pods that share a host, at the moment when that is no longer allowed, and an index that lacks a copy.
     fn crowded() -> Self {
         let mut world = Self::new(3);
         world.edit(|spec| spec.anti_affinity = AntiAffinity::Preferred);
@@ -78,6 +78,7 @@ impl World {
         world.create_index(1);
         world.settle();
         world.edit(|spec| spec.anti_affinity = AntiAffinity::Required);
+        world.set_replicas(2);
         world
     }
 

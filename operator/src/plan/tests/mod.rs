@@ -56,12 +56,12 @@ fn a_new_cluster_gets_its_record_and_then_its_objects() {
     assert_debug_snapshot!(world.pass(), @r#"
     [
         "create the cluster record",
+        "apply PodDisruptionBudget logs",
         "apply ServiceAccount logs-nodes",
         "apply Role logs-nodes",
         "apply RoleBinding logs-nodes",
         "apply Service logs",
         "apply Service logs-nodes",
-        "apply PodDisruptionBudget logs",
         "apply StatefulSet logs",
     ]
     "#);

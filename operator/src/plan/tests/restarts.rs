@@ -5,7 +5,7 @@ use kubernetes::Phase;
 use model::{Key, Status};
 
 use super::{World, green, hot, restarts};
-use crate::observed::Stage;
+use crate::observed::{Binding, Stage};
 
 impl World {
     fn new_image(&mut self) {
@@ -188,11 +188,48 @@ fn status_names_the_command_that_replaces_a_node_on_a_lost_host() {
         world.settle();
         world
     };
-    assert_snapshot!(lose_host(0).message(), @"pod logs-1 is on the host host-1, which is not ready; if it is lost, replace the node with `kubectl delete pvc/data-logs-1 pod/logs-1 --force`, which gives up the only in-sync copy of a shard of index index-0");
+    assert_snapshot!(lose_host(0).message(), @"pod logs-1 is on the host host-1, which is not ready; if it is lost, replace the node with `kubectl delete -n shop pvc/data-logs-1 pod/logs-1 --force`, which gives up the only in-sync copy of a shard of index index-0");
 
     let mut world = lose_host(1);
     assert!(world.message().ends_with("--force`") && world.diary().contains("Warning HostLost"));
     world.delete_volume(hot(1));
     world.settle();
     assert_eq!(world.summary(), green(3));
+}
+
+#[test]
+fn status_names_that_command_also_for_a_pod_that_is_pending_without_its_volume() {
+    let verdicts = [
+        (Binding::Bound, "0/3 nodes are available: 1 Insufficient cpu, 2 node(s) had volume node affinity conflict"),
+        (Binding::Lost, "0/3 nodes are available: persistentvolumeclaim bound to non-existent persistentvolume"),
+    ];
+    for (binding, verdict) in verdicts {
+        let mut world = World::running(3, 1);
+        world.delete_pod(hot(1));
+        world.unschedulable.insert(hot(1), verdict);
+        world.observed.claims.get_mut(&hot(1)).unwrap().binding = binding;
+        world.settle();
+        assert!(world.message().contains("`kubectl delete -n shop pvc/data-logs-1 pod/logs-1 --force`"), "{verdict}");
+    }
+}
+
+#[test]
+fn no_restart_or_drain_lets_a_deleted_claim_take_the_only_copy_of_a_shard() {
+    let mut world = World::running(2, 0);
+    world.observed.claims.get_mut(&hot(1)).unwrap().seen.terminating = true;
+    world.new_image();
+    assert!(restarts(&world.settle()).is_empty() && !world.may_evict());
+    assert_snapshot!(world.message(), @"claim data-logs-1 is being deleted, and goes when pod logs-1 stops: it has the only in-sync copy of a shard, so give index index-0 a replica");
+
+    world.set_replicas(1);
+    assert_eq!(restarts(&world.settle()), ["logs-1", "logs-0"]);
+}
+
+#[test]
+fn the_budget_follows_the_shards_while_a_name_is_taken() {
+    let mut world = World::running(3, 1);
+    world.observed.foreign.push("StatefulSet logs-warm".to_owned());
+    world.unreachable.push(hot(1));
+    world.pass();
+    assert!(!world.may_evict());
 }

@@ -54,7 +54,7 @@ pub(super) fn warm(ordinal: Ordinal) -> Slot {
 impl World {
     pub(super) fn new(nodes: i32) -> Self {
         let mut cluster = SearchCluster::new("logs", serde_json::from_value(json!({"nodes": nodes})).unwrap());
-        cluster.metadata.generation = Some(1);
+        (cluster.metadata.generation, cluster.metadata.namespace) = (Some(1), Some("shop".to_owned()));
         let observed = Observed { classes: [("standard".to_owned(), Class::default())].into(), ..Observed::default() };
         Self {
             cluster,

@@ -28,8 +28,17 @@ impl World {
 
     /// Sets `index.routing.allocation.SETTING` of the first index.
     pub(in crate::plan) fn allocate(&mut self, setting: &str, value: Option<&str>) {
+        self.set(&format!("index.routing.allocation.{setting}"), value);
+    }
+
+    /// Changes the number of replicas of the first index, and leaves it to the operator to place them.
+    pub(in crate::plan) fn set_replicas(&mut self, replicas: u32) {
+        self.set("index.number_of_replicas", Some(&replicas.to_string()));
+    }
+
+    fn set(&mut self, setting: &str, value: Option<&str>) {
         let mut index = (**self.state().index_named("index-0").unwrap()).clone();
-        let change = (format!("index.routing.allocation.{setting}"), value.map(str::to_owned));
+        let change = (setting.to_owned(), value.map(str::to_owned));
         index.settings = index.settings.changed(IndexDefaults::CLUSTER, &vec![change]).unwrap();
         self.write(Key::Index(index.id), &index);
     }
