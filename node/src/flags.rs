@@ -27,9 +27,13 @@ pub struct Flags {
     #[arg(long, env = "OSTRACA_ANALYSIS_DIR", value_name = "DIR")]
     pub analysis_dir: Option<PathBuf>,
 
-    /// Where to serve the HTTP API, as IP:PORT; port 0 picks a free one
+    /// Where to serve the HTTP API, as IP:PORT; port 0 picks a free one. Alone, only loopback without --users-dir
     #[arg(long, env = "OSTRACA_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:9200")]
     pub listen: SocketAddr,
+
+    /// The directory of users and roles, which is read again as it changes [default: no authentication]
+    #[arg(long, env = "OSTRACA_USERS_DIR", value_name = "DIR")]
+    pub users_dir: Option<PathBuf>,
 
     /// Where clients that sniff are told to reach the HTTP API, such as a Service [default: the node's own address]
     #[arg(long, env = "OSTRACA_PUBLISH_ADDRESS", value_name = "HOST:PORT", value_parser = host_and_port)]

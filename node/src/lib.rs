@@ -1,5 +1,6 @@
 //! A search node: its flags, its HTTP API, its metrics, and the order in which it starts and stops.
 
+mod access;
 mod api;
 mod departure;
 mod flags;
@@ -8,25 +9,44 @@ mod http;
 mod lifecycle;
 mod metrics;
 mod probes;
+mod reload;
 mod vitals;
 
 use std::sync::Arc;
 
-use coordinator::Coordinator;
+use cluster::Cluster;
+use coordinator::{Coordinator, WordLists};
 
 pub use crate::flags::Flags;
 pub use crate::lifecycle::run;
 
-/// What every handler can reach.
+/// What every handler can reach. If there are users, each request gets a clone whose coordinator acts for its caller.
+#[derive(Clone)]
 struct Node {
     name: String,
+    gate: access::Gate,
     coordinator: Arc<Coordinator>,
     metrics: Arc<metrics::Metrics>,
     /// The memory that gzipped bodies may hold until they are inflated.
-    gzipped: http::Budget,
+    gzipped: Arc<http::Budget>,
     /// The memory that request bodies may hold.
-    bodies: http::Budget,
+    bodies: Arc<http::Budget>,
     /// The memory that the actions of bulks may hold.
-    actions: http::Budget,
-    vitals: vitals::Vitals,
+    actions: Arc<http::Budget>,
+    vitals: Arc<vitals::Vitals>,
+}
+
+impl Node {
+    fn new(flags: &Flags, gate: access::Gate, cluster: Arc<Cluster>, metrics: Arc<metrics::Metrics>) -> Arc<Self> {
+        Arc::new(Self {
+            name: flags.node_name.clone(),
+            gate,
+            coordinator: Coordinator::new(cluster, WordLists::within(flags.analysis_dir.clone())),
+            metrics,
+            gzipped: http::Budget::for_gzipped().into(),
+            bodies: http::Budget::for_bodies().into(),
+            actions: http::Budget::for_actions().into(),
+            vitals: vitals::Vitals::new(flags.publish_address.clone(), flags.data_dir.clone()).into(),
+        })
+    }
 }

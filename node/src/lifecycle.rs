@@ -10,7 +10,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use cluster::{Cluster, Config, Membership};
-use coordinator::Coordinator;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
@@ -19,10 +18,10 @@ use tokio::time::timeout;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
 
+use crate::access::Gate;
 use crate::departure::Departure;
 use crate::probes::Probes;
-use crate::vitals::{self, Vitals};
-use crate::{Flags, Node, api, heap, http};
+use crate::{Flags, Node, api, heap, http, vitals};
 
 /// How long requests in flight have to end, once the node has handed its primaries over.
 const DRAIN: Duration = Duration::from_secs(5);
@@ -58,6 +57,7 @@ fn raise_open_file_limit() {
 
 async fn live(flags: Flags) -> Result<()> {
     let mut stop = std::pin::pin!(stop_signal()?);
+    let gate = Gate::new(&flags)?;
     let listener = bind(flags.listen, "--listen").await?;
     let address = listener.local_addr()?;
     let probes = Arc::new(Probes::new(&flags));
@@ -70,15 +70,7 @@ async fn live(flags: Flags) -> Result<()> {
         cluster = open(&flags, address) => cluster?,
         () = &mut stop => return Ok(()),
     };
-    let node = Arc::new(Node {
-        name: flags.node_name,
-        coordinator: Coordinator::new(cluster.clone(), coordinator::WordLists::within(flags.analysis_dir)),
-        metrics: probes.metrics(),
-        gzipped: http::Budget::for_gzipped(),
-        bodies: http::Budget::for_bodies(),
-        actions: http::Budget::for_actions(),
-        vitals: Vitals::new(flags.publish_address, flags.data_dir),
-    });
+    let node = Node::new(&flags, gate, cluster.clone(), probes.metrics());
     vitals::serve(&node);
     probes.observe(node.clone());
     tokio::select! {

@@ -1,5 +1,6 @@
 //! Black-box tests: they start the `ostraca` binary on loopback, and speak HTTP to it.
 
+mod access;
 mod aggregations;
 mod analysis;
 mod api_server;

@@ -13,8 +13,9 @@ const MB: usize = 1 << 20;
 fn announce(client: &Client, bytes: usize) -> TcpStream {
     let reserved = client.metric("ostraca_request_body_bytes");
     let mut stream = TcpStream::connect(client.address()).unwrap();
-    let headers =
-        format!("host: test\r\nconnection: close\r\ncontent-type: application/x-ndjson\r\ncontent-length: {bytes}");
+    let headers = format!(
+        "host: localhost\r\nconnection: close\r\ncontent-type: application/x-ndjson\r\ncontent-length: {bytes}"
+    );
     write!(stream, "POST /jars/_bulk HTTP/1.1\r\n{headers}\r\n\r\n").unwrap();
     wait_until("the body is admitted", || client.metric("ostraca_request_body_bytes") > reserved);
     stream

@@ -99,7 +99,7 @@ fn a_large_page_is_streamed_whatever_shapes_it() {
     let body = json!({"size": 40, "sort": "_id"});
 
     let mut stream = TcpStream::connect(node.address()).unwrap();
-    write!(stream, "GET /vats/_search?size=40&pretty&filter_path=hits HTTP/1.1\r\nhost: test\r\n\r\n").unwrap();
+    write!(stream, "GET /vats/_search?size=40&pretty&filter_path=hits HTTP/1.1\r\nhost: localhost\r\n\r\n").unwrap();
     let mut head = BufReader::new(stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
     assert!(head.any(|line| line == "transfer-encoding: chunked"));
 

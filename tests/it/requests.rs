@@ -11,7 +11,8 @@ use crate::harness::Node;
 fn a_url_may_hold_a_comparison_unescaped() {
     let node = Node::start();
     let mut stream = TcpStream::connect(node.address().trim_start_matches("http://")).unwrap();
-    write!(stream, "GET /_cluster/health?wait_for_nodes=>=1 HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n").unwrap();
+    write!(stream, "GET /_cluster/health?wait_for_nodes=>=1 HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
+        .unwrap();
     let mut reply = String::new();
     stream.read_to_string(&mut reply).unwrap();
     assert!(reply.starts_with("HTTP/1.1 200") && reply.contains(r#""number_of_nodes":1"#), "{reply}");

@@ -9,7 +9,7 @@ use mapping::Mapping;
 use model::{Access, Alias, Aliases, Catalog, Failure, IndexRecord, Kind, State, wildcard};
 use search::Query;
 
-use crate::{AliasUse, Coordinator, Expand, Result, Target, name, queries, resolve_name};
+use crate::{AliasUse, Coordinator, Expand, Permit, Result, Target, name, queries, resolve_name};
 
 /// One step of a change. Its `indices` are an expression that must match an index or a data stream, and cannot
 /// name an alias.
@@ -64,12 +64,12 @@ impl Coordinator {
         for action in actions {
             let AliasAction::Add { indices, names, alias } = action else { continue };
             names.iter().try_for_each(|name| check(&resolve_name(name)?, alias))?;
-            for member in members(&state.catalog, &state, indices, &[Expand::Open, Expand::Closed])? {
+            for member in members(&state.catalog, &state, &self.permit, indices, &[Expand::Open, Expand::Closed])? {
                 let index = state.write_index(member)?.ok_or_else(|| Failure::no_such_index(member))?.index;
                 check_filter(alias, &index, &*self.cluster.mapping(index.id)?)?;
             }
         }
-        self.cluster.change_catalog(|catalog| changed(catalog, &self.cluster.state(), actions)).await
+        self.cluster.change_catalog(|catalog| changed(catalog, &self.cluster.state(), &self.permit, actions)).await
     }
 
     /// The indices and data streams of a target by name, each with all of its aliases. A stream stands for its indices.
@@ -110,16 +110,22 @@ pub(crate) fn check_filter(alias: &Alias, index: &IndexRecord, mapping: &Mapping
 }
 
 /// The indices and data streams that an action names.
-fn members<'a>(catalog: &'a Catalog, state: &State, indices: &str, kinds: &[Expand]) -> Result<BTreeSet<&'a str>> {
+fn members<'a>(
+    catalog: &'a Catalog,
+    state: &State,
+    permit: &Permit,
+    indices: &str,
+    kinds: &[Expand],
+) -> Result<BTreeSet<&'a str>> {
     let target = Target::new(indices).required().expanding(kinds).using(AliasUse::StreamsAsNames);
-    let paths = target.paths(catalog, state)?;
+    let paths = target.paths(catalog, state, permit)?;
     Ok(paths.indices.into_keys().chain(paths.streams).collect())
 }
 
 /// The catalog after `actions`. Their patterns match what was there before, and indices are removed first, so that an
 /// alias can take the name of one.
-fn changed(before: &Catalog, state: &State, actions: &[AliasAction]) -> Result<Catalog> {
-    let named = |indices: &str| members(before, state, indices, &[Expand::Open, Expand::Closed]);
+fn changed(before: &Catalog, state: &State, permit: &Permit, actions: &[AliasAction]) -> Result<Catalog> {
+    let named = |indices: &str| members(before, state, permit, indices, &[Expand::Open, Expand::Closed]);
     let may_alter = |member: &str| state.index_named(member).map_or(Ok(()), |index| index.permit(Access::Alter));
     let mut after = before.clone();
     let (mut is_idle, mut missing) = (true, Vec::new());
@@ -128,7 +134,7 @@ fn changed(before: &Catalog, state: &State, actions: &[AliasAction]) -> Result<C
             let target = Target::new(indices).required().using(AliasUse::Nothing).to(Access::Delete);
             target.check_destructive(state)?;
             target
-                .paths(before, state)?
+                .paths(before, state, permit)?
                 .indices
                 .into_keys()
                 .try_for_each(|index| after.delete(before.indices[index]))?;
@@ -139,15 +145,20 @@ fn changed(before: &Catalog, state: &State, actions: &[AliasAction]) -> Result<C
             AliasAction::Add { indices, names, alias } => {
                 for index in named(indices)? {
                     may_alter(index)?;
-                    names.iter().try_for_each(|name| after.set_alias(&resolve_name(name)?, index, alias.clone()))?;
+                    for name in names {
+                        let name = resolve_name(name)?;
+                        permit.check_naming(&name)?;
+                        after.set_alias(&name, index, alias.clone())?;
+                    }
                 }
             }
             AliasAction::Remove { indices, names, must_exist } => {
-                let indices = members(before, state, indices, &[Expand::All])?;
+                let indices = members(before, state, permit, indices, &[Expand::All])?;
                 let mut found = BTreeSet::new();
                 for (name, index, _) in before.alias_pairs() {
                     if indices.contains(index) && names.admit(name) {
                         may_alter(index)?;
+                        permit.check_naming(name)?;
                         after.remove_alias(name, index);
                         found.insert(name);
                     }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use cluster::Created;
 use model::settings::IndexSettings;
-use model::{Access, Catalog, Failure, Kind, Named, State};
+use model::{Access, Catalog, Failure, IndexPrivilege, Kind, Named, State};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::time::Instant;
 
@@ -52,6 +52,7 @@ impl Coordinator {
         timeout: Duration,
     ) -> Result<Creation> {
         let name = resolve_name(provided_name)?;
+        self.permit.check_naming(&name)?;
         let state = self.cluster.fresh_state().await?;
         let blueprint = self.plan_index(&state, provided_name, &name, layer).await?;
         active_shards.among(1 + blueprint.settings.number_of_replicas())?;
@@ -59,7 +60,8 @@ impl Coordinator {
         Ok(self.await_created(&name, created, active_shards, timeout).await)
     }
 
-    /// What a plain index with this name would be made of.
+    /// What a plain index with this name would be made of. The caller must be allowed the aliases that `layer` adds or
+    /// changes, as they came out: date math may give another name at each try.
     pub(crate) async fn plan_index(
         &self,
         state: &State,
@@ -71,7 +73,12 @@ impl Coordinator {
         state.catalog.check_free(name)?;
         let recipe = self.templates(state)?.recipe(name);
         recipe.check_plain(name)?;
+        let of_templates = layer.aliases.is_some().then(|| recipe.aliases(name)).transpose()?;
         let mut blueprint = self.build(state, name, recipe.with(layer)).await?;
+        if let Some(of_templates) = of_templates {
+            let mut own = blueprint.aliases.iter().filter(|&(name, alias)| of_templates.get(name) != Some(alias));
+            own.try_for_each(|(name, _)| self.permit.check_naming(name))?;
+        }
         if provided_name != name {
             blueprint.settings.set_provided_name(provided_name);
         }
@@ -111,7 +118,7 @@ impl Coordinator {
 
     /// The settings that a write to `name` meets: those of its write index, or else those that templates would give it.
     pub fn settings_for<'a>(&self, state: &'a State, name: &str) -> Result<Cow<'a, IndexSettings>> {
-        let name = resolve_name(name)?;
+        let name = self.writable(state, name)?;
         let named = state.write_index(&name)?;
         let is_outgrown =
             |named: &Named| named.stream.as_ref().is_some_and(|it| state.catalog.streams[it].rollover_on_write);
@@ -125,16 +132,22 @@ impl Coordinator {
 
     /// Whether a write to `name` goes to a data stream, or would create one.
     pub fn is_stream(&self, state: &State, name: &str) -> Result<bool> {
-        let name = resolve_name(name)?;
+        let name = self.writable(state, name)?;
         match state.write_index(&name)? {
             Some(named) => Ok(named.stream.is_some()),
             None => Ok(self.templates(state)?.recipe(&name).stream().is_some()),
         }
     }
 
+    /// What a name means now, if the caller may at least add documents to it.
+    pub(crate) fn writable<'a>(&self, state: &State, provided_name: &'a str) -> Result<Cow<'a, str>> {
+        let name = resolve_name(provided_name)?;
+        self.permit.needing(&[IndexPrivilege::CreateDoc]).check(&state.catalog, &name).map(|()| name)
+    }
+
     /// The index that takes a write to `provided_name`, which a write that `creates` may have to make first.
     pub(crate) async fn write_index(&self, state: &State, provided_name: &str, creates: bool) -> Result<Named> {
-        let name = resolve_name(provided_name)?;
+        let name = self.writable(state, provided_name)?;
         let named = match state.write_index(&name)? {
             Some(Named { stream: Some(stream), index, .. }) if state.catalog.streams[&stream].rollover_on_write => {
                 self.roll_for_write(&stream, &index).await?;

@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use cluster::{Found, Maintenance};
 use futures::{Stream, StreamExt, stream};
-use model::{Access, Failure, Kind, State};
+use model::{Access, Failure, IndexPrivilege, Kind, State};
 
 use crate::{Coordinator, Result, resolve_name};
 
 /// How many lookups of one request are under way at a time.
 const CONCURRENT_LOOKUPS: usize = 16;
+
+/// A lookup only reads, whatever the request that makes it does elsewhere.
+const READ: &[IndexPrivilege] = &[IndexPrivilege::Read];
 
 /// One document to read.
 #[derive(Clone, Debug)]
@@ -54,7 +57,8 @@ impl Coordinator {
         let names: Vec<&str> = lookups.iter().map(|lookup| &*lookup.index).collect();
         let state = self.state_knowing(&names).await?;
         for lookup in lookups.iter_mut().filter(|lookup| state.catalog.aliases.contains_key(&*lookup.index)) {
-            if let Ok(Some(named)) = state.single_index(&lookup.index)
+            if self.permit.needing(READ).allows(&state.catalog, &lookup.index)
+                && let Ok(Some(named)) = state.single_index(&lookup.index)
                 && let Ok(routing) = named.routing(lookup.routing.as_deref().filter(|routing| !routing.is_empty()))
             {
                 (lookup.routing, lookup.index) = (routing.map(Arc::from), named.index.name.as_str().into());
@@ -64,6 +68,7 @@ impl Coordinator {
     }
 
     async fn look_up(&self, state: &State, lookup: &Lookup) -> Result<Option<Found>> {
+        self.permit.needing(READ).check(&state.catalog, &lookup.index)?;
         let named = state.single_index(&lookup.index)?.ok_or_else(|| Failure::no_such_index(&lookup.index))?;
         named.index.permit(Access::Read)?;
         let routing = lookup.routing.as_deref().filter(|routing| !routing.is_empty());

@@ -8,7 +8,7 @@ use model::{ClusterRecord, Health, IndexRecord, Kind, ShardId, State, Status};
 use serde::Deserialize;
 use tokio::time::Instant;
 
-use crate::{Coordinator, Result, Target};
+use crate::{Coordinator, Permit, Result, Target};
 
 /// A number of shard copies to wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -132,8 +132,8 @@ pub struct HealthReport {
 
 impl HealthReport {
     /// An index that is named but missing is red, and is waited for.
-    fn new(state: &State, target: &Target, goal: &HealthGoal) -> Self {
-        let selection = target.select(state);
+    fn new(state: &State, target: &Target, permit: &Permit, goal: &HealthGoal) -> Self {
+        let selection = target.select(state, permit);
         let missing = selection.is_err();
         let indices = selection.unwrap_or_default().indices;
         let mut counts = ShardCounts::of(&state.cluster, &indices);
@@ -149,15 +149,17 @@ impl Coordinator {
     /// The health of some indices, once it meets `goal` or `timeout` has passed.
     pub async fn health(&self, target: &Target, goal: &HealthGoal, timeout: Duration) -> Result<HealthReport> {
         let (state, target) = (self.cluster.state(), &target.clone().expanding(&[crate::Expand::All]));
-        if let Err(failure) = target.select(&state)
+        // The health of the cluster is the same whoever asks.
+        let permit = if target.expression.is_some() { &self.permit } else { &Permit::default() };
+        if let Err(failure) = target.select(&state, permit)
             && failure.kind != Kind::IndexNotFound
         {
             return Err(failure);
         }
-        let mut report = HealthReport::new(&state, target, goal);
+        let mut report = HealthReport::new(&state, target, permit, goal);
         if report.timed_out {
             self.await_state(Instant::now() + timeout, |state| {
-                report = HealthReport::new(state, target, goal);
+                report = HealthReport::new(state, target, permit, goal);
                 !report.timed_out
             })
             .await;

@@ -17,6 +17,7 @@ mod name;
 mod named_templates;
 mod operation;
 mod paths;
+mod permit;
 mod pipelines;
 mod queries;
 mod reach;
@@ -43,6 +44,7 @@ pub use date_math::resolve_name;
 pub use get::Lookup;
 pub use health::{ActiveShards, HealthGoal, HealthReport, NodeCount, ShardCounts};
 pub use operation::{Action, Operation, VersionType, Versioning};
+pub use permit::Permit;
 pub use pipelines::{Ingested, PipelineStats, Simulated};
 pub use queries::Validated;
 pub use rollover::{Rolled, Rollover};
@@ -55,16 +57,18 @@ pub use write::{Applied, Item, WriteOptions};
 
 pub(crate) type Result<T> = std::result::Result<T, Failure>;
 
-/// One node's way to the whole cluster.
+/// One node's way to the whole cluster, within one [`Permit`].
+#[derive(Clone)]
 pub struct Coordinator {
     pub(crate) cluster: Arc<Cluster>,
-    ids: id::Generator,
+    permit: Permit,
+    ids: Arc<id::Generator>,
     word_lists: WordLists,
-    pipelines: pipelines::Pipelines,
+    pipelines: Arc<pipelines::Pipelines>,
     searches: Arc<search::Searches>,
     tasks: Arc<task::Registry>,
-    templates: template::Cache,
-    creating: create::Turns,
+    templates: Arc<template::Cache>,
+    creating: Arc<create::Turns>,
 }
 
 /// How many shards, or copies of shards, a request concerned, and how many of them did their part.
@@ -85,11 +89,21 @@ impl Coordinator {
             searches,
             tasks,
             word_lists,
-            pipelines: pipelines::Pipelines::default(),
-            ids: id::Generator::new(),
-            templates: template::Cache::default(),
-            creating: create::Turns::default(),
+            permit: Permit::default(),
+            pipelines: Arc::default(),
+            ids: Arc::new(id::Generator::new()),
+            templates: Arc::default(),
+            creating: Arc::default(),
         })
+    }
+
+    /// The same coordinator, which does only what `permit` allows.
+    pub fn within(&self, permit: Permit) -> Arc<Self> {
+        Arc::new(Self { permit, ..self.clone() })
+    }
+
+    pub fn permit(&self) -> &Permit {
+        &self.permit
     }
 
     pub fn cluster(&self) -> &Arc<Cluster> {

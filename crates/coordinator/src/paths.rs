@@ -1,11 +1,13 @@
 //! Follows the parts of an expression through the catalog.
+//!
+//! A pattern passes over what the request may not use, and a name of such a thing is refused, whether or not it exists.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use model::{Alias, Aliased, Catalog, Failure, IndexRecord, Kind, State, wildcard};
 
-use crate::{AliasUse, Expand, Result, Target, name, resolve_name};
+use crate::{AliasUse, Expand, Permit, Result, Target, name, resolve_name};
 
 /// How an expression reaches an index: through the alias with this name, or else by the name of the index or its stream.
 pub(crate) type Path<'a> = Option<(&'a str, &'a Alias)>;
@@ -29,7 +31,7 @@ struct Walk<'a, 'b> {
 }
 
 impl Target {
-    pub(crate) fn paths<'a>(&self, catalog: &'a Catalog, state: &State) -> Result<Paths<'a>> {
+    pub(crate) fn paths<'a>(&self, catalog: &'a Catalog, state: &State, permit: &Permit) -> Result<Paths<'a>> {
         let walk = Walk { target: self, catalog, state };
         let expression = self.expression.as_deref().unwrap_or("_all");
         let may_be_empty = self.options.allow_no_indices.unwrap_or(true);
@@ -43,11 +45,16 @@ impl Target {
             let part = resolve_name(part)?;
             if part == "_all" || part.contains('*') {
                 after_pattern = true;
-                let matches = walk.expand(if part == "_all" { "*" } else { &part })?;
+                let matches = walk.expand(if part == "_all" { "*" } else { &part }, permit)?;
                 if walk.is_empty(&matches) && !may_be_empty {
                     return Err(Failure::no_such_index(part));
                 }
                 paths.extend(matches);
+            } else if let Err(refusal) = permit.check(catalog, &part) {
+                name::check_reference(&part)?;
+                if self.options.ignore_unavailable != Some(true) {
+                    return Err(refusal);
+                }
             } else if !walk.find(&part, &mut paths)? {
                 name::check_reference(&part)?;
                 if self.options.ignore_unavailable != Some(true) {
@@ -80,25 +87,26 @@ impl<'a> Walk<'a, '_> {
     }
 
     /// What a pattern matches. A hidden index is reached through an alias or a stream that is not hidden.
-    fn expand(&self, pattern: &str) -> Result<Paths<'a>> {
+    fn expand(&self, pattern: &str, permit: &Permit) -> Result<Paths<'a>> {
         let mut found = Paths::default();
         let (open, closed) = (self.wants(Expand::Open), self.wants(Expand::Closed));
         let shows_hidden = self.wants(Expand::Hidden) || pattern.starts_with('.');
         let matches = |name: &str| (open || closed) && wildcard::matches(pattern, name);
+        let allows = |name: &str| permit.allows(self.catalog, name);
         for index in self.catalog.indices.keys().filter(|index| matches(index)) {
-            if shows_hidden || !self.record(index).is_some_and(|index| index.settings.is_hidden()) {
+            if (shows_hidden || !self.record(index).is_some_and(|index| index.settings.is_hidden())) && allows(index) {
                 found.add(index, None);
             }
         }
         for (name, stream) in self.catalog.streams.iter().filter(|_| self.sees_streams()) {
-            if matches(name) && (shows_hidden || !stream.hidden) {
+            if matches(name) && (shows_hidden || !stream.hidden) && allows(name) {
                 self.follow_member(name, None, &mut found);
             }
         }
         // An alias adds nothing to every index.
         let takes_aliases = self.sees_aliases() && (pattern != "*" || !self.follows());
         for (name, aliased) in self.catalog.aliases.iter().filter(|_| takes_aliases) {
-            if matches(name) && (shows_hidden || !aliased.is_hidden()) {
+            if matches(name) && (shows_hidden || !aliased.is_hidden()) && allows(name) {
                 self.follow_alias(name, aliased, &mut found)?;
             }
         }
@@ -111,7 +119,8 @@ impl<'a> Walk<'a, '_> {
     fn exclude(&self, part: &str, paths: &mut Paths<'a>) -> Result<()> {
         let mut gone = Paths::default();
         if part.contains('*') {
-            gone = self.expand(part)?;
+            // What is excluded must be spared, also where the alias that says so may not be used.
+            gone = self.expand(part, &Permit::default())?;
         } else if paths.aliases.remove(part) {
             paths.indices.retain(|_, paths| {
                 paths.retain(|path| path.is_none_or(|(alias, _)| alias != part));

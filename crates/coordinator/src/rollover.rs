@@ -67,6 +67,8 @@ impl Rollover {
 impl Coordinator {
     pub async fn rollover(&self, request: Rollover) -> Result<Rolled> {
         let (state, target) = (self.cluster.fresh_state().await?, resolve_name(&request.target)?.into_owned());
+        self.permit.check_naming(&target)?;
+        self.permit.check(&state.catalog, &target)?;
         let old = state.catalog.rolling_index(&target)?;
         let old = state.index_named(old).ok_or_else(|| Failure::no_such_index(old))?;
         request.check(state.catalog.streams.contains_key(&target))?;
@@ -138,6 +140,7 @@ impl Coordinator {
         }
         let provided_name = name.map_or_else(|| next_name(old.settings.provided_name().unwrap_or(&old.name)), Ok)?;
         let name = resolve_name(&provided_name)?.into_owned();
+        self.permit.check_naming(&name)?;
         let mut blueprint = self.plan_index(state, &provided_name, &name, layer).await?;
         // It goes on as the old index had it, whatever a template says.
         blueprint.aliases.remove(target);

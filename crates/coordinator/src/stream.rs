@@ -5,7 +5,9 @@ use std::sync::Arc;
 use cluster::{Condition, Created};
 use mapping::{Limits, TIMESTAMP};
 use model::settings::IndexSettings;
-use model::{Access, Catalog, Failure, Health, IndexRecord, Kind, Named, Retention, State, Status, Stream};
+use model::{
+    Access, Catalog, Failure, Health, IndexPrivilege, IndexRecord, Kind, Named, Retention, State, Status, Stream,
+};
 use serde_json::{Map, Value, json};
 
 use crate::template::{Blueprint, Recipe};
@@ -87,6 +89,7 @@ pub(crate) fn backing_name(catalog: &Catalog, stream: &str, mut generation: u64)
 impl Coordinator {
     /// Like the changes below, returns whether every member that is up has applied it.
     pub async fn create_stream(&self, name: &str) -> Result<bool> {
+        self.permit.check_naming(name)?;
         let state = self.cluster.fresh_state().await?;
         Ok(self.found_stream(&state, name).await?.acknowledged)
     }
@@ -132,9 +135,9 @@ impl Coordinator {
     async fn find_streams(&self, target: &Target) -> Result<(State, Vec<String>)> {
         let matches = self.matches(&target.clone().expanding(&[Expand::Open])).await?;
         let parts = target.expression.iter().flat_map(|expression| expression.split(','));
-        let mut others =
-            parts.filter(|&part| matches.state.catalog.has(part) && !matches.state.catalog.streams.contains_key(part));
-        match others.next() {
+        let catalog = &matches.state.catalog;
+        let mut others = parts.filter(|&part| catalog.has(part) && !catalog.streams.contains_key(part));
+        match others.find(|other| self.permit.allows(catalog, other)) {
             Some(other) => Err(Kind::IndexNotFound.because(format_args!("no such data stream [{other}]"))),
             None => Ok((matches.state, matches.streams)),
         }
@@ -186,6 +189,12 @@ impl Coordinator {
     /// the timestamp, and one that has left is shown again.
     pub async fn modify_streams(&self, changes: &[BackingChange]) -> Result<bool> {
         let (state, now_ms) = (self.cluster.fresh_state().await?, now_ms());
+        for BackingChange { stream, index, joins } in changes {
+            self.permit.check_naming(stream)?;
+            // An index that joins comes under the privileges on the stream, which may be more than the caller had.
+            let needs: &[_] = if *joins { &[IndexPrivilege::All] } else { &[IndexPrivilege::Manage] };
+            self.permit.needing(needs).check(&state.catalog, index)?;
+        }
         let apply = |catalog: &mut Catalog| {
             changes.iter().try_for_each(|BackingChange { stream, index, joins }| match joins {
                 true => catalog.add_backing(stream, index, now_ms),

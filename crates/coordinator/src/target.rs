@@ -10,7 +10,7 @@ use model::{Access, IndexRecord, Kind, State};
 use serde::Deserialize;
 
 use crate::paths::Paths;
-use crate::{Coordinator, Result};
+use crate::{Coordinator, Permit, Result};
 
 /// The indices that a request names.
 #[derive(Clone, Debug, Default)]
@@ -121,8 +121,8 @@ impl Target {
         Ok(())
     }
 
-    pub(crate) fn select(&self, state: &State) -> Result<Selection> {
-        Ok(Selection { indices: self.paths(&state.catalog, state)?.records(state) })
+    pub(crate) fn select(&self, state: &State, permit: &Permit) -> Result<Selection> {
+        Ok(Selection { indices: self.paths(&state.catalog, state, permit)?.records(state) })
     }
 }
 
@@ -148,13 +148,14 @@ impl Coordinator {
         read: impl FnOnce(&State, &Paths) -> Result<T>,
     ) -> Result<T> {
         let state = self.cluster.state();
-        let known = match target.paths(&state.catalog, &state) {
+        let permit = if target.options.access == Some(Access::Read) { &self.permit.reading() } else { &self.permit };
+        let known = match target.paths(&state.catalog, &state, permit) {
             Ok(paths) if !paths.is_partial => return read(&state, &paths),
             Err(failure) if failure.kind != Kind::IndexNotFound => return Err(failure),
             known => known,
         };
         match (self.cluster.fresh_state().await, known) {
-            (Ok(state), _) => read(&state, &target.paths(&state.catalog, &state)?),
+            (Ok(state), _) => read(&state, &target.paths(&state.catalog, &state, permit)?),
             // The request asked to do without what is unavailable, and reads go on while the store is away.
             (Err(_), Ok(known)) => read(&state, &known),
             (Err(failure), Err(_)) => Err(failure),
@@ -182,7 +183,7 @@ mod tests {
         catalog.set_alias("finds", "store", Alias::default())?;
         catalog.set_alias("finds-old", "dig-south", Alias { is_hidden: Some(true), ..Alias::default() })?;
         state.apply(&Record::encode(Key::Catalog, 1, &catalog)?)?;
-        let selection = Target { expression: Some(expression.into()), options }.select(&state)?;
+        let selection = Target { expression: Some(expression.into()), options }.select(&state, &Permit::default())?;
         Ok(selection.indices.iter().map(|index| index.name.as_str()).collect::<Vec<_>>().join(" "))
     }
 

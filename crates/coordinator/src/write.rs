@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 
 use cluster::{Committed, Outcome, Refresh, Write, Written};
 use futures::future::join_all;
-use model::{Failure, Kind, Named, ShardId, units};
+use model::{Failure, IndexPrivilege, Kind, Named, ShardId, State, units};
 use search::SourceFilter;
 use tokio::time::Instant;
 
@@ -107,6 +107,24 @@ pub(crate) struct Destination {
     name: Arc<str>,
     mapping: Arc<mapping::Mapping>,
     gate: Gate,
+    refusals: Refusals,
+}
+
+/// Why the caller may not do each of these in an index, if they may not.
+#[derive(Default)]
+struct Refusals {
+    add: Option<Failure>,
+    change: Option<Failure>,
+    read: Option<Failure>,
+}
+
+impl Refusals {
+    /// An update that shows its document reads it. So does one with a script, whose errors can quote any value.
+    fn admit(&self, only_adds: bool, update: Option<&cluster::Update>) -> Result<()> {
+        let reads = update.is_some_and(|update| update.returns_source || update.script.is_some());
+        let refusal = if only_adds { &self.add } else { &self.change };
+        refusal.as_ref().or(self.read.as_ref().filter(|_| reads)).map_or(Ok(()), |refusal| Err(refusal.clone()))
+    }
 }
 
 impl Destination {
@@ -184,7 +202,20 @@ impl Coordinator {
 
     pub(crate) fn destination(&self, named: Named) -> Result<Destination> {
         let mapping = self.cluster.mapping(named.index.id)?;
-        Ok(Destination { name: named.index.name.as_str().into(), mapping, named, gate: Gate::Open })
+        let name = named.index.name.as_str().into();
+        Ok(Destination { name, mapping, named, gate: Gate::Open, refusals: Refusals::default() })
+    }
+
+    /// The caller's privileges count on the index that was found, since its name may have changed hands after `state`.
+    fn guarded_destination(&self, state: &State, named: Named) -> Result<Destination> {
+        let member = named.stream.as_ref().unwrap_or(&named.index.name);
+        let refusal = |needs| self.permit.needing(needs).check(&state.catalog, member).err();
+        let refusals = Refusals {
+            add: refusal(&[IndexPrivilege::CreateDoc]),
+            change: refusal(&[IndexPrivilege::Write]),
+            read: refusal(&[IndexPrivilege::Read]),
+        };
+        Ok(Destination { gate: Gate::of(state, &named), refusals, ..self.destination(named)? })
     }
 
     /// Finds or creates each index that the operations name. Only a document for it creates one.
@@ -199,8 +230,7 @@ impl Coordinator {
         let mut destinations = Destinations::with_capacity(creates.len());
         for (name, create) in creates {
             let index = self.write_index(&state, name, create).await;
-            match index.and_then(|index| Ok(Destination { gate: Gate::of(&state, &index), ..self.destination(index)? }))
-            {
+            match index.and_then(|index| self.guarded_destination(&state, index)) {
                 Err(failure) if may_pass(&failure) => return Err(failure),
                 destination => destinations.insert(name.clone(), destination),
             };
@@ -224,11 +254,13 @@ fn group(
     let mut batches = BTreeMap::<_, Batch>::new();
     let mut latest: Option<(&Arc<str>, _)> = None;
     for Operation { action, index, id, routing, source, condition, update, require_alias, .. } in operations {
+        let only_adds = action == Action::Create || (action == Action::Index && id.is_none());
         let id = id.or_else(|| new_ids.next()).expect("an id was reserved for each operation without one");
         latest = latest.filter(|(name, _)| **name == index).or_else(|| destinations.get_key_value(&index));
         let (_, destination) = latest.expect("every index has an entry");
         let (update, shown) = update.map(|update| (Box::new(update.change), update.shown)).unzip();
         let queued = destination.as_ref().map_err(Failure::clone).and_then(|destination| {
+            destination.refusals.admit(only_adds, update.as_deref())?;
             if require_alias && !destination.named.is_alias {
                 let reason = format!("no such index [{index}]: [require_alias] is true, and it is not an alias");
                 return Err(Kind::IndexNotFound.because(reason));

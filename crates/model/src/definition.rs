@@ -1,4 +1,4 @@
-//! Templates, pipelines and policies: JSON that a user has given a name.
+//! Templates, pipelines, policies and API keys: JSON that a user has given a name.
 //!
 //! Each value is a record of its own that never changes, and the catalog says which value a name has. So one swap of
 //! the catalog commits a put or a delete, and can make it depend on the indices, aliases and other names there.
@@ -18,6 +18,7 @@ pub enum Section {
     ComponentTemplate,
     Pipeline,
     Policy,
+    ApiKey,
 }
 
 impl Section {
@@ -29,6 +30,7 @@ impl Section {
             Self::ComponentTemplate => "component_templates",
             Self::Pipeline => "pipelines",
             Self::Policy => "policies",
+            Self::ApiKey => "api_keys",
         }
     }
 }

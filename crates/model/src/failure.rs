@@ -54,6 +54,10 @@ pub enum Kind {
     Blocked,
     /// A block that shippers wait out, since it is set while a disk is short of space.
     BlockedForNow,
+    /// A request without credentials, or with wrong ones.
+    Unauthenticated,
+    /// A request that its caller's roles do not allow.
+    Forbidden,
 }
 
 impl Kind {
@@ -72,6 +76,8 @@ impl Kind {
             Self::RoutingMissing => (400, "routing_missing_exception"),
             Self::Script => (400, "script_exception"),
             Self::IndexClosed => (400, "index_closed_exception"),
+            Self::Unauthenticated => (401, "security_exception"),
+            Self::Forbidden => (403, "security_exception"),
             Self::Blocked => (403, "cluster_block_exception"),
             Self::BlockedForNow => (429, "cluster_block_exception"),
             Self::IndexNotFound => (404, "index_not_found_exception"),

@@ -5,6 +5,7 @@
 
 mod alias;
 mod block;
+mod caller;
 mod catalog;
 mod definition;
 mod edition;
@@ -16,6 +17,7 @@ pub mod lifecycle;
 mod member;
 pub mod placement;
 pub mod random;
+mod role;
 pub mod rollover;
 pub mod settings;
 mod shared_text;
@@ -28,6 +30,7 @@ pub mod wildcard;
 
 pub use alias::{Alias, Aliased, Aliases, Named};
 pub use block::{Access, Block};
+pub use caller::{Caller, KeyInUse};
 pub use catalog::Catalog;
 pub use definition::{Definition, Section};
 pub use edition::{DiskReport, Edition};
@@ -36,6 +39,7 @@ pub use health::{Health, Status};
 pub use id::{ClusterId, ContextId, CopyId, DefinitionId, IndexId, NodeId, ShardId};
 pub use index::{IndexRecord, MappingRecord, Shard, ShardCopy, Term};
 pub use member::{ClusterRecord, DEFAULT_POOL, IndexDefaults, Liveness, Member, Profile};
+pub use role::{ClusterPrivilege, IndexPrivilege, Role, Roles};
 pub use shared_text::SharedText;
 pub use state::State;
 pub use store::{Document, Event, Key, Record, Store, Stored, Version, update};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use coordinator::lifecycle::Manager;
-use coordinator::{BackingChange, Scope, ShardSummary, StreamReport, Target};
+use coordinator::{BackingChange, Permit, Scope, ShardSummary, StreamReport, Target};
 use mapping::TIMESTAMP;
 use model::settings::IndexSettings;
 use model::{Failure, Kind, Retention, Stream};
@@ -106,12 +106,13 @@ pub(super) async fn stats(
     })))
 }
 
-/// The latest time in the open indices of a stream, or 0.
+/// The latest time in the open indices of a stream, or 0. It is a statistic, which needs no right to read.
 async fn latest_ms(node: &Node, stream: &str) -> Result<i64, Failure> {
     let mut target = Target::new(stream);
     target.options.ignore_unavailable = Some(true);
     let body = json!({"size": 0, "track_total_hits": false, "aggs": {"latest": {"max": {"field": TIMESTAMP}}}});
-    let reply = node.coordinator.search(&Scope { target, ..Scope::default() }, search::Request::parse(&body)?).await?;
+    let (coordinator, scope) = (node.coordinator.within(Permit::default()), Scope { target, ..Scope::default() });
+    let reply = coordinator.search(&scope, search::Request::parse(&body)?).await?;
     Ok(reply.aggregations.as_ref().and_then(|found| found["latest"]["value"].as_f64()).unwrap_or(0.0) as i64)
 }
 

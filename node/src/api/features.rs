@@ -16,13 +16,12 @@ use crate::http::{Error, Json, Params};
 const LICENSE: &str = "basic";
 
 /// Each with whether Ostraca has it.
-const FEATURES: [(&str, bool); 10] = [
+const FEATURES: [(&str, bool); 9] = [
     ("ccr", false),
     ("data_streams", true),
     ("ilm", true),
     ("ml", false),
     ("monitoring", false),
-    ("security", false),
     ("slm", false),
     ("sql", false),
     ("transform", false),
@@ -65,10 +64,11 @@ pub(super) async fn xpack(
     let wanted = Metrics::new(categories.as_deref(), &["build", "features", "license"])?;
     let id = node.coordinator.cluster().state().cluster.id;
     let features = FEATURES.map(|(name, is_there)| (name, json!({"available": is_there, "enabled": is_there})));
+    let security = ("security", json!({"available": true, "enabled": node.gate.has_users()}));
     let sections = [
         ("build", json!({"hash": BUILD, "date": BUILD_DATE})),
         ("license", json!({"uid": id, "type": LICENSE, "mode": LICENSE, "status": "active"})),
-        ("features", features.into_iter().collect()),
+        ("features", features.into_iter().chain([security]).collect()),
     ];
     let mut reply: Value = sections.into_iter().filter(|(name, _)| wanted.has(name)).collect();
     reply["tagline"] = "You know, for X".into();

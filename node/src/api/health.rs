@@ -53,7 +53,9 @@ pub(super) async fn health(
     }
     reply["active_shards_percent_as_number"] = counts.active_percent().into();
     if params.level >= Level::Indices {
-        let described = indices.iter().map(|index| (index.name.clone(), of_index(&cluster, index, params.level)));
+        let state = node.coordinator.cluster().state();
+        let shown = indices.iter().filter(|index| node.coordinator.permit().allows(&state.catalog, &index.name));
+        let described = shown.map(|index| (index.name.clone(), of_index(&cluster, index, params.level)));
         reply["indices"] = Map::from_iter(described).into();
     }
     Ok((if timed_out { StatusCode::REQUEST_TIMEOUT } else { StatusCode::OK }, Json(reply)))

@@ -51,7 +51,10 @@ pub(super) async fn get(
         return Err(Kind::NotFound.because(format_args!("Lifecycle policy not found: {name}")).into());
     }
     let describe = |(name, stored): (&&str, &Stored)| -> Result<_, Failure> {
-        let users = node.coordinator.policy_users(&state, name)?;
+        let mut users = node.coordinator.policy_users(&state, name)?;
+        for names in [&mut users.indices, &mut users.streams] {
+            names.retain(|name| node.coordinator.permit().allows(&state.catalog, name));
+        }
         let described = json!({
             "version": stored.version,
             "modified_date": DateFormat::default().print(stored.modified_ms as i64, &time_zone("UTC")?),

@@ -4,14 +4,17 @@
 
 use axum::Extension;
 use axum::body::Body;
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CONTENT_TYPE, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
-use axum::response::{IntoResponse, Response};
+use axum::response::{AppendHeaders, IntoResponse, Response};
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use model::{Failure, Kind};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 pub(super) const JSON: &str = "application/json";
+
+/// Some clients send their credentials only once they are asked.
+const CHALLENGES: [&str; 2] = [r#"Basic realm="security", charset="UTF-8""#, "ApiKey"];
 
 /// A reply in pieces is sent whole, with its length, unless it passes this many bytes.
 const WHOLE_BYTES: usize = 4 << 20;
@@ -111,7 +114,11 @@ impl Error {
     pub(crate) fn write_member<'a>(&self, out: &'a mut Vec<u8>) -> &'a mut Vec<u8> {
         let Self(failure) = self;
         out.raw(r#""error":{"root_cause":["#).value(&Cause(failure));
-        out.raw(r#"],"type":"#).value(failure.kind.class().1).raw(r#","reason":"#).value(&failure.reason).raw("}")
+        out.raw(r#"],"type":"#).value(failure.kind.class().1).raw(r#","reason":"#).value(&failure.reason);
+        if failure.kind == Kind::Unauthenticated {
+            out.raw(r#","header":{"WWW-Authenticate":"#).value(&CHALLENGES).raw("}");
+        }
+        out.raw("}")
     }
 }
 
@@ -125,6 +132,8 @@ impl IntoResponse for Error {
         let mut out = Vec::from("{");
         self.write_member(&mut out).raw(r#","status":"#).value(&status).raw("}");
         let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        (status, Extension(Failed), JsonBytes(out)).into_response()
+        let challenges = CHALLENGES.into_iter().filter(|_| failure.kind == Kind::Unauthenticated);
+        let challenges = AppendHeaders(challenges.map(|challenge| (WWW_AUTHENTICATE, challenge)));
+        (status, challenges, Extension(Failed), JsonBytes(out)).into_response()
     }
 }

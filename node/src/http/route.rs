@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::Request;
+use axum::extract::{Request, State};
 use axum::handler::Handler;
 use axum::http::{Method, Uri};
-use axum::middleware::{Next, from_fn};
+use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, MethodRouter, on};
 use model::Kind;
@@ -17,6 +17,7 @@ use tower_http::compression::predicate::SizeAbove;
 
 use super::{Error, body, envelope};
 use crate::Node;
+use crate::access::{self, Need};
 
 /// A shorter reply is not worth compressing.
 const GZIP_BYTES: u64 = 256;
@@ -25,6 +26,8 @@ type Handlers = MethodRouter<Arc<Node>>;
 
 /// One endpoint, with what holds for it whatever its handler does.
 pub(crate) struct Route {
+    #[cfg(test)]
+    pub(crate) methods: &'static str,
     paths: &'static [&'static str],
     handlers: Handlers,
     takes_body: bool,
@@ -33,15 +36,29 @@ pub(crate) struct Route {
 
 impl Route {
     /// `methods` are separated by spaces. GET includes HEAD.
+    ///
+    /// The handler runs only for a caller who has what it needs, and its state is a node that acts for that caller.
     pub(crate) fn new<T: 'static>(
         methods: &'static str,
         paths: &'static [&'static str],
+        need: Need,
         handler: impl Handler<T, Arc<Node>>,
     ) -> Self {
         let filter = |name: &str| MethodFilter::try_from(name.parse::<Method>().ok()?).ok();
         let filters = methods.split(' ').map(|name| filter(name).expect("the table names real methods"));
         let filter = filters.reduce(MethodFilter::or).expect("a split has at least one part");
-        Self { paths, handlers: on(filter, handler), takes_body: false, cancellable: true }
+        let admit = move |State(node): State<Arc<Node>>, mut request: Request| async move {
+            let node = access::admit(node, need, &mut request)?;
+            Ok::<_, Error>(handler.call(request, node).await)
+        };
+        Self {
+            #[cfg(test)]
+            methods,
+            paths,
+            handlers: on(filter, admit),
+            takes_body: false,
+            cancellable: true,
+        }
     }
 
     /// Without this, a request that has a body is refused: its sender expects the body to have an effect.
@@ -86,9 +103,11 @@ pub(crate) fn router(routes: impl IntoIterator<Item = Route>, node: Arc<Node>) -
         }
         router = router.route(path, handlers);
     }
+    router = router.fallback(no_such_path).method_not_allowed_fallback(no_such_method);
+    if node.gate.has_users() {
+        router = router.layer(from_fn_with_state(node.clone(), access::authenticate));
+    }
     router
-        .fallback(no_such_path)
-        .method_not_allowed_fallback(no_such_method)
         .layer(from_fn(envelope::wrap))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest).compress_when(SizeAbove::new(GZIP_BYTES)))
         .with_state(node)

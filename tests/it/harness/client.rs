@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 use ureq::Agent;
 use ureq::http::Request;
@@ -12,6 +14,7 @@ use super::PATIENCE;
 pub(crate) struct Client {
     agent: Agent,
     address: String,
+    authorization: Option<String>,
 }
 
 #[derive(Debug)]
@@ -30,7 +33,16 @@ impl Client {
     pub(crate) fn with_patience(address: &str, patience: Duration) -> Self {
         let config = Agent::config_builder().proxy(None).http_status_as_error(false).accept_encoding("identity");
         let config = config.timeout_connect(Some(patience)).timeout_per_read(Some(patience));
-        Self { agent: config.build().new_agent(), address: address.to_owned() }
+        Self { agent: config.build().new_agent(), address: address.to_owned(), authorization: None }
+    }
+
+    pub(crate) fn as_user(&self, name: &str, password: &str) -> Self {
+        self.authorized(format!("Basic {}", STANDARD.encode(format!("{name}:{password}"))))
+    }
+
+    /// A client that sends this `Authorization`.
+    pub(crate) fn authorized(&self, authorization: String) -> Self {
+        Self { authorization: Some(authorization), ..self.clone() }
     }
 
     /// The host and port.
@@ -52,6 +64,7 @@ impl Client {
             request =
                 request.header("content-type", if has_lines { "application/x-ndjson" } else { "application/json" });
         }
+        let request = self.authorization.iter().fold(request, |request, value| request.header("authorization", value));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(name, value));
         let mut response =
             if body.is_empty() { self.agent.run(request.body(())?) } else { self.agent.run(request.body(body)?) }?;

@@ -44,7 +44,11 @@ impl Node {
 
     /// Runs a node that must not start. Returns its log.
     pub(crate) fn fail_to_start(data_dir: &Path, listen: &str) -> String {
-        let mut process = Process::spawn(data_dir, listen, &[]);
+        Self::fail_to_start_with(data_dir, listen, &[])
+    }
+
+    pub(crate) fn fail_to_start_with(data_dir: &Path, listen: &str, flags: &[&str]) -> String {
+        let mut process = Process::spawn(data_dir, listen, &Vec::from_iter(flags.iter().map(ToString::to_string)));
         assert_eq!(process.wait().code(), Some(1));
         assert_eq!(process.printed("stdout"), "");
         process.printed("stderr")

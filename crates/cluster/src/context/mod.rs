@@ -103,8 +103,10 @@ pub(crate) async fn expire(local: Arc<Local>) {
     }
 }
 
-fn missing(id: ContextId) -> Failure {
-    Kind::ContextMissing.because(format_args!("No search context found for id [{id}]"))
+impl Context {
+    pub fn missing(id: ContextId) -> Failure {
+        Kind::ContextMissing.because(format_args!("No search context found for id [{id}]"))
+    }
 }
 
 impl Cluster {
@@ -136,12 +138,12 @@ impl Cluster {
             let replies = self.local.transport.broadcast(Recall(id), PATIENCE).await;
             context = replies.into_iter().find_map(|(_, context)| context.ok()?);
         }
-        context.filter(|context| context.kind == kind).ok_or_else(|| missing(id))
+        context.filter(|context| context.kind == kind).ok_or_else(|| Context::missing(id))
     }
 
     /// This node's pin of a context on a shard. After [`Kind::ContextMissing`], try the next reader.
     pub fn pinned(&self, id: ContextId, shard: ShardId) -> Result<Arc<Checkpoint>> {
-        self.local.contexts.checkpoint(id, shard).ok_or_else(|| missing(id))
+        self.local.contexts.checkpoint(id, shard).ok_or_else(|| Context::missing(id))
     }
 
     /// Restarts a context's keep-alive on every node, with a new length if one is given. It does not wait for them.

@@ -182,7 +182,7 @@ impl Coordinator {
         }
         name::check_length(&copy.index)?;
         let state = self.cluster.state();
-        match state.write_index(&crate::resolve_name(&copy.index)?)? {
+        match state.write_index(&self.writable(&state, &copy.index)?)? {
             Some(named) if sources.iter().any(|source| source.id == named.index.id) => Err(Kind::Validation.because(
                 format_args!("a reindex cannot write into an index that it reads from: [{}]", named.index.name),
             )),

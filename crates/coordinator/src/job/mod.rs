@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use cluster::Maintenance;
 use futures::future::join_all;
-use model::{IndexRecord, Kind};
+use model::{IndexPrivilege, IndexRecord, Kind};
 use script::Script;
 use search::Request;
 use serde_json::{Value, json};
@@ -138,6 +138,8 @@ impl Started {
             Slice { coordinator, job, progress, number: number as usize, limit, cancel }.run(request.clone())
         });
         join_all(slices).await.into_iter().collect::<Result<()>>()?;
+        // Whoever may write may ask for a refresh with it, and need not be able to read there.
+        let coordinator = coordinator.within(coordinator.permit.needing(&[IndexPrivilege::CreateDoc]));
         for index in progress.indices().into_iter().filter(|_| job.refresh) {
             coordinator.maintain(&Target::new(&*index), Maintenance::Refresh).await?;
         }

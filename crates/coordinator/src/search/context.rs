@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cluster::{Context, ContextKind};
+use cluster::{Context, ContextKind, ContextReport};
 use model::{ContextId, Kind, units};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -10,7 +10,19 @@ use serde::de::DeserializeOwned;
 use super::expiring::renewing;
 use super::local::View;
 use super::{Hits, Reply, Searches};
-use crate::Result;
+use crate::{Coordinator, Permit, Result};
+
+impl Coordinator {
+    /// To anybody else, a context does not exist.
+    pub(super) fn check_owner(&self, id: ContextId) -> Result<()> {
+        self.permit.owns(id).then_some(()).ok_or_else(|| Context::missing(id))
+    }
+
+    /// Those that the caller may close, on the members that answer, the oldest first.
+    pub(super) async fn closable(&self, kind: ContextKind) -> impl Iterator<Item = ContextReport> {
+        self.cluster.contexts().await.into_iter().filter(move |it| it.kind == kind && self.permit.may_close(it.id))
+    }
+}
 
 impl Searches {
     pub(super) fn check_keep_alive(&self, keep_alive: Option<Duration>) -> Result<()> {
@@ -42,6 +54,13 @@ impl Searches {
     pub(super) async fn recall<T: DeserializeOwned>(&self, kind: ContextKind, id: ContextId) -> Result<(T, Duration)> {
         let Context { request, keep_alive, .. } = self.cluster.context(kind, id).await?;
         Ok((postcard::from_bytes(&request).map_err(|error| Kind::Internal.because(error))?, keep_alive))
+    }
+
+    /// Checks that the caller may still read what they opened a context on.
+    pub(super) fn check_readable(&self, view: &View, permit: &Permit) -> Result<()> {
+        let (state, permit) = (self.cluster.state(), permit.reading());
+        let mut indices = view.shards.chunk_by(|a, b| a.index == b.index).map(|shards| state.index(shards[0].index));
+        indices.try_for_each(|index| index.map_or(Ok(()), |index| permit.check(&state.catalog, &index.name)))
     }
 
     /// Keeps a context alive until its `page` has been found and read. `asked` takes the place of its keep-alive.

@@ -30,7 +30,7 @@ pub struct Pit {
 impl Coordinator {
     pub async fn open_pit(&self, scope: &Scope, keep_alive: Duration) -> Result<(Pit, ShardSummary)> {
         self.searches.check_keep_alive(Some(keep_alive))?;
-        let context = ContextId::random();
+        let context = self.permit.new_context();
         let view = self.view(scope, Some(context)).await?;
         self.searches.open_context((KIND, context), &view, keep_alive, &view).await?;
         let pit = Pit { id: PitId(context), opened_ms: view.now_ms as u64, keep_alive };
@@ -46,22 +46,28 @@ impl Coordinator {
         }
         self.searches.check_keep_alive(pit.keep_alive)?;
         let id @ PitId(context) = pit.id.parse()?;
+        self.check_owner(context)?;
         let (view, keep_alive): (View, _) = self.searches.recall(KIND, context).await?;
+        self.searches.check_readable(&view, &self.permit)?;
         let page = async { Ok((self.search_view(view, scope, request).await?, ())) };
         let (mut reply, ()) = self.searches.keeping_alive(context, (keep_alive, pit.keep_alive), page).await?;
         reply.summary.pit_id = Some(id);
         Ok(reply)
     }
 
-    /// Those on the members that answer, the oldest first.
+    /// Those that the caller may close, the oldest first.
     pub async fn pits(&self) -> Vec<Pit> {
-        let pits = self.cluster.contexts().await.into_iter().filter(|context| context.kind == KIND);
+        let pits = self.closable(KIND).await;
         pits.map(|it| Pit { id: PitId(it.id), opened_ms: it.opened_ms, keep_alive: it.keep_alive }).collect()
     }
 
-    /// Closes some points in time or all, and returns those that were open.
+    /// Closes some points in time or all, as far as the caller may, and returns those that were open.
     pub async fn close_pits(&self, ids: Option<&[PitId]>) -> Vec<PitId> {
-        let which = ids.map_or(Which::All(KIND), |ids| Which::These(ids.iter().map(|id| id.0).collect()));
+        let which = match ids {
+            Some(ids) => Which::These(ids.iter().map(|id| id.0).filter(|&id| self.permit.may_close(id)).collect()),
+            None if self.permit.may_close_all() => Which::All(KIND),
+            None => Which::These(self.closable(KIND).await.map(|it| it.id).collect()),
+        };
         self.cluster.close_contexts(which).await.into_iter().map(PitId).collect()
     }
 }

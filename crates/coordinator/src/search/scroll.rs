@@ -14,9 +14,9 @@ use serde::{Deserialize, Serialize};
 
 use super::home::{Finish, Forget, Turn};
 use super::local::Job;
-use super::scroll_id::{self, Place, Progress, ScrollId};
+use super::scroll_id::{self, Place, Progress, ScrollId, Signet};
 use super::{Hits, PATIENCE, Reply, Scope, Searches, Summary, Total};
-use crate::{Coordinator, Result};
+use crate::{Coordinator, Permit, Result};
 
 const KIND: ContextKind = ContextKind::Scroll;
 /// How often a node serves the same page in a row. A client that asks for more is in a loop.
@@ -29,6 +29,7 @@ const REPEAT_MEMORY: Duration = Duration::from_secs(300);
 struct Scroll {
     job: Arc<Job>,
     size: u32,
+    signet: Signet,
 }
 
 /// The page that a node last served of a scroll, and how many times.
@@ -56,7 +57,7 @@ impl Coordinator {
         mut request: Request,
         keep_alive: Duration,
     ) -> Result<Reply<Hits>> {
-        let (searches, context) = (&self.searches, ContextId::random());
+        let (searches, context) = (&self.searches, self.permit.new_context());
         request.check_for_scroll()?;
         searches.check_keep_alive(Some(keep_alive))?;
         request.track_total_hits = Some(Tracking::Exact);
@@ -69,7 +70,7 @@ impl Coordinator {
             return Ok(searches.page(&job, window, scope.typed_keys).await?.0);
         }
 
-        let scroll = Scroll { job: job.clone(), size: window.size };
+        let scroll = Scroll { job: job.clone(), size: window.size, signet: Signet::random() };
         searches.open_context((KIND, context), &job.view, keep_alive, &scroll).await?;
         let first_page = searches.page(&job, window, scope.typed_keys);
         let first_page = searches.keeping_alive(context, (keep_alive, None), first_page).await;
@@ -77,7 +78,7 @@ impl Coordinator {
             self.cluster.close_contexts(Which::These(vec![context])).await;
         }
         let (mut reply, (length, last)) = first_page?;
-        let progress = Progress::new(length, reply.total.map_or(0, |total| total.value), last);
+        let progress = Progress::new(length, reply.total.map_or(0, |total| total.value), last, scroll.signet);
         searches.make_bookmark(context, progress, keep_alive).await;
         reply.summary.scroll_id = Some(ScrollId { context, home: self.cluster.node(), place: Place::Opening });
         Ok(reply)
@@ -87,9 +88,10 @@ impl Coordinator {
     pub async fn stream_scroll(&self, id: ScrollId, keep_alive: Option<Duration>) -> Result<Reply<Hits>> {
         self.searches.check_keep_alive(keep_alive)?;
         let ScrollId { context, home, place } = id;
+        self.check_owner(context)?;
         let (mut reply, place) = match place {
-            Place::At(progress) => self.searches.step_from(context, progress, keep_alive).await?,
-            Place::Opening => self.searches.step_from_bookmark(context, home, keep_alive).await?,
+            Place::At(progress) => self.searches.step_from(context, progress, keep_alive, &self.permit).await?,
+            Place::Opening => self.searches.step_from_bookmark(context, home, keep_alive, &self.permit).await?,
             Place::Marked => {
                 return Err(Kind::IllegalArgument.because(
                     "this scroll has missed a page: its first id was sent more than once, and each time moved it on. \
@@ -101,21 +103,29 @@ impl Coordinator {
         Ok(reply)
     }
 
-    /// Frees scrolls, and returns how many of them were open or had been read to the end.
+    /// Frees those of the scrolls that the caller may, and returns how many were open or had been read to the end.
     pub async fn clear_scrolls(&self, ids: &[ScrollId]) -> usize {
-        let contexts: Vec<_> = ids.iter().map(|id| id.context).collect();
+        let ids = ids.iter().filter(|id| self.permit.may_close(id.context));
+        let mut freed = self.clear(ids.clone().map(|id| id.context).collect()).await;
+        freed.extend(ids.filter(|id| id.is_at_end()).map(|id| id.context));
+        freed.len()
+    }
+
+    async fn clear(&self, contexts: Vec<ContextId>) -> BTreeSet<ContextId> {
         let (closed, forgotten) = tokio::join!(
             self.cluster.close_contexts(Which::These(contexts.clone())),
             self.cluster.transport().broadcast(Forget(Some(contexts)), PATIENCE),
         );
         let mut freed = BTreeSet::from_iter(closed);
         freed.extend(forgotten.into_iter().flat_map(|(_, finished)| finished.unwrap_or_default()));
-        freed.extend(ids.iter().filter(|id| id.is_at_end()).map(|id| id.context));
-        freed.len()
+        freed
     }
 
-    /// Frees every scroll, and returns how many were open.
+    /// Frees every scroll that the caller may, and returns how many were open.
     pub async fn clear_all_scrolls(&self) -> usize {
+        if !self.permit.may_close_all() {
+            return self.clear(self.closable(KIND).await.map(|it| it.id).collect()).await.len();
+        }
         let forgetting = self.cluster.transport().broadcast(Forget(None), PATIENCE);
         tokio::join!(self.cluster.close_contexts(Which::All(KIND)), forgetting).0.len()
     }
@@ -128,6 +138,7 @@ impl Searches {
         context: ContextId,
         progress: Progress,
         keep_alive: Option<Duration>,
+        permit: &Permit,
     ) -> Result<(Reply<Hits>, Place)> {
         let served = progress.served;
         let times = self.repeats.get(context).filter(|last| last.served == served).map_or(0, |last| last.times);
@@ -139,7 +150,7 @@ impl Searches {
         if progress.last.is_none() {
             self.free(context).await;
         }
-        let (reply, next) = self.step(context, progress, keep_alive).await?;
+        let (reply, next) = self.step(context, progress, keep_alive, permit).await?;
         if next.served > served {
             self.repeats.insert(context, Repeats { served, times: times + 1 }, REPEAT_MEMORY);
         }
@@ -152,13 +163,14 @@ impl Searches {
         context: ContextId,
         likely_home: NodeId,
         keep_alive: Option<Duration>,
+        permit: &Permit,
     ) -> Result<(Reply<Hits>, Place)> {
         let (mut home, mut bookmark) = self.find_bookmark(context, likely_home).await?;
         loop {
             if bookmark.progress.last.is_none() && !bookmark.finished && !self.free(context).await {
                 return Err(missing("it has expired or was cleared"));
             }
-            let (reply, next) = self.step(context, bookmark.progress, keep_alive).await?;
+            let (reply, next) = self.step(context, bookmark.progress, keep_alive, permit).await?;
             let (asked, uses) = (home, bookmark.uses);
             let turned =
                 self.cluster.transport().call(home, Turn { context, uses, to: next.clone(), keep_alive }).await;
@@ -188,20 +200,22 @@ impl Searches {
         context: ContextId,
         progress: Progress,
         asked: Option<Duration>,
+        permit: &Permit,
     ) -> Result<(Reply<Hits>, Progress)> {
         let exact_total = Some(Total { value: progress.total, exact: true });
-        let Progress { served, total, last: Some(cursor) } = progress else {
+        let Some(cursor) = progress.last.clone() else {
             let summary = Summary { total: exact_total, ..Summary::default() };
             return Ok((Reply { hits: Hits::default(), summary }, progress));
         };
-        let (Scroll { job, size }, keep_alive) = self.recall(KIND, context).await?;
-        if !job.plan.admits(&cursor) {
+        let (Scroll { job, size, signet }, keep_alive) = self.recall(KIND, context).await?;
+        if !(progress.is_sealed_by(signet) && job.plan.admits(&cursor)) {
             return Err(scroll_id::garbled());
         }
+        self.check_readable(&job.view, permit)?;
         let page = self.page(&job, Window::after(cursor, size), false);
         let (mut reply, (length, last)) = self.keeping_alive(context, (keep_alive, asked), page).await?;
         reply.summary.total = exact_total;
-        Ok((reply, Progress::new(served.saturating_add(length), total, last)))
+        Ok((reply, Progress::new(progress.served + length, progress.total, last, signet)))
     }
 }
 

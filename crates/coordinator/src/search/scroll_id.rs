@@ -4,8 +4,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use model::{ContextId, Failure, Kind, NodeId};
+use ring::hmac;
 use search::Cursor;
 use serde::{Deserialize, Serialize};
+use subtle::ConstantTimeEq;
 
 use super::token::Form;
 
@@ -33,12 +35,35 @@ pub(super) struct Progress {
     pub(super) total: u64,
     /// The place of the last hit served. `None` at the end.
     pub(super) last: Option<Cursor>,
+    /// Proves that a node wrote the rest.
+    seal: [u8; 16],
+}
+
+/// The secret that seals the positions of one scroll. It stays with the pins.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Signet(u128);
+
+impl Signet {
+    pub(super) fn random() -> Self {
+        Self(model::random::next())
+    }
+
+    fn seal(self, served: u64, total: u64, last: Option<&Cursor>) -> [u8; 16] {
+        let position = postcard::to_stdvec(&(served, total, last)).expect("a position is plain data");
+        let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &self.0.to_le_bytes()), &position);
+        *tag.as_ref().first_chunk().expect("a tag has 32 bytes")
+    }
 }
 
 impl Progress {
     /// The progress after `served` of `total` hits, of which `last` was the last.
-    pub(super) fn new(served: u64, total: u64, last: Option<Cursor>) -> Self {
-        Self { served, total, last: last.filter(|_| served < total) }
+    pub(super) fn new(served: u64, total: u64, last: Option<Cursor>, signet: Signet) -> Self {
+        let last = last.filter(|_| served < total);
+        Self { served, total, seal: signet.seal(served, total, last.as_ref()), last }
+    }
+
+    pub(super) fn is_sealed_by(&self, signet: Signet) -> bool {
+        signet.seal(self.served, self.total, self.last.as_ref())[..].ct_eq(&self.seal).into()
     }
 }
 
@@ -78,7 +103,7 @@ mod tests {
 
         #[test]
         fn an_id_reads_back_unless_it_was_cut_or_changed(context: u128, served: u64, at: prop::sample::Index) {
-            let place = Place::At(Progress::new(served, served, None));
+            let place = Place::At(Progress::new(served, served, None, Signet(1)));
             let id = ScrollId { context: ContextId(context), home: NodeId(7), place };
             let mut text = id.to_string();
             prop_assert_eq!(text.parse(), Ok(id));

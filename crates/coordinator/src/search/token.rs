@@ -1,7 +1,7 @@
 //! The text of the ids that clients carry.
 //!
-//! An id is input like any other. Its checksum catches accidents; one that was made up can only misplace the context
-//! whose random name its maker already knows.
+//! An id is input like any other. Its checksum catches accidents. Against intent, the name of its context is random and
+//! says whose it is, and a scroll's position is sealed.
 
 use std::fmt;
 

@@ -107,7 +107,7 @@ impl Recipe {
         Ok(overlay(layers).into())
     }
 
-    fn aliases(&self, index: &str) -> Result<Aliases> {
+    pub(crate) fn aliases(&self, index: &str) -> Result<Aliases> {
         let all = self.layers().flat_map(|layer| layer.aliases.iter().flatten());
         all.map(|(name, alias)| Ok((resolve_name(&name.replace("{index}", index))?.into_owned(), alias.clone())))
             .collect()

@@ -45,6 +45,9 @@ pub(in crate::api) async fn contexts(
     let cluster = node.coordinator.cluster();
     let (mut contexts, state, now_ms) = (cluster.contexts().await, cluster.state(), now_ms());
     contexts.retain(|context| target.expression.is_none() || context.indices.iter().any(|id| wanted.contains(id)));
+    let is_shown =
+        |&id: &_| state.index(id).is_none_or(|it| node.coordinator.permit().allows(&state.catalog, &it.name));
+    contexts.retain(|context| context.indices.iter().all(is_shown));
     let row = |context: ContextReport| {
         let mut names: Vec<_> = context.indices.iter().filter_map(|&id| Some(state.index(id)?.name.as_str())).collect();
         names.sort_unstable();

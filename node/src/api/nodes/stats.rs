@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use cluster::CopyReport;
-use coordinator::PipelineStats;
+use coordinator::{Permit, PipelineStats};
 use futures::future::join_all;
 use model::{Failure, Kind};
 use serde::Deserialize;
@@ -85,11 +85,12 @@ pub(in crate::api) async fn stats(
     });
     let (copies, reports) = tokio::join!(join_all(copies), node.examine(&members, patience));
 
+    let (permit, level) = (node.coordinator.permit(), level.unwrap_or(Level::Cluster));
     let described = members.iter().zip(reports).zip(copies).map(|((id, report), copies)| {
         let (report, mut reply) = (report?, identity(&state.cluster.members[id]));
         reply["timestamp"] = now_ms().into();
         if let Some(copies) = copies? {
-            reply["indices"] = indices(&state, &report, &copies, &index_metrics, level.unwrap_or(Level::Cluster));
+            reply["indices"] = indices(&state, permit, &report, &copies, &index_metrics, level);
         }
         for (_, key, section) in SECTIONS.iter().filter(|(metric, ..)| metrics.has(metric)) {
             reply[*key] = without_nulls(section(&report));
@@ -99,7 +100,14 @@ pub(in crate::api) async fn stats(
     Ok(Json(ByNode::new(&state.cluster, &members, described.collect())))
 }
 
-fn indices(state: &model::State, report: &Report, copies: &[CopyReport], metrics: &Metrics, level: Level) -> Value {
+fn indices(
+    state: &model::State,
+    permit: &Permit,
+    report: &Report,
+    copies: &[CopyReport],
+    metrics: &Metrics,
+    level: Level,
+) -> Value {
     let mut reply = Figures { activity: report.activity, ..copies.iter().collect() }.render(metrics);
     if let Some(search) = reply.get_mut("search") {
         search["open_contexts"] = (report.scrolls.open + report.points_in_time.open).into();
@@ -113,6 +121,7 @@ fn indices(state: &model::State, report: &Report, copies: &[CopyReport], metrics
         let index = copy.index;
         by_index.entry(&index.name).or_default().push(copy);
     }
+    by_index.retain(|name, _| permit.allows(&state.catalog, name));
     let each = |describe: &dyn Fn(&[Placed]) -> Value| {
         Value::from(Map::from_iter(by_index.iter().map(|(name, copies)| ((*name).to_owned(), describe(copies)))))
     };
