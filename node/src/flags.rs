@@ -8,7 +8,7 @@ use clap::Parser;
 
 const AFTER_HELP: &str = "\
 Logs go to stderr; RUST_LOG sets their level (default: info). Once the node serves, it prints one line to stdout:
-\"Ostraca is listening on http://ADDR\". SIGTERM or SIGINT stops it cleanly.";
+\"Ostraca is listening on http://ADDR\", or https. SIGTERM or SIGINT stops it cleanly.";
 
 /// A search node that speaks the Elasticsearch API.
 #[derive(Parser)]
@@ -34,6 +34,14 @@ pub struct Flags {
     /// The directory of users and roles, which is read again as it changes [default: no authentication]
     #[arg(long, env = "OSTRACA_USERS_DIR", value_name = "DIR")]
     pub users_dir: Option<PathBuf>,
+
+    /// Serve HTTPS with this PEM certificate and its chain, which are read again as they change [default: plain HTTP]
+    #[arg(long, env = "OSTRACA_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    pub tls_cert: Option<PathBuf>,
+
+    /// The PEM private key of --tls-cert
+    #[arg(long, env = "OSTRACA_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    pub tls_key: Option<PathBuf>,
 
     /// Where clients that sniff are told to reach the HTTP API, such as a Service [default: the node's own address]
     #[arg(long, env = "OSTRACA_PUBLISH_ADDRESS", value_name = "HOST:PORT", value_parser = host_and_port)]

@@ -20,6 +20,7 @@ use tracing_subscriber::EnvFilter;
 
 use crate::access::Gate;
 use crate::departure::Departure;
+use crate::http::Tls;
 use crate::probes::Probes;
 use crate::{Flags, Node, api, heap, http, vitals};
 
@@ -58,12 +59,22 @@ fn raise_open_file_limit() {
 async fn live(flags: Flags) -> Result<()> {
     let mut stop = std::pin::pin!(stop_signal()?);
     let gate = Gate::new(&flags)?;
+    let tls = match flags.tls_cert.clone().zip(flags.tls_key.clone()) {
+        Some((chain, key)) => Tls::from_files(chain, key)?,
+        None => Tls::default(),
+    };
     let listener = bind(flags.listen, "--listen").await?;
     let address = listener.local_addr()?;
     let probes = Arc::new(Probes::new(&flags));
     if let Some(address) = flags.probe_listen {
         let listener = bind(address, "--probe-listen").await?;
-        tokio::spawn(http::serve(listener, probes.clone().router(), Arc::default(), std::future::pending()));
+        tokio::spawn(http::serve(
+            listener,
+            Tls::default(),
+            probes.clone().router(),
+            Arc::default(),
+            std::future::pending(),
+        ));
     }
 
     let cluster = tokio::select! {
@@ -85,10 +96,11 @@ async fn live(flags: Flags) -> Result<()> {
     let departure = Arc::new(Departure::default());
     let (close, closed) = oneshot::channel::<()>();
     let (router, connections) = (departure.announce_in(api::router(node.clone())), node.vitals.connections());
-    let server = tokio::spawn(http::serve(listener, router, connections, async { closed.await.unwrap_or(()) }));
+    let server =
+        tokio::spawn(http::serve(listener, tls.clone(), router, connections, async { closed.await.unwrap_or(()) }));
     probes.set_ready(true);
     // A closed stdout is no reason not to serve.
-    let _ = writeln!(std::io::stdout(), "Ostraca is listening on http://{address}");
+    let _ = writeln!(std::io::stdout(), "Ostraca is listening on {}://{address}", tls.scheme());
     tracing::info!(%address, node = %cluster.node(), "serving");
 
     stop.await;

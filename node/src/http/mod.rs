@@ -11,6 +11,7 @@ mod reply;
 mod route;
 mod server;
 mod thrift;
+mod tls;
 mod tokens;
 
 pub(crate) use self::body::{Body, Lines, MAX_BYTES as MAX_BODY_BYTES, Payload, parse_object};
@@ -19,6 +20,7 @@ pub(crate) use self::params::{Indices, Params, Path, Time};
 pub(crate) use self::reply::{Cause, Error, Json, JsonBytes, JsonWriter, stream_json};
 pub(crate) use self::route::{Route, no_such_path, router};
 pub(crate) use self::server::{Connections, serve};
+pub(crate) use self::tls::Tls;
 
 /// Work on fewer bytes than this takes a few milliseconds, and may hold up an async thread.
 const SMALL_WORK: usize = 2 << 20;

@@ -13,6 +13,7 @@ use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
 
+use super::Tls;
 use super::listener::Lenient;
 
 /// The requests that one connection of HTTP/2 may have under way.
@@ -40,6 +41,7 @@ impl Connections {
 /// Serves until `close` resolves and the requests in flight have ended. Idle connections are closed at once.
 pub(crate) async fn serve(
     mut listener: TcpListener,
+    tls: Tls,
     router: Router,
     connections: Arc<Connections>,
     close: impl Future<Output = ()>,
@@ -53,7 +55,8 @@ pub(crate) async fn serve(
         if let Err(error) = stream.set_nodelay(true) {
             tracing::debug!(%error, "cannot set TCP_NODELAY");
         }
-        let (conversation, connections) = (converse(stream, router.clone(), shutdown.watcher()), connections.clone());
+        let (conversation, connections) =
+            (converse(stream, tls.clone(), router.clone(), shutdown.watcher()), connections.clone());
         tokio::spawn(async move {
             connections.opened.fetch_add(1, Ordering::Relaxed);
             conversation.await;
@@ -64,7 +67,16 @@ pub(crate) async fn serve(
     shutdown.shutdown().await;
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, router: Router, watcher: Watcher) {
+async fn converse(
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    tls: Tls,
+    router: Router,
+    watcher: Watcher,
+) {
+    let stream = match tls.secure(stream).await {
+        Ok(stream) => stream,
+        Err(error) => return tracing::debug!(%error, "a handshake failed"),
+    };
     let mut protocols = Builder::new(TokioExecutor::new());
     // Bodies that wait their turn fill their windows. With a smaller one for the connection they would fill that too,
     // and stall the very bodies that they wait for.

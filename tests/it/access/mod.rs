@@ -1,6 +1,7 @@
-//! Users, privileges, API keys, and a node without users. The node's own tests walk every route.
+//! Users, privileges, API keys, HTTPS, and a node without users. The node's own tests walk every route.
 
 mod contexts;
+mod https;
 mod keys;
 mod names;
 mod unguarded;

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use super::{Client, wait_for};
 
-const ANNOUNCEMENT: &str = "Ostraca is listening on http://";
+const ANNOUNCEMENT: &str = "Ostraca is listening on ";
 
 /// Dereferences to a client of the node. Dropping it kills the process, and shows its log if the test has failed.
 pub(crate) struct Node {
@@ -157,7 +157,8 @@ impl Process {
         let mut process = Self::spawn(data_dir, "127.0.0.1:0", flags);
         let client = wait_for("the node serves", || {
             assert_eq!(process.child.try_wait().unwrap(), None, "the node did not start");
-            Some(Client::new(process.printed("stdout").strip_prefix(ANNOUNCEMENT)?.strip_suffix('\n')?))
+            let printed = process.printed("stdout");
+            Some(Client::new(printed.strip_prefix(ANNOUNCEMENT)?.strip_suffix('\n')?.split_once("://")?.1))
         });
         (process, client)
     }
