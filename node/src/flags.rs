@@ -1,6 +1,7 @@
 //! The command line.
 
 use std::net::{IpAddr, SocketAddr};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use axum::http::uri::Authority;
@@ -79,6 +80,14 @@ pub struct Flags {
     #[arg(long, env = "OSTRACA_PROBE_LISTEN", value_name = "ADDR")]
     pub probe_listen: Option<SocketAddr>,
 
+    /// The memory that the node sizes its budgets for, such as 512mb [default: its cgroup's limit, or the machine's]
+    #[arg(long, env = "OSTRACA_MEMORY_LIMIT", value_name = "SIZE", value_parser = memory_size)]
+    pub memory_limit: Option<usize>,
+
+    /// The most connections to the HTTP API [default: one for each 256 KB of memory, and half of the open files]
+    #[arg(long, env = "OSTRACA_MAX_CONNECTIONS", value_name = "COUNT")]
+    pub max_connections: Option<NonZeroUsize>,
+
     /// After SIGTERM, go on serving until no request has come for this long, as a load balancer needs
     #[arg(long, env = "OSTRACA_STOP_QUIET", value_name = "SECONDS", default_value_t = 0)]
     pub stop_quiet: u64,
@@ -97,6 +106,11 @@ impl Flags {
             std::process::exit(error.exit_code())
         })
     }
+}
+
+fn memory_size(text: &str) -> Result<usize, &'static str> {
+    let bytes = model::units::parse_bytes("--memory-limit", text).ok().filter(|&bytes| bytes >= 64 << 20);
+    bytes.and_then(|bytes| bytes.try_into().ok()).ok_or("expected a size of at least 64mb, as in 512mb or 2gb")
 }
 
 fn host_and_port(text: &str) -> Result<String, &'static str> {

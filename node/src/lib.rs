@@ -7,6 +7,7 @@ mod flags;
 mod heap;
 mod http;
 mod lifecycle;
+mod logs;
 mod metrics;
 mod probes;
 mod reload;
@@ -31,6 +32,8 @@ struct Node {
     gzipped: Arc<http::Budget>,
     /// The memory that request bodies may hold.
     bodies: Arc<http::Budget>,
+    /// The memory that bodies may hold once they are parsed.
+    parsed: Arc<http::Budget>,
     /// The memory that the actions of bulks may hold.
     actions: Arc<http::Budget>,
     vitals: Arc<vitals::Vitals>,
@@ -38,6 +41,7 @@ struct Node {
 
 impl Node {
     fn new(flags: &Flags, gate: access::Gate, cluster: Arc<Cluster>, metrics: Arc<metrics::Metrics>) -> Arc<Self> {
+        let connections = http::Connections::new(flags.max_connections.map(Into::into));
         Arc::new(Self {
             name: flags.node_name.clone(),
             gate,
@@ -45,8 +49,9 @@ impl Node {
             metrics,
             gzipped: http::Budget::for_gzipped().into(),
             bodies: http::Budget::for_bodies().into(),
+            parsed: http::Budget::for_parsed().into(),
             actions: http::Budget::for_actions().into(),
-            vitals: vitals::Vitals::new(flags.publish_address.clone(), flags.data_dir.clone()).into(),
+            vitals: vitals::Vitals::new(flags.publish_address.clone(), flags.data_dir.clone(), connections).into(),
         })
     }
 }

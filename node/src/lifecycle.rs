@@ -3,26 +3,25 @@
 //! The probes answer first and go on to the end, so that Kubernetes can tell a node that is waiting for its cluster,
 //! or handing its primaries over, from one that hangs.
 
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use cluster::{Cluster, Config, Membership};
+use coordinator::STACK_BYTES;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 use tokio::time::timeout;
-use tracing::level_filters::LevelFilter;
-use tracing_subscriber::EnvFilter;
 
 use crate::access::Gate;
 use crate::departure::Departure;
 use crate::http::Tls;
 use crate::probes::Probes;
-use crate::{Flags, Node, api, heap, http, vitals};
+use crate::{Flags, Node, api, heap, http, logs, vitals};
 
 /// How long requests in flight have to end, once the node has handed its primaries over.
 const DRAIN: Duration = Duration::from_secs(5);
@@ -31,13 +30,12 @@ const PATIENT_DRAIN: Duration = Duration::from_secs(60);
 
 /// Runs a node until SIGTERM or SIGINT.
 pub fn run(flags: Flags) -> Result<()> {
-    let levels = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy();
-    let logs = tracing_subscriber::fmt().with_env_filter(levels).with_writer(std::io::stderr);
-    logs.with_ansi(std::io::stderr().is_terminal()).init();
+    logs::start();
     raise_open_file_limit();
+    flags.memory_limit.or_else(vitals::memory_bytes).into_iter().for_each(model::memory::set_limit);
 
     let mut threads = tokio::runtime::Builder::new_multi_thread();
-    threads.enable_all().max_blocking_threads(heap::max_blocking_threads());
+    threads.enable_all().thread_stack_size(STACK_BYTES).max_blocking_threads(heap::max_blocking_threads());
     let runtime = threads.build().context("cannot start the threads")?;
     runtime.spawn(heap::keep_trimming());
     let outcome = runtime.block_on(live(flags));
@@ -101,7 +99,7 @@ async fn live(flags: Flags) -> Result<()> {
     probes.set_ready(true);
     // A closed stdout is no reason not to serve.
     let _ = writeln!(std::io::stdout(), "Ostraca is listening on {}://{address}", tls.scheme());
-    tracing::info!(%address, node = %cluster.node(), "serving");
+    tracing::info!(%address, node = %cluster.node(), memory_mb = model::memory::limit() >> 20, "serving");
 
     stop.await;
     tracing::info!("stopping");

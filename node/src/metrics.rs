@@ -106,13 +106,27 @@ impl Metrics {
                 "Memory that is reserved for request bodies.",
                 node.gzipped.used() + node.bodies.used(),
             );
-            now.counter("request_bodies_rejected_total", "Requests refused for lack of memory for their body.")
-                .inc_by(node.gzipped.rejected() + node.bodies.rejected() + node.actions.rejected());
+            now.counter("request_bodies_rejected_total", "Requests refused for lack of memory for their body.").inc_by(
+                node.gzipped.rejected() + node.bodies.rejected() + node.parsed.rejected() + node.actions.rejected(),
+            );
+            read_connections(&now, &node.vitals.connections());
         }
         let families = [self.family.0.gather(), now.0.gather()].concat();
         let text = TextEncoder::new().encode_to_string(&families).expect("gathered metrics are well-formed");
         ([(CONTENT_TYPE, TEXT_FORMAT)], text).into_response()
     }
+}
+
+fn read_connections(now: &Family, connections: &crate::http::Connections) {
+    let (refused, cut) = connections.losses();
+    now.gauge("http_connections", "Open connections to the HTTP API.", connections.count().0);
+    now.counter("http_connections_rejected_total", "Connections past the limit.").inc_by(refused);
+    now.counter("http_connections_cut_total", "Connections closed because their client was too slow.").inc_by(cut);
+    now.gauge(
+        "unread_reply_bytes",
+        "Memory of replies that clients have yet to read.",
+        connections.unread_bytes() as u64,
+    );
 }
 
 fn read_contexts(now: &Family, cluster: &Cluster) {

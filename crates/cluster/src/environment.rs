@@ -36,14 +36,21 @@ pub struct Capacity {
 impl Environment {
     pub fn native() -> Self {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let capacity = Capacity { cores, indexing_bytes: 96 << 20, retained_log_bytes: 256 << 20 };
+        let capacity =
+            Capacity { cores, indexing_bytes: model::memory::scaled(96 << 20), retained_log_bytes: 256 << 20 };
         let scheduler = Arc::new(Tokio::new(cores));
         Self { disk: Arc::new(Native), network: Arc::new(Tcp::default()), scheduler, capacity }
     }
 }
 
 /// Turns a call into its reply.
-pub type Answer = Arc<dyn Fn(Vec<u8>) -> BoxFuture<'static, Vec<u8>> + Send + Sync>;
+pub type Answer = Arc<dyn Fn(Vec<u8>) -> Answering + Send + Sync>;
+
+pub struct Answering {
+    pub reply: BoxFuture<'static, Vec<u8>>,
+    /// Whether to drop it once the caller has left.
+    pub is_cancellable: bool,
+}
 
 /// Carries calls between nodes. A call may arrive late, more than once, or without its reply getting back.
 #[async_trait]

@@ -45,7 +45,7 @@ use self::copy::Copies;
 pub use self::copy::Recovery;
 use self::data_dir::DataDir;
 pub use self::data_dir::is_blank;
-pub use self::environment::{Answer, Capacity, Environment, Network, Scheduler};
+pub use self::environment::{Answer, Answering, Capacity, Environment, Network, Scheduler};
 use self::local::Local;
 pub use self::primary::{Committed, Maintenance, Refresh};
 pub use self::records::FileStore;

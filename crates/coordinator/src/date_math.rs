@@ -71,6 +71,18 @@ fn date(text: &str, now_ms: u64) -> Result<String> {
 mod tests {
     use super::*;
 
+    #[test]
+    fn any_math_gives_a_name_or_is_the_senders_fault() {
+        let pieces: Vec<_> =
+            r"+,-,/,1,99999,9223372036854775807,y,M,w,d,H,s,{,},|,||,yyyy,+01:00,é,\".split(',').collect();
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let math: String = (0..rng.usize(..7)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
+            let outcome = evaluate(&format!("a-{{now{math}}}"), 1 << 40);
+            assert!(outcome.err().is_none_or(|failure| failure.kind.class().0 == 400), "{math}");
+        }
+    }
+
     /// 2024-03-22T23:30:00Z.
     const NOW_MS: u64 = 1_711_150_200_000;
 

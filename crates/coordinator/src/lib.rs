@@ -57,6 +57,10 @@ pub use write::{Applied, Item, WriteOptions};
 
 pub(crate) type Result<T> = std::result::Result<T, Failure>;
 
+/// The stack of each thread that works on requests. Their nesting is limited, but the limits multiply, as for a deep
+/// pattern in a deep query in a deep aggregation; and an overflow ends the process. Only what is used takes memory.
+pub const STACK_BYTES: usize = 16 << 20;
+
 /// One node's way to the whole cluster, within one [`Permit`].
 #[derive(Clone)]
 pub struct Coordinator {

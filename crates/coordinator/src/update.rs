@@ -57,6 +57,7 @@ impl Operation {
     ) -> Result<Self> {
         let unreadable = |why: &dyn std::fmt::Display| Kind::Parsing.because(format_args!("malformed update: {why}"));
         mapping::check_object(json).map_err(|error| unreadable(&error))?;
+        model::json_tree::check(json)?;
         let body: Body = serde_json::from_slice(json).map_err(|error| unreadable(&error))?;
         let doc = object("doc", body.doc, json)?;
         let upsert = object("upsert", body.upsert, json)?;

@@ -11,6 +11,8 @@ pub enum Error {
     Damaged(String),
     #[error("the primary failed to write a segment, and must start again")]
     SealFailed,
+    #[error("the primary hit a bug while it wrote, and must start again")]
+    Interrupted,
     #[error("{file} has format {format}, which is from a newer release")]
     NewerFormat { file: String, format: u32 },
     #[error(transparent)]
@@ -35,7 +37,7 @@ impl From<Error> for Failure {
             Error::Io(io) if io.kind() == io::ErrorKind::StorageFull => {
                 Kind::Rejected.because(format_args!("the disk is full: {error}"))
             }
-            Error::Damaged(_) | Error::SealFailed => Kind::Unavailable.because(error),
+            Error::Damaged(_) | Error::SealFailed | Error::Interrupted => Kind::Unavailable.because(error),
             Error::Io(_) | Error::NewerFormat { .. } | Error::Tantivy(_) => Kind::Internal.because(error),
         }
     }

@@ -63,6 +63,7 @@ pub struct Document {
 impl Document {
     pub fn new(source: &[u8], metadata: Metadata, now: &Moment) -> Result<Self> {
         mapping::check_object(source)?;
+        model::json_tree::check(source)?;
         let mut spellings = Spellings::default();
         let mut ctx = serde_json::from_slice(source).map_err(|error| Kind::MapperParsing.because(error))?;
         spellings.learn(source, &mut ctx);

@@ -58,6 +58,7 @@ pub enum Kind {
     Unauthenticated,
     /// A request that its caller's roles do not allow.
     Forbidden,
+    Cancelled,
 }
 
 impl Kind {
@@ -75,6 +76,7 @@ impl Kind {
             Self::AlreadyExists => (400, "resource_already_exists_exception"),
             Self::RoutingMissing => (400, "routing_missing_exception"),
             Self::Script => (400, "script_exception"),
+            Self::Cancelled => (400, "task_cancelled_exception"),
             Self::IndexClosed => (400, "index_closed_exception"),
             Self::Unauthenticated => (401, "security_exception"),
             Self::Forbidden => (403, "security_exception"),

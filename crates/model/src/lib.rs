@@ -13,8 +13,10 @@ mod failure;
 mod health;
 mod id;
 mod index;
+pub mod json_tree;
 pub mod lifecycle;
 mod member;
+pub mod memory;
 pub mod placement;
 pub mod random;
 mod role;
@@ -25,6 +27,7 @@ mod state;
 mod store;
 mod stream;
 pub mod units;
+mod unwind;
 mod usage;
 pub mod wildcard;
 
@@ -44,6 +47,7 @@ pub use shared_text::SharedText;
 pub use state::State;
 pub use store::{Document, Event, Key, Record, Store, Stored, Version, update};
 pub use stream::{Retention, Stream};
+pub use unwind::OnPanic;
 pub use usage::{DiskUsage, Disks};
 
 /// The parts of a record that this release does not know, kept so that rewriting it erases nothing of a newer one's.

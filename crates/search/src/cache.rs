@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 const MAX_ENTRIES: usize = 512;
 
 pub(crate) struct Cache<T> {
+    /// With ample memory.
     max_bytes: usize,
     /// Each with its size. The one that was used last comes first.
     kept: Mutex<VecDeque<(Arc<T>, usize)>>,
@@ -14,6 +15,10 @@ pub(crate) struct Cache<T> {
 impl<T> Cache<T> {
     pub(crate) const fn new(max_bytes: usize) -> Self {
         Self { max_bytes, kept: Mutex::new(VecDeque::new()) }
+    }
+
+    pub(crate) fn max_bytes(&self) -> usize {
+        model::memory::scaled(self.max_bytes)
     }
 
     pub(crate) fn recall(&self, is_wanted: impl Fn(&T) -> bool) -> Option<Arc<T>> {
@@ -27,13 +32,14 @@ impl<T> Cache<T> {
     /// Keeps `value`, if it fits at all, in the place of those that it `replaces`.
     pub(crate) fn remember(&self, value: T, bytes: usize, replaces: impl Fn(&T, &T) -> bool) -> Arc<T> {
         let (value, mut total) = (Arc::new(value), bytes);
-        if bytes <= self.max_bytes {
+        let max_bytes = self.max_bytes();
+        if bytes <= max_bytes {
             let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
             kept.retain(|(other, _)| !replaces(&value, other));
             kept.truncate(MAX_ENTRIES - 1);
             kept.retain(|(_, bytes)| {
                 total += bytes;
-                total <= self.max_bytes
+                total <= max_bytes
             });
             kept.push_front((value.clone(), bytes));
         }

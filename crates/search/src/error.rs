@@ -19,8 +19,15 @@ pub enum Error {
     QueryShard(String),
     #[error("{0}")]
     TooManyBuckets(String),
+    /// The node has no room for it now.
+    #[error("{0}")]
+    Rejected(String),
+    #[error("nobody waits for the search any more")]
+    Abandoned,
     #[error("the search took longer than its [timeout] of [{}]", units::format_time(*.0))]
     Timeout(Duration),
+    #[error(transparent)]
+    TooLarge(Failure),
     #[error(transparent)]
     Mapping(#[from] mapping::Error),
     #[error(transparent)]
@@ -33,6 +40,11 @@ pub enum Error {
     Io(#[from] std::io::Error),
 }
 
+/// Fails for JSON that is too much to parse as a whole.
+pub(crate) fn check_tree(json: &[u8]) -> Result<(), Error> {
+    model::json_tree::check(json).map_err(Error::TooLarge)
+}
+
 impl From<mapping::AnalysisError> for Error {
     fn from(error: mapping::AnalysisError) -> Self {
         Self::Mapping(error.into())
@@ -42,6 +54,7 @@ impl From<mapping::AnalysisError> for Error {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let kind = match error {
+            Error::TooLarge(failure) => return failure,
             Error::Mapping(error) => return error.into(),
             Error::Script(error) => return error.into(),
             Error::Engine(error) => return error.into(),
@@ -50,6 +63,8 @@ impl From<Error> for Failure {
             Error::Validation(_) => Kind::Validation,
             Error::QueryShard(_) => Kind::QueryShard,
             Error::TooManyBuckets(_) => Kind::TooManyBuckets,
+            Error::Rejected(_) => Kind::Rejected,
+            Error::Abandoned => Kind::Cancelled,
             Error::Timeout(_) => Kind::Timeout,
             Error::Tantivy(_) | Error::Io(_) => Kind::Internal,
         };

@@ -2,7 +2,7 @@
 //!
 //! A [`Request`] is resolved against the mappings of its indices into a [`Plan`], and a [`Window`] says which page of
 //! it is wanted. Each [`Shard`] is searched on its own, what was [`Found`] is merged, and only the hits of the page
-//! are fetched. Nothing here knows of nodes or HTTP, and every call runs to its end on the calling thread.
+//! are fetched. Nothing here knows of nodes or HTTP, and every call runs on the calling thread, until its end or its [`Halt`].
 
 mod aggs;
 mod cache;
@@ -13,6 +13,7 @@ mod error;
 mod fetch;
 mod fields;
 mod geo;
+mod halt;
 mod highlight;
 mod hit;
 mod listing;
@@ -23,6 +24,7 @@ mod query;
 mod regexp;
 mod request;
 mod rescore;
+mod shape;
 mod shard;
 mod sort;
 mod source;
@@ -38,6 +40,7 @@ pub use error::Error;
 use fetch::Fields;
 pub use fetch::{Documents, Insight, Question};
 pub use fields::{Selection, Wanted};
+pub use halt::Halt;
 pub use highlight::Highlight;
 pub use hit::{Address, Cursor, Hit};
 pub use plan::{Found, Plan};

@@ -77,7 +77,7 @@ impl Matcher<'_> {
         let mut query = self.query.prepare_within(self.shard, scored || min_score.is_some(), filter)?;
         query = min_score.iter().copied().fold(query, Prepared::at_least);
         query = slice.iter().try_fold(query, |query, slice| query.sliced(slice, self.shard.mapping))?;
-        Ok(self.end.into_iter().fold(query, Prepared::before).until(self.shard.deadline))
+        Ok(self.end.into_iter().fold(query, Prepared::before).until(self.shard.halt))
     }
 
     /// Of the live match that has so many before it.

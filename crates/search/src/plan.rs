@@ -25,8 +25,8 @@ const SHALLOW: u32 = 10_000;
 /// What stays the same from page to page.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
-    matching: Matching,
-    rescorers: Vec<Rescorer>,
+    pub(crate) matching: Matching,
+    pub(crate) rescorers: Vec<Rescorer>,
     pub(crate) listing: Listing,
     pub(crate) collapse: Option<Grouping>,
     /// How long the shards may look for the matches of one page.

@@ -41,7 +41,7 @@ pub(crate) struct Rescoring<'a> {
 
 impl<'a> Rescoring<'a> {
     pub(crate) fn new(rescorers: &'a [Rescorer], shard: &Shard<'a>) -> Result<Self, Error> {
-        let prepared = rescorers.iter().map(|it| Ok((it, it.query.prepare(shard, true)?.until(shard.deadline))));
+        let prepared = rescorers.iter().map(|it| Ok((it, it.query.prepare(shard, true)?.until(shard.halt))));
         Ok(Self { rescorers: prepared.collect::<Result<_, Error>>()?, shard: *shard })
     }
 

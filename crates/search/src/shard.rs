@@ -1,13 +1,14 @@
 //! What a search runs against.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use engine::Checkpoint;
 use mapping::{FieldId, Mapping, Nested};
 use model::{Catalog, IndexRecord};
 
-use crate::{Census, Query};
+use crate::{Census, Halt, Query};
+
+static NEVER: Halt = Halt::NEVER;
 
 /// One shard as one search sees it.
 #[derive(Clone, Copy)]
@@ -23,16 +24,15 @@ pub struct Shard<'a> {
     pub statistics: Option<Census<'a>>,
     /// It has the index's other names.
     pub catalog: Option<&'a Catalog>,
-    /// When to stop looking for matches.
-    pub deadline: Option<Instant>,
+    pub halt: &'a Halt,
     /// Set where `checkpoint` holds nested objects: their path, and the checkpoint of the documents.
     pub nested: Option<(Nested<'a>, &'a Arc<Checkpoint>)>,
 }
 
 impl<'a> Shard<'a> {
     pub fn new(index: &'a IndexRecord, mapping: &'a Mapping, checkpoint: &'a Arc<Checkpoint>, now_ms: i64) -> Self {
-        let (filter, statistics, catalog, deadline, nested) = Default::default();
-        Self { index, mapping, checkpoint, now_ms, filter, statistics, catalog, deadline, nested }
+        let (filter, statistics, catalog, nested) = Default::default();
+        Self { index, mapping, checkpoint, now_ms, filter, statistics, catalog, halt: &NEVER, nested }
     }
 
     /// What a query on `_index` may call its index: by its own name, its data stream's, or an alias of either.

@@ -18,6 +18,7 @@ use serde_json::{Value, json};
 use super::List;
 use super::query::QueryParams;
 use super::search::{ScopeParams, SearchType};
+use super::tasks::Sender;
 use super::write::{pipeline_name, unimplemented};
 use crate::Node;
 use crate::http::{Body, Error, Indices, Json, Params, Time};
@@ -131,15 +132,25 @@ struct Asked {
 
 type ByQueryUrl = Indices<(JobParams, ByQueryParams, ScopeParams, QueryParams)>;
 
-pub(super) async fn delete(State(node): State<Arc<Node>>, url: ByQueryUrl, Body(body): Body<ByQuery>) -> Reply {
-    by_query(&node, Change::Delete, url, body).await
+pub(super) async fn delete(
+    State(node): State<Arc<Node>>,
+    sender: Sender,
+    url: ByQueryUrl,
+    Body(body): Body<ByQuery>,
+) -> Reply {
+    by_query(&node, sender, Change::Delete, url, body).await
 }
 
-pub(super) async fn update(State(node): State<Arc<Node>>, url: ByQueryUrl, Body(body): Body<ByQuery>) -> Reply {
-    by_query(&node, Change::Rewrite, url, body).await
+pub(super) async fn update(
+    State(node): State<Arc<Node>>,
+    sender: Sender,
+    url: ByQueryUrl,
+    Body(body): Body<ByQuery>,
+) -> Reply {
+    by_query(&node, sender, Change::Rewrite, url, body).await
 }
 
-async fn by_query(node: &Node, change: Change, url: ByQueryUrl, body: ByQuery) -> Reply {
+async fn by_query(node: &Node, sender: Sender, change: Change, url: ByQueryUrl, body: ByQuery) -> Reply {
     let Indices(target, (params, own, scope, query)) = url;
     let ByQuery { slice, script, max_docs, conflicts, .. } = body;
     let pipeline = pipeline_name(own.pipeline.as_deref());
@@ -165,11 +176,12 @@ async fn by_query(node: &Node, change: Change, url: ByQueryUrl, body: ByQuery) -
     };
     let scope =
         Scope { shares_statistics: own.search_type == Some(SearchType::DfsQueryThenFetch), ..scope.scope(target)? };
-    run(node, params, Asked { scope, request, change, script, pipeline, slice, max_docs, conflicts }).await
+    run(node, sender, params, Asked { scope, request, change, script, pipeline, slice, max_docs, conflicts }).await
 }
 
 pub(super) async fn reindex(
     State(node): State<Arc<Node>>,
+    sender: Sender,
     Params((params, ReindexParams { require_alias })): Params<(JobParams, ReindexParams)>,
     Body(Reindex { source, dest, max_docs, conflicts, script }): Body<Reindex>,
 ) -> Reply {
@@ -185,7 +197,7 @@ pub(super) async fn reindex(
         routing: dest.routing,
         require_alias,
     });
-    run(&node, params, Asked { scope, request, change, script, pipeline, slice, max_docs, conflicts }).await
+    run(&node, sender, params, Asked { scope, request, change, script, pipeline, slice, max_docs, conflicts }).await
 }
 
 fn search<const N: usize>(options: [(&str, Option<Value>); N]) -> Result<Request, search::Error> {
@@ -196,9 +208,9 @@ fn search<const N: usize>(options: [(&str, Option<Value>); N]) -> Result<Request
     Ok(request)
 }
 
-async fn run(node: &Node, params: JobParams, asked: Asked) -> Reply {
+async fn run(node: &Node, Sender(origin): Sender, params: JobParams, asked: Asked) -> Reply {
     let waits = params.wait_for_completion.unwrap_or(true);
-    let started = node.coordinator.start_job(params.job(asked)?).await?;
+    let started = node.coordinator.start_job(params.job(asked)?, origin).await?;
     if !waits {
         return Ok((StatusCode::OK, Json(json!({"task": started.detach().to_string()}))));
     }

@@ -3,6 +3,7 @@
 //! A line that is malformed fails the request before anything runs. A search that fails when it runs fails alone.
 
 use std::num::NonZeroUsize;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -17,10 +18,11 @@ use serde::de::IntoDeserializer;
 use serde::de::value::Error as Fault;
 
 use super::List;
-use super::search::{ScopeParams, SearchType, TuningParams, demand_exact_total};
+use super::search::{ACTION, ScopeParams, SearchType, TuningParams, demand_exact_total};
 use super::search_reply::pieces;
+use super::tasks::Sender;
 use crate::Node;
-use crate::http::{Error, Indices, JsonWriter, Lines, compute, parse_object, stream_json};
+use crate::http::{Error, Indices, JsonWriter, Parsed, compute, parse_object, stream_json};
 
 const MAX_SEARCHES: usize = 10_000;
 const MAX_CONCURRENT: usize = 8;
@@ -112,17 +114,19 @@ fn parse(body: &[u8], target: &Target, params: &MultiParams) -> Result<Vec<(Scop
 
 pub(super) async fn search(
     State(node): State<Arc<Node>>,
+    Sender(origin): Sender,
     Indices(target, (params, _)): Indices<(MultiParams, TuningParams)>,
-    Lines(payload): Lines,
+    Parsed(payload): Parsed,
 ) -> Result<Response, Error> {
     let started = Instant::now();
     let searches = compute(payload.bytes.len(), || parse(&payload.bytes, &target, &params))?;
     let total_as_int = params.rest_total_hits_as_int;
     let run = move |(scope, request): (Scope, Request)| {
-        let node = node.clone();
+        let (node, origin) = (node.clone(), origin.clone());
         async move {
             let started = Instant::now();
-            match node.metrics.search("search", node.coordinator.stream_search(&scope, request)).await {
+            let search = pin!(node.coordinator.stream_search(&scope, request));
+            match node.metrics.search("search", node.coordinator.watch(ACTION, &origin, search)).await {
                 Ok(reply) => pieces(reply, started, total_as_int, r#","status":200"#).left_stream(),
                 Err(failure) => stream::iter([Ok(refusal(failure))]).right_stream(),
             }

@@ -2,6 +2,7 @@
 //! of these counts.
 
 use std::collections::HashMap;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -13,8 +14,11 @@ use model::{Failure, Kind};
 use serde::{Deserialize, Serialize};
 
 use super::List;
+use super::tasks::Sender;
 use crate::Node;
 use crate::http::{Body, Error, Json, Params, Path, Time};
+
+const ACTION: &str = "indices:data/read/scroll";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,6 +35,7 @@ pub(super) struct ScrollParams {
 
 pub(super) async fn next(
     State(node): State<Arc<Node>>,
+    Sender(origin): Sender,
     Path(mut path): Path<HashMap<String, String>>,
     Params((url, params)): Params<(ScrollRequest, ScrollParams)>,
     Body(body): Body<ScrollRequest>,
@@ -38,7 +43,8 @@ pub(super) async fn next(
     let started = Instant::now();
     let id = body.scroll_id.or(url.scroll_id).or(path.remove("scroll_id")).ok_or_else(no_id)?;
     let keep_alive = body.scroll.or(url.scroll).map(|Time(keep_alive)| keep_alive);
-    let reply = node.metrics.search("scroll", node.coordinator.stream_scroll(id.parse()?, keep_alive)).await?;
+    let page = pin!(node.coordinator.stream_scroll(id.parse()?, keep_alive));
+    let reply = node.metrics.search("scroll", node.coordinator.watch(ACTION, &origin, page)).await?;
     super::search_reply::respond(reply, started, params.rest_total_hits_as_int).await
 }
 

@@ -1,5 +1,6 @@
 //! `_search` and `_count`.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -14,8 +15,12 @@ use serde_json::{Map, Value};
 use super::query::QueryParams;
 use super::search_reply::{Shards, respond};
 use super::source::SourceParams;
+use super::tasks::Sender;
 use crate::Node;
 use crate::http::{Body, Error, Indices, Json, Time};
+
+/// What `_tasks` calls a search.
+pub(super) const ACTION: &str = "indices:data/read/search";
 
 /// The parameters that say where to search.
 #[derive(Deserialize)]
@@ -143,6 +148,7 @@ type AllParams = (SearchParams, ScopeParams, QueryParams, BodyParams, SourcePara
 
 pub(super) async fn search(
     State(node): State<Arc<Node>>,
+    Sender(origin): Sender,
     Indices(target, (params, scope, query, overrides, source, suggest, _)): Indices<AllParams>,
     Body(mut body): Body<Map<String, Value>>,
 ) -> Result<Response, Error> {
@@ -161,12 +167,14 @@ pub(super) async fn search(
     let shares_statistics = params.search_type == Some(SearchType::DfsQueryThenFetch);
     let pre_filter_shard_size = params.pre_filter_shard_size;
     let scope = Scope { typed_keys, partial, shares_statistics, pre_filter_shard_size, ..scope.scope(target)? };
-    let reply = match params.scroll {
-        Some(Time(keep_alive)) => {
-            node.metrics.search("scroll", node.coordinator.stream_new_scroll(&scope, request, keep_alive)).await
+    let search = pin!(async {
+        match params.scroll {
+            Some(Time(keep_alive)) => node.coordinator.stream_new_scroll(&scope, request, keep_alive).await,
+            None => node.coordinator.stream_search(&scope, request).await,
         }
-        None => node.metrics.search("search", node.coordinator.stream_search(&scope, request)).await,
-    };
+    });
+    let kind = if params.scroll.is_some() { "scroll" } else { "search" };
+    let reply = node.metrics.search(kind, node.coordinator.watch(ACTION, &origin, search)).await;
     respond(reply?, started, params.rest_total_hits_as_int).await
 }
 
@@ -203,6 +211,7 @@ pub(super) struct CountReply {
 
 pub(super) async fn count(
     State(node): State<Arc<Node>>,
+    Sender(origin): Sender,
     Indices(target, (scope, query, params)): Indices<(ScopeParams, QueryParams, CountParams)>,
     Body(body): Body<CountRequest>,
 ) -> Result<Json<CountReply>, Error> {
@@ -211,6 +220,7 @@ pub(super) async fn count(
         value.map_or(Ok(()), |value| request.set(name, &value.into()))?;
     }
     let scope = Scope { partial: Partial::Usual, ..scope.scope(target)? };
-    let (count, reply) = node.metrics.search("count", node.coordinator.count(&scope, request)).await?;
+    let count = pin!(node.coordinator.count(&scope, request));
+    let (count, reply) = node.metrics.search("count", node.coordinator.watch(ACTION, &origin, count)).await?;
     Ok(Json(CountReply { terminated_early: reply.terminated_early, count, _shards: Shards::of(&reply) }))
 }

@@ -1,11 +1,13 @@
 //! `_tasks`: lists, awaits, cancels and rethrottles what runs on any node.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::State;
+use axum::extract::{FromRequestParts, State};
+use axum::http::request::Parts;
 use coordinator::job::Rate;
-use coordinator::task::{Inquiry, Order, Task, TaskId};
+use coordinator::task::{Inquiry, Order, Origin, Task, TaskId};
 use model::{Failure, Kind, NodeId};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -15,9 +17,25 @@ use crate::Node;
 use crate::http::{Cause, Error, Json, Params, Path, Time};
 
 const WAIT: Duration = Duration::from_secs(30);
+const OPAQUE_ID: &str = "X-Opaque-Id";
+/// So much of it is kept.
+const OPAQUE_ID_BYTES: usize = 256;
 
 type Reply = Result<Json<Value>, Error>;
 type ByNode = Vec<(NodeId, Result<Vec<Task>, Failure>)>;
+
+/// Who sent a request that runs as a task.
+pub(super) struct Sender(pub(super) Origin);
+
+impl FromRequestParts<Arc<Node>> for Sender {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, node: &Arc<Node>) -> Result<Self, Infallible> {
+        let id = parts.headers.get(OPAQUE_ID).map(|id| &id.as_bytes()[..id.len().min(OPAQUE_ID_BYTES)]);
+        let user = node.coordinator.permit().caller().map(|caller| caller.user.to_string());
+        Ok(Self(Origin { user, opaque_id: id.map(|id| String::from_utf8_lossy(id).into_owned()) }))
+    }
+}
 
 #[derive(Deserialize)]
 pub(super) struct Address {
@@ -171,6 +189,8 @@ fn describe(task: &Task, detailed: bool) -> Value {
         "cancelled": task.is_cancelled,
         "headers": {},
     });
+    task.origin.user.iter().for_each(|user| json["user"] = user.as_str().into());
+    task.origin.opaque_id.iter().for_each(|id| json["headers"][OPAQUE_ID] = id.as_str().into());
     if detailed {
         task.status.iter().for_each(|status| json["status"] = embed(status));
         json["description"] = task.description.as_str().into();

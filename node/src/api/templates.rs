@@ -17,7 +17,7 @@ use super::indices::CreateRequest;
 use super::settings::SettingsView;
 use super::{Acknowledged, Admin, List, Names, acknowledged, present};
 use crate::Node;
-use crate::http::{Body, Error, Json, Params, Path, Payload, parse_object};
+use crate::http::{Body, Error, Json, Params, Parsed, Path, Payload, parse_object};
 
 type Done = Result<Json<Acknowledged>, Error>;
 
@@ -290,7 +290,7 @@ pub(super) async fn simulate(
     State(node): State<Arc<Node>>,
     Path(Names { names }): Path<Names>,
     Params((view, ..)): Params<(SettingsView, PutParams, Admin)>,
-    payload: Payload,
+    Parsed(payload): Parsed,
 ) -> Result<Json<Value>, Error> {
     Ok(Json(simulated(node.coordinator.simulate_template(names.as_deref(), given(&payload)?).await?, &view)))
 }
@@ -299,7 +299,7 @@ pub(super) async fn simulate_index(
     State(node): State<Arc<Node>>,
     Path(index): Path<String>,
     Params((view, ..)): Params<(SettingsView, PutParams, Admin)>,
-    payload: Payload,
+    Parsed(payload): Parsed,
 ) -> Result<Json<Value>, Error> {
     let simulation = node.coordinator.simulate_index(&index, given(&payload)?).await?;
     Ok(Json(simulation.map_or_else(|| json!({}), |simulation| simulated(simulation, &view))))

@@ -16,11 +16,12 @@ use bytes::Bytes;
 use flate2::bufread::MultiGzDecoder;
 use http_body::{Frame, SizeHint};
 use http_body_util::BodyExt;
-use model::{Failure, Kind};
+use model::{Failure, Kind, json_tree};
 use serde::de::DeserializeOwned;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::budget::{Budget, FREE_BYTES, Reservation};
+use super::exchange::Exchange;
 use super::{Error, compute};
 use crate::Node;
 
@@ -37,6 +38,8 @@ const INFLATION_STEP: usize = 256 << 10;
 
 /// How long a sender may fall silent in the middle of a body.
 const STALL: Duration = Duration::from_secs(30);
+/// While others wait for the memory that a body holds, it must come at so many bytes a second, after a [`STALL`].
+const SLOWEST_RATE: usize = 32 << 10;
 /// How long the rest of a refused body is read and thrown away.
 const LINGER: Duration = Duration::from_secs(5);
 
@@ -64,14 +67,22 @@ impl FromRequest<Arc<Node>> for Payload {
     }
 }
 
-/// A body of JSON objects, one to a line, that are all to be [parsed](parse_object).
-pub(crate) struct Lines(pub(crate) Payload);
+/// A body that is all to be [parsed](parse_object). What that makes counts against a budget until the reply is sent.
+pub(crate) struct Parsed(pub(crate) Payload);
 
-impl FromRequest<Arc<Node>> for Lines {
+impl FromRequest<Arc<Node>> for Parsed {
     type Rejection = Error;
 
     async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self, Error> {
-        Ok(Self(Payload::read(request, &node.gzipped, &node.bodies, MAX_PARSED_BYTES).await?))
+        let exchange = request.extensions().get::<Arc<Exchange>>().cloned();
+        let payload = Payload::read(request, &node.gzipped, &node.bodies, MAX_PARSED_BYTES).await?;
+        let bytes = compute(payload.bytes.len(), || json_tree::bytes(&payload.bytes));
+        json_tree::check_bytes(bytes)?;
+        let reservation = node.parsed.reserve(bytes).await?;
+        if let Some(exchange) = exchange {
+            exchange.keep(reservation);
+        }
+        Ok(Self(payload))
     }
 }
 
@@ -82,7 +93,7 @@ impl<T: DeserializeOwned> FromRequest<Arc<Node>> for Body<T> {
     type Rejection = Error;
 
     async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self, Error> {
-        let payload = Payload::read(request, &node.gzipped, &node.bodies, MAX_PARSED_BYTES).await?;
+        let Parsed(payload) = Parsed::from_request(request, node).await?;
         Ok(Self(parse_object(&payload.bytes)?))
     }
 }
@@ -149,13 +160,17 @@ impl<'a> Intake<'a> {
     }
 
     async fn receive(&mut self, mut stream: Stream, announced: usize) -> Result<Vec<u8>, Failure> {
-        let mut bytes = Vec::with_capacity(announced);
+        let (mut bytes, mut admitted) = (Vec::with_capacity(announced), Instant::now());
         while let Some(chunk) = next_chunk(&mut stream).await? {
             let length = bytes.len() + chunk.len();
             check_length(length, self.limit)?;
             // Only a request that holds no room may wait for some.
             if self.reservation.is_empty() && length > FREE_BYTES {
                 *self = Self::begin(self.budget, length.max(UNANNOUNCED_BYTES), self.limit).await?;
+                admitted = Instant::now();
+            }
+            if !self.reservation.is_empty() && self.budget.waiting() > 0 {
+                check_pace(length, admitted.elapsed())?;
             }
             self.budget.grow(&mut self.reservation, length)?;
             bytes.extend_from_slice(&chunk);
@@ -202,6 +217,17 @@ fn check_length(length: usize, limit: usize) -> Result<(), Failure> {
     if length > limit {
         let reason = format!("the request body is longer than the limit of {} MB for this endpoint", limit >> 20);
         return Err(Kind::TooLarge.because(reason));
+    }
+    Ok(())
+}
+
+fn check_pace(received: usize, taken: Duration) -> Result<(), Failure> {
+    if taken > STALL + Duration::from_secs((received / SLOWEST_RATE) as u64) {
+        return Err(Kind::Rejected.because(format_args!(
+            "the request body comes more slowly than the limit of {} KB a second, while other requests wait for its \
+             memory; nothing was done, so send the request again",
+            SLOWEST_RATE >> 10
+        )));
     }
     Ok(())
 }
@@ -336,6 +362,26 @@ mod tests {
         drop(everything);
         let payload = large.await.unwrap();
         assert_eq!((payload.bytes.len(), budget.used()), (100 * FREE_BYTES, 99 * FREE_BYTES as u64));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_body_may_trickle_only_while_nobody_waits_for_its_memory() {
+        use futures::StreamExt;
+        let (compressed, budget) = (Budget::for_gzipped(), Budget::for_bodies());
+        let trickle = async || {
+            let drops = futures::stream::iter([2 * FREE_BYTES, 1, 1, 1]).then(async |length| {
+                tokio::time::sleep(STALL / 2).await;
+                Ok::<_, Failure>(vec![b' '; length])
+            });
+            let request = Request::new(Stream::from_stream(drops));
+            Payload::read(request, &compressed, &budget, MAX_BYTES).await.map(drop).map_err(|failure| failure.kind)
+        };
+        assert_eq!(trickle().await, Ok(()));
+        let other = async {
+            tokio::time::sleep(STALL * 5 / 4).await;
+            budget.reserve(usize::MAX).await.is_ok()
+        };
+        assert_eq!(tokio::join!(trickle(), other), (Err(Kind::Rejected), true));
     }
 
     #[tokio::test]

@@ -1,4 +1,5 @@
-//! Admits requests by the memory that they will take: for a gzipped body, for a body, and for the actions of a bulk.
+//! Admits requests by the memory that they will take: for a gzipped body, for a body, and then for what that is parsed
+//! into or for the actions of a bulk.
 //!
 //! A request waits its turn for the bytes that it announces, which slows its sender down. While the queue moves that
 //! is better than a refusal, after which the body would be sent again. It never waits for a budget of which it holds
@@ -9,14 +10,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use model::{Failure, Kind};
+use model::{Failure, Kind, memory};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::thrift::Thrift;
 
+/// With ample memory.
 const GZIPPED_BYTES: usize = 32 << 20;
 const BODY_BYTES: usize = 96 << 20;
+const PARSED_BYTES: usize = 128 << 20;
 const ACTION_BYTES: usize = 64 << 20;
 /// A request is refused once its queue has stood still for this long, or it has waited so many times as long.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -60,17 +63,21 @@ impl Reservation {
 impl Budget {
     /// Its holders go on to wait for the budget of bodies, so those that wait for it are more patient.
     pub(crate) fn for_gzipped() -> Self {
-        Self::new("gzipped bodies", GZIPPED_BYTES, 2 * PATIENCE)
+        Self::new("gzipped bodies", memory::scaled(GZIPPED_BYTES), 2 * PATIENCE)
     }
 
     pub(crate) fn for_bodies() -> Self {
-        Self::new("request bodies", BODY_BYTES, PATIENCE)
+        Self::new("request bodies", memory::scaled(BODY_BYTES), PATIENCE)
+    }
+
+    pub(crate) fn for_parsed() -> Self {
+        Self::new("parsed bodies", memory::scaled(PARSED_BYTES), PATIENCE)
     }
 
     /// A bulk of short documents takes many times the memory of its body. One of them may keep this budget for long,
     /// and those that wait for it have been read already, so they are more patient.
     pub(crate) fn for_actions() -> Self {
-        Self::new("the actions of bulks", ACTION_BYTES, 2 * PATIENCE)
+        Self::new("the actions of bulks", memory::scaled(ACTION_BYTES), 2 * PATIENCE)
     }
 
     fn new(purpose: &'static str, capacity: usize, patience: Duration) -> Self {
@@ -94,9 +101,12 @@ impl Budget {
         self.rejected.load(Ordering::Relaxed)
     }
 
+    pub(super) fn waiting(&self) -> u64 {
+        Arc::strong_count(&self.line) as u64 - 1
+    }
+
     pub(crate) fn usage(&self) -> Usage {
-        let waiting = Arc::strong_count(&self.line) as u64 - 1;
-        Usage { used: self.used(), capacity: self.capacity as u64, waiting, rejected: self.rejected() }
+        Usage { used: self.used(), capacity: self.capacity as u64, waiting: self.waiting(), rejected: self.rejected() }
     }
 
     pub(crate) async fn reserve(&self, bytes: usize) -> Result<Reservation, Failure> {
@@ -147,7 +157,8 @@ impl Budget {
     fn reject(&self) -> Failure {
         self.rejected.fetch_add(1, Ordering::Relaxed);
         Kind::Rejected.because(format_args!(
-            "other requests hold the {} MB that this node has for {}; nothing was done, so send the request again",
+            "other requests hold the {} MB that this node has for {}, by its [--memory-limit]; nothing was done, so \
+             send the request again",
             self.capacity >> 20,
             self.purpose
         ))

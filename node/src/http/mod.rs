@@ -2,7 +2,9 @@
 
 mod body;
 mod budget;
+mod connections;
 mod envelope;
+mod exchange;
 mod filter_path;
 mod listener;
 mod params;
@@ -14,12 +16,13 @@ mod thrift;
 mod tls;
 mod tokens;
 
-pub(crate) use self::body::{Body, Lines, MAX_BYTES as MAX_BODY_BYTES, Payload, parse_object};
+pub(crate) use self::body::{Body, MAX_BYTES as MAX_BODY_BYTES, Parsed, Payload, parse_object};
 pub(crate) use self::budget::{Budget, Usage};
+pub(crate) use self::connections::Connections;
 pub(crate) use self::params::{Indices, Params, Path, Time};
 pub(crate) use self::reply::{Cause, Error, Json, JsonBytes, JsonWriter, stream_json};
 pub(crate) use self::route::{Route, no_such_path, router};
-pub(crate) use self::server::{Connections, serve};
+pub(crate) use self::server::serve;
 pub(crate) use self::tls::Tls;
 
 /// Work on fewer bytes than this takes a few milliseconds, and may hold up an async thread.

@@ -57,7 +57,11 @@ pub(crate) async fn stream_json(
         let Some(piece) = pieces.try_next().await? else { return Ok(json_response(start.into())) };
         start.extend(piece);
     }
-    let rest = pieces.inspect_err(|failure| tracing::warn!(reason = ?failure.reason, "breaking off a reply"));
+    let rest = pieces.inspect_err(|failure| {
+        // The reason of a request's own fault may quote a document.
+        let (status, kind) = failure.kind.class();
+        tracing::warn!(kind, reason = (status >= 500).then_some(failure.reason.as_str()), "breaking off a reply");
+    });
     Ok(json_response(Body::from_stream(stream::iter([Ok(start)]).chain(rest))))
 }
 

@@ -15,7 +15,7 @@ use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
 use tower_http::compression::predicate::SizeAbove;
 
-use super::{Error, body, envelope};
+use super::{Error, body, envelope, exchange};
 use crate::Node;
 use crate::access::{self, Need};
 
@@ -109,6 +109,7 @@ pub(crate) fn router(routes: impl IntoIterator<Item = Route>, node: Arc<Node>) -
     }
     router
         .layer(from_fn(envelope::wrap))
+        .layer(from_fn(exchange::attend))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest).compress_when(SizeAbove::new(GZIP_BYTES)))
         .with_state(node)
 }

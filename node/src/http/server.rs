@@ -2,9 +2,9 @@
 
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use axum::Router;
+use axum::http::Request;
 use axum::serve::Listener;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto::Builder;
@@ -12,8 +12,10 @@ use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
+use tower::ServiceExt;
 
 use super::Tls;
+use super::connections::{Connections, Place, SWEEP_INTERVAL};
 use super::listener::Lenient;
 
 /// The requests that one connection of HTTP/2 may have under way.
@@ -24,20 +26,6 @@ const STREAM_WINDOW: u32 = 256 << 10;
 /// Enough for the longest URL that hyper takes.
 const HEADER_BYTES: u32 = 128 << 10;
 
-#[derive(Default)]
-pub(crate) struct Connections {
-    opened: AtomicU64,
-    closed: AtomicU64,
-}
-
-impl Connections {
-    /// How many are open, and how many there have been.
-    pub(crate) fn count(&self) -> (u64, u64) {
-        let (closed, opened) = (self.closed.load(Ordering::Relaxed), self.opened.load(Ordering::Relaxed));
-        (opened.saturating_sub(closed), opened)
-    }
-}
-
 /// Serves until `close` resolves and the requests in flight have ended. Idle connections are closed at once.
 pub(crate) async fn serve(
     mut listener: TcpListener,
@@ -47,20 +35,29 @@ pub(crate) async fn serve(
     close: impl Future<Output = ()>,
 ) {
     let (shutdown, mut close) = (GracefulShutdown::new(), pin!(close));
+    let mut sweeps = tokio::time::interval(SWEEP_INTERVAL);
+    // A node that stood still must not hold that against its clients.
+    sweeps.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     loop {
         let stream = tokio::select! {
             (stream, _) = Listener::accept(&mut listener) => stream,
+            _ = sweeps.tick() => {
+                connections.sweep();
+                continue;
+            }
             () = &mut close => break,
         };
+        let Some(place) = connections.admit().map(Arc::new) else { continue };
         if let Err(error) = stream.set_nodelay(true) {
             tracing::debug!(%error, "cannot set TCP_NODELAY");
         }
-        let (conversation, connections) =
-            (converse(stream, tls.clone(), router.clone(), shutdown.watcher()), connections.clone());
+        let conversation = converse(stream, tls.clone(), router.clone(), place.clone(), shutdown.watcher());
         tokio::spawn(async move {
-            connections.opened.fetch_add(1, Ordering::Relaxed);
-            conversation.await;
-            connections.closed.fetch_add(1, Ordering::Relaxed);
+            tokio::select! {
+                biased;
+                () = conversation => {}
+                () = place.lost() => tracing::debug!("closing a connection whose client is too slow"),
+            }
         });
     }
     drop(listener);
@@ -71,12 +68,17 @@ async fn converse(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     tls: Tls,
     router: Router,
+    place: Arc<Place>,
     watcher: Watcher,
 ) {
     let stream = match tls.secure(stream).await {
         Ok(stream) => stream,
         Err(error) => return tracing::debug!(%error, "a handshake failed"),
     };
+    let router = router.map_request(move |mut request: Request<_>| {
+        request.extensions_mut().insert(place.line());
+        request
+    });
     let mut protocols = Builder::new(TokioExecutor::new());
     // Bodies that wait their turn fill their windows. With a smaller one for the connection they would fill that too,
     // and stall the very bodies that they wait for.

@@ -56,6 +56,12 @@ pub(crate) fn percent(part: u64, whole: u64) -> u64 {
     (100.0 * part as f64 / whole.max(1) as f64).round() as u64
 }
 
+/// The limit of the process's cgroup, or else the memory of the machine.
+pub(crate) fn memory_bytes() -> Option<usize> {
+    let sample = sample(&mut System::new().ok()?, Pid::from_u32(std::process::id()), 1)?;
+    sample.memory_bytes.try_into().ok().filter(|&bytes| bytes > 0)
+}
+
 pub(super) struct Sampler(Option<System>);
 
 /// It takes a first sample, which the next one's shares start from.

@@ -13,7 +13,7 @@ use model::{Failure, Kind, NodeId};
 use serde::{Deserialize, Serialize};
 
 use self::machine::Sampler;
-pub(crate) use self::machine::{Machine, Sample, percent};
+pub(crate) use self::machine::{Machine, Sample, memory_bytes, percent};
 use crate::Node;
 use crate::http::{Connections, Usage};
 
@@ -43,6 +43,7 @@ pub(crate) struct Report {
     pub(crate) total_connections: u64,
     pub(crate) gzipped: Usage,
     pub(crate) bodies: Usage,
+    pub(crate) parsed: Usage,
     pub(crate) actions: Usage,
     pub(crate) searches: SearchLoad,
     pub(crate) pipelines: Vec<(String, PipelineStats)>,
@@ -64,7 +65,7 @@ pub(crate) struct Queue {
 impl Report {
     /// A sum over the budgets.
     pub(crate) fn budgets(&self, part: fn(Usage) -> u64) -> u64 {
-        part(self.gzipped) + part(self.bodies) + part(self.actions)
+        part(self.gzipped) + part(self.bodies) + part(self.parsed) + part(self.actions)
     }
 
     /// Searches wait for a thread. Writes have no threads of their own, and wait for memory.
@@ -86,12 +87,12 @@ impl Call for Examine {
 }
 
 impl Vitals {
-    pub(crate) fn new(publish_address: Option<String>, data_dir: PathBuf) -> Self {
+    pub(crate) fn new(publish_address: Option<String>, data_dir: PathBuf, connections: Connections) -> Self {
         Self {
             publish_address,
             data_dir: std::path::absolute(&data_dir).unwrap_or(data_dir),
             started: Instant::now(),
-            connections: Arc::default(),
+            connections: Arc::new(connections),
             sampler: Mutex::default(),
         }
     }
@@ -126,6 +127,7 @@ async fn examine(node: Arc<Node>) -> Result<Report, Failure> {
         total_connections,
         gzipped: node.gzipped.usage(),
         bodies: node.bodies.usage(),
+        parsed: node.parsed.usage(),
         actions: node.actions.usage(),
         searches: node.coordinator.search_load(),
         pipelines: node.coordinator.ingest_stats(),

@@ -77,3 +77,16 @@ fn a_node_does_not_start_on_a_directory_without_users() {
     add_user(&users.path().join("ada"), "changeme", "superuser");
     assert!(start("").contains("at least 12 characters"));
 }
+
+#[test]
+fn the_slow_log_and_a_task_name_their_user() {
+    let guarded = Guarded::start(json!({"potter": role(&[("pots", &["all"])])}));
+    let potter = guarded.user("potter");
+    potter.put("/pots", json!({"settings": {"search.slowlog.threshold.query.warn": "0ms"}})).ok();
+    potter.get("/pots/_search").ok();
+    assert!(guarded.node.log().contains(r#"outcome="answered" user="potter""#));
+
+    let started = potter.send("POST", "/pots/_update_by_query?wait_for_completion=false", "").ok();
+    let task = guarded.admin.get(&format!("/_tasks/{}", started["task"].as_str().unwrap())).ok();
+    assert_eq!(task["task"]["user"], "potter");
+}

@@ -3,6 +3,7 @@
 //! The format of the files is in the README beside them.
 
 mod compare;
+mod mutants;
 mod normalize;
 mod script;
 

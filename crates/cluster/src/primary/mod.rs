@@ -95,7 +95,7 @@ impl Primary {
     }
 
     pub(crate) fn start(self: Arc<Self>) {
-        self.tasks.clone().spawn(async move {
+        self.clone().spawn_vital(async move {
             let serve = async {
                 let (term, memory) = (self.term, self.copy.local.indexing_memory.clone());
                 let writer = self.read_log(move |store| Writer::open(Arc::clone(store), term, memory)).await?;
@@ -116,6 +116,15 @@ impl Primary {
             }
             sleep(RESTART_PAUSE).await;
             self.copy.resign();
+        });
+    }
+
+    /// Starts a task without which writes would wait for ever. If it panics, the primary starts again.
+    fn spawn_vital(&self, task: impl Future<Output = ()> + Send + 'static) {
+        let copy = Arc::clone(&self.copy);
+        self.tasks.spawn(async move {
+            let _watch = model::OnPanic(|| copy.resign());
+            task.await;
         });
     }
 
@@ -222,8 +231,9 @@ impl Primary {
         let mut copies = self.assignment.copies.clone();
         loop {
             for copy in copies.iter().filter(|copy| enlisted.insert(copy.id)) {
-                self.tasks
-                    .spawn(Follower { primary: Arc::clone(self), copy: copy.id, node: copy.node }.run(copy.in_sync));
+                self.spawn_vital(
+                    Follower { primary: Arc::clone(self), copy: copy.id, node: copy.node }.run(copy.in_sync),
+                );
             }
             let is_news = |shard: &&Shard| shard.copies.iter().any(|copy| !enlisted.contains(&copy.id));
             copies =

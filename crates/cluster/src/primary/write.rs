@@ -10,7 +10,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use engine::{Applied, Attempt, Prepared, Request, Write, Writer, Written};
 use futures::StreamExt;
-use model::{Failure, Kind};
+use model::{Failure, Kind, OnPanic};
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout};
@@ -191,6 +191,8 @@ impl Primary {
         let (writer, request) = (Arc::clone(&passage.writer), Arc::clone(&passage.request));
         let (logged, applied) = oneshot::channel();
         let work = self.copy.on_disk(move |_| {
+            // The seal fails, and so restarts the primary.
+            let _watch = OnPanic(|| primary.seal_wanted.notify_one());
             let applied = writer.write(prepared, items, &request, now)?;
             if let Some(applied) = &applied {
                 primary.update(|progress| progress.appended = progress.appended.max(applied.ops));

@@ -20,7 +20,7 @@ use tokio::time::{sleep, timeout};
 
 pub(crate) use self::tcp::Tcp;
 use self::wire::{Envelope, PROTOCOL};
-use crate::{Network, Result, unavailable};
+use crate::{Answering, Network, Result, unavailable};
 
 const MAX_MESSAGE_BYTES: usize = 1 << 30;
 /// How long a call goes on after its node is marked down. A node that stops on purpose still answers meanwhile.
@@ -30,19 +30,22 @@ const DOWN_GRACE: Duration = Duration::from_secs(1);
 pub trait Call: Serialize + DeserializeOwned + Send + 'static {
     /// Unique among calls.
     const NAME: &'static str;
+    /// Whether another node stops working on it when the caller stops waiting.
+    const IS_CANCELLABLE: bool = false;
     type Reply: Serialize + DeserializeOwned + Send + 'static;
 }
 
 struct Handler<C: Call>(Box<dyn Fn(C) -> BoxFuture<'static, Result<C::Reply>> + Send + Sync>);
 
 trait AnyHandler: Any + Send + Sync {
-    fn handle_encoded(&self, call: &[u8]) -> Result<BoxFuture<'static, Vec<u8>>>;
+    fn handle_encoded(&self, call: &[u8]) -> Result<Answering>;
 }
 
 impl<C: Call> AnyHandler for Handler<C> {
-    fn handle_encoded(&self, call: &[u8]) -> Result<BoxFuture<'static, Vec<u8>>> {
+    fn handle_encoded(&self, call: &[u8]) -> Result<Answering> {
         let call = postcard::from_bytes(call).map_err(wire::garbled)?;
-        Ok((self.0)(call).map(|reply| wire::encode_reply(&reply)).boxed())
+        let reply = (self.0)(call).map(|reply| wire::encode_reply(&reply)).boxed();
+        Ok(Answering { reply, is_cancellable: C::IS_CANCELLABLE })
     }
 }
 
@@ -161,11 +164,14 @@ impl Transport {
     /// Answers the calls of other nodes.
     pub(crate) async fn listen(self) {
         let network = Arc::clone(&self.0.network);
-        let refuse = |failure| std::future::ready(wire::encode_reply(&Err::<(), _>(failure))).boxed();
+        let refuse = |failure| Answering {
+            reply: std::future::ready(wire::encode_failure(failure)).boxed(),
+            is_cancellable: false,
+        };
         network.serve(Arc::new(move |call| self.dispatch(&call).unwrap_or_else(refuse))).await;
     }
 
-    fn dispatch(&self, frame: &[u8]) -> Result<BoxFuture<'static, Vec<u8>>> {
+    fn dispatch(&self, frame: &[u8]) -> Result<Answering> {
         let (envelope, call): (Envelope, _) = postcard::take_from_bytes(frame).map_err(wire::garbled)?;
         if envelope.protocol != PROTOCOL {
             return Err(unavailable(format_args!("this node speaks protocol {PROTOCOL}, not {}", envelope.protocol)));

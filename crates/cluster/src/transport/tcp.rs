@@ -6,18 +6,21 @@
 use std::collections::HashMap;
 use std::io;
 use std::net::SocketAddr;
+use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Buf;
+use futures::FutureExt;
+use model::Kind;
 use parking_lot::Mutex;
-use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use super::MAX_MESSAGE_BYTES;
-use crate::{Answer, Network};
+use super::{MAX_MESSAGE_BYTES, wire};
+use crate::{Answer, Answering, Network};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_IDLE_CONNECTIONS: usize = 64;
@@ -77,8 +80,15 @@ impl Network for Tcp {
 async fn answer_calls(stream: TcpStream, answer: Answer) -> io::Result<()> {
     let mut connection = Connection::new(stream)?;
     loop {
-        let reply = answer(connection.receive().await?).await;
-        connection.send(reply).await?;
+        let Answering { reply, is_cancellable } = answer(connection.receive().await?);
+        let reply = tokio::select! {
+            biased;
+            reply = AssertUnwindSafe(reply).catch_unwind() => reply,
+            _ = connection.0.fill_buf(), if is_cancellable => return Ok(()),
+        };
+        // A broken connection would have the caller try the same on every other copy.
+        let panicked = |_| wire::encode_failure(Kind::Internal.because("another node hit a bug: see its log"));
+        connection.send(reply.unwrap_or_else(panicked)).await?;
     }
 }
 
@@ -109,5 +119,62 @@ impl Connection {
         let mut bytes = Vec::with_capacity(len.min(8 << 20));
         (&mut self.0).take(len as u64).read_to_end(&mut bytes).await?;
         if bytes.len() == len { Ok(bytes) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use tokio::sync::{Notify, mpsc};
+
+    use super::*;
+
+    async fn serve(answer: impl Fn(Vec<u8>) -> Answering + Send + Sync + 'static) -> SocketAddr {
+        let server = Tcp::default();
+        let address = server.bind(([127, 0, 0, 1], 0).into()).await.unwrap();
+        tokio::spawn(async move { server.serve(Arc::new(answer)).await });
+        address
+    }
+
+    #[tokio::test]
+    async fn a_call_ends_with_its_caller_only_if_it_is_cancellable() {
+        struct Step(mpsc::UnboundedSender<(&'static str, u8)>, u8);
+        impl Drop for Step {
+            fn drop(&mut self) {
+                self.0.send(("ended", self.1)).ok();
+            }
+        }
+        let ((tell, mut news), finish) = (mpsc::unbounded_channel(), Arc::new(Notify::new()));
+        let finished = finish.clone();
+        let address = serve(move |call| {
+            tell.send(("began", call[0])).unwrap();
+            let (step, finished) = (Step(tell.clone(), call[0]), finished.clone());
+            let reply = async move {
+                finished.notified().await;
+                step.0.send(("finished", step.1)).unwrap();
+                Vec::new()
+            };
+            Answering { reply: reply.boxed(), is_cancellable: call[0] == 1 }
+        })
+        .await;
+        let client = Tcp::default();
+        for call in [0, 1] {
+            tokio::select! {
+                _ = client.exchange(address, vec![call]) => unreachable!(),
+                began = news.recv() => assert_eq!(began, Some(("began", call))),
+            }
+        }
+        assert_eq!(news.recv().await, Some(("ended", 1)));
+        finish.notify_one();
+        assert_eq!(news.recv().await, Some(("finished", 0)));
+    }
+
+    #[tokio::test]
+    async fn a_panic_fails_its_call_and_does_not_pass_for_a_node_that_is_away() {
+        let address =
+            serve(|_| Answering { reply: async { panic!("on purpose") }.boxed(), is_cancellable: false }).await;
+        let reply = Tcp::default().exchange(address, Vec::new()).await.unwrap();
+        assert_eq!(postcard::from_bytes::<crate::Result<u64>>(&reply).unwrap().unwrap_err().kind, Kind::Internal);
     }
 }

@@ -7,7 +7,7 @@ use super::MAX_MESSAGE_BYTES;
 use crate::Result;
 
 /// Raised by any change to a message.
-pub(super) const PROTOCOL: u32 = 3;
+pub(super) const PROTOCOL: u32 = 4;
 
 /// Comes before each call. Pods reuse addresses, so the receiver checks that it is the one meant.
 #[derive(Serialize, Deserialize)]
@@ -28,6 +28,11 @@ pub(super) fn encode(message: &impl Serialize) -> Result<Vec<u8>> {
 
 pub(super) fn encode_reply<T: Serialize>(reply: &Result<T>) -> Vec<u8> {
     encode(reply).or_else(|failure| encode(&Err::<(), _>(failure))).unwrap_or_default()
+}
+
+/// It reads as the reply to any call.
+pub(super) fn encode_failure(failure: Failure) -> Vec<u8> {
+    encode_reply(&Err::<(), _>(failure))
 }
 
 pub(super) fn garbled(error: postcard::Error) -> Failure {

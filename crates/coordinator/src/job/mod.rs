@@ -22,7 +22,7 @@ pub use self::change::{Change, Copy, Routing};
 use self::progress::Progress;
 pub use self::progress::{Rate, Report};
 use self::slice::Slice;
-use crate::task::{Running, TaskId};
+use crate::task::{Origin, Running, TaskId};
 use crate::{Coordinator, Result, Scope, Target, WriteOptions};
 
 /// Each slice holds a scroll and two pages.
@@ -71,7 +71,7 @@ pub struct Started {
 }
 
 impl Coordinator {
-    pub async fn start_job(self: &Arc<Self>, job: Job) -> Result<Started> {
+    pub async fn start_job(self: &Arc<Self>, job: Job, origin: Origin) -> Result<Started> {
         let sources = self.resolve(&job.scope.target).await?;
         if let Change::Copy(copy) = &job.change {
             self.check_copy(copy, &sources)?;
@@ -88,7 +88,7 @@ impl Coordinator {
         let requests = slices.iter().map(of_slice).collect::<Result<_>>()?;
         let ids = slices.iter().map(|slice| slice.as_ref()?["id"].as_u64());
         let progress = Arc::new(Progress::new(job.change.describe(&job.scope.target), ids, job.rate));
-        let task = self.tasks.start(job.change.action(), progress.clone());
+        let task = self.tasks.start(job.change.action(), origin, progress.clone());
         Ok(Started { coordinator: Arc::clone(self), job, requests, progress, task })
     }
 }

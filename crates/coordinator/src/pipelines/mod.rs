@@ -107,8 +107,8 @@ impl Coordinator {
             let mut executed = Vec::new();
             let passed = passage.pass(operation, lists.then_some(&mut executed));
             let made = if let Ok(Passed::Kept { bytes }) = passed { bytes } else { 0 };
-            if bytes.fetch_add(made, Ordering::Relaxed) + made > MAX_OUTPUT_BYTES {
-                let limit = MAX_OUTPUT_BYTES >> 20;
+            if bytes.fetch_add(made, Ordering::Relaxed) + made > model::memory::scaled(MAX_OUTPUT_BYTES) {
+                let limit = model::memory::scaled(MAX_OUTPUT_BYTES) >> 20;
                 return Err(Kind::TooLarge.because(format_args!("pipelines make more than {limit} MB of this request")));
             }
             Ok((passed, executed))

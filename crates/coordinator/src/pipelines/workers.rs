@@ -5,18 +5,16 @@
 
 use std::sync::{Arc, LazyLock};
 
-use model::Kind;
+use model::{Kind, memory};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio::time::{Instant, timeout_at};
 
-use crate::Result;
+use crate::{Result, STACK_BYTES};
 
 const TURNS: usize = 4;
 /// A request that needs more takes all of it.
 const OUTPUT_BYTES: usize = 64 << 20;
-/// Processors and regular expressions are compiled by recursion.
-const STACK_BYTES: usize = 16 << 20;
 
 pub(super) struct Workers {
     threads: LazyLock<ThreadPool>,
@@ -34,7 +32,7 @@ impl Default for Workers {
                 .build()
                 .expect("the system can start threads")
         };
-        let [turns, room] = [TURNS, OUTPUT_BYTES].map(|permits| Arc::new(Semaphore::new(permits)));
+        let [turns, room] = [TURNS, memory::scaled(OUTPUT_BYTES)].map(|permits| Arc::new(Semaphore::new(permits)));
         Self { threads: LazyLock::new(threads), turns, room }
     }
 }
@@ -51,7 +49,7 @@ impl Workers {
         bytes: usize,
         deadline: Instant,
     ) -> Result<OwnedSemaphorePermit> {
-        take(&self.room, bytes.min(OUTPUT_BYTES), deadline).await
+        take(&self.room, bytes.min(memory::scaled(OUTPUT_BYTES)), deadline).await
     }
 
     /// The parallel iterators of `job` run on these threads too.

@@ -13,7 +13,7 @@ use futures::future::join_all;
 use mapping::Mapping;
 use model::{Catalog, ContextId, Failure, IndexId, IndexRecord, Kind, ShardId};
 use rayon::prelude::*;
-use search::{Census, Documents, Hit, Plan, Query, Shard, Statistics};
+use search::{Census, Documents, Halt, Hit, Plan, Query, Shard, Statistics};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -96,6 +96,7 @@ pub(super) enum Answer<O> {
 
 impl<T: Task> Call for Visit<T> {
     const NAME: &'static str = T::NAME;
+    const IS_CANCELLABLE: bool = true;
     type Reply = Answer<T::Output>;
 }
 
@@ -114,7 +115,16 @@ pub(super) struct Copies {
     copies: Vec<OpenCopy>,
     catalog: Arc<Catalog>,
     /// One for all, however long each waits for its turn.
-    deadline: Option<Instant>,
+    halt: Halt,
+}
+
+/// Abandons a search if it is dropped before that has taken its step.
+struct Awaited<'a>(&'a Halt);
+
+impl Drop for Awaited<'_> {
+    fn drop(&mut self) {
+        self.0.abandon();
+    }
 }
 
 struct OpenCopy {
@@ -136,7 +146,9 @@ impl Searches {
             None => self.holds.remove(hold).ok_or_else(|| Kind::Unavailable.because("the node has let its hits go"))?,
         };
         let (searches, visited) = (self.clone(), copies.clone());
+        let awaited = Awaited(&copies.halt);
         let (output, needed) = self.pool.run(move || task.run(&visited, &searches)).await?;
+        std::mem::forget(awaited);
         let holds = needed && copies.job.view.context.is_none();
         if holds {
             self.holds.insert(hold, copies, HOLD_TIME);
@@ -160,7 +172,7 @@ impl Searches {
             }
         }
         let catalog = self.cluster.state().catalog.clone();
-        if refused.is_empty() { Ok(Copies { job, copies, catalog, deadline }) } else { Err(refused) }
+        if refused.is_empty() { Ok(Copies { job, copies, catalog, halt: Halt::new(deadline) }) } else { Err(refused) }
     }
 
     async fn open(&self, view: &View, rank: u32) -> Result<OpenCopy> {
@@ -180,8 +192,8 @@ impl Copies {
     fn shard<'a>(&'a self, OpenCopy { index, mapping, checkpoint, .. }: &'a OpenCopy) -> Shard<'a> {
         let View { filters, now_ms, .. } = &self.job.view;
         let (filter, statistics) = (filters.get(&index.id), self.job.statistics.as_ref().map(Census::Taken));
-        let (catalog, deadline) = (Some(&*self.catalog), self.deadline);
-        Shard { filter, statistics, catalog, deadline, ..Shard::new(index, mapping, checkpoint, *now_ms) }
+        let (catalog, halt) = (Some(&*self.catalog), &self.halt);
+        Shard { filter, statistics, catalog, halt, ..Shard::new(index, mapping, checkpoint, *now_ms) }
     }
 
     /// Each with its rank.
@@ -196,6 +208,7 @@ impl Copies {
         merge: impl Fn(T, T) -> T + Sync,
     ) -> Result<T> {
         let parts = self.copies.par_iter().map(|copy| {
+            self.halt.check()?;
             let _timing = copy.meter.begin(|activity| &mut activity.queries);
             work(&self.shard(copy), copy.rank)
         });

@@ -20,6 +20,7 @@ mod tasks;
 #[cfg(test)]
 pub(crate) mod tests;
 mod token;
+mod watch;
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -202,7 +203,9 @@ impl Searches {
         window: Window,
         typed_keys: bool,
     ) -> Result<(Reply<Hits>, (u64, Option<Cursor>))> {
-        let (tracking, aggregations, suggest) = (window.tracking, window.aggregations.clone(), window.suggest.clone());
+        let (tracking, aggregations, suggest) =
+            (window.tracking, Arc::new(window.aggregations.clone()), window.suggest.clone());
+        watch::note(job, &aggregations);
         let Page { hits, length, last, truncated, found, lost } = self.gather(job, window).await?;
         let mut summary = Summary {
             total: Total::tracked(found.total, tracking).map(|it| Total { exact: it.exact && !found.timed_out, ..it }),

@@ -8,7 +8,7 @@ use model::Kind;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Semaphore, oneshot};
 
-use crate::{Coordinator, Result};
+use crate::{Coordinator, Result, STACK_BYTES};
 
 const MAX_JOBS: usize = 1000;
 
@@ -47,6 +47,7 @@ impl Pool {
         // More threads than cores, since a search may wait for the disk, and a slow one must not hold up all others.
         let threads = rayon::ThreadPoolBuilder::new()
             .num_threads(std::thread::available_parallelism().map_or(1, usize::from) * 3 / 2 + 1)
+            .stack_size(STACK_BYTES)
             .thread_name(|n| format!("search-{n}"))
             .panic_handler(|_| tracing::error!("a search panicked"))
             .build()

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use model::ContextId;
+use model::{ContextId, memory};
 use search::{ReadAhead, Window};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use xxhash_rust::xxh3::xxh3_128;
@@ -33,7 +33,7 @@ pub(super) struct Reading<'a> {
 
 impl Cache {
     pub(super) fn new() -> Self {
-        Self { kept: Expiring::new(), room: Arc::new(Semaphore::new(BUDGET_BYTES)) }
+        Self { kept: Expiring::new(), room: Arc::new(Semaphore::new(memory::scaled(BUDGET_BYTES))) }
     }
 
     /// `None` for a page that has no use for it.
@@ -44,7 +44,7 @@ impl Cache {
 
     #[cfg(test)]
     pub(super) fn bytes(&self) -> usize {
-        BUDGET_BYTES - self.room.available_permits()
+        memory::scaled(BUDGET_BYTES) - self.room.available_permits()
     }
 }
 

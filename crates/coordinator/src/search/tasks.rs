@@ -102,3 +102,29 @@ impl Task for Expand {
         Ok((copies.reduce(|shard, rank| plan.members(shard, rank, &self.0), |a, b| plan.merge_members(a, b))?, true))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use search::{Plan, Request};
+    use serde_json::json;
+
+    use super::*;
+
+    /// This is the richest of the messages between nodes, and some of its parts are checked as they are read.
+    #[test]
+    fn a_damaged_search_from_another_node_is_read_or_refused() {
+        let request = json!({
+            "query": {"bool": {"must": {"range": {"d": {"gte": "now", "format": "yyyy"}}}, "should": {"regexp": {"a": "b+"}}}},
+            "aggs": {"a": {"date_histogram": {"field": "d", "calendar_interval": "day", "time_zone": "Europe/Oslo"}}},
+            "_source": ["a*"],
+        });
+        let sent = postcard::to_stdvec(&Plan::new(Request::parse(&request).unwrap(), &[]).unwrap()).unwrap();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let read = (0..5000).filter(|_| {
+            let mut bytes = sent.clone();
+            (0..rng.usize(1..4)).for_each(|_| bytes[rng.usize(..sent.len())] = rng.u8(..));
+            postcard::from_bytes::<(Plan, Window)>(&bytes).is_ok()
+        });
+        assert!((1..5000).contains(&read.count()));
+    }
+}

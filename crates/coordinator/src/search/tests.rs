@@ -1,5 +1,6 @@
 //! Searches and scrolls on three nodes in one process.
 
+mod halting;
 mod law;
 mod partial;
 mod survival;

@@ -42,11 +42,21 @@ impl fmt::Display for TaskId {
     }
 }
 
+/// Who asked for a task.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Origin {
+    /// `None` on a node without users.
+    pub user: Option<String>,
+    /// What the client called its request.
+    pub opaque_id: Option<String>,
+}
+
 /// A task at one moment.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
     pub id: TaskId,
     pub action: String,
+    pub origin: Origin,
     pub description: String,
     pub started_ms: u64,
     pub running: Duration,

@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::{Inquire, Inquiry, Order, Task, TaskId};
+use super::{Inquire, Inquiry, Order, Origin, Task, TaskId};
 use crate::Result;
 use crate::job::Rate;
 
@@ -49,6 +49,7 @@ struct Table {
 struct Entry {
     id: TaskId,
     action: &'static str,
+    origin: Origin,
     started_ms: u64,
     started: Instant,
     work: Arc<dyn Work>,
@@ -75,12 +76,13 @@ impl Registry {
         registry
     }
 
-    pub(crate) fn start(self: &Arc<Self>, action: &'static str, work: Arc<dyn Work>) -> Running {
+    pub(crate) fn start(self: &Arc<Self>, action: &'static str, origin: Origin, work: Arc<dyn Work>) -> Running {
         let mut table = self.table.lock();
         table.last_number += 1;
         let entry = Arc::new(Entry {
             id: TaskId { node: self.node, number: table.last_number },
             action,
+            origin,
             started_ms: units::epoch_ms(SystemTime::now()),
             started: Instant::now(),
             work,
@@ -132,6 +134,7 @@ impl Entry {
         end.flatten().unwrap_or_else(|| Task {
             id: self.id,
             action: self.action.to_owned(),
+            origin: self.origin.clone(),
             description: self.work.description(),
             started_ms: self.started_ms,
             running: self.started.elapsed(),

@@ -102,7 +102,7 @@ impl Batch {
 
     pub(crate) fn decode(&self) -> Result<(Preface, Vec<Numbered<'_>>)> {
         let (preface, mut rest) = postcard::take_from_bytes(&self.body)?;
-        let mut operations = Vec::with_capacity(self.head.count as usize);
+        let mut operations = Vec::with_capacity(rest.len().min(self.head.count as usize));
         for seq_no in self.head.first..self.end() {
             let start = self.body.len() - rest.len();
             let operation: Operation;

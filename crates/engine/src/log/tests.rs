@@ -97,3 +97,17 @@ fn a_log_that_is_trimmed_past_its_end_starts_again_there() {
     assert!(!log.append(&batch(1, 6)).unwrap());
     assert!(matches!(open(dir.path()), Err(Error::Damaged(_))));
 }
+
+#[test]
+fn any_bytes_read_as_operations_or_as_damage() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let decoded = (0..20_000).filter(|_| {
+        let body: Vec<u8> =
+            (0..rng.usize(..40)).map(|_| if rng.u8(..8) == 0 { rng.u8(..) } else { rng.u8(..2) }).collect();
+        let head = Head { count: [1, 2, u32::MAX][rng.usize(..3)], ..batch(1, 0).head };
+        let outcome = Batch { head, body: body.into() }.decode().map(drop);
+        assert!(matches!(outcome, Ok(()) | Err(Error::Damaged(_))));
+        outcome.is_ok()
+    });
+    assert!(decoded.count() > 0);
+}

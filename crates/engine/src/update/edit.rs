@@ -39,6 +39,7 @@ impl Edit {
     /// Also returns where the script would have the document go.
     pub fn run(&self, script: &Script, source: &[u8]) -> Result<(Edited, Self), Failure> {
         let unreadable = |error| refused(format_args!("a script cannot read this document: {error}"));
+        model::json_tree::check(source)?;
         let before: Value = serde_json::from_slice(source).map_err(unreadable)?;
         let Self { index, id, routing, version, now_ms } = self;
         let op = if version.is_some() { "index" } else { "create" };

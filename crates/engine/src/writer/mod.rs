@@ -19,10 +19,10 @@ mod request;
 use std::collections::VecDeque;
 use std::mem;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use mapping::{Analysis, Analyzed};
-use model::Term;
+use model::{OnPanic, Term};
 use parking_lot::{Mutex, RwLock};
 
 pub use self::memory::Memory;
@@ -61,6 +61,8 @@ pub struct Writer {
     /// Copies of what the locks above guard, for callers that must not wait for them.
     sealed: RwLock<Arc<Checkpoint>>,
     buffered_bytes: AtomicUsize,
+    /// Whether a panic may have left logged operations out of `numbering` or the buffer. Only a replay mends that.
+    is_interrupted: AtomicBool,
 }
 
 /// What version checks and gets see: every numbered operation is in `recent`, `being_sealed` or `sealed`.
@@ -102,6 +104,7 @@ impl Writer {
             unindexed: Mutex::default(),
             sealed: RwLock::new(sealed),
             buffered_bytes: AtomicUsize::new(0),
+            is_interrupted: AtomicBool::new(false),
             memory,
         };
         if writer.sealed().ops() != writer.store.log().end() {
@@ -146,6 +149,7 @@ impl Writer {
     }
 
     fn index_into(&self, (buffer, memory): &mut (Buffer, Share)) {
+        let _watch = self.watch_for_panics();
         let waiting = mem::take(&mut *self.unindexed.lock());
         for Unindexed { batch, analyzed, documents } in waiting {
             let (preface, operations) = batch.decode().expect("it was encoded or decoded before");
@@ -160,6 +164,15 @@ impl Writer {
             memory.set(bytes);
             self.buffered_bytes.store(bytes, Ordering::Relaxed);
         }
+    }
+
+    /// To be dropped before the lock that guards the work, so that the lock's next holder knows.
+    fn watch_for_panics(&self) -> OnPanic<impl FnMut()> {
+        OnPanic(|| self.is_interrupted.store(true, Ordering::Relaxed))
+    }
+
+    fn check_intact(&self) -> Result<()> {
+        if self.is_interrupted.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
 
     /// The memory that a seal would start to free.
@@ -179,6 +192,7 @@ impl Writer {
         let _turn = self.sealing.lock();
         self.index();
         let mut numbering = self.numbering.lock();
+        self.check_intact()?;
         if numbering.being_sealed.is_some() {
             return Err(Error::SealFailed);
         }
@@ -189,6 +203,7 @@ impl Writer {
         let (buffer, _buffer_memory) = {
             let mut buffer = self.buffer.lock();
             self.index_into(&mut buffer);
+            self.check_intact()?;
             self.buffered_bytes.store(0, Ordering::Relaxed);
             (mem::take(&mut buffer.0), self.memory.start_seal(&mut buffer.1))
         };

@@ -42,6 +42,8 @@ impl Writer {
     ) -> Result<Option<Applied>> {
         let attempt = request.attempt;
         let mut numbering = self.numbering.lock();
+        self.check_intact()?;
+        let _watch = self.watch_for_panics();
         let Some(_term) = self.store.in_term(self.term) else { return Ok(None) };
         let log = self.store.log();
         let first = numbering.ops;
@@ -118,6 +120,7 @@ impl Writer {
     /// The document after every numbered operation, and the number of those. It may be reported once they are committed.
     pub fn get(&self, id: &str) -> Result<(Option<Found>, u64)> {
         let numbering = self.numbering.lock();
+        self.check_intact()?;
         let ops = numbering.ops;
         let found = match numbering.recent(id) {
             Some(Entry { last: Last { deleted: true, .. }, .. }) => None,

@@ -302,3 +302,15 @@ fn a_get_does_not_serve_a_document_that_is_damaged_in_the_log() {
     assert!(matches!(shard.writer.get("clay"), Err(Error::Damaged(_))));
     assert!(shard.writer.get("sand").unwrap().0.is_some());
 }
+
+#[test]
+fn after_a_panic_in_indexing_nothing_is_sealed_until_the_log_is_replayed() {
+    let mut shard = Shard::new();
+    shard.write(vec![write("clay", Some(&json!({"n": 1})), Condition::None)]);
+    shard.writer.store.log().sync().unwrap();
+    shard.writer.unindexed.lock()[0].documents[0] = Some(99);
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| shard.writer.index())).is_err());
+    assert!(matches!(shard.writer.seal(), Err(Error::Interrupted)));
+    shard.crash();
+    assert!(shard.writer.sealed().get("clay").unwrap().is_some());
+}

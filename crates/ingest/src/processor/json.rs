@@ -45,6 +45,7 @@ impl Parser {
         let value = document.get(&self.field).ok_or_else(|| missing(&self.field))?;
         let text = document.print(value).into_owned();
         let invalid = |why: &dyn std::fmt::Display| fault(format_args!("field [{}] is not JSON: {why}", self.field));
+        model::json_tree::check(text.as_bytes())?;
         let mut values = serde_json::Deserializer::from_str(&text).into_iter();
         let mut parsed = values.next().transpose().map_err(|error| invalid(&error))?.unwrap_or(Value::Null);
         let (json, rest) = text.split_at(values.byte_offset());

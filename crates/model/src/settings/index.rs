@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Changes, Domain, Setting, Values, inert, management};
+use super::{Changes, Domain, Setting, Values, inert, management, slow_log};
 use crate::{Failure, IndexDefaults, Kind};
 
 const SHARDS: Setting =
@@ -137,7 +137,7 @@ impl IndexSettings {
         let changes = changes.iter().map(|(name, value)| (Self::qualified(name), value.clone()));
         let is_open_ended = |name: &str| (is_grouped(name) || inert::is_in_family(name)) && !name.ends_with('*');
         let (open_ended, changes): (Changes, Changes) = changes.partition(|(name, _)| is_open_ended(name));
-        super::apply(&[KNOWN, management::OF_INDEX, inert::KNOWN].concat(), &mut self.0, &changes)?;
+        super::apply(&[KNOWN, management::OF_INDEX, slow_log::KNOWN, inert::KNOWN].concat(), &mut self.0, &changes)?;
         for (name, value) in open_ended {
             match value {
                 Some(text) => self.0.insert(name, text),
@@ -150,7 +150,7 @@ impl IndexSettings {
     }
 
     pub fn defaults() -> Values {
-        super::defaults(&[KNOWN, management::OF_INDEX].concat())
+        super::defaults(&[KNOWN, management::OF_INDEX, slow_log::KNOWN].concat())
     }
 
     /// The values that were set, and always the numbers of shards and replicas.

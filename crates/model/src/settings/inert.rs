@@ -3,7 +3,7 @@
 //! They tune parts that Ostraca does not have, or ask for no more than it always gives: every write is fsynced before
 //! it is acknowledged, whatever `translog.durability` says. Where only one value is harmless, the others are refused.
 
-use super::{Domain, Setting};
+use super::{Domain, Setting, slow_log};
 
 const fn inert(name: &'static str, domain: Domain) -> Setting {
     Setting { name, default: "", domain }
@@ -42,7 +42,7 @@ pub(super) const KNOWN: &[&Setting] = &[
     &inert("index.mapping.total_fields.ignore_dynamic_beyond_limit", Domain::OneOf(&["false"])),
 ];
 
-/// Any name under these is taken, with any value.
+/// Any other name under these is taken, with any value.
 const FAMILIES: [&str; 5] = [
     "index.merge.",
     "index.search.slowlog.",
@@ -52,5 +52,5 @@ const FAMILIES: [&str; 5] = [
 ];
 
 pub(super) fn is_in_family(name: &str) -> bool {
-    FAMILIES.iter().any(|family| name.starts_with(family))
+    FAMILIES.iter().any(|family| name.starts_with(family)) && slow_log::KNOWN.iter().all(|known| known.name != name)
 }

@@ -8,6 +8,7 @@ mod cluster;
 mod index;
 mod inert;
 mod management;
+mod slow_log;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -14,7 +14,7 @@ use crate::{Error, Shard};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct FieldOptions {
-    name: String,
+    pub(super) name: String,
     expects: Expects,
     missing: Option<String>,
     hint: Option<Hint>,

@@ -41,6 +41,8 @@ mod table;
 mod tests;
 mod values;
 
+use std::fmt::{self, Display};
+
 use mapping::Mapping;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -54,6 +56,7 @@ pub use self::reply::Aggregated;
 use self::reply::Level;
 use crate::fetch::InnerList;
 use crate::query::Prepared;
+use crate::shape::list;
 use crate::{Error, Query, Rescorer, Shard};
 
 type Result<T> = std::result::Result<T, Error>;
@@ -91,6 +94,18 @@ pub struct Partial {
     parts: Vec<Part>,
 }
 
+impl Aggregation {
+    fn shape(&self) -> impl Display {
+        fmt::from_fn(|f| {
+            let definition = self.kind.definition();
+            // Only the name of `terms` goes by the type of its field.
+            let kind = if matches!(self.kind, Kind::Terms(_)) { "terms" } else { definition.type_name(&[]) };
+            write!(f, "{kind}({})", fmt::from_fn(|f| list(f, definition.fields().iter().map(|field| &field.name))))?;
+            if self.children.is_empty() { Ok(()) } else { write!(f, "{{{}}}", self.children.shape()) }
+        })
+    }
+}
+
 impl Aggregations {
     /// Reads the value of a request's `aggs`.
     pub fn parse(json: &Value) -> Result<Self> {
@@ -99,6 +114,11 @@ impl Aggregations {
 
     pub fn is_empty(&self) -> bool {
         self.collected.is_empty()
+    }
+
+    /// Their kinds and fields, without their names or options.
+    pub(crate) fn shape(&self) -> String {
+        fmt::from_fn(|f| list(f, self.collected.iter().map(Aggregation::shape))).to_string()
     }
 
     /// Settles what must be the same in all the indices with these names and mappings. `inner_hits` is what the

@@ -71,6 +71,7 @@ pub(crate) fn fetch<'q>(
         let mut renderer = Renderer::new(listing, &query, shard)?;
         for &(Place { segment, doc, .. }, n) in places {
             let Some(span) = spans.get_mut(n) else { continue };
+            shard.halt.check()?;
             let start = json.len();
             renderer.render(segment, doc, &hits[n], &mut json)?;
             *span = start..json.len();

@@ -179,6 +179,9 @@ impl<'a> Selection<'a> {
             shown.extend(self.from_columns.iter().map(|chosen| (chosen.name, chosen.column_values(segment, doc))));
             shown.extend(self.facts.iter().map(|&name| (name, vec![self.fact(name, segment, doc)])));
         }
+        if self.needs_source() {
+            crate::error::check_tree(source)?;
+        }
         // A stored field shows even if the mapping hides it in the source.
         let allowed = if self.needs_source() { SourceFilter::allowed(self.mapping, source)? } else { None };
         if let Some(allowed) = &allowed {

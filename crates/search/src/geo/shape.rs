@@ -117,6 +117,7 @@ fn from_wkt(text: &str) -> Option<Value> {
         }
         json += &piece[numbers.len()..].replace('(', "[").replace(')', "]");
     }
+    model::json_tree::check(json.as_bytes()).ok()?;
     let coordinates: Value = serde_json::from_str(&json).ok()?;
     Some(match items(&coordinates) {
         [left, right, top, bottom] if kind.trim().eq_ignore_ascii_case("bbox") => {

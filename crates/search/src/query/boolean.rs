@@ -12,6 +12,12 @@ use crate::options::Options;
 const ROLES: [(&str, Role); 4] =
     [("must", Role::Must), ("must_not", Role::MustNot), ("should", Role::Should), ("filter", Role::Filter)];
 
+impl Role {
+    pub(super) fn name(self) -> &'static str {
+        ROLES.iter().find(|(_, role)| *role == self).map_or("", |(name, _)| name)
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Bool {
     pub(super) clauses: Vec<(Role, Query)>,

@@ -18,7 +18,7 @@ const ALWAYS_THERE: [&str; 4] = ["_id", "_index", "_seq_no", "_version"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Exists {
-    field: String,
+    pub(super) field: String,
 }
 
 impl Exists {

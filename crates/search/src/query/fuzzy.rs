@@ -14,7 +14,7 @@ use crate::options::Options;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct FuzzyQuery {
-    field: String,
+    pub(super) field: String,
     value: String,
     fuzziness: Fuzziness,
     fuzzy: Fuzzy,

@@ -13,7 +13,7 @@ use crate::options::Options;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Geo {
-    field: String,
+    pub(super) field: String,
     /// A point may be in any.
     shapes: Vec<Shape>,
     ignore_unmapped: bool,

@@ -34,6 +34,7 @@ impl TermsLookup {
     pub fn resolve(&mut self, source: Option<&[u8]>) -> Result<usize, Error> {
         let mut values = Vec::new();
         if let Some(source) = source {
+            crate::error::check_tree(source)?;
             let unreadable = |cause| Error::IllegalArgument(format!("cannot look terms up in [{}]: {cause}", self.id));
             gather(&serde_json::from_slice(source).map_err(unreadable)?, &self.path, &mut values);
         }

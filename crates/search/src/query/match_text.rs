@@ -10,9 +10,9 @@ use crate::options::Options;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Match {
-    field: String,
+    pub(super) field: String,
     text: String,
-    reading: Reading,
+    pub(super) reading: Reading,
 }
 
 impl Match {

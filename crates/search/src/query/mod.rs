@@ -27,6 +27,7 @@ mod range;
 mod rewrite;
 mod rule_out;
 mod run;
+mod shape;
 mod should_match;
 mod simple_query_string;
 mod spans;
@@ -117,7 +118,7 @@ impl Query {
         for filter in shard.filter.into_iter().chain(filter) {
             root = Node::all_of(vec![root, compiler.node(&filter.bound(shard)?, Boost::UNSCORED)?]);
         }
-        Ok(Prepared::new(root, shard.checkpoint, compiler.faults))
+        Ok(Prepared::new(root, shard, compiler.faults))
     }
 
     pub(crate) fn boosted(self, factor: f32) -> Self {
@@ -181,6 +182,7 @@ impl Query {
     }
 
     fn bind<'a>(&self, binder: &mut Binder<'a>) -> Result<Expr<'a>, Error> {
+        binder.shard.halt.check()?;
         let expr = match self.kind.bind(binder) {
             Err(Error::QueryShard(_)) if self.is_void(&binder.shard) => Expr::Nothing,
             bound => bound?.boosted(self.boost),

@@ -122,5 +122,6 @@ pub(super) fn factor(options: &mut Options, key: &str) -> Result<Option<f32>, Er
 
 fn unwrap(options: &mut Options) -> Result<Value, Error> {
     let json = STANDARD_PAD_INDIFFERENT.decode(options.required_text("query")?).ok();
+    json.as_deref().map_or(Ok(()), crate::error::check_tree)?;
     json.and_then(|json| serde_json::from_slice(&json).ok()).ok_or_else(|| options.invalid("query", "JSON in Base64"))
 }

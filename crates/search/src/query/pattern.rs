@@ -19,9 +19,9 @@ use crate::regexp::{self, Operators, Regexp, Syntax};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct PatternQuery {
-    field: String,
+    pub(super) field: String,
     value: String,
-    shape: Shape,
+    pub(super) shape: Shape,
 }
 
 /// How the text of a pattern is read, and how its matches score.

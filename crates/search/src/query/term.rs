@@ -16,7 +16,7 @@ use crate::regexp::Syntax;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Term {
-    field: String,
+    pub(super) field: String,
     value: String,
     ignores_case: bool,
 }

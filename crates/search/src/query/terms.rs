@@ -21,7 +21,7 @@ use crate::{Error, Shard};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Terms {
-    field: String,
+    pub(super) field: String,
     values: Vec<String>,
     pub(super) lookup: Option<TermsLookup>,
 }

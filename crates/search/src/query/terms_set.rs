@@ -12,7 +12,7 @@ use crate::options::{self, Options};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct TermsSet {
-    field: String,
+    pub(super) field: String,
     values: Vec<String>,
     needed: Needed,
 }

@@ -25,7 +25,7 @@ struct Row {
 }
 
 #[rustfmt::skip]
-fn columns(detailed: bool) -> [Column<Row>; 9] {
+fn columns(detailed: bool) -> [Column<Row>; 11] {
     let detail = if detailed { Column::<Row>::new } else { Column::extra };
     [
         Column::new("action,ac", "what kind of task it is", |row| Some(Cell::text(&row.task.action))),
@@ -36,6 +36,8 @@ fn columns(detailed: bool) -> [Column<Row>; 9] {
         Column::new("running_time,time", "how long it has run", |row| Some(Cell::Time(row.task.running))),
         Column::new("ip,i", "its node's address", |row| Some(Cell::text(super::ip(&row.node)))),
         Column::new("node,n", "its node's name", |row| Some(Cell::text(&row.node.name))),
+        Column::extra("user,u", "who asked for it", |row| row.task.origin.user.as_ref().map(Cell::text)),
+        Column::extra("x_opaque_id,x", "its X-Opaque-Id", |row| row.task.origin.opaque_id.as_ref().map(Cell::text)),
         detail("description,desc", "what it works on", |row| Some(Cell::text(&row.task.description))),
     ]
 }

@@ -199,6 +199,7 @@ fn breakers(report: &Report) -> Value {
     json!({
         "gzipped_requests": breaker(report.gzipped),
         "inflight_requests": breaker(report.bodies),
+        "parsed_requests": breaker(report.parsed),
         "bulk_actions": breaker(report.actions),
     })
 }

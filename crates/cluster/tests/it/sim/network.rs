@@ -82,7 +82,7 @@ impl Network {
         let listener = self.links.lock().listeners.get(&to).cloned();
         let (process, answer) =
             listener.filter(|(process, _)| process.is_alive()).ok_or(ErrorKind::ConnectionRefused)?;
-        process.run(async move { answer(call).await }).await.ok_or(ErrorKind::ConnectionReset.into())
+        process.run(async move { answer(call).reply.await }).await.ok_or(ErrorKind::ConnectionReset.into())
     }
 }
 

@@ -55,7 +55,9 @@ impl Lexicon {
 }
 
 fn spell_out(dictionary: &TermDictionary) -> io::Result<Option<(Vec<u8>, Vec<u32>)>> {
-    let Some(room) = MAX_BYTES.checked_sub((dictionary.num_terms() + 1) * size_of::<u32>()) else { return Ok(None) };
+    let Some(room) = CACHE.max_bytes().checked_sub((dictionary.num_terms() + 1) * size_of::<u32>()) else {
+        return Ok(None);
+    };
     let (mut text, mut bounds) = (Vec::new(), Vec::with_capacity(dictionary.num_terms() + 1));
     let mut terms = dictionary.stream()?;
     bounds.push(0);

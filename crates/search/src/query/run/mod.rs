@@ -35,7 +35,6 @@ mod summed;
 mod window;
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use engine::{Checkpoint, SegmentView};
 use tantivy::query::{EmptyScorer, Explanation, Scorer, Weight};
@@ -59,19 +58,19 @@ pub(super) use self::probe::Probe;
 use self::scorer::Walk;
 pub(crate) use self::scorer::WalkScorer;
 pub(super) use self::summed::Summed;
-use crate::{Error, Slice};
+use crate::{Error, Halt, Shard, Slice};
 
 /// A query that is ready to run on the segments of one checkpoint. It knows nothing of deletes.
 pub struct Prepared {
     root: Node,
     checkpoint: Arc<Checkpoint>,
-    deadline: Option<Instant>,
+    halt: Halt,
     faults: Faults,
 }
 
 impl Prepared {
-    pub(super) fn new(root: Node, checkpoint: &Arc<Checkpoint>, faults: Faults) -> Self {
-        Self { root, checkpoint: Arc::clone(checkpoint), deadline: None, faults }
+    pub(super) fn new(root: Node, shard: &Shard, faults: Faults) -> Self {
+        Self { root, checkpoint: Arc::clone(shard.checkpoint), halt: shard.halt.without_deadline(), faults }
     }
 
     /// Keeps only the matches that score at least `min_score`.
@@ -95,13 +94,13 @@ impl Prepared {
         Self { root: Node::all_of(vec![self.root, Node::leaf(before::Before(position))]), ..self }
     }
 
-    /// Finds no more matches after `deadline`. What was found is incomplete if the query [is late](Self::is_late).
-    pub(crate) fn until(self, deadline: Option<Instant>) -> Self {
-        Self { deadline, ..self }
+    /// Finds no more matches after the deadline. What was found is incomplete if the query [is late](Self::is_late).
+    pub(crate) fn until(self, halt: &Halt) -> Self {
+        Self { halt: halt.clone(), ..self }
     }
 
     pub(crate) fn is_late(&self) -> bool {
-        has_passed(self.deadline)
+        self.halt.is_due()
     }
 
     /// The query for tantivy's interfaces, to be driven with a segment's reader.
@@ -163,12 +162,8 @@ impl Prepared {
 
     fn walk(&self, reader: &SegmentReader) -> tantivy::Result<Option<Walk>> {
         let (number, segment) = self.segment(reader)?;
-        Ok(self.root.walk(segment, number)?.map(|walk| walk.until(self.deadline)))
+        self.root.walk(segment, number, &self.halt)
     }
-}
-
-fn has_passed(deadline: Option<Instant>) -> bool {
-    deadline.is_some_and(|deadline| deadline <= Instant::now())
 }
 
 impl Weight for Prepared {

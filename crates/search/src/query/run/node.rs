@@ -9,6 +9,7 @@ use super::conjunction::Conjunction;
 use super::disjunction::{Disjunction, Quota};
 use super::matcher::{Clause, Constant, Everything, Not, Optional};
 use super::scorer::Walk;
+use crate::Halt;
 
 /// A clause that the tree does not look into.
 pub(in crate::query) trait Leaf: Send + Sync {
@@ -154,22 +155,29 @@ impl Node {
 
     /// The number of matches in a segment, dead ones among them.
     pub(in crate::query) fn count(&self, segment: &SegmentView, number: usize) -> tantivy::Result<u32> {
-        self.known_count(number).map_or_else(|| Ok(self.walk(segment, number)?.map_or(0, Walk::count)), Ok)
+        self.known_count(number)
+            .map_or_else(|| Ok(self.walk(segment, number, &Halt::NEVER)?.map_or(0, Walk::count)), Ok)
     }
 
-    pub(super) fn walk(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Walk>> {
-        Ok(self.open(segment, number)?.map(|root| Walk::new(root, segment.max_doc())))
+    pub(super) fn walk(&self, segment: &SegmentView, number: usize, halt: &Halt) -> tantivy::Result<Option<Walk>> {
+        Ok(self.open_until(segment, number, halt)?.map(|root| Walk::new(root, segment.max_doc(), halt.clone())))
     }
 
     pub(super) fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
+        self.open_until(segment, number, &Halt::NEVER)
+    }
+
+    /// Opening a leaf may read a whole dictionary. Once `halt` is due the rest are left out, so the clause must not run.
+    fn open_until(&self, segment: &SegmentView, number: usize, halt: &Halt) -> tantivy::Result<Option<Clause>> {
         let max_doc = segment.max_doc();
-        let open = |node: &Self| node.open(segment, number);
+        let open = |node: &Self| node.open_until(segment, number, halt);
         let present =
             |nodes: &[Self]| -> Result<Vec<_>, _> { nodes.iter().filter_map(|node| open(node).transpose()).collect() };
         let everything = || Clause::new(Everything(max_doc));
         Ok(match self {
             Self::Nothing => None,
             Self::Everything => Some(everything()),
+            Self::Leaf(_) if halt.is_due() => None,
             Self::Leaf(leaf) => leaf.open(segment, number)?,
             Self::Constant(node, score) => open(node)?.map(|clause| Clause::new(Constant(clause, (*score).into()))),
             Self::Not(node) => Some(open(node)?.map_or_else(everything, |clause| Clause::new(Not { clause, max_doc }))),

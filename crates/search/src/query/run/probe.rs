@@ -27,7 +27,7 @@ impl Probe {
     /// The score of a document in the segment with this number, if it matches.
     pub(in crate::query) fn score(&mut self, number: usize, doc: DocId) -> tantivy::Result<Option<f32>> {
         if self.last.replace((number, doc)).is_none_or(|last| last.0 != number || last.1 > doc) {
-            let walk = self.node.walk(&self.checkpoint.segments()[number], number)?;
+            let walk = self.node.walk(&self.checkpoint.segments()[number], number, &crate::Halt::NEVER)?;
             self.scorer = walk.map(|walk| walk.into_scorer(1.0));
         }
         Ok(self.scorer.as_mut().and_then(|scorer| (scorer.seek(doc) == doc).then(|| scorer.score())))

@@ -1,7 +1,6 @@
 //! Drives a query's root clause through a segment: to count, to find the best, or as one of tantivy's scorers.
 
 use std::ops::Range;
-use std::time::Instant;
 
 use tantivy::query::Scorer;
 use tantivy::{COLLECT_BLOCK_BUFFER_LEN, DocId, DocSet, TERMINATED};
@@ -9,6 +8,7 @@ use tantivy::{COLLECT_BLOCK_BUFFER_LEN, DocId, DocSet, TERMINATED};
 use super::bm25::Evidence;
 use super::matcher::{Clause, Matcher};
 use super::window::{SIZE, Scores, Slots, Window, slot};
+use crate::Halt;
 
 pub(super) struct Walk {
     root: Clause,
@@ -16,22 +16,18 @@ pub(super) struct Walk {
     /// The last window that was narrowed, and its matches.
     window: Window,
     docs: Slots,
-    deadline: Option<Instant>,
+    halt: Halt,
 }
 
 impl Walk {
-    pub(super) fn new(root: Clause, max_doc: DocId) -> Self {
-        Self { root, max_doc, window: Window(0), docs: Slots::EMPTY, deadline: None }
-    }
-
-    pub(super) fn until(self, deadline: Option<Instant>) -> Self {
-        Self { deadline, ..self }
+    pub(super) fn new(root: Clause, max_doc: DocId, halt: Halt) -> Self {
+        Self { root, max_doc, window: Window(0), docs: Slots::EMPTY, halt }
     }
 
     /// Moves to the first window from `from` on that has a match, if there is one.
     fn seek(&mut self, mut from: Window) -> bool {
         while let Some(window) = self.root.next_window(from).filter(|window| window.doc(0) < self.max_doc) {
-            if super::has_passed(self.deadline) {
+            if self.halt.is_due() {
                 break;
             }
             self.window = window;

@@ -161,7 +161,7 @@ fn a_query_finds_nothing_more_after_its_deadline() {
     let query = index.prepare(&json!({ "match": { "text": "a b" } }), true).unwrap();
     let count = |query: &crate::Prepared| query.weight().count(index.checkpoint.segments()[0].reader()).unwrap();
     assert_eq!((count(&query), query.is_late()), (2, false));
-    let query = query.until(Some(std::time::Instant::now()));
+    let query = query.until(&crate::Halt::new(Some(std::time::Instant::now())));
     assert_eq!((count(&query), query.is_late()), (0, true));
 }
 

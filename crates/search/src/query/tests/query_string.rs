@@ -108,3 +108,21 @@ fn what_is_malformed_or_not_supported_is_refused() {
         assert!(error.to_string().contains(named), "{query}: {error}");
     }
 }
+
+#[test]
+fn any_text_is_a_query_or_the_senders_fault() {
+    let mappings = json!({"properties": {"t": {"type": "text"}, "n": {"type": "long"}, "d": {"type": "date"}}});
+    let index = Index::new(mappings, &[&[json!({"t": "a b", "n": 1, "d": 0})]]);
+    let pieces: Vec<_> = r#"a,é,1,-,+,|,!,(,),[,],{,},",/,\,*,?,~,^,:,>,=, , TO , AND , OR ,NOT ,t:,n:,d:,_exists_:,now,||,1d,99999999999"#
+        .split(',')
+        .collect();
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..3000 {
+        let text: String = (0..rng.usize(..10)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
+        for kind in ["query_string", "simple_query_string"] {
+            let status =
+                index.hits(&json!({kind: {"query": text}})).err().map(|it| model::Failure::from(it).kind.class().0);
+            assert!(matches!(status, None | Some(400)), "{kind} {text}");
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! How much memory this process may use, and the budgets that follow from it.
+//!
+//! It is a fact of the process, like its allocator, so it is not handed down to each of the caches that it sizes.
+
+use std::sync::OnceLock;
+
+/// With this much memory every budget has its full size. Together they then come to about two thirds of it.
+const AMPLE: usize = 2 << 30;
+/// What a process is taken to have if it was never told.
+const UNKNOWN: usize = 16 << 30;
+
+static LIMIT: OnceLock<usize> = OnceLock::new();
+
+/// Only the first call counts, and it must come before any budget is made.
+pub fn set_limit(bytes: usize) {
+    LIMIT.get_or_init(|| bytes);
+}
+
+pub fn limit() -> usize {
+    LIMIT.get().copied().unwrap_or(UNKNOWN)
+}
+
+/// The size here of a budget whose full size is `bytes`.
+pub fn scaled(bytes: usize) -> usize {
+    scaled_to(limit(), bytes)
+}
+
+fn scaled_to(limit: usize, bytes: usize) -> usize {
+    (bytes as u128 * limit.clamp(AMPLE / 16, AMPLE) as u128 / AMPLE as u128) as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_budget_shrinks_with_the_memory_but_neither_vanishes_nor_grows() {
+        let megabytes = [0, 512, 2048, 1 << 20].map(|limit| scaled_to(limit << 20, 96 << 20) >> 20);
+        assert_eq!(megabytes, [6, 24, 96, 96]);
+    }
+}

@@ -1,0 +1,103 @@
+//! Requests and clients that would take more of a node than it has.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Client, Node, wait_until};
+
+const MB: usize = 1 << 20;
+
+#[test]
+fn json_that_would_swell_when_parsed_is_refused_wherever_it_is_parsed() {
+    let node = Node::with_flags(&["--memory-limit=128mb"]);
+    let breakers = node.get("/_nodes/stats/breaker").ok();
+    let (_, stats) = breakers["nodes"].as_object().unwrap().iter().next().unwrap();
+    assert_eq!(stats["breakers"]["inflight_requests"]["limit_size_in_bytes"], 6 * MB);
+
+    let swelling = json!({"a": vec![json!([]); 50_000]});
+    node.put("/_ingest/pipeline/plain", json!({"processors": [{"set": {"field": "b", "value": 1}}]})).ok();
+    node.put("/_ingest/pipeline/json", json!({"processors": [{"json": {"field": "text"}}]})).ok();
+    node.put("/pots/_doc/1?refresh", swelling.clone()).ok();
+    for (path, body) in [
+        ("/pots/_search", json!({"query": {"terms": swelling}})),
+        ("/pots/_search", json!({"query": {"terms": {"a": {"index": "pots", "id": "1", "path": "a"}}}})),
+        ("/pots/_search", json!({"fields": [{"field": "*", "include_unmapped": true}]})),
+        ("/pots/_doc?pipeline=plain", swelling.clone()),
+        ("/pots/_doc?pipeline=json", json!({"text": swelling.to_string()})),
+        ("/pots/_update/1", json!({"script": "ctx._source.b = 1"})),
+        ("/pots/_update/1", json!({"script": {"source": "ctx.op = 'noop'", "params": swelling}})),
+        ("/_index_template/_simulate", json!({"_meta": swelling})),
+    ] {
+        assert!(node.post(path, body).refused(413).contains("--memory-limit"), "{path}");
+    }
+}
+
+#[test]
+fn the_deepest_request_is_answered_and_a_deeper_one_refused() {
+    let node = Node::start();
+    node.load("pots", [(1, json!({"glaze": "tin"}))]);
+    let nest = |levels, inner, wrap: fn(Value) -> Value| (0..levels).fold(inner, |inner, _| wrap(inner));
+    let search = |aggregations, queries, groups| {
+        let pattern = format!("{}tin{}", "(".repeat(groups), ")".repeat(groups));
+        let text = format!("{}glaze.keyword:/{pattern}/{}", "(".repeat(25), ")".repeat(25));
+        let query = nest(
+            queries,
+            json!({"query_string": {"query": text, "lenient": false}}),
+            |it| json!({"bool": {"must": it}}),
+        );
+        let aggs = nest(
+            aggregations,
+            json!({"a": {"filter": query}}),
+            |it| json!({"a": {"missing": {"field": "n"}, "aggs": it}}),
+        );
+        node.post("/pots/_search", json!({"aggs": aggs}))
+    };
+    assert_eq!(
+        search(28, 28, 90).ok()["aggregations"].pointer(&format!("{}/doc_count", "/a".repeat(29))),
+        Some(&json!(1))
+    );
+    for (reply, limit) in [(search(40, 1, 1), "32"), (search(1, 40, 1), "30"), (search(1, 1, 400), "100")] {
+        assert!(reply.refused(400).contains(limit));
+    }
+    let deep = format!(r#"{{"query":{}"#, "[".repeat(100_000));
+    for path in ["/pots/_search", "/pots/_doc", "/pots/_update/1", "/pots/_mapping", "/_ingest/pipeline/_simulate"] {
+        node.send("POST", path, &deep).refused(400);
+    }
+}
+
+#[test]
+fn a_connection_past_the_limit_is_told_so() {
+    let node = Node::with_flags(&["--max-connections=2"]);
+    let newcomer = || Client::with_patience(node.address(), crate::harness::PATIENCE).get("/");
+    node.get("/").ok();
+    let second = TcpStream::connect(node.address()).unwrap();
+    assert!(newcomer().refused(429).contains("limit of 2 connections, which [--max-connections] sets"));
+    assert_eq!(node.metric("ostraca_http_connections_rejected_total"), 1.0);
+    drop(second);
+    wait_until("its place is free", || newcomer().status == 200);
+}
+
+#[test]
+fn clients_that_do_not_read_are_cut_off_once_their_replies_pass_the_budget() {
+    let node = Node::with_flags(&["--memory-limit=128mb"]);
+    node.put("/pots", json!({"mappings": {"dynamic": false}})).ok();
+    node.put("/pots/_doc/1", json!({"note": "x".repeat(MB)})).ok();
+    let ask = || {
+        let (mut stream, body) = (TcpStream::connect(node.address()).unwrap(), json!({"ids": vec![1; 24]}).to_string());
+        let head = format!("host: localhost\r\ncontent-type: application/json\r\ncontent-length: {}", body.len());
+        write!(stream, "POST /pots/_mget HTTP/1.1\r\n{head}\r\n\r\n{body}").unwrap();
+        stream.peek(&mut [0]).unwrap();
+        stream
+    };
+    let mut first = ask();
+    assert_eq!(node.metric("ostraca_unread_reply_bytes"), (8 * MB) as f64);
+    let _others = [ask(), ask()];
+    // This request waits until there is room.
+    assert!(node.metric("ostraca_http_connections_cut_total") >= 1.0);
+    let mut reply = Vec::new();
+    drop(first.read_to_end(&mut reply));
+    assert!(reply.len() < 24 * MB);
+    assert_eq!(node.post("/pots/_mget", json!({"ids": vec![1; 24]})).ok()["docs"][23]["found"], true);
+}
