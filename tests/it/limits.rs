@@ -59,7 +59,8 @@ fn the_deepest_request_is_answered_and_a_deeper_one_refused() {
         Some(&json!(1))
     );
     for (reply, limit) in [(search(40, 1, 1), "32"), (search(1, 40, 1), "30"), (search(1, 1, 400), "100")] {
-        assert!(reply.refused(400).contains(limit));
+        let refusal = reply.refused(400);
+        assert!(refusal.contains(limit), "{refusal}");
     }
     let deep = format!(r#"{{"query":{}"#, "[".repeat(100_000));
     for path in ["/pots/_search", "/pots/_doc", "/pots/_update/1", "/pots/_mapping", "/_ingest/pipeline/_simulate"] {

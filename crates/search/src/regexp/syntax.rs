@@ -158,7 +158,7 @@ impl Parser<'_> {
             return Ok(Algebra::EMPTY);
         }
         if self.depth == MAX_DEPTH {
-            return Err("nests too deeply");
+            return Err("nests more than 100 groups");
         }
         self.depth += 1;
         let inner = self.union()?;
