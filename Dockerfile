@@ -3,7 +3,7 @@
 #   docker build -t ostraca:dev .                                    from source
 #   docker build -t ostraca:dev --target prebuilt -f Dockerfile DIR  from DIR, which holds only the two binaries
 #
-# A node that runs alone in it needs --users-dir, since it listens beyond loopback.
+# A node in it needs --users-dir, since it listens beyond loopback.
 #
 # The runtime image needs a glibc that is no older than the one that the binaries were built with.
 ARG BUILD_IMAGE=rust:1.95-slim-trixie

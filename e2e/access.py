@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import re
+import ssl
 import subprocess
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from http.client import HTTPConnection
+from http.client import HTTPSConnection
 from typing import Any
 
 SELECTOR = "ostraca.dev/cluster=logs"
@@ -41,9 +43,20 @@ def metric(name: str) -> list[float]:
     return values
 
 
+def secret(name: str) -> dict[str, str]:
+    data = json.loads(kubectl("get", "secret", name, "-o", "jsonpath={.data}"))
+    return {key: base64.b64decode(value).decode() for key, value in data.items()}
+
+
 class Client:
+    """The admin, unless it is given another `login`."""
+
     def __init__(self, port: int) -> None:
-        self._connection = HTTPConnection("127.0.0.1", port, timeout=120)
+        admin = secret("logs-admin")
+        tls = ssl.create_default_context(cadata=admin["ca.crt"])
+        tls.verify_flags |= ssl.VERIFY_X509_STRICT
+        self._connection = HTTPSConnection("127.0.0.1", port, timeout=120, context=tls)
+        self.login = f"{admin['username']}:{admin['password']}"
 
     def send(self, method: str, path: str, body: Any = None) -> tuple[int, Any]:
         """Sends a list as one JSON value to a line, and anything else as JSON."""
@@ -51,7 +64,10 @@ class Client:
             kind, text = "x-ndjson", "".join(json.dumps(line) + "\n" for line in body)
         else:
             kind, text = "json", "" if body is None else json.dumps(body)
-        headers = {"Content-Type": f"application/{kind}"}
+        headers = {
+            "Authorization": f"Basic {base64.b64encode(self.login.encode()).decode()}",
+            "Content-Type": f"application/{kind}",
+        }
         self._connection.request(method, path, text.encode(), headers)
         reply = self._connection.getresponse()
         return reply.status, json.load(reply)

@@ -184,6 +184,16 @@ def synonyms(client: Client, _: Documents, word: str) -> None:
     expect("synonyms", {token["token"] for token in reply["tokens"]}, {"pot", word})
 
 
+def reader(client: Client, _: Documents) -> None:
+    """The user of e2e/objects.yaml may read and no more, and nobody else gets in."""
+    for client.login, statuses in [
+        ("reader:correct horse", [200, 403]),
+        ("admin:correct horse", [401, 401]),
+    ]:
+        replies = [client.send(method, INDEX) for method in ("GET", "DELETE")]
+        expect(client.login, [status for status, _ in replies], statuses)
+
+
 def cool_down(client: Client, documents: Documents) -> None:
     """An index moves to the warm pool once it prefers that."""
     client.ok("PUT", COOL, {"settings": {"number_of_replicas": 0}})
@@ -297,6 +307,7 @@ def main(packages: str, name: str, *arguments: str) -> None:
         "paging": paging,
         "scroll-limit": scroll_limit,
         "synonyms": synonyms,
+        "reader": reader,
         "cool-down": cool_down,
         "cooled-documents": cooled_documents,
         "forget": forget,

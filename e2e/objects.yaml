@@ -26,3 +26,12 @@ metadata:
   name: word-lists
 data:
   synonyms.txt: pot, jar
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: reader
+stringData:
+  password: correct horse
+  roles: reader
+  roles.yml: "reader: {indices: [{names: [packages], privileges: [read]}]}"

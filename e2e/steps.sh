@@ -29,6 +29,7 @@ refuses() {
 
 refusals() {
   refuses spec.nodes '{"nodes": 0}'
+  refuses spec.http.secretName '{"http": {"tls": "Disabled", "secretName": "own"}}'
   refuses spec.antiAffinity '{"antiAffinity": "Sometimes"}'
   refuses spec.storage.size '{"storage": {"size": "10GB"}}'
   refuses spec.storage.size '{"storage": {"size": "1Gi"}}'
@@ -63,18 +64,33 @@ idle_roll() {
   roll_to '{"wordLists": "word-lists"}'
   measured "three idle nodes roll in $((SECONDS - start)) s"
   check synonyms jar
-  # The kubelet takes up to a minute to pass this on.
+  # The kubelet takes up to a minute to pass these on.
+  patch_spec '{"users": ["reader"]}'
   kubectl patch configmap word-lists --patch '{"data": {"synonyms.txt": "pot, urn"}}'
 }
 
-word_lists() {
+reloads() {
   await check synonyms urn
+  await check reader
 }
 
 start_traffic() {
-  start_client 'run, "http://logs:9200", /var/lib/ostraca/stop'
+  start_client 'run, "https://logs:9200", /var/lib/ostraca/stop'
   await prints 'started|Error:' kubectl logs client
   await_green 3
+}
+
+authority() { kubectl get secret logs-admin -o 'jsonpath={.data.ca\.crt}'; }
+
+has_new_authority() { [[ $(authority) != "$1" ]]; }
+
+# Pods get the new certificates one by one during the next steps. The client keeps the authority's old one.
+renew() {
+  local before
+  before=$(authority)
+  kubectl patch secret logs-certificates --patch '{"data": {"issued.json": null}}'
+  kubectl annotate --overwrite searchcluster logs renewed=$SECONDS
+  await has_new_authority "$before"
 }
 
 scale() {
@@ -144,7 +160,7 @@ reapply() {
   check documents
   check forget pots
   if [[ -s $work/documents ]]; then
-    start_client "check, \"http://logs:9200\", \"$(<"$work/documents")\""
+    start_client "check, \"https://logs:9200\", \"$(<"$work/documents")\""
     await_client
     check forget traffic
   fi
@@ -208,7 +224,7 @@ laptop() {
   await_green 2
   check documents
   delete_search_cluster
-  kubectl delete pvc,staterecords --selector "$selector"
+  kubectl delete pvc,staterecords,secrets --selector "$selector"
 
   heading "Status names the fix for a missing storage class, and the fix works"
   kubectl apply -f - <<<'{"apiVersion": "ostraca.dev/v1alpha1", "kind": "SearchCluster", "metadata": {"name": "logs"},

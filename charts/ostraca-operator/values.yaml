@@ -7,6 +7,9 @@ image:
 
 imagePullSecrets: []
 
+# The only namespaces in which the operator has rights, and runs clusters. They must exist. Empty means all.
+namespaces: []
+
 # One acts, and any other stands by.
 replicas: 1
 

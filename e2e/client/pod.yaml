@@ -14,4 +14,7 @@ spec:
       image: ostraca:dev
       command: [ostraca-e2e-client]
       args: [ARGUMENTS]
+      env:
+        - {name: PASSWORD, valueFrom: {secretKeyRef: {name: logs-admin, key: password}}}
+        - {name: AUTHORITY, valueFrom: {secretKeyRef: {name: logs-admin, key: ca.crt}}}
       securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}

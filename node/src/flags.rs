@@ -28,7 +28,7 @@ pub struct Flags {
     #[arg(long, env = "OSTRACA_ANALYSIS_DIR", value_name = "DIR")]
     pub analysis_dir: Option<PathBuf>,
 
-    /// Where to serve the HTTP API, as IP:PORT; port 0 picks a free one. Alone, only loopback without --users-dir
+    /// Where to serve the HTTP API, as IP:PORT; port 0 picks a free one. Only loopback without --users-dir
     #[arg(long, env = "OSTRACA_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:9200")]
     pub listen: SocketAddr,
 
@@ -68,9 +68,21 @@ pub struct Flags {
     #[arg(long, env = "OSTRACA_NAMESPACE", value_name = "NS", requires = "cluster")]
     pub namespace: Option<String>,
 
-    /// Where to listen for the other nodes of the cluster; a node that runs alone does not
+    /// Where to listen for the other nodes of the cluster, if there is one. Only loopback without --transport-cert
     #[arg(long, env = "OSTRACA_TRANSPORT_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:9300")]
     pub transport_listen: SocketAddr,
+
+    /// Use mutual TLS between nodes, with this PEM certificate for node.ostraca.internal, read again as it changes
+    #[arg(long, env = "OSTRACA_TRANSPORT_CERT", value_name = "FILE", requires_all = ["transport_key", "transport_ca"])]
+    pub transport_cert: Option<PathBuf>,
+
+    /// The PEM private key of --transport-cert
+    #[arg(long, env = "OSTRACA_TRANSPORT_KEY", value_name = "FILE", requires = "transport_cert")]
+    pub transport_key: Option<PathBuf>,
+
+    /// The authority of the other nodes' certificates. Whoever has a client certificate from it counts as a node
+    #[arg(long, env = "OSTRACA_TRANSPORT_CA", value_name = "FILE", requires = "transport_cert")]
+    pub transport_ca: Option<PathBuf>,
 
     /// The address at which other nodes reach this one [default: that of --transport-listen]
     #[arg(long, env = "OSTRACA_ADVERTISE", value_name = "IP")]

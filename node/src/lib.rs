@@ -11,6 +11,7 @@ mod logs;
 mod metrics;
 mod probes;
 mod reload;
+mod tls;
 mod vitals;
 
 use std::sync::Arc;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use cluster::{Cluster, Config, Membership};
+use cluster::{Cluster, Config, Environment, Membership};
 use coordinator::STACK_BYTES;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
@@ -19,8 +19,8 @@ use tokio::time::timeout;
 
 use crate::access::Gate;
 use crate::departure::Departure;
-use crate::http::Tls;
 use crate::probes::Probes;
+use crate::tls::{self, Https};
 use crate::{Flags, Node, api, heap, http, logs, vitals};
 
 /// How long requests in flight have to end, once the node has handed its primaries over.
@@ -57,10 +57,7 @@ fn raise_open_file_limit() {
 async fn live(flags: Flags) -> Result<()> {
     let mut stop = std::pin::pin!(stop_signal()?);
     let gate = Gate::new(&flags)?;
-    let tls = match flags.tls_cert.clone().zip(flags.tls_key.clone()) {
-        Some((chain, key)) => Tls::from_files(chain, key)?,
-        None => Tls::default(),
-    };
+    let (https, peer_tls) = tls::from_flags(&flags)?;
     let listener = bind(flags.listen, "--listen").await?;
     let address = listener.local_addr()?;
     let probes = Arc::new(Probes::new(&flags));
@@ -68,7 +65,7 @@ async fn live(flags: Flags) -> Result<()> {
         let listener = bind(address, "--probe-listen").await?;
         tokio::spawn(http::serve(
             listener,
-            Tls::default(),
+            Https::default(),
             probes.clone().router(),
             Arc::default(),
             std::future::pending(),
@@ -76,7 +73,7 @@ async fn live(flags: Flags) -> Result<()> {
     }
 
     let cluster = tokio::select! {
-        cluster = open(&flags, address) => cluster?,
+        cluster = open(&flags, address, Environment::native(peer_tls)) => cluster?,
         () = &mut stop => return Ok(()),
     };
     let node = Node::new(&flags, gate, cluster.clone(), probes.metrics());
@@ -95,10 +92,10 @@ async fn live(flags: Flags) -> Result<()> {
     let (close, closed) = oneshot::channel::<()>();
     let (router, connections) = (departure.announce_in(api::router(node.clone())), node.vitals.connections());
     let server =
-        tokio::spawn(http::serve(listener, tls.clone(), router, connections, async { closed.await.unwrap_or(()) }));
+        tokio::spawn(http::serve(listener, https.clone(), router, connections, async { closed.await.unwrap_or(()) }));
     probes.set_ready(true);
     // A closed stdout is no reason not to serve.
-    let _ = writeln!(std::io::stdout(), "Ostraca is listening on {}://{address}", tls.scheme());
+    let _ = writeln!(std::io::stdout(), "Ostraca is listening on {}://{address}", https.scheme());
     tracing::info!(%address, node = %cluster.node(), memory_mb = model::memory::limit() >> 20, "serving");
 
     stop.await;
@@ -130,7 +127,7 @@ async fn bind(address: SocketAddr, flag: &str) -> Result<TcpListener> {
     TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address} ({flag})"))
 }
 
-async fn open(flags: &Flags, http: SocketAddr) -> Result<Arc<Cluster>> {
+async fn open(flags: &Flags, http: SocketAddr, environment: Environment) -> Result<Arc<Cluster>> {
     let membership = match &flags.cluster {
         None => Membership::Alone,
         Some(name) => {
@@ -140,13 +137,6 @@ async fn open(flags: &Flags, http: SocketAddr) -> Result<Arc<Cluster>> {
     };
     let name = flags.node_name.clone();
     let host = flags.host.clone().unwrap_or_else(|| name.clone());
-    Ok(Cluster::open(Config {
-        data_dir: flags.data_dir.clone(),
-        name,
-        host,
-        pool: flags.pool.clone(),
-        http,
-        membership,
-    })
-    .await?)
+    let (data_dir, pool) = (flags.data_dir.clone(), flags.pool.clone());
+    Ok(Cluster::open_in(environment, Config { data_dir, name, host, pool, http, membership }).await?)
 }

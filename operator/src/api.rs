@@ -1,15 +1,23 @@
 //! The operator's client of a cluster's HTTP API.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::{Method, Request, StatusCode, header};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use http_body_util::{BodyExt, Limited};
+use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioExecutor;
-use model::ClusterRecord;
+use model::{ClusterRecord, PEER_NAME};
 use percent_encoding::{NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use rustls::{ClientConfig, RootCertStore};
 use serde_json::Value;
 use tokio::time::timeout;
 
@@ -30,23 +38,60 @@ pub(crate) enum ApiError {
     Unavailable(String),
 }
 
+/// How the operator tells the nodes of one cluster from anything else, and what it shows them.
+#[derive(Clone)]
+pub(crate) struct Credentials {
+    client: Client<HttpsConnector<HttpConnector>, String>,
+    scheme: &'static str,
+    authorization: String,
+}
+
+impl Credentials {
+    /// Without the cluster's `authority`, as PEM, it speaks plain HTTP.
+    pub(crate) fn new(user: &str, password: &str, authority: Option<&[u8]>) -> Self {
+        let tls = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+        let tls = tls.expect("ring has them all").with_root_certificates(roots(authority.unwrap_or_default()));
+        let connector = HttpsConnectorBuilder::new()
+            .with_tls_config(tls.with_no_client_auth())
+            .https_or_http()
+            .with_server_name_resolver(FixedServerNameResolver::new(PEER_NAME.try_into().expect("it is a DNS name")));
+        Self {
+            client: Client::builder(TokioExecutor::new()).build(connector.enable_http1().build()),
+            scheme: if authority.is_some() { "https" } else { "http" },
+            authorization: format!("Basic {}", STANDARD.encode(format!("{user}:{password}"))),
+        }
+    }
+}
+
+pub(crate) fn roots(pem: &[u8]) -> RootCertStore {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem).flatten());
+    roots
+}
+
+#[expect(deprecated, reason = "the Kubernetes client links ring, and one library for TLS is enough")]
+pub(crate) fn provider() -> Arc<CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
+}
+
 /// One node, which has shown that it belongs to the cluster.
 pub(crate) struct ClusterApi {
-    client: Client<HttpConnector, String>,
+    credentials: Credentials,
     address: SocketAddr,
 }
 
 impl ClusterApi {
     /// The address of a member may have gone to a pod of another cluster, so each is asked whose it is.
-    pub(crate) async fn connect(cluster: &ClusterRecord) -> Result<Self, ApiError> {
+    pub(crate) async fn connect(cluster: &ClusterRecord, credentials: &Credentials) -> Result<Self, ApiError> {
         let mut why = "no node of the cluster is up".to_owned();
         for (_, member) in cluster.up().take(GREETED_MEMBERS) {
-            let api = Self { client: Client::builder(TokioExecutor::new()).build_http(), address: member.profile.http };
+            let api = Self { credentials: credentials.clone(), address: member.profile.http };
             let is_ours = |root: &Value| root["cluster_uuid"] == cluster.id.to_string();
-            if matches!(timeout(GREETING_TIMEOUT, api.get("/")).await, Ok(Ok(Some(root))) if is_ours(&root)) {
-                return Ok(api);
-            }
-            why = format!("no node answers the operator; if that lasts, let it reach port {}", api.address.port());
+            why = match timeout(GREETING_TIMEOUT, api.get("/")).await {
+                Ok(Ok(Some(root))) if is_ours(&root) => return Ok(api),
+                Ok(Err(ApiError::Refused(_))) => "the nodes have yet to get the operator's password".to_owned(),
+                _ => format!("no node answers the operator; if that lasts, let it reach port {}", api.address.port()),
+            };
         }
         Err(ApiError::Unavailable(why))
     }
@@ -73,9 +118,11 @@ impl ClusterApi {
 
     async fn send(&self, method: Method, path: &str, body: String) -> Result<(StatusCode, Value), ApiError> {
         let exchange = async {
-            let request = Request::builder().method(method).uri(format!("http://{}{path}", self.address));
+            let Credentials { client, scheme, authorization } = &self.credentials;
+            let request = Request::builder().method(method).uri(format!("{scheme}://{}{path}", self.address));
+            let request = request.header(header::AUTHORIZATION, authorization);
             let request = request.header(header::CONTENT_TYPE, "application/json").body(body)?;
-            let (head, body) = self.client.request(request).await?.into_parts();
+            let (head, body) = client.request(request).await?.into_parts();
             let body = Limited::new(body, MAX_REPLY_BYTES).collect().await.map_err(anyhow::Error::from_boxed)?;
             anyhow::Ok((head.status, serde_json::from_slice(&body.to_bytes())?))
         };
@@ -119,12 +166,13 @@ mod tests {
 
     #[tokio::test]
     async fn a_node_of_another_cluster_at_a_members_address_is_passed_over() {
+        let credentials = Credentials::new("ada", "correct horse", None);
         let mut cluster = ClusterRecord::new(ClusterId(1), "logs", IndexDefaults::CLUSTER);
         cluster.join(NodeId(0), member_of(ClusterId(2), "logs-0").await);
-        assert!(matches!(ClusterApi::connect(&cluster).await, Err(ApiError::Unavailable(_))));
+        assert!(matches!(ClusterApi::connect(&cluster, &credentials).await, Err(ApiError::Unavailable(_))));
 
         let ours = member_of(cluster.id, "logs-1").await;
         cluster.join(NodeId(1), ours.clone());
-        assert_eq!(ClusterApi::connect(&cluster).await.unwrap().address, ours.http);
+        assert_eq!(ClusterApi::connect(&cluster, &credentials).await.unwrap().address, ours.http);
     }
 }

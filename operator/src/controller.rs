@@ -23,16 +23,18 @@ use crate::manifests::ZONE_LABEL;
 use crate::pass::pass;
 use crate::runtime::Runtime;
 
-/// For what no watch reports and no plan foresees, such as a new storage class.
+/// For what no watch reports and no plan foresees, such as a new storage class or a changed Secret.
 const RECHECK: Duration = Duration::from_secs(30);
 
 /// One cluster that cannot be parsed must not stop the watch of all.
 type Guarded = DeserializeGuard<SearchCluster>;
 
+type Hosts = reflector::Store<PartialObjectMeta<Node>>;
+
 struct Context {
     client: Client,
     node_image: String,
-    hosts: reflector::Store<PartialObjectMeta<Node>>,
+    hosts: Hosts,
 }
 
 impl Context {
@@ -42,7 +44,7 @@ impl Context {
     }
 }
 
-pub(crate) async fn run(runtime: &Runtime, node_image: String) {
+pub(crate) async fn run(runtime: &Runtime, hosts: &Hosts, node_image: &str) {
     let watches = [
         watching::<StateRecord>,
         watching::<Pod>,
@@ -57,8 +59,8 @@ pub(crate) async fn run(runtime: &Runtime, node_image: String) {
     let controller = Controller::new(runtime.api(), watch_config());
     let controller = watches.into_iter().fold(controller, |controller, watching| watching(controller, runtime));
 
-    tracing::info!(%node_image, "watching SearchClusters");
-    let context = Context { hosts: follow_hosts(&runtime.client), client: runtime.client.clone(), node_image };
+    tracing::info!(node_image, namespace = runtime.namespace, "watching SearchClusters");
+    let context = Context { hosts: hosts.clone(), client: runtime.client.clone(), node_image: node_image.to_owned() };
     runtime.run("clusters", controller, reconcile, context).await;
 }
 
@@ -74,7 +76,7 @@ where
 }
 
 /// Keeps the labels of the hosts that are in a zone.
-fn follow_hosts(client: &Client) -> reflector::Store<PartialObjectMeta<Node>> {
+pub(crate) fn follow_hosts(client: &Client) -> Hosts {
     let (hosts, writer) = reflector::store();
     let events = watcher(Api::<PartialObjectMeta<Node>>::all(client.clone()), watch_config().labels(ZONE_LABEL))
         .modify(|host| (host.metadata.annotations, host.metadata.managed_fields) = (None, None))

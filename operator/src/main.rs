@@ -20,6 +20,7 @@ mod observed;
 mod pass;
 mod plan;
 mod runtime;
+mod secrets;
 mod slot;
 
 use std::io::{IsTerminal, stderr};
@@ -28,6 +29,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use clap::Parser;
+use futures::future::join_all;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
@@ -45,9 +47,9 @@ struct Flags {
     #[arg(long, env = "OSTRACA_NODE_IMAGE", value_name = "IMAGE")]
     node_image: String,
 
-    /// The only namespace to watch [default: all]
-    #[arg(long, env = "OSTRACA_WATCH_NAMESPACE", value_name = "NS")]
-    namespace: Option<String>,
+    /// The only namespaces to watch, separated by commas [default: all]
+    #[arg(long, env = "OSTRACA_WATCH_NAMESPACES", value_name = "NS", value_delimiter = ',')]
+    namespaces: Vec<String>,
 
     /// Act only while holding this Lease [default: act at once]
     #[arg(long, env = "OSTRACA_LEASE", value_name = "NS/NAME", requires = "identity")]
@@ -75,7 +77,7 @@ async fn main() -> anyhow::Result<()> {
         tracing::info!("serving probes and metrics on {}", listener.local_addr()?);
         tokio::spawn(axum::serve(listener, Arc::clone(&monitor).router()).into_future());
     }
-    let runtime = Runtime { client: kubernetes::client().await?, namespace: flags.namespace, monitor };
+    let runtime = Runtime { client: kubernetes::client().await?, namespace: None, monitor };
     let mut election = None;
     if let Some((lease, identity)) = flags.lease.zip(flags.identity) {
         let (namespace, name) = lease.split_once('/').context("--lease must be a namespace, a slash and a name")?;
@@ -83,7 +85,7 @@ async fn main() -> anyhow::Result<()> {
     }
 
     tokio::select! {
-        () = act(&runtime, election.as_mut(), flags.node_image) => bail!("another operator has taken the lease"),
+        () = act(&runtime, election.as_mut(), &flags.namespaces, &flags.node_image) => bail!("another operator has taken the lease"),
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }
@@ -94,11 +96,13 @@ async fn main() -> anyhow::Result<()> {
 }
 
 /// Runs the controllers from when the election is won until it is lost.
-async fn act(runtime: &Runtime, election: Option<&mut Election>, node_image: String) {
+async fn act(runtime: &Runtime, election: Option<&mut Election>, namespaces: &[String], node_image: &str) {
     let controllers = async {
         runtime.monitor.set_ready();
         runtime.monitor.set_leader();
-        tokio::join!(controller::run(runtime, node_image), declare::run(runtime));
+        let hosts = controller::follow_hosts(&runtime.client);
+        let run = async |runtime| tokio::join!(controller::run(&runtime, &hosts, node_image), declare::run(&runtime));
+        join_all(runtime.confined_to(namespaces).into_iter().map(run)).await;
     };
     let Some(election) = election else { return controllers.await };
     election.win(|| runtime.monitor.set_ready()).await;

@@ -16,6 +16,8 @@ pub(crate) struct Observed {
     pub(crate) parts: BTreeMap<Part, String>,
     /// The kinds and names of objects that belong to something else, and bear a name that the cluster needs.
     pub(crate) foreign: Vec<String>,
+    /// What is wrong with the cluster's Secrets.
+    pub(crate) secret_faults: Vec<String>,
     pub(crate) sets: BTreeMap<Pool, Set>,
     pub(crate) pods: BTreeMap<Slot, Pod>,
     pub(crate) claims: BTreeMap<Slot, Claim>,

@@ -1,5 +1,6 @@
 //! What the controllers share: the objects that they watch, and how their passes are run.
 
+use std::collections::BTreeSet;
 use std::fmt::Debug;
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,6 +21,7 @@ pub(crate) const RETRY: Duration = Duration::from_secs(5);
 const DEBOUNCE: Duration = Duration::from_millis(100);
 const CONCURRENT_PASSES: u16 = 8;
 
+#[derive(Clone)]
 pub(crate) struct Runtime {
     pub(crate) client: Client,
     /// `None` for every namespace.
@@ -28,6 +30,13 @@ pub(crate) struct Runtime {
 }
 
 impl Runtime {
+    /// One for each of these namespaces, since a watch covers one or all. Without any, one for all.
+    pub(crate) fn confined_to(&self, namespaces: &[String]) -> Vec<Self> {
+        let distinct = BTreeSet::from_iter(namespaces).into_iter();
+        let each = distinct.map(|namespace| Self { namespace: Some(namespace.clone()), ..self.clone() });
+        if namespaces.is_empty() { vec![self.clone()] } else { each.collect() }
+    }
+
     /// The objects of a kind that this operator answers for.
     pub(crate) fn api<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(&self) -> Api<K> {
         match &self.namespace {

@@ -44,6 +44,10 @@ spec:
           env:
             - name: OSTRACA_NODE_IMAGE
               value: {{ include "operator.image" . | quote }}
+            {{- with .Values.namespaces }}
+            - name: OSTRACA_WATCH_NAMESPACES
+              value: {{ join "," . | quote }}
+            {{- end }}
             - name: RUST_LOG
               value: {{ .Values.log | quote }}
             - name: OSTRACA_LEASE

@@ -49,9 +49,10 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [list, watch, patch, delete]
+  # It reads those that a cluster names, and keeps three of its own. It cannot list them.
   - apiGroups: [""]
-    resources: [nodes]
-    verbs: [get, list, watch]
+    resources: [secrets]
+    verbs: [get, create, update]
   # One for each cluster, which remembers what was declared.
   - apiGroups: [""]
     resources: [configmaps]
@@ -60,6 +61,25 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get]
+{{- range .Values.namespaces | uniq }}
+---
+{{ include "operator.binding" (list $ "ClusterRole" (include "operator.name" $) .) }}
+{{- else }}
+---
+{{ include "operator.binding" (list $ "ClusterRole" (include "operator.name" $) "") }}
+{{- end }}
+---
+# What lies in no namespace, all of which it only reads.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "operator.name" . }}-surroundings
+  labels:
+    {{- include "operator.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames: [searchindices.ostraca.dev]
@@ -68,25 +88,12 @@ rules:
     resources: [storageclasses]
     verbs: [list]
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: {{ include "operator.name" . }}
-  labels:
-    {{- include "operator.labels" . | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: {{ include "operator.name" . }}
-subjects:
-  - kind: ServiceAccount
-    name: {{ include "operator.name" . }}
-    namespace: {{ .Release.Namespace }}
+{{ include "operator.binding" (list . "ClusterRole" (printf "%s-surroundings" (include "operator.name" .)) "") }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: {{ include "operator.name" . }}
+  name: {{ include "operator.name" . }}-election
   namespace: {{ .Release.Namespace }}
   labels:
     {{- include "operator.labels" . | nindent 4 }}
@@ -95,18 +102,4 @@ rules:
     resources: [leases]
     verbs: [get, create, update]
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: {{ include "operator.name" . }}
-  namespace: {{ .Release.Namespace }}
-  labels:
-    {{- include "operator.labels" . | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: {{ include "operator.name" . }}
-subjects:
-  - kind: ServiceAccount
-    name: {{ include "operator.name" . }}
-    namespace: {{ .Release.Namespace }}
+{{ include "operator.binding" (list . "Role" (printf "%s-election" (include "operator.name" .)) .Release.Namespace) }}

@@ -12,9 +12,9 @@ use async_trait::async_trait;
 use engine::disk::{FileSystem, Native};
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, watch};
 
-use crate::transport::Tcp;
+use crate::transport::{PeerTls, Tcp};
 
 pub struct Environment {
     pub disk: Arc<dyn FileSystem>,
@@ -34,12 +34,12 @@ pub struct Capacity {
 }
 
 impl Environment {
-    pub fn native() -> Self {
+    pub fn native(tls: Option<watch::Receiver<PeerTls>>) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let capacity =
             Capacity { cores, indexing_bytes: model::memory::scaled(96 << 20), retained_log_bytes: 256 << 20 };
         let scheduler = Arc::new(Tokio::new(cores));
-        Self { disk: Arc::new(Native), network: Arc::new(Tcp::default()), scheduler, capacity }
+        Self { disk: Arc::new(Native), network: Arc::new(Tcp::new(tls)), scheduler, capacity }
     }
 }
 

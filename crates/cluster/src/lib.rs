@@ -53,7 +53,7 @@ use self::records::Records;
 pub use self::report::{CopyReport, LogSize, SegmentReport};
 pub use self::stats::CopyStats;
 use self::tasks::Tasks;
-pub use self::transport::{Call, Transport};
+pub use self::transport::{Call, PeerTls, Transport};
 
 type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -89,10 +89,10 @@ pub struct Cluster {
 impl Cluster {
     /// Locks the data directory and reads the state, waiting for the cluster's record if there is none yet.
     pub async fn open(config: Config) -> Result<Arc<Self>> {
-        Self::open_in(Environment::native(), config).await
+        Self::open_in(Environment::native(None), config).await
     }
 
-    /// As [`open`](Self::open), on a machine that may be simulated.
+    /// As [`open`](Self::open), with TLS between nodes, or on a machine that is simulated.
     pub async fn open_in(environment: Environment, config: Config) -> Result<Arc<Self>> {
         let Environment { disk, network, scheduler, capacity } = environment;
         let Config { data_dir, name, host, pool, mut http, membership } = config;

@@ -1,5 +1,6 @@
 //! A shard in a temporary directory, for the tests of code that reads checkpoints.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use mapping::{Limits, Mapping};
@@ -18,7 +19,7 @@ pub struct Fixture {
     writer: Writer,
     mapping: VersionedMapping,
     requests: u128,
-    _dir: tempfile::TempDir,
+    dir: tempfile::TempDir,
 }
 
 fn limits() -> Limits {
@@ -34,7 +35,11 @@ impl Fixture {
         store.lead(1).unwrap();
         let mapping = Arc::new(Mapping::default().merge(&mappings, limits()).unwrap());
         let writer = Writer::open(Arc::new(store), 1, Memory::default()).unwrap();
-        Self { writer, mapping: VersionedMapping { version: 1, mapping }, requests: 0, _dir: dir }
+        Self { writer, mapping: VersionedMapping { version: 1, mapping }, requests: 0, dir }
+    }
+
+    pub fn path(&self) -> &Path {
+        self.dir.path()
     }
 
     /// The mapping, with the fields that documents have added.

@@ -6,6 +6,7 @@
 
 mod declarations;
 mod error;
+mod http;
 mod overrides;
 mod pool;
 mod quantity;
@@ -15,6 +16,7 @@ mod search_index;
 mod status;
 mod store;
 
+pub use self::http::{HttpSpec, Tls};
 pub use declarations::{Declarations, Object};
 use error::Error;
 pub use overrides::{Metadata, PodTemplate, ServiceSpec, ServiceType};

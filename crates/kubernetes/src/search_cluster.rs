@@ -9,7 +9,8 @@ use kube::{CustomResource, KubeSchema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Bytes, Cores, Declarations, PodTemplate, PoolSpec, SearchClusterStatus, ServiceSpec};
+use crate::http::OBJECT_NAME;
+use crate::{Bytes, Cores, Declarations, HttpSpec, PodTemplate, PoolSpec, SearchClusterStatus, ServiceSpec};
 
 /// What the cluster should be.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, CustomResource, KubeSchema)]
@@ -83,12 +84,21 @@ pub struct SearchClusterSpec {
     #[serde(default)]
     pub service: ServiceSpec,
 
+    /// The certificate of the API. By default the operator issues and renews one.
+    #[serde(default)]
+    pub http: HttpSpec,
+
+    /// Secrets that each hold a user (username, password, roles), roles (roles.yml), or both. Changes restart nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 64), inner(length(max = 240), regex(pattern = OBJECT_NAME)))]
+    pub users: Vec<String>,
+
     /// A ConfigMap whose keys are the files that synonyms_path and the like name. Changing its content restarts nothing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(length(max = 253), regex(pattern = r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"))]
+    #[schemars(length(max = 253), regex(pattern = OBJECT_NAME))]
     pub word_lists: Option<String>,
 
-    /// Stops the operator from changing anything but the status and the disruption budget. The nodes go on serving.
+    /// Stops the operator from changing anything but the status, the disruption budget and Secrets. The nodes go on serving.
     #[serde(default)]
     pub paused: bool,
 
@@ -111,7 +121,7 @@ pub struct Storage {
 
     /// The StorageClass of new volumes; by default, that of the Kubernetes cluster.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(length(max = 253), regex(pattern = r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"))]
+    #[schemars(length(max = 253), regex(pattern = OBJECT_NAME))]
     pub class_name: Option<String>,
 }
 

@@ -3,6 +3,7 @@
 //! Nothing here does I/O. The state lives in a [`Store`] as [`Record`]s, each the JSON form of one [`Document`];
 //! [`State`] is all of them, decoded.
 
+pub mod account;
 mod alias;
 mod block;
 mod caller;
@@ -41,7 +42,7 @@ pub use failure::{Failure, Kind};
 pub use health::{Health, Status};
 pub use id::{ClusterId, ContextId, CopyId, DefinitionId, IndexId, NodeId, ShardId};
 pub use index::{IndexRecord, MappingRecord, Shard, ShardCopy, Term};
-pub use member::{ClusterRecord, DEFAULT_POOL, IndexDefaults, Liveness, Member, Profile};
+pub use member::{ClusterRecord, DEFAULT_POOL, IndexDefaults, Liveness, Member, PEER_NAME, Profile};
 pub use role::{ClusterPrivilege, IndexPrivilege, Role, Roles};
 pub use shared_text::SharedText;
 pub use state::State;

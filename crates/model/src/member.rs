@@ -39,6 +39,9 @@ impl IndexDefaults {
 /// The pool of a node, and of an index, that names none.
 pub const DEFAULT_POOL: &str = "hot";
 
+/// The name in the certificate by which every node shows that it belongs to its cluster.
+pub const PEER_NAME: &str = "node.ostraca.internal";
+
 fn default_pool() -> String {
     DEFAULT_POOL.to_owned()
 }

@@ -4,9 +4,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 use ureq::Agent;
 use ureq::http::Request;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -38,6 +41,7 @@ impl Tally {
 pub(crate) struct Service<'a> {
     url: &'a str,
     agent: Agent,
+    authorization: String,
     tally: &'a Tally,
 }
 
@@ -52,7 +56,14 @@ impl<'a> Service<'a> {
 
     fn new(url: &'a str, tally: &'a Tally, idle: usize) -> Self {
         let config = Agent::config_builder().proxy(None).http_status_as_error(false).timeout_global(Some(PATIENCE));
-        Self { url, agent: config.max_idle_connections(idle).build().new_agent(), tally }
+        let variable = |name| std::env::var(name).expect("the pod sets it");
+        let authority = Certificate::from_pem(variable("AUTHORITY").as_bytes()).expect("it is a certificate");
+        #[expect(deprecated, reason = "it is the one provider that is linked")]
+        let tls =
+            TlsConfig::builder().unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
+        let config = config.tls_config(tls.root_certs(RootCerts::new_with_certs(&[authority])).build());
+        let authorization = format!("Basic {}", STANDARD.encode(format!("admin:{}", variable("PASSWORD"))));
+        Self { url, agent: config.max_idle_connections(idle).build().new_agent(), authorization, tally }
     }
 
     /// Anything but a whole answer from every shard is an error.
@@ -66,6 +77,7 @@ impl<'a> Service<'a> {
 
     fn exchange(&self, method: &str, path: &str, body: String) -> Result<Value> {
         let request = Request::builder().method(method).uri(format!("{}{path}", self.url));
+        let request = request.header("authorization", &self.authorization);
         let mut reply = self.agent.run(request.header("content-type", "application/json").body(body)?)?;
         let text = reply.body_mut().read_to_string()?;
         ensure!(reply.status().is_success(), "{}: {text}", reply.status());

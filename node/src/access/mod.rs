@@ -32,9 +32,7 @@ pub(crate) enum Need {
 
 #[derive(Clone)]
 pub(crate) enum Gate {
-    /// A member of a cluster without users. Whoever reaches it may do anything.
-    Open,
-    /// A node that runs alone without users, and so on loopback. Any program may do anything, but no web page.
+    /// A node without users, and so on loopback. Any program may do anything, but no web page.
     Local {
         published: Option<Arc<str>>,
     },
@@ -45,9 +43,6 @@ impl Gate {
     /// Reads the users, if the flags name any, and follows their files from now on.
     pub(crate) fn new(flags: &Flags) -> anyhow::Result<Self> {
         let Some(directory) = flags.users_dir.clone() else {
-            if flags.cluster.is_some() {
-                return Ok(Self::Open);
-            }
             if !flags.listen.ip().to_canonical().is_loopback() {
                 bail!("a node without users listens only on loopback, not on {}: give it --users-dir", flags.listen);
             }
@@ -117,7 +112,6 @@ fn identify(node: &Node, users: &Users, request: &Request) -> Result<Arc<Caller>
 /// The node as a route's handler gets it: one that does only what the request's caller may.
 pub(crate) fn admit(node: Arc<Node>, need: Need, request: &mut Request) -> Result<Arc<Node>, Failure> {
     match &node.gate {
-        Gate::Open => Ok(node),
         Gate::Local { published } => {
             browser::check_origin(request)?;
             browser::check_host(request, published.as_deref())?;

@@ -6,14 +6,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use model::account::{self, DEFINITIONS, PASSWORD, ROLES, SUPERUSER, USERNAME};
 use model::{Caller, Role, Roles};
 use ring::hmac;
 
-use super::files::{DEFINITIONS, Files, Folder, PASSWORD, ROLES, USERNAME};
-
-const SUPERUSER: &str = "superuser";
-/// Guesses are cheap for whoever makes them too, so length must protect a password.
-const MIN_PASSWORD_CHARS: usize = 12;
+use super::files::{Files, Folder};
 
 pub(crate) struct Users {
     key: hmac::Key,
@@ -91,10 +88,7 @@ fn account<'a>(directory: &'a str, folder: &'a Folder) -> Result<(&'a str, &'a s
     if name.is_empty() || name.contains(|c: char| c == ':' || c.is_control()) {
         return Err("a name must not be empty, or have a colon or a control character".into());
     }
-    let password = text(PASSWORD)?.ok_or("there is no file [password]")?.trim_end_matches(['\r', '\n']);
-    if password.chars().count() < MIN_PASSWORD_CHARS || password.contains(char::is_control) {
-        return Err(format!("a password must be one line of at least {MIN_PASSWORD_CHARS} characters"));
-    }
+    let password = account::password(text(PASSWORD)?.ok_or("there is no file [password]")?)?;
     Ok((name, password, text(ROLES)?.unwrap_or_default()))
 }
 

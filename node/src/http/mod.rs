@@ -13,7 +13,6 @@ mod reply;
 mod route;
 mod server;
 mod thrift;
-mod tls;
 mod tokens;
 
 pub(crate) use self::body::{Body, MAX_BYTES as MAX_BODY_BYTES, Parsed, Payload, parse_object};
@@ -23,7 +22,6 @@ pub(crate) use self::params::{Indices, Params, Path, Time};
 pub(crate) use self::reply::{Cause, Error, Json, JsonBytes, JsonWriter, stream_json};
 pub(crate) use self::route::{Route, no_such_path, router};
 pub(crate) use self::server::serve;
-pub(crate) use self::tls::Tls;
 
 /// Work on fewer bytes than this takes a few milliseconds, and may hold up an async thread.
 const SMALL_WORK: usize = 2 << 20;

@@ -14,9 +14,9 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
 use tower::ServiceExt;
 
-use super::Tls;
 use super::connections::{Connections, Place, SWEEP_INTERVAL};
 use super::listener::Lenient;
+use crate::tls::Https;
 
 /// The requests that one connection of HTTP/2 may have under way.
 const STREAMS: u32 = 128;
@@ -29,7 +29,7 @@ const HEADER_BYTES: u32 = 128 << 10;
 /// Serves until `close` resolves and the requests in flight have ended. Idle connections are closed at once.
 pub(crate) async fn serve(
     mut listener: TcpListener,
-    tls: Tls,
+    tls: Https,
     router: Router,
     connections: Arc<Connections>,
     close: impl Future<Output = ()>,
@@ -66,7 +66,7 @@ pub(crate) async fn serve(
 
 async fn converse(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    tls: Tls,
+    tls: Https,
     router: Router,
     place: Arc<Place>,
     watcher: Watcher,

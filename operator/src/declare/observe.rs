@@ -20,6 +20,7 @@ use super::plan::{Hold, Live, LiveIndex};
 use super::status::DECLARED;
 use crate::api::{ApiError, ClusterApi, segment};
 use crate::error::Error;
+use crate::secrets;
 
 const INDEX_ROWS: &str = "/_cat/indices?format=json&bytes=b&expand_wildcards=all&h=index,health,docs.count,store.size";
 
@@ -99,8 +100,11 @@ pub(super) async fn connect(client: &Client, cluster: &SearchCluster) -> Result<
     let store = ApiStore::new(client, &cluster.namespace().unwrap_or_default(), &cluster.name_any());
     let unavailable = |failure: Failure| Hold::Unavailable(failure.reason);
     let stored = store.read(Key::Cluster).await.map_err(unavailable)?;
-    let stored = stored.ok_or_else(|| Hold::Unavailable("the cluster has yet to start".to_owned()))?;
-    Ok(ClusterApi::connect(&stored.record.decode::<ClusterRecord>().map_err(unavailable)?).await?)
+    let credentials =
+        secrets::credentials(client, cluster).await.map_err(|error| Hold::Unavailable(error.to_string()))?;
+    let (stored, credentials) =
+        stored.zip(credentials).ok_or_else(|| Hold::Unavailable("the cluster has yet to start".to_owned()))?;
+    Ok(ClusterApi::connect(&stored.record.decode::<ClusterRecord>().map_err(unavailable)?, &credentials).await?)
 }
 
 pub(super) async fn live(api: &ClusterApi, facts: &Facts, ledger: &Ledger) -> Result<Live, ApiError> {

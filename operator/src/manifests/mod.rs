@@ -3,6 +3,7 @@
 //! Each carries a digest of itself, and is applied again only when that changes. Live objects are never compared:
 //! defaults and admission webhooks change them, and the operator would then loop.
 
+mod access;
 mod overlay;
 mod pod;
 
@@ -12,7 +13,7 @@ use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::api::rbac::v1::{Role, RoleBinding};
 use kube::api::ApiResource;
 use kube::{Resource, ResourceExt};
-use kubernetes::{CLUSTER_LABEL, POOL_LABEL, SearchCluster, StateRecord};
+use kubernetes::{CLUSTER_LABEL, POOL_LABEL, SearchCluster, StateRecord, Tls};
 use serde_json::{Value, json};
 
 use self::overlay::overlay;
@@ -173,7 +174,8 @@ impl Blueprint<'_> {
 
     fn service(&self) -> Value {
         let service = &self.cluster.spec.service;
-        let ports = json!([{"name": "http", "port": HTTP_PORT, "targetPort": "http"}]);
+        let protocol = if self.cluster.spec.http.tls == Tls::Enabled { "https" } else { "http" };
+        let ports = json!([{"name": "http", "port": HTTP_PORT, "targetPort": "http", "appProtocol": protocol}]);
         json!({
             "metadata": {"annotations": service.annotations},
             "spec": {"type": service.kind, "selector": self.selector(), "ports": ports},
@@ -267,9 +269,24 @@ mod tests {
         assert_eq!(claim["storageClassName"], "fast");
         assert_eq!(claim["resources"]["requests"]["storage"], "1Ti");
 
-        assert_eq!(pod["volumes"][0]["configMap"]["name"], "synonyms");
-        let directory = json!({"name": "OSTRACA_ANALYSIS_DIR", "value": node["volumeMounts"][1]["mountPath"]});
+        assert_eq!(pod["volumes"][2]["configMap"]["name"], "synonyms");
+        let directory = json!({"name": "OSTRACA_ANALYSIS_DIR", "value": node["volumeMounts"][3]["mountPath"]});
         assert_eq!(node["env"].as_array().unwrap().last(), Some(&directory));
+    }
+
+    #[test]
+    fn whatever_becomes_of_https_the_users_and_the_tls_between_nodes_stay() {
+        let served = |http: Value| {
+            let pod = set(&json!({"nodes": 3, "http": http, "users": ["ada"]}), None)["template"]["spec"].take();
+            let variables = pod["containers"][0]["env"].as_array().unwrap();
+            let value = |name: &str| Some(variables.iter().find(|it| it["name"] == name)?["value"].clone());
+            assert!(value("OSTRACA_USERS_DIR").is_some() && value("OSTRACA_TRANSPORT_CA").is_some());
+            assert!(!pod.to_string().contains("ca.key") && !pod.to_string().contains("ada\""));
+            json!([value("OSTRACA_TLS_KEY"), pod["volumes"][2]["secret"]["secretName"]])
+        };
+        assert_eq!(served(json!({})), json!(["/etc/ostraca/certificates/http.key", null]));
+        assert_eq!(served(json!({"secretName": "own"})), json!(["/etc/ostraca/https/tls.key", "own"]));
+        assert_eq!(served(json!({"tls": "Disabled"})), json!([null, null]));
     }
 
     #[test]

@@ -4,6 +4,7 @@ use kube::ResourceExt;
 use kubernetes::{AntiAffinity, POOL_LABEL};
 use serde_json::{Value, json};
 
+use super::access::access;
 use super::overlay::overlay;
 use super::{Blueprint, DIGEST_ANNOTATION, HTTP_PORT, PROBE_PORT, Part, VOLUME, ZONE_LABEL, digest};
 use crate::slot::Pool;
@@ -31,6 +32,7 @@ impl Blueprint<'_> {
     fn bare_template(&self, pool: &Pool) -> Value {
         let spec = &self.cluster.spec;
         let mut template = json!({"spec": self.pod(pool)});
+        overlay(&mut template["spec"], access(self.cluster));
         if let Some(name) = &spec.word_lists {
             overlay(&mut template["spec"], word_lists(name));
         }

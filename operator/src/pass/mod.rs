@@ -1,4 +1,4 @@
-//! One pass over a cluster: observe, plan, apply, and report.
+//! One pass over a cluster: keep its Secrets, observe, plan, apply, and report.
 
 #[cfg(test)]
 mod tests;
@@ -13,7 +13,9 @@ use model::units::epoch_ms;
 use crate::apply::{apply, report};
 use crate::error::Error;
 use crate::observe::observe;
+use crate::observed::Observed;
 use crate::plan::{plan, status_after_failure};
+use crate::secrets;
 
 /// Returns how soon something is due that no watch will report. A failure goes into the status too.
 pub(crate) async fn pass(
@@ -23,9 +25,16 @@ pub(crate) async fn pass(
     node_image: &str,
 ) -> Result<Option<Duration>, Error> {
     let now_ms = epoch_ms(SystemTime::now());
+    // No fault of a Secret holds up the rest, since shards must be looked after all the same.
+    let secret_faults = match secrets::keep(client, cluster, now_ms).await {
+        Ok(faults) => faults,
+        Err(Error::Outdated) => return Ok(Some(Duration::ZERO)),
+        Err(error) => vec![error.to_string()],
+    };
     let (mut status, outcome) = match observe(client, cluster, zones, now_ms).await {
         Ok(observed) => {
-            let plan = plan(cluster, &observed, node_image, &mut || model::CopyId::random().0);
+            let plan =
+                plan(cluster, &Observed { secret_faults, ..observed }, node_image, &mut || model::CopyId::random().0);
             (plan.status, apply(client, cluster, plan.steps).await.map(|()| plan.recheck))
         }
         Err(error) => (cluster.status.clone().unwrap_or_default(), Err(error)),

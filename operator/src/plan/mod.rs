@@ -137,6 +137,7 @@ pub(crate) fn plan(
     } else {
         act(&view, &blueprint, new_id, &mut draft)
     };
+    observed.secret_faults.iter().for_each(|fault| draft.note(Phase::Blocked, "BadSecret", fault));
     let recheck = view.doubt.as_ref().map(|_| ASK_AGAIN).or_else(|| next_replacement(&view));
     Plan { status: status::status(&view, &sizes, outdated, &draft), steps: draft.steps, recheck }
 }

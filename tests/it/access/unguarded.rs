@@ -20,6 +20,20 @@ fn a_node_without_users_refuses_to_listen_beyond_loopback() {
 }
 
 #[test]
+fn a_member_needs_users_and_tls_to_listen_beyond_loopback() {
+    let data = TempDir::new().unwrap();
+    let start = |listen, transport| {
+        Node::fail_to_start_with(
+            data.path(),
+            listen,
+            &["--cluster=a", "--node-name=a", "--transport-listen", transport],
+        )
+    };
+    assert!(start("0.0.0.0:0", "127.0.0.1:0").contains("give it --users-dir"));
+    assert!(start("127.0.0.1:0", "0.0.0.0:0").contains("give it --transport-cert"));
+}
+
+#[test]
 fn a_web_page_can_send_nothing() {
     let (open, guarded) = (Node::with_flags(&["--publish-address=pots.test:80"]), Guarded::start(json!({})));
     for client in [&open.client(), &guarded.admin] {

@@ -18,6 +18,7 @@ use super::{NODES, setting};
 use crate::harness::{CLUSTER, Client, Namespace, wait_until};
 
 const HTTP_PORT: u16 = 9200;
+const PASSWORD: &str = "correct horse";
 
 /// After a failure it keeps its directory, which has each node's data and log, and the times of the faults.
 pub(super) struct Testbed {
@@ -31,7 +32,7 @@ pub(super) struct Testbed {
 
 /// It works on a thread in the hub.
 pub(super) fn client(node: usize, patience: Duration) -> Client {
-    Client::with_patience(&format!("{}:{HTTP_PORT}", network::address(node)), patience)
+    Client::with_patience(&format!("{}:{HTTP_PORT}", network::address(node)), patience).as_user("admin", PASSWORD)
 }
 
 impl Testbed {
@@ -39,6 +40,12 @@ impl Testbed {
         let (namespace, network) = (Namespace::with_cluster(), Network::create());
         let api = Api::relay(&network, &namespace);
         let directory = TempDir::with_prefix("ostraca-faults-").unwrap();
+        let identity = rcgen::generate_simple_self_signed([model::PEER_NAME.to_owned()]).unwrap();
+        let (cert, key) = (identity.cert.pem(), identity.signing_key.serialize_pem());
+        for (file, text) in [("admin.password", PASSWORD), ("admin.roles", "superuser"), ("cert", &cert), ("key", &key)]
+        {
+            fs::write(directory.path().join(file), text).unwrap();
+        }
         let mut testbed =
             Self { processes: Default::default(), active: Vec::new(), api, network, namespace, directory };
         (0..NODES).for_each(|node| testbed.spawn(node));
@@ -119,6 +126,11 @@ impl Testbed {
         command.arg("--data-dir").arg(self.data_dir(node)).arg(format!("--listen={ip}:{HTTP_PORT}"));
         // A container restarts at its old address, and a pod at a new one.
         command.arg(format!("--transport-listen={ip}:{}", fastrand::u16(9300..9302)));
+        for (flag, file) in
+            [("users-dir", ""), ("transport-cert", "cert"), ("transport-key", "key"), ("transport-ca", "cert")]
+        {
+            command.arg(format!("--{flag}")).arg(self.directory.path().join(file));
+        }
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(self.log(&name));
         self.processes[node] = Some(self.network.nodes[node].within(|| command.spawn()).unwrap());
     }

@@ -7,12 +7,14 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 use ureq::Agent;
 use ureq::http::Request;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use super::PATIENCE;
 
 #[derive(Clone)]
 pub(crate) struct Client {
     agent: Agent,
+    scheme: &'static str,
     address: String,
     authorization: Option<String>,
 }
@@ -24,6 +26,11 @@ pub(crate) struct Reply {
     pub body: Value,
 }
 
+fn agent(patience: Duration, tls: TlsConfig) -> Agent {
+    let config = Agent::config_builder().proxy(None).http_status_as_error(false).accept_encoding("identity");
+    config.timeout_connect(Some(patience)).timeout_per_read(Some(patience)).tls_config(tls).build().new_agent()
+}
+
 impl Client {
     pub(super) fn new(address: &str) -> Self {
         Self::with_patience(address, PATIENCE)
@@ -31,9 +38,17 @@ impl Client {
 
     /// A client that gives a request up after this long a silence.
     pub(crate) fn with_patience(address: &str, patience: Duration) -> Self {
-        let config = Agent::config_builder().proxy(None).http_status_as_error(false).accept_encoding("identity");
-        let config = config.timeout_connect(Some(patience)).timeout_per_read(Some(patience));
-        Self { agent: config.build().new_agent(), address: address.to_owned(), authorization: None }
+        let agent = agent(patience, TlsConfig::default());
+        Self { agent, scheme: "http", address: address.to_owned(), authorization: None }
+    }
+
+    /// A client that speaks HTTPS, and trusts this certificate in PEM.
+    pub(crate) fn trusting(&self, authority: &str) -> Self {
+        let roots = RootCerts::new_with_certs(&[Certificate::from_pem(authority.as_bytes()).unwrap()]);
+        #[expect(deprecated, reason = "it is the one provider that is linked")]
+        let tls =
+            TlsConfig::builder().unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
+        Self { agent: agent(PATIENCE, tls.root_certs(roots).build()), scheme: "https", ..self.clone() }
     }
 
     pub(crate) fn as_user(&self, name: &str, password: &str) -> Self {
@@ -58,7 +73,7 @@ impl Client {
         headers: &[(String, String)],
         body: &str,
     ) -> Result<Reply, ureq::Error> {
-        let mut request = Request::builder().method(method).uri(format!("http://{}{path}", self.address));
+        let mut request = Request::builder().method(method).uri(format!("{}://{}{path}", self.scheme, self.address));
         if !body.is_empty() && !headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
             let has_lines = path.contains("/_bulk") || path.contains("/_msearch");
             request =

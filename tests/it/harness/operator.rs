@@ -52,7 +52,7 @@ impl Release {
         static DEFINED: Once = Once::new();
         DEFINED.call_once(|| define("crds"));
         let namespace = namespace.name().to_owned();
-        let rights = file_of(&render(&namespace, "rbac.yaml", &[]));
+        let rights = file_of(&render(&namespace, "rbac.yaml", &[&format!("namespaces={{{namespace}}}")]));
         apply(&rights).unwrap();
         apply(&file_of(&render(&namespace, "retain-policy.yaml", &[]))).unwrap();
 
@@ -66,7 +66,7 @@ impl Release {
     pub(crate) fn start(&self, identity: &str) -> Operator {
         let mut command = Command::new(Path::new(env!("CARGO_BIN_EXE_ostraca")).with_file_name("ostraca-operator"));
         command.env("KUBECONFIG", self.kubeconfig.path()).args(["--node-image=ostraca", "--probe-listen=127.0.0.1:0"]);
-        command.args(["--namespace", &self.namespace, "--identity", identity]);
+        command.args(["--namespaces", &self.namespace, "--identity", identity]);
         let process = Process::run(command.arg(format!("--lease={0}/{0}-operator", self.namespace)));
         let probes = wait_for("the operator listens", || {
             let log = process.printed("stderr");

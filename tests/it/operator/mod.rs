@@ -6,6 +6,7 @@ mod declarations;
 mod election;
 mod indices;
 mod monitoring;
+mod security;
 mod watches;
 
 use serde_json::{Value, json};
@@ -22,7 +23,7 @@ fn installed() -> (Trio, Release) {
 }
 
 fn declare(release: &Release, mut spec: Value) {
-    spec["nodes"] = 3.into();
+    (spec["nodes"], spec["http"]) = (3.into(), json!({"tls": "Disabled"}));
     release.apply("SearchCluster", CLUSTER, spec).unwrap();
 }
 

@@ -62,6 +62,48 @@ spec:
                   By name, the body of PUT _component_template/NAME. One that is removed from
                   here is deleted.
                 type: object
+              http:
+                default:
+                  tls: Enabled
+                description: The certificate of the API. By default the operator issues and renews one.
+                properties:
+                  extraNames:
+                    description: >-
+                      DNS names and IP addresses for the generated certificate, besides those of the
+                      Service and localhost.
+                    items:
+                      maxLength: 253
+                      pattern: ^(\*\.)?[A-Za-z0-9:][-A-Za-z0-9.:]*$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  secretName:
+                    description: >-
+                      A Secret with tls.crt and tls.key, such as cert-manager's, to serve in place of
+                      the generated certificate.
+                    maxLength: 253
+                    nullable: true
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  tls:
+                    default: Enabled
+                    description: >-
+                      Enabled serves HTTPS. Disabled serves plain HTTP, for a mesh or an ingress;
+                      credentials are needed all the same.
+                    enum:
+                    - Enabled
+                    - Disabled
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .secretName
+                  message: has no effect while tls is Disabled
+                  rule: "!has(self.secretName) || self.tls == 'Enabled'"
+                - fieldPath: .extraNames
+                  message: >-
+                    only goes into the generated certificate, which is not served with secretName
+                    or without tls
+                  rule: "!has(self.extraNames) || !has(self.secretName) && self.tls == 'Enabled'"
               image:
                 description: The image of the nodes. By default they run the operator's image.
                 maxLength: 1024
@@ -124,8 +166,8 @@ spec:
               paused:
                 default: false
                 description: >-
-                  Stops the operator from changing anything but the status and the disruption
-                  budget. The nodes go on serving.
+                  Stops the operator from changing anything but the status, the disruption budget
+                  and Secrets. The nodes go on serving.
                 type: boolean
               podTemplate:
                 description: >-
@@ -412,6 +454,16 @@ spec:
                 - fieldPath: .size
                   message: cannot shrink
                   rule: "!isQuantity(string(self.size)) || !isQuantity(string(oldSelf.size)) || !quantity(string(self.size)).isLessThan(quantity(string(oldSelf.size)))"
+              users:
+                description: >-
+                  Secrets that each hold a user (username, password, roles), roles (roles.yml),
+                  or both. Changes restart nothing.
+                items:
+                  maxLength: 240
+                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  type: string
+                maxItems: 64
+                type: array
               wordLists:
                 description: >-
                   A ConfigMap whose keys are the files that synonyms_path and the like name.

@@ -1,6 +1,7 @@
 //! Typed calls between nodes.
 
 mod tcp;
+mod tls;
 mod wire;
 
 use std::any::Any;
@@ -19,6 +20,7 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
 pub(crate) use self::tcp::Tcp;
+pub use self::tls::PeerTls;
 use self::wire::{Envelope, PROTOCOL};
 use crate::{Answering, Network, Result, unavailable};
 

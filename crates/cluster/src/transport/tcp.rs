@@ -16,10 +16,13 @@ use model::Kind;
 use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
+use tokio_rustls::TlsStream;
+use tokio_util::either::Either;
 
-use super::{MAX_MESSAGE_BYTES, wire};
+use super::{MAX_MESSAGE_BYTES, PeerTls, wire};
 use crate::{Answer, Answering, Network};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -27,11 +30,20 @@ const MAX_IDLE_CONNECTIONS: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Tcp {
+    tls: Option<watch::Receiver<PeerTls>>,
     listener: Mutex<Option<TcpListener>>,
     idle: Mutex<HashMap<SocketAddr, Vec<Connection>>>,
 }
 
 impl Tcp {
+    pub(crate) fn new(tls: Option<watch::Receiver<PeerTls>>) -> Self {
+        Self { tls, ..Self::default() }
+    }
+
+    fn tls(&self) -> Option<PeerTls> {
+        self.tls.as_ref().map(|tls| tls.borrow().clone())
+    }
+
     async fn connection(&self, address: SocketAddr) -> io::Result<Connection> {
         let reuse = |idle: &mut Vec<Connection>| std::iter::from_fn(|| idle.pop()).find(Connection::is_open);
         if let Some(connection) = self.idle.lock().get_mut(&address).and_then(reuse) {
@@ -39,7 +51,13 @@ impl Tcp {
         }
         // A new connection may mean that a node has moved, and left those to its old address behind.
         self.idle.lock().retain(|_, idle| idle.iter().any(Connection::is_open));
-        Connection::new(timeout(CONNECT_TIMEOUT, TcpStream::connect(address)).await??)
+        let stream = timeout(CONNECT_TIMEOUT, TcpStream::connect(address)).await??;
+        // Boxed, or every call would have room for a handshake.
+        Box::pin(Connection::new(stream, self.tls(), PeerTls::connect)).await.inspect_err(|error| {
+            if error.kind() == io::ErrorKind::InvalidData {
+                tracing::warn!(%address, "TLS with another node has failed: {error}");
+            }
+        })
     }
 }
 
@@ -55,7 +73,7 @@ impl Network for Tcp {
         let mut connections = JoinSet::new();
         loop {
             match listener.accept().await {
-                Ok((stream, _)) => drop(connections.spawn(answer_calls(stream, answer.clone()))),
+                Ok((stream, _)) => drop(connections.spawn(answer_calls(stream, self.tls(), answer.clone()))),
                 Err(error) => {
                     tracing::warn!("cannot accept a connection from another node: {error}");
                     sleep(Duration::from_millis(100)).await;
@@ -77,8 +95,8 @@ impl Network for Tcp {
     }
 }
 
-async fn answer_calls(stream: TcpStream, answer: Answer) -> io::Result<()> {
-    let mut connection = Connection::new(stream)?;
+async fn answer_calls(stream: TcpStream, tls: Option<PeerTls>, answer: Answer) -> io::Result<()> {
+    let mut connection = Connection::new(stream, tls, PeerTls::accept).await?;
     loop {
         let Answering { reply, is_cancellable } = answer(connection.receive().await?);
         let reply = tokio::select! {
@@ -92,22 +110,34 @@ async fn answer_calls(stream: TcpStream, answer: Answer) -> io::Result<()> {
     }
 }
 
-struct Connection(BufReader<TcpStream>);
+struct Connection(BufReader<Either<TcpStream, Box<TlsStream<TcpStream>>>>);
 
 impl Connection {
-    fn new(stream: TcpStream) -> io::Result<Self> {
+    async fn new<F: Future<Output = io::Result<TlsStream<TcpStream>>>>(
+        stream: TcpStream,
+        tls: Option<PeerTls>,
+        handshake: fn(PeerTls, TcpStream) -> F,
+    ) -> io::Result<Self> {
         stream.set_nodelay(true)?;
-        Ok(Self(BufReader::new(stream)))
+        Ok(Self(BufReader::new(match tls {
+            None => Either::Left(stream),
+            Some(tls) => Either::Right(Box::new(timeout(CONNECT_TIMEOUT, handshake(tls, stream)).await??)),
+        })))
     }
 
     /// Whether an idle connection is still open, as far as this side has heard.
     fn is_open(&self) -> bool {
-        self.0.get_ref().try_read(&mut [0]).is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
+        let socket = match self.0.get_ref() {
+            Either::Left(plain) => plain,
+            Either::Right(secured) => secured.get_ref().0,
+        };
+        socket.try_read(&mut [0]).is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
     }
 
     async fn send(&mut self, message: Vec<u8>) -> io::Result<()> {
         let len = (message.len() as u32).to_le_bytes();
-        self.0.get_mut().write_all_buf(&mut Buf::chain(len.as_slice(), message.as_slice())).await
+        self.0.get_mut().write_all_buf(&mut Buf::chain(len.as_slice(), message.as_slice())).await?;
+        self.0.get_mut().flush().await
     }
 
     async fn receive(&mut self) -> io::Result<Vec<u8>> {
@@ -131,7 +161,10 @@ mod tests {
     use super::*;
 
     async fn serve(answer: impl Fn(Vec<u8>) -> Answering + Send + Sync + 'static) -> SocketAddr {
-        let server = Tcp::default();
+        serve_as(Tcp::default(), answer).await
+    }
+
+    async fn serve_as(server: Tcp, answer: impl Fn(Vec<u8>) -> Answering + Send + Sync + 'static) -> SocketAddr {
         let address = server.bind(([127, 0, 0, 1], 0).into()).await.unwrap();
         tokio::spawn(async move { server.serve(Arc::new(answer)).await });
         address
@@ -168,6 +201,30 @@ mod tests {
         assert_eq!(news.recv().await, Some(("ended", 1)));
         finish.notify_one();
         assert_eq!(news.recv().await, Some(("finished", 0)));
+    }
+
+    #[tokio::test]
+    async fn with_tls_a_call_passes_only_between_nodes_of_one_cluster() {
+        let [ours, theirs] =
+            [(); 2].map(|()| rcgen::generate_simple_self_signed([model::PEER_NAME.to_owned()]).unwrap());
+        let node = |showing: &rcgen::CertifiedKey<rcgen::KeyPair>, trusting: &rcgen::CertifiedKey<_>| {
+            #[expect(deprecated, reason = "it is the one provider that is linked")]
+            let (provider, mut roots) = (rustls::crypto::ring::default_provider(), rustls::RootCertStore::empty());
+            roots.add(trusting.cert.der().clone()).unwrap();
+            let (chain, key) =
+                (vec![showing.cert.der().clone()], showing.signing_key.serialize_der().try_into().unwrap());
+            let certificate = rustls::sign::CertifiedKey::from_der(chain, key, &provider).unwrap();
+            Tcp::new(Some(watch::channel(PeerTls::new(certificate.into(), roots, provider.into()).unwrap()).1))
+        };
+        let echo = |call| Answering { reply: std::future::ready(call).boxed(), is_cancellable: true };
+        let (server, client) = (serve_as(node(&ours, &ours), echo).await, node(&ours, &ours));
+        for call in [vec![1], vec![2; 3 << 20], Vec::new()] {
+            assert!(client.exchange(server, call.clone()).await.unwrap() == call);
+            assert!(client.idle.lock()[&server].iter().map(Connection::is_open).eq([true]));
+        }
+        assert!(node(&theirs, &ours).exchange(server, vec![1]).await.is_err());
+        assert!(Tcp::default().exchange(server, vec![1]).await.is_err());
+        assert!(client.exchange(serve_as(node(&theirs, &ours), echo).await, vec![1]).await.is_err());
     }
 
     #[tokio::test]
