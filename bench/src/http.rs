@@ -36,8 +36,19 @@ impl Client {
 
     /// Fails only if no reply comes.
     pub(crate) fn exchange(&mut self, method: &str, path: &str, body: &[u8]) -> Result<(StatusCode, &[u8])> {
+        self.exchange_encoded(method, path, "identity", body)
+    }
+
+    pub(crate) fn exchange_encoded(
+        &mut self,
+        method: &str,
+        path: &str,
+        encoding: &str,
+        body: &[u8],
+    ) -> Result<(StatusCode, &[u8])> {
         let url = format!("{}{path}", self.url);
         let request = Request::builder().method(method).uri(&url).header("content-type", "application/json");
+        let request = if encoding == "identity" { request } else { request.header("content-encoding", encoding) };
         let response =
             if body.is_empty() { self.agent.run(request.body(())?) } else { self.agent.run(request.body(body)?) };
         let mut response = response.with_context(|| format!("{method} {url}"))?;

@@ -13,6 +13,7 @@ mod http;
 mod index;
 mod memory;
 mod options;
+mod overload;
 mod paging;
 mod pipelines;
 mod process;
@@ -36,6 +37,7 @@ fn main() -> Result<()> {
     match &options.mode {
         Some(Mode::Daily(daily)) => daily::run(&options, daily),
         Some(Mode::Failover(failover)) => failover::run(&options, failover),
+        Some(Mode::Overload(overload)) => overload::run(&options, overload),
         Some(Mode::Paging(paging)) => paging::run(&options, paging),
         Some(Mode::Pipelines(pipelines)) => pipelines::run(&options, pipelines),
         Some(Mode::Families(families)) => families::run(&options, families),

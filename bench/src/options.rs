@@ -103,6 +103,11 @@ pub(crate) enum Mode {
     /// set to an API server on which it may install its definitions and make a namespace.
     Failover(Failover),
 
+    /// Overloads Ostraca alone, and fails if it ends, answers with 500 or above, or loses a write
+    ///
+    /// To cap its memory, give --ostraca a script that puts itself in a cgroup and then becomes the node.
+    Overload(Overload),
+
     /// Measures what deep pages, open scrolls and a burst of bulks cost, and the speed of import and export
     ///
     /// Ostraca is started again before each figure, so that memory which it freed earlier hides nothing.
@@ -138,6 +143,13 @@ pub(crate) struct Daily {
 
     #[command(flatten)]
     pub staging: Staging,
+}
+
+#[derive(Args)]
+pub(crate) struct Overload {
+    /// How long it lasts
+    #[arg(long, default_value_t = 30)]
+    pub minutes: u64,
 }
 
 #[derive(Args)]
