@@ -103,7 +103,7 @@ pub(crate) enum Mode {
     /// set to an API server on which it may install its definitions and make a namespace.
     Failover(Failover),
 
-    /// Overloads Ostraca alone, and fails if it ends, answers with 500 or above, or loses a write
+    /// Overloads Ostraca alone, and fails if it ends, fails a request that it does not refuse, or loses a write
     ///
     /// To cap its memory, give --ostraca a script that puts itself in a cgroup and then becomes the node.
     Overload(Overload),

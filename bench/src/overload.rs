@@ -1,6 +1,6 @@
 //! Asks far more of one node than it has, in several ways at once.
 //!
-//! It may refuse any request. It must not end, answer with 500 or above, or lose a write that it has acknowledged.
+//! It may refuse any request. It must not end, fail a request for another reason, or lose a write that it has acknowledged.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -178,7 +178,9 @@ impl Sender {
         let status = reply.map(|(status, _)| status.as_u16());
         *self.tally.entry((kind, status)).or_default() += 1;
         if let Some((status, body)) = reply {
-            ensure!(!status.is_server_error(), "{kind} got {status}: {}", excerpt(body));
+            // That refusal has 503, as in OpenSearch.
+            let is_fault = status.is_server_error() && !excerpt(body).contains("too_many_buckets_exception");
+            ensure!(!is_fault, "{kind} got {status}: {}", excerpt(body));
         }
         if status != Some(200) {
             thread::sleep(PAUSE_AFTER_REFUSAL);
