@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::lifecycle::Progress;
 use crate::settings::IndexSettings;
-use crate::{ClusterRecord, CopyId, Document, IndexId, Liveness, NodeId, ShardId, Unknown};
+use crate::{ClusterRecord, CopyId, Document, IndexId, Liveness, NodeId, Setback, ShardId, Unknown};
 
 /// Counts a shard's primaries. Term 0 is a shard that has never taken a write.
 pub type Term = u64;
@@ -78,6 +78,8 @@ pub struct Shard {
     /// The copy that placement wants as the primary. The primary hands over once that copy is in sync.
     pub successor: Option<CopyId>,
     pub copies: Vec<ShardCopy>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub setbacks: Vec<Setback>,
     #[serde(flatten)]
     unknown: Unknown,
 }
@@ -163,6 +165,21 @@ impl Shard {
         true
     }
 
+    /// Drops a copy that is not in sync. If it has failed, that counts against its node.
+    pub fn give_up(&mut self, id: CopyId, now_ms: u64) -> bool {
+        let failed = self.copy(id).and_then(|copy| Some((copy.node, copy.failure.clone()?)));
+        let is_dropped = !self.is_in_sync(id) && self.unassign(id);
+        if let Some((node, why)) = failed.filter(|_| is_dropped) {
+            Setback::add_to(&mut self.setbacks, node, why, now_ms);
+        }
+        is_dropped
+    }
+
+    /// The failures for which a node is to get no copy for now, if there are such.
+    pub fn setback_on(&self, node: NodeId, now_ms: u64) -> Option<&Setback> {
+        self.setbacks.iter().find(|setback| setback.node == node && setback.holds_at(now_ms))
+    }
+
     /// Gives a copy that is not in sync a new id, so that nothing that was known of it counts any more.
     pub fn renew(&mut self, id: CopyId, new_id: CopyId) -> bool {
         let Some(copy) = self.copies.iter_mut().find(|copy| copy.id == id && !copy.in_sync) else { return false };
@@ -217,8 +234,10 @@ impl Shard {
         if !self.is_led_by(primary, term) || id == primary {
             return false;
         }
-        let copy = self.copies.iter_mut().find(|copy| copy.id == id);
-        copy.map(|copy| copy.in_sync = in_sync).is_some()
+        let Some(copy) = self.copies.iter_mut().find(|copy| copy.id == id) else { return false };
+        copy.in_sync = in_sync;
+        self.setbacks.retain(|setback| !in_sync || setback.node != copy.node);
+        true
     }
 }
 

@@ -22,6 +22,7 @@ pub mod placement;
 pub mod random;
 mod role;
 pub mod rollover;
+mod setback;
 pub mod settings;
 mod shared_text;
 mod state;
@@ -44,6 +45,7 @@ pub use id::{ClusterId, ContextId, CopyId, DefinitionId, IndexId, NodeId, ShardI
 pub use index::{IndexRecord, MappingRecord, Shard, ShardCopy, Term};
 pub use member::{ClusterRecord, DEFAULT_POOL, IndexDefaults, Liveness, Member, PEER_NAME, Profile};
 pub use role::{ClusterPrivilege, IndexPrivilege, Role, Roles};
+pub use setback::Setback;
 pub use shared_text::SharedText;
 pub use state::State;
 pub use store::{Document, Event, Key, Record, Store, Stored, Version, update};

@@ -63,6 +63,7 @@ fn refusal(objection: Objection) -> (&'static str, &'static str) {
     let decider = match objection {
         Objection::HasCopy | Objection::SharesHost => "same_shard",
         Objection::Draining => "node_shutdown",
+        Objection::KeepsFailing => "max_retry",
         Objection::OtherPool => "filter",
         Objection::LowWatermark | Objection::HighWatermark => "disk_threshold",
     };

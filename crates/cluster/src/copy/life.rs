@@ -113,7 +113,7 @@ async fn open(copy: &LocalCopy, is_inherited: bool) -> Result<Term> {
 
 async fn take(copy: &Arc<LocalCopy>, step: Step, shard: &Shard, spent: &mut Term) -> Result<()> {
     let (me, term, records) = (copy.id, shard.term, &copy.local.records);
-    let give_up = |shard: &mut Shard| !shard.is_in_sync(me) && shard.unassign(me);
+    let give_up = |shard: &mut Shard| shard.give_up(me, copy.local.tasks.now_ms());
     match step {
         Step::Wait => Ok(()),
         Step::Resign => {

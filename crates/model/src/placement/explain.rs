@@ -42,11 +42,11 @@ pub fn why_unassigned(state: &State, index: &IndexRecord, shard: &Shard, now_ms:
         )
     } else {
         let down = on_disk().next().map(|copy| format!("a copy is on {}, which is down; ", name(copy)));
-        down.unwrap_or_default() + &why_not_placed(&layout, cluster, index, shard)
+        down.unwrap_or_default() + &why_not_placed(&layout, cluster, index, shard, now_ms)
     })
 }
 
-fn why_not_placed(layout: &Layout, cluster: &ClusterRecord, index: &IndexRecord, shard: &Shard) -> String {
+fn why_not_placed(layout: &Layout, cluster: &ClusterRecord, index: &IndexRecord, shard: &Shard, now_ms: u64) -> String {
     let (wanted, open) = (layout.wanted, layout.open_nodes().count());
     let pool = pool_of(cluster, index);
     let of_pool = match cluster.up().all(|(_, member)| member.profile.pool == pool) {
@@ -57,6 +57,9 @@ fn why_not_placed(layout: &Layout, cluster: &ClusterRecord, index: &IndexRecord,
         format!("no node{of_pool} is up to take a copy")
     } else if layout.candidates(shard).next().is_some() {
         "a copy is about to be placed; if that lasts, see whether the operator runs".to_owned()
+    } else if let Some(setback) = layout.vacancies(shard).find_map(|node| shard.setback_on(node.id, now_ms)) {
+        let (name, count, why) = (&cluster.members[&setback.node].profile.name, setback.count, &setback.why);
+        format!("{count} copies in a row have failed on {name} ({why}); repair or replace its disk, or add a node")
     } else if layout.vacancies(shard).next().is_some() {
         "a copy would leave the disk of any node that could take it past the low watermark; delete indices, grow the \
          volumes or add nodes"
@@ -88,6 +91,7 @@ pub enum Objection {
     Draining,
     OtherPool,
     SharesHost,
+    KeepsFailing,
     LowWatermark,
     HighWatermark,
 }
@@ -99,6 +103,7 @@ impl Objection {
             Self::Draining => "the node is being emptied, so that it can be removed",
             Self::OtherPool => "the node is not in the pool of this index",
             Self::SharesHost => "another node on its host has a copy of this shard",
+            Self::KeepsFailing => "copies of this shard keep failing on the node, which gets the next after a pause",
             Self::LowWatermark => "with this copy the node's disk would be past the low watermark",
             Self::HighWatermark => "the node's disk is past the high watermark",
         }
@@ -113,6 +118,7 @@ pub fn objections(state: &State, index: &IndexRecord, shard: &Shard, now_ms: u64
     let vacancies: BTreeSet<_> = layout.vacancies(shard).map(|node| node.id).collect();
     let objection = |node| match layout.standing(node) {
         _ if candidates.contains(&node) => None,
+        _ if vacancies.contains(&node) && shard.setback_on(node, now_ms).is_some() => Some(Objection::KeepsFailing),
         _ if vacancies.contains(&node) => Some(Objection::LowWatermark),
         _ if shard.copy_on(node).is_some() => Some(Objection::HasCopy),
         Standing::Draining => Some(Objection::Draining),

@@ -26,6 +26,7 @@ pub(super) struct Closeness {
 /// The members and their loads, from the point of view of one index at a time.
 pub(super) struct Layout<'a> {
     cluster: &'a ClusterRecord,
+    now_ms: u64,
     /// By rising id.
     nodes: Vec<Node>,
     sizes: HashMap<CopyId, u64>,
@@ -63,6 +64,7 @@ impl<'a> Layout<'a> {
         });
         let mut layout = Self {
             cluster,
+            now_ms,
             nodes: nodes.collect(),
             sizes: HashMap::new(),
             moves: 0,
@@ -211,7 +213,8 @@ impl<'a> Layout<'a> {
     /// The nodes that may take another copy of a shard.
     pub(super) fn candidates<'s>(&'s self, shard: &Shard) -> impl Iterator<Item = &'s Node> + use<'s> {
         let size = self.size(shard);
-        self.vacancies(shard).filter(move |node| node.room.holds(size))
+        let shunned: Vec<_> = shard.setbacks.iter().filter(|it| it.holds_at(self.now_ms)).map(|it| it.node).collect();
+        self.vacancies(shard).filter(move |node| node.room.holds(size) && !shunned.contains(&node.id))
     }
 
     /// The cost of a copy on any node, beside those of `others` that stay where they are.

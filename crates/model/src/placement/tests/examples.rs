@@ -24,6 +24,31 @@ fn replicas_that_fit_nowhere_wait_for_the_next_node() {
 }
 
 #[test]
+fn a_node_on_which_copies_keep_failing_gets_the_next_ever_later_and_not_while_another_can_take_it() {
+    let fail = |world: &mut World| {
+        let (shard, now_ms) = (&mut world.indices[0].shards[0], world.now_ms);
+        let (primary, replica) = (shard.primary.unwrap(), shard.copies[1].id);
+        shard.set_in_sync(primary, shard.term, replica, false);
+        assert!(shard.set_failure(replica, Some("no disk".into())) && shard.give_up(replica, now_ms));
+        while !world.place() {
+            world.now_ms += 1000;
+        }
+        (world.now_ms - now_ms) / 1000
+    };
+    let mut world = settled(2, 1, 1);
+    assert_eq!([(); 10].map(|()| fail(&mut world)), [0, 0, 10, 20, 40, 80, 160, 320, 600, 600]);
+
+    let mut stuck = world.indices[0].clone();
+    let (shard, bad) = (&mut stuck.shards[0], world.indices[0].shards[0].copies[1].clone());
+    assert!(shard.set_failure(bad.id, Some("no disk".into())) && shard.give_up(bad.id, world.now_ms));
+    let why = why_unassigned(&world.state(), &stuck, &stuck.shards[0], world.now_ms).unwrap();
+    assert!(why.starts_with("11 copies in a row have failed on logs-1 (no disk)"), "{why}");
+
+    world.join(2, 2);
+    assert_eq!((fail(&mut world), world.settle(), world.copies()), (0, 0, vec![1, 0, 1]));
+}
+
+#[test]
 fn copies_share_a_host_only_when_the_cluster_allows_it() {
     let mut world = settled(1, 2, 1);
     world.join(1, 0);
