@@ -67,7 +67,7 @@ async fn live(flags: Flags) -> Result<()> {
             listener,
             Https::default(),
             probes.clone().router(),
-            Arc::default(),
+            http::Connections::for_probes().into(),
             std::future::pending(),
         ));
     }

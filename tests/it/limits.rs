@@ -1,11 +1,11 @@
 //! Requests and clients that would take more of a node than it has.
 
 use std::io::{Read, Write};
-use std::net::TcpStream;
+use std::net::{TcpListener, TcpStream};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Client, Node, wait_until};
+use crate::harness::{Client, Node, PATIENCE, wait_until};
 
 const MB: usize = 1 << 20;
 
@@ -69,9 +69,34 @@ fn the_deepest_request_is_answered_and_a_deeper_one_refused() {
 }
 
 #[test]
+fn tags_cannot_swell_a_hit_past_the_memory() {
+    let node = Node::with_flags(&["--memory-limit=128mb"]);
+    node.load("pots", [(1, json!({"note": "a ".repeat(2000)}))]);
+    let search = |tag: &str| {
+        let highlight =
+            json!({"fields": {"note": {}}, "number_of_fragments": 0, "pre_tags": [tag], "post_tags": [tag]});
+        node.post("/pots/_search", json!({"query": {"match": {"note": "a"}}, "highlight": highlight}))
+    };
+    assert_eq!(
+        search("*").ok()["hits"]["hits"][0]["highlight"]["note"][0].as_str().unwrap().trim(),
+        "*a* ".repeat(2000).trim()
+    );
+    assert!(search(&"*".repeat(1024)).refused(400).contains("more than 2 MB"));
+}
+
+#[test]
+fn silent_connections_keep_no_probe_out() {
+    let address = TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).unwrap().to_string();
+    let _node = Node::with_flags(&["--memory-limit=64mb", "--probe-listen", &address]);
+    let mut silent = Vec::from_iter((0..400).map(|_| TcpStream::connect(&address).unwrap()));
+    Client::with_patience(&address, PATIENCE).get("/healthz").ok();
+    assert_eq!(silent[0].read(&mut [0]).unwrap(), 0);
+}
+
+#[test]
 fn a_connection_past_the_limit_is_told_so() {
     let node = Node::with_flags(&["--max-connections=2"]);
-    let newcomer = || Client::with_patience(node.address(), crate::harness::PATIENCE).get("/");
+    let newcomer = || Client::with_patience(node.address(), PATIENCE).get("/");
     node.get("/").ok();
     let second = TcpStream::connect(node.address()).unwrap();
     assert!(newcomer().refused(429).contains("limit of 2 connections, which [--max-connections] sets"));

@@ -8,7 +8,7 @@ use axum::extract::{FromRequestParts, State};
 use axum::http::request::Parts;
 use coordinator::job::Rate;
 use coordinator::task::{Inquiry, Order, Origin, Task, TaskId};
-use model::{Failure, Kind, NodeId};
+use model::{Caller, ClusterPrivilege, Failure, Kind, NodeId};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -17,6 +17,7 @@ use crate::Node;
 use crate::http::{Cause, Error, Json, Params, Path, Time};
 
 const WAIT: Duration = Duration::from_secs(30);
+const HIDDEN: &str = "only the user who started the task, or one with [manage], sees the reason";
 const OPAQUE_ID: &str = "X-Opaque-Id";
 /// So much of it is kept.
 const OPAQUE_ID_BYTES: usize = 256;
@@ -110,8 +111,16 @@ pub(super) async fn get(
 ) -> Reply {
     let task = node.coordinator.task(TaskId::parse(&task.unwrap_or_default())?, waiting.inquiry(None)).await?;
     let mut reply = json!({"completed": task.has_ended, "task": describe(&task, true)});
+    // A reason may quote a document.
+    let is_other = |caller: &Caller| task.origin.user.as_ref() != Some(&caller.user) || caller.key.is_some();
+    let hides = node.coordinator.permit().caller().is_some_and(|it| is_other(it) && !it.has(ClusterPrivilege::Manage));
     match &task.result {
-        Some(Ok(response)) => reply["response"] = embed(response),
+        Some(Ok(response)) => {
+            reply["response"] = embed(response);
+            let failures = reply["response"]["failures"].as_array_mut().filter(|_| hides);
+            failures.into_iter().flatten().for_each(|failure| failure["cause"]["reason"] = HIDDEN.into());
+        }
+        Some(Err(failure)) if hides => reply["error"] = json!(Cause(&failure.kind.because(HIDDEN))),
         Some(Err(failure)) => reply["error"] = json!(Cause(failure)),
         None => {}
     }

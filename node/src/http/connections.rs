@@ -6,7 +6,7 @@
 //!
 //! [sweep]: Connections::sweep
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
@@ -31,13 +31,16 @@ const PRESSED_READ_SECONDS: u32 = 5;
 /// So many connections past the limit are kept for so many seconds, to tell them why they are refused.
 const SPARE_PLACES: usize = 128;
 const SPARE_SECONDS: u32 = 5;
+const PROBE_PLACES: usize = 128;
 /// About what the buffers of a busy connection take.
 const CONNECTION_BYTES: usize = 256 << 10;
 
 pub(crate) struct Connections {
     limit: usize,
+    /// Whether a newcomer past the limit takes the place of the oldest.
+    evicts: bool,
     /// By their numbers.
-    open: Mutex<HashMap<u64, Arc<Peer>>>,
+    open: Mutex<BTreeMap<u64, Arc<Peer>>>,
     opened: AtomicU64,
     refused: AtomicU64,
     cut: AtomicU64,
@@ -84,18 +87,13 @@ struct Shortage {
     of_memory: bool,
 }
 
-impl Default for Connections {
-    fn default() -> Self {
-        Self::new(None)
-    }
-}
-
 impl Connections {
     /// Without a `limit`, connections leave half of the files that may be open to the shards.
     pub(crate) fn new(limit: Option<usize>) -> Self {
         let files = getrlimit(Resource::Nofile).current.map_or(usize::MAX, |files| files as usize);
         Self {
             limit: limit.unwrap_or((memory::limit() / CONNECTION_BYTES).min(files / 2)),
+            evicts: false,
             open: Mutex::default(),
             opened: AtomicU64::new(0),
             refused: AtomicU64::new(0),
@@ -103,6 +101,11 @@ impl Connections {
             unread_budget: memory::limit() / 8,
             unread: AtomicUsize::new(0),
         }
+    }
+
+    /// Anybody may connect to the probes, and a probe that is refused gets the node killed.
+    pub(crate) fn for_probes() -> Self {
+        Self { evicts: true, ..Self::new(Some(PROBE_PLACES)) }
     }
 
     /// How many are open, and how many there have been.
@@ -122,6 +125,9 @@ impl Connections {
     /// `None` if there is not even the room to refuse it.
     pub(super) fn admit(self: &Arc<Self>) -> Option<Place> {
         let mut open = self.open.lock();
+        if self.evicts && open.len() >= self.limit {
+            open.pop_first().inspect(|(_, oldest)| self.cut(oldest));
+        }
         let is_spare = open.len() >= self.limit;
         self.refused.fetch_add(is_spare.into(), Relaxed);
         if open.len() >= self.limit.saturating_add(SPARE_PLACES) {

@@ -90,3 +90,18 @@ fn the_slow_log_and_a_task_name_their_user() {
     let task = guarded.admin.get(&format!("/_tasks/{}", started["task"].as_str().unwrap())).ok();
     assert_eq!(task["task"]["user"], "potter");
 }
+
+#[test]
+fn a_failed_task_quotes_no_document_to_whoever_only_monitors() {
+    let guarded = Guarded::start(json!({"watcher": {"cluster": ["monitor"]}}));
+    guarded.admin.load("pots", [(1, json!({"glaze": "celadon"}))]);
+    guarded.admin.put("/jars", json!({"mappings": {"properties": {"glaze": {"type": "long"}}}})).ok();
+    let copy = json!({"source": {"index": "pots"}, "dest": {"index": "jars"}});
+    let started = guarded.admin.post("/_reindex?wait_for_completion=false", copy).ok();
+    let path = format!("/_tasks/{}?wait_for_completion", started["task"].as_str().unwrap());
+    let seen = [&guarded.admin, &guarded.user("watcher")].map(|client| client.get(&path).ok().to_string());
+    assert_eq!(
+        seen.map(|it| (it.contains("parsing_exception"), it.contains("celadon"))),
+        [(true, true), (true, false)]
+    );
+}

@@ -3,7 +3,7 @@
 //! A connection carries one call at a time. So a file or a large batch never delays a heartbeat, and closing the
 //! connection is all that cancelling takes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::io;
 use std::net::SocketAddr;
 use std::panic::AssertUnwindSafe;
@@ -16,7 +16,7 @@ use model::Kind;
 use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsStream;
@@ -27,6 +27,8 @@ use crate::{Answer, Answering, Network};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_IDLE_CONNECTIONS: usize = 64;
+/// Anybody may start a handshake. Past this many the oldest is dropped, so that none holds a place against a node.
+const MAX_HANDSHAKES: usize = 512;
 
 #[derive(Default)]
 pub(crate) struct Tcp {
@@ -70,10 +72,16 @@ impl Network for Tcp {
 
     async fn serve(&self, answer: Answer) {
         let Some(listener) = self.listener.lock().take() else { return };
-        let mut connections = JoinSet::new();
+        let (mut connections, mut handshakes) = (JoinSet::new(), VecDeque::<oneshot::Sender<()>>::new());
         loop {
             match listener.accept().await {
-                Ok((stream, _)) => drop(connections.spawn(answer_calls(stream, self.tls(), answer.clone()))),
+                Ok((stream, _)) => {
+                    let (place, lost) = oneshot::channel();
+                    handshakes.retain(|place| !place.is_closed());
+                    handshakes.truncate(MAX_HANDSHAKES - 1);
+                    handshakes.push_front(place);
+                    connections.spawn(answer_calls(stream, self.tls(), lost, answer.clone()));
+                }
                 Err(error) => {
                     tracing::warn!("cannot accept a connection from another node: {error}");
                     sleep(Duration::from_millis(100)).await;
@@ -95,8 +103,17 @@ impl Network for Tcp {
     }
 }
 
-async fn answer_calls(stream: TcpStream, tls: Option<PeerTls>, answer: Answer) -> io::Result<()> {
-    let mut connection = Connection::new(stream, tls, PeerTls::accept).await?;
+async fn answer_calls(
+    stream: TcpStream,
+    tls: Option<PeerTls>,
+    lost: oneshot::Receiver<()>,
+    answer: Answer,
+) -> io::Result<()> {
+    let mut connection = tokio::select! {
+        biased;
+        connection = Connection::new(stream, tls, PeerTls::accept) => connection?,
+        _ = lost => return Ok(()),
+    };
     loop {
         let Answering { reply, is_cancellable } = answer(connection.receive().await?);
         let reply = tokio::select! {

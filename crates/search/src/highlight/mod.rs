@@ -31,6 +31,9 @@ use crate::{Error, Query, Shard, SourceFilter};
 
 type Result<T> = std::result::Result<T, Error>;
 
+/// With ample memory.
+const MAX_TAG_BYTES_PER_HIT: usize = 32 << 20;
+
 /// Highlights the hits of one shard.
 pub(crate) struct Highlighter<'a> {
     mapping: &'a Mapping,
@@ -121,9 +124,9 @@ impl<'a> Highlighter<'a> {
         } else {
             read(source, |_| true)?;
         }
-        let start = out.len();
+        let (start, mut tag_bytes) = (out.len(), 0);
         for chosen in &self.fields {
-            let fragments = chosen.fragments(&values[&chosen.field.id], self.max_analyzed_offset)?;
+            let fragments = chosen.fragments(&values[&chosen.field.id], self.max_analyzed_offset, &mut tag_bytes)?;
             if !fragments.is_empty() {
                 write_member(out, if out.len() == start { r#","highlight":{"# } else { "," }, chosen.name)?;
                 write_member(out, ":", &fragments)?;
@@ -141,7 +144,8 @@ impl Step for Highlighter<'_> {
 }
 
 impl Chosen<'_> {
-    fn fragments(&self, values: &[String], index_limit: usize) -> Result<Vec<String>> {
+    /// `tag_bytes` is the sum for the hit so far.
+    fn fragments(&self, values: &[String], index_limit: usize, tag_bytes: &mut usize) -> Result<Vec<String>> {
         let style = self.style;
         let (mut parts, mut base) = (Vec::new(), 0);
         for value in values {
@@ -161,6 +165,16 @@ impl Chosen<'_> {
         };
         if fragments.is_empty() && style.no_match_size > 0 {
             return Ok(Vec::from_iter(self.opening(values)?));
+        }
+        let marks: usize = fragments.iter().map(|fragment| fragment.marks.len()).sum();
+        *tag_bytes += marks * style.tags.iter().map(String::len).sum::<usize>();
+        let limit = model::memory::scaled(MAX_TAG_BYTES_PER_HIT);
+        if *tag_bytes > limit {
+            return Err(Error::IllegalArgument(format!(
+                "the tags in the highlight of one hit would take more than {} MB, a limit that follows from \
+                 [--memory-limit]; ask for fewer fragments, or use shorter tags",
+                limit >> 20
+            )));
         }
         Ok(fragments.iter().map(|fragment| fragment.render(style)).collect())
     }
