@@ -136,8 +136,11 @@ drain() {
 
 kill_in_mid_roll() {
   await_status '[12] of 3 pods run an outdated spec'
+  local peak
   # shellcheck disable=SC2016
-  measured "the operator's memory has peaked at $(beside_operator 'grep VmHWM /proc/$pid/status' | tr -dc 0-9) kB"
+  peak=$(beside_operator 'grep VmHWM /proc/$pid/status' | tr -dc 0-9)
+  measured "the operator's memory has peaked at $peak kB"
+  ((peak < 50000)) || fail "that is 50 MB or more"
   # shellcheck disable=SC2016
   beside_operator 'kill -KILL $pid'
 }

@@ -27,6 +27,7 @@ const GREETED_MEMBERS: usize = 3;
 /// A node waits up to 30 seconds for the others to have a change, and as long again for a new index to start.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
 const MAX_REPLY_BYTES: usize = 8 << 20;
+const UNKNOWN_PASSWORD: &str = "the nodes have yet to get the operator's password";
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum ApiError {
@@ -89,7 +90,7 @@ impl ClusterApi {
             let is_ours = |root: &Value| root["cluster_uuid"] == cluster.id.to_string();
             why = match timeout(GREETING_TIMEOUT, api.get("/")).await {
                 Ok(Ok(Some(root))) if is_ours(&root) => return Ok(api),
-                Ok(Err(ApiError::Refused(_))) => "the nodes have yet to get the operator's password".to_owned(),
+                Ok(Err(ApiError::Unavailable(why))) if why == UNKNOWN_PASSWORD => why,
                 _ => format!("no node answers the operator; if that lasts, let it reach port {}", api.address.port()),
             };
         }
@@ -139,6 +140,8 @@ pub(crate) fn segment(name: &str) -> PercentEncode<'_> {
 fn success((status, body): (StatusCode, Value)) -> Result<Value, ApiError> {
     if status.is_success() {
         return Ok(body);
+    } else if status == StatusCode::UNAUTHORIZED {
+        return Err(ApiError::Unavailable(UNKNOWN_PASSWORD.to_owned()));
     }
     let causes = std::iter::successors(body.get("error"), |error| error.get("caused_by"));
     let reasons: Vec<_> = causes.filter_map(|error| error["reason"].as_str().or(error.as_str())).collect();

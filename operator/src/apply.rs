@@ -18,10 +18,13 @@ const MANAGER: &str = "ostraca-operator";
 /// The most that the API server takes in the note of an event.
 const MAX_NOTE_BYTES: usize = 1024;
 
-/// Stops at the first failure. A step whose object has changed is skipped: that change starts another pass.
+/// Returns the first failure, and goes on past any that later steps do not rely on.
+///
+/// A step whose object has changed is skipped: that change starts another pass.
 pub(crate) async fn apply(client: &Client, cluster: &SearchCluster, steps: Vec<Step>) -> Result<(), Error> {
     let namespace = &cluster.namespace().unwrap_or_default();
     let target = Target { client, namespace, store: ApiStore::new(client, namespace, &cluster.name_any()) };
+    let mut outcome = Ok(());
     for step in steps {
         match target.take(&step).await {
             Ok(()) => {
@@ -29,10 +32,13 @@ pub(crate) async fn apply(client: &Client, cluster: &SearchCluster, steps: Vec<S
                 publish(client, cluster, step.event()).await;
             }
             Err(Error::Outdated) => tracing::debug!("too late to {step}"),
-            Err(error) => return Err(error),
+            Err(error) if matches!(step, Step::Apply(_)) || matches!(error, Error::Unreachable(_)) => {
+                return outcome.and(Err(error));
+            }
+            Err(error) => outcome = outcome.and(Err(error)),
         }
     }
-    Ok(())
+    outcome
 }
 
 /// Writes the status if it has changed, unless the cluster has too: another controller has a condition there.
@@ -89,7 +95,11 @@ impl Target<'_> {
                 claims.patch(&claim.name, &PatchParams::default(), &patch).await?;
                 Ok(())
             }
-            Step::OrphanPods(set) => {
+            Step::OrphanPods(set, successor) => {
+                let (mut trial, name) = (successor.object.clone(), format!("trial-{}", model::random::next() as u32));
+                trial["metadata"]["name"] = json!(name);
+                let (params, patch) = (PatchParams::apply(MANAGER).dry_run(), Patch::Apply(trial));
+                self.api(&successor.part.resource()).patch(&name, &params, &patch).await?;
                 self.delete(ApiResource::erase::<StatefulSet>(&()), set, DeleteParams::orphan()).await
             }
             Step::DeleteEmptySet(set) => {

@@ -8,11 +8,8 @@ pub(crate) enum Error {
     Unreachable(kube::Error),
     #[error(transparent)]
     State(#[from] model::Failure),
-    #[error(
-        "the Secret {name} belongs to something else: delete it, or hand it over with the label {}={owner}",
-        kubernetes::CLUSTER_LABEL
-    )]
-    ForeignSecret { name: String, owner: String },
+    #[error("{0}")]
+    Secret(String),
     #[error("cannot issue a certificate: {0}")]
     Certificate(#[from] rcgen::Error),
     /// Not a fault: the next pass decides again.

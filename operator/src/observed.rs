@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use model::{Edition, State};
 
 use crate::manifests::Part;
+use crate::secrets::Faults;
 use crate::slot::{Pool, Slot};
 
 #[derive(Clone, Debug, Default)]
@@ -16,8 +17,7 @@ pub(crate) struct Observed {
     pub(crate) parts: BTreeMap<Part, String>,
     /// The kinds and names of objects that belong to something else, and bear a name that the cluster needs.
     pub(crate) foreign: Vec<String>,
-    /// What is wrong with the cluster's Secrets.
-    pub(crate) secret_faults: Vec<String>,
+    pub(crate) secret_faults: Faults,
     pub(crate) sets: BTreeMap<Pool, Set>,
     pub(crate) pods: BTreeMap<Slot, Pod>,
     pub(crate) claims: BTreeMap<Slot, Claim>,
@@ -90,6 +90,13 @@ pub(crate) enum Stage {
     HostLost(String),
     /// It has ended for good.
     Ended,
+}
+
+impl Stage {
+    /// Whether its containers cannot run as they are.
+    pub(crate) fn is_stuck(&self) -> bool {
+        matches!(self, Self::NoImage(_) | Self::NoContainer(_) | Self::Crashing(_))
+    }
 }
 
 impl Pod {

@@ -17,6 +17,7 @@ use kubernetes::{CLUSTER_LABEL, POOL_LABEL, SearchCluster, StateRecord, Tls};
 use serde_json::{Value, json};
 
 use self::overlay::overlay;
+use crate::observed::Seen;
 use crate::slot::Pool;
 
 pub(crate) const DIGEST_ANNOTATION: &str = "ostraca.dev/digest";
@@ -82,6 +83,14 @@ pub(crate) struct Manifest {
     pub(crate) name: String,
     pub(crate) digest: String,
     pub(crate) object: Value,
+}
+
+impl Manifest {
+    /// It then holds only if the object is still as it was seen.
+    pub(crate) fn in_place_of(mut self, seen: &Seen) -> Self {
+        seen.version.iter().for_each(|version| self.object["metadata"]["resourceVersion"] = json!(version));
+        self
+    }
 }
 
 /// All that the objects depend on, but for the numbers that a plan decides.

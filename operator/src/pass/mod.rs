@@ -25,12 +25,7 @@ pub(crate) async fn pass(
     node_image: &str,
 ) -> Result<Option<Duration>, Error> {
     let now_ms = epoch_ms(SystemTime::now());
-    // No fault of a Secret holds up the rest, since shards must be looked after all the same.
-    let secret_faults = match secrets::keep(client, cluster, now_ms).await {
-        Ok(faults) => faults,
-        Err(Error::Outdated) => return Ok(Some(Duration::ZERO)),
-        Err(error) => vec![error.to_string()],
-    };
+    let secret_faults = secrets::keep(client, cluster, now_ms).await;
     let (mut status, outcome) = match observe(client, cluster, zones, now_ms).await {
         Ok(observed) => {
             let plan =

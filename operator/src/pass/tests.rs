@@ -238,8 +238,13 @@ async fn a_volume_grows_once_its_class_allows_it() {
 #[ignore = "needs KUBECONFIG"]
 async fn a_misspelt_field_of_a_pod_template_is_named_in_status() {
     let sandbox = Sandbox::new(json!({"nodes": 1})).await;
-    let status = sandbox.declare(json!({"nodes": 1, "podTemplate": {"spec": {"nodeSelectr": {"a": "b"}}}})).await;
-    assert!(status.message.as_ref().unwrap().contains("nodeSelectr"), "{status:?}");
+    let (set, misspelt) = (sandbox.get::<StatefulSet>("logs").await, json!({"spec": {"nodeSelectr": {"a": "b"}}}));
+    // Another class takes a new StatefulSet.
+    for storage in [json!({}), json!({"className": "other"})] {
+        let status = sandbox.declare(json!({"nodes": 1, "podTemplate": misspelt, "storage": storage})).await;
+        assert!(status.message.as_ref().unwrap().contains("nodeSelectr"), "{status:?}");
+        assert_eq!(sandbox.get::<StatefulSet>("logs").await.metadata, set.metadata);
+    }
     assert!(sandbox.events().await.contains(&"Warning OperatorFailed".to_owned()));
     assert_ne!(reason(&sandbox.declare(json!({"nodes": 1})).await, "Progressing"), "OperatorFailed");
 }
@@ -294,4 +299,24 @@ async fn a_restart_needs_the_budget_and_the_very_pod_that_was_seen() {
         apply(&sandbox.client, &cluster, vec![Step::EvictPod(seen.clone())]).await.unwrap();
         assert_eq!(sandbox.get::<Pod>("logs-0").await.metadata.deletion_timestamp.is_some(), goes);
     }
+}
+
+#[tokio::test]
+#[ignore = "needs KUBECONFIG"]
+async fn a_refused_step_holds_up_no_other_and_a_stale_plan_scales_nothing() {
+    let sandbox = Sandbox::new(json!({"nodes": 1})).await;
+    let mut cluster: SearchCluster = sandbox.get("logs").await;
+    cluster.spec.nodes = 2;
+    let observed = observe(&sandbox.client, &cluster, BTreeMap::new(), 0).await.unwrap();
+    let stale = plan(&cluster, &observed, "ostraca:1", &mut || 1).steps;
+    assert!(stale.iter().any(|step| step.to_string() == "apply StatefulSet logs"));
+    sandbox.declare(json!({"nodes": 3})).await;
+    apply(&sandbox.client, &cluster, stale).await.unwrap();
+    assert_eq!(sandbox.get::<StatefulSet>("logs").await.spec.unwrap().replicas, Some(3));
+
+    let pod = sandbox.run_pod("False").await;
+    let pod = Seen { name: pod.name_any(), ..Seen::default() };
+    let refused = Step::GrowClaim(Seen { name: "absent".to_owned(), ..Seen::default() }, kubernetes::Bytes::new("1Ti"));
+    assert!(apply(&sandbox.client, &cluster, vec![refused, Step::ReplacePod(pod)]).await.is_err());
+    assert!(sandbox.get::<Pod>("logs-0").await.metadata.deletion_timestamp.is_some());
 }

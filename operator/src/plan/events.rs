@@ -20,7 +20,7 @@ impl Step {
         let reason = match self {
             Self::WriteCluster { counter: 0, .. } => "Founded",
             Self::WriteCluster { .. } | Self::WriteIndex { .. } | Self::Apply(_) => return None,
-            Self::OrphanPods(_) => "RecreatingStatefulSet",
+            Self::OrphanPods(..) => "RecreatingStatefulSet",
             Self::DeleteEmptySet(_) => "PoolRemoved",
             Self::GrowClaim(..) => "ClaimRaised",
             Self::DeleteEmptyClaim(_) => "ClaimDeleted",

@@ -34,12 +34,12 @@ use self::view::View;
 use crate::manifests::{Blueprint, Manifest, Part};
 use crate::observed::{Observed, Seen};
 
-/// How soon a node is asked again while the records are in doubt.
+/// How soon a node is asked again while the records are in doubt, or a faulty Secret is read again.
 const ASK_AGAIN: Duration = Duration::from_secs(3);
 
 #[derive(Debug)]
 pub(crate) struct Plan {
-    /// No step relies on the success of a write of a record, or of a deletion, before it.
+    /// A step relies on no earlier one but [`Step::Apply`].
     pub(crate) steps: Vec<Step>,
     pub(crate) status: SearchClusterStatus,
     /// When something is due that no watch will report.
@@ -58,8 +58,9 @@ pub(crate) enum Step {
         record: IndexRecord,
     },
     Apply(Manifest),
-    /// Deletes the StatefulSet and leaves its pods running, since its claim template cannot be changed.
-    OrphanPods(Seen),
+    /// Deletes the StatefulSet and leaves its pods running, since its claim template cannot be changed. It does
+    /// so only if the API server would take this one instead.
+    OrphanPods(Seen, Manifest),
     /// Deletes the StatefulSet of a pool that has left the spec, and its pods, which hold no copy.
     DeleteEmptySet(Seen),
     GrowClaim(Seen, Bytes),
@@ -76,7 +77,7 @@ impl fmt::Display for Step {
             Self::WriteCluster { .. } => write!(f, "update the cluster record"),
             Self::WriteIndex { record, .. } => write!(f, "place the shards of {}", record.name),
             Self::Apply(manifest) => write!(f, "apply {} {}", manifest.part.resource().kind, manifest.name),
-            Self::OrphanPods(set) => write!(f, "delete StatefulSet {} and keep its pods", set.name),
+            Self::OrphanPods(set, _) => write!(f, "delete StatefulSet {} and keep its pods", set.name),
             Self::DeleteEmptySet(set) => write!(f, "delete StatefulSet {}, whose nodes are empty", set.name),
             Self::EvictPod(pod) => write!(f, "restart pod {}", pod.name),
             Self::GrowClaim(claim, size) => write!(f, "grow claim {} to {}", claim.name, size.0.0),
@@ -137,8 +138,10 @@ pub(crate) fn plan(
     } else {
         act(&view, &blueprint, new_id, &mut draft)
     };
-    observed.secret_faults.iter().for_each(|fault| draft.note(Phase::Blocked, "BadSecret", fault));
-    let recheck = view.doubt.as_ref().map(|_| ASK_AGAIN).or_else(|| next_replacement(&view));
+    let faults = || observed.secret_faults.mounted.iter().chain(&observed.secret_faults.others);
+    faults().for_each(|fault| draft.note(Phase::Blocked, "BadSecret", fault));
+    let recheck = (view.doubt.is_some() || faults().next().is_some()).then_some(ASK_AGAIN);
+    let recheck = recheck.or_else(|| next_replacement(&view));
     Plan { status: status::status(&view, &sizes, outdated, &draft), steps: draft.steps, recheck }
 }
 

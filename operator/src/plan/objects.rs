@@ -25,6 +25,9 @@ pub(super) fn build<'a>(view: &View<'a>, blueprint: &Blueprint, sizes: &Sizes, d
     for manifest in blueprint.surroundings() {
         apply(view, manifest, draft);
     }
+    if !view.observed.secret_faults.mounted.is_empty() {
+        return Revisions::new();
+    }
     let current = sizes.pools().filter(|(pool, size)| follow(view, blueprint, pool, size.pods, draft));
     current.filter_map(|(pool, _)| Some((pool.clone(), view.observed.sets.get(pool)?.revision.as_deref()))).collect()
 }
@@ -55,15 +58,12 @@ fn follow(view: &View, blueprint: &Blueprint, pool: &Pool, pods: u32, draft: &mu
         // The next one must wait until its name is free.
     } else if is_removed && pods == 0 {
         draft.steps.push(Step::DeleteEmptySet(set.seen.clone()));
-    } else if is_removed
-        && pods <= set.replicas
-        && !stages.any(|stage| matches!(stage, Stage::NoImage(_) | Stage::NoContainer(_) | Stage::Crashing(_)))
-    {
+    } else if is_removed && pods <= set.replicas && !stages.any(Stage::is_stuck) {
         // The spec no longer says what its pods need, so they stay as they are for as long as they work.
         return true;
     } else if set.frame != blueprint.frame_digest(pool) {
-        draft.steps.push(Step::OrphanPods(set.seen.clone()));
-    } else if apply(view, blueprint.stateful_set(pool, pods), draft) {
+        draft.steps.push(Step::OrphanPods(set.seen.clone(), blueprint.stateful_set(pool, pods)));
+    } else if apply(view, blueprint.stateful_set(pool, pods).in_place_of(&set.seen), draft) {
         return true;
     }
     draft.notes.push(applying(view, pool));

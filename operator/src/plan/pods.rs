@@ -79,9 +79,12 @@ fn replacement(view: &View, slot: &Slot) -> String {
     let (pod, namespace) = (view.pod_name(slot), view.cluster.namespace().unwrap_or_default());
     // Without --force, the pod would wait for its kubelet, and the claim for the pod.
     let command = format!("replace the node with `kubectl delete -n {namespace} pvc/{VOLUME}-{pod} pod/{pod} --force`");
-    match view.lost_with(slot) {
-        Some(index) => format!("{command}, which gives up the only in-sync copy of a shard of index {}", index.name),
-        None => command,
+    match (view.lost_with(slot), view.blind_spot()) {
+        (Some(index), _) => {
+            format!("{command}, which gives up the only in-sync copy of a shard of index {}", index.name)
+        }
+        (None, Some(why)) => format!("{command}, which may give up the only copy of a shard, since {why}"),
+        (None, None) => command,
     }
 }
 

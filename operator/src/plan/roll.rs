@@ -4,7 +4,7 @@ use kubernetes::Phase;
 
 use super::status::UP_TO_DATE;
 use super::{Draft, Note, Outdated, Sizes, Step, View, budget};
-use crate::observed::Stage;
+use crate::observed::{Pod, Stage};
 use crate::slot::Slot;
 
 pub(super) fn roll(view: &View, sizes: &Sizes, outdated: &Outdated, draft: &mut Draft) {
@@ -32,6 +32,7 @@ fn next_steps(view: &View, sizes: &Sizes, outdated: &Outdated) -> Result<Vec<Ste
 
     // A broken pod goes without asking for health, or a bad image could never be undone.
     let broken = outdated.due.iter().filter(|pod| !pod.is_ready() && !pod.seen.terminating);
+    let broken = broken.filter(|pod| !holds_last_copy(view, pod) && !is_better_off_old(view, outdated, pod));
     let broken: Vec<_> = broken.map(|pod| Step::ReplacePod(pod.seen.clone())).collect();
     if !broken.is_empty() {
         return Ok(broken);
@@ -52,10 +53,25 @@ fn next_steps(view: &View, sizes: &Sizes, outdated: &Outdated) -> Result<Vec<Ste
     }
 }
 
+/// Whether its volume would go with it, and perhaps the only copy of a shard.
+fn holds_last_copy(view: &View, pod: &Pod) -> bool {
+    let mut doomed = view.doomed().filter(|(slot, _)| view.pod_name(slot) == pod.seen.name);
+    doomed.any(|(slot, _)| view.lost_with(slot).is_some() || view.blind_spot().is_some())
+}
+
+/// A pod that may yet come back as it is must not get a spec on which another is stuck.
+fn is_better_off_old(view: &View, outdated: &Outdated, pod: &Pod) -> bool {
+    let mut others = view.observed.pods.values().filter(|other| outdated.due.iter().all(|due| due.seen != other.seen));
+    matches!(pod.stage, Stage::Starting | Stage::Crashing(_)) && others.any(|other| other.stage.is_stuck())
+}
+
 /// An outdated pod may be the very thing, by its anti-affinity or its requests, that keeps a new node off a host.
+///
+/// A pod that is one too many by its own rule is another matter: it would take the first host that a restart frees.
 fn never_fitted(view: &View, slot: &Slot) -> bool {
+    let stage = view.observed.pods.get(slot).map(|pod| &pod.stage);
     !view.members.contains_key(slot)
-        && view.observed.pods.get(slot).is_some_and(|pod| matches!(pod.stage, Stage::Unscheduled(Some(_))))
+        && matches!(stage, Some(Stage::Unscheduled(Some(verdict))) if !verdict.contains("match pod anti-affinity"))
 }
 
 /// When a pod that repelled another goes, the scheduler takes five minutes to try that one again. A new pod is tried

@@ -31,7 +31,11 @@ pub(super) fn status(view: &View, sizes: &Sizes, outdated: Option<Note>, draft: 
         .or_else(|| lost_shard(view))
         .or_else(|| idle_primary(view, &state).map(|why| Note::new(waiting, PRIMARY_NOT_SERVING, why)))
         .or_else(|| sizes.slots().next().is_none().then(|| Note::new(waiting, "NoNodes", "there is no pod")));
-    let change = most_pressing(draft.notes.iter().cloned());
+    let change = most_pressing(draft.notes.iter().cloned()).map(|mut change| {
+        let beside = draft.notes.iter().find(|note| note.is_under_way() && change.phase == Phase::Blocked);
+        change.message.extend(beside.map(|note| format!(". Meanwhile, {}", note.message)));
+        change
+    });
     let change = match (change, &unready) {
         // A change goes on for as long as the pod that it waits for needs only time.
         (Some(change), Some(unready)) if change.is_under_way() && unready.phase == Phase::Blocked => {

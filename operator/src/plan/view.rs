@@ -91,9 +91,10 @@ impl<'a> View<'a> {
         self.shards().find(|(.., shard)| has_no_other(shard)).map(|(index, ..)| index)
     }
 
-    /// The pods that serve from a claim that is being deleted. Kubernetes removes it as soon as the pod stops.
+    /// The pods that run on a claim that is being deleted. Kubernetes removes it as soon as the pod stops.
     pub(super) fn doomed(&self) -> impl Iterator<Item = (&'a Slot, &'a Claim)> {
-        self.observed.claims.iter().filter(|(slot, claim)| claim.seen.terminating && self.serves(slot))
+        let runs = |slot| self.observed.pods.get(slot).is_some_and(|pod| pod.may_run() && !pod.seen.terminating);
+        self.observed.claims.iter().filter(move |(slot, claim)| claim.seen.terminating && runs(slot))
     }
 
     /// How many copies a shard has on disks that exist, not counting any that it has too many.

@@ -33,31 +33,33 @@ struct Issued {
     authority_ms: u64,
     certificates_ms: u64,
     names: Vec<String>,
+    /// Of the other keys. If anybody changes one of those, all certificates are made anew.
+    digest: String,
+}
+
+fn digest(data: &Data) -> String {
+    let parts = MOUNTED.iter().chain([&AUTHORITY_KEY]).filter_map(|key| data.get(*key)).flatten();
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&Vec::from_iter(parts.copied())))
 }
 
 /// Makes whatever is missing or due. `names` are those at which clients reach the cluster.
 pub(super) fn renew(data: &mut Data, names: &[String], now_ms: u64) -> Result<(), rcgen::Error> {
-    let mut issued: Issued = text(data, ISSUED).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    let issued = text(data, ISSUED).and_then(|json| serde_json::from_str::<Issued>(json).ok());
+    let mut issued = issued.filter(|issued| issued.digest == digest(data)).unwrap_or_default();
     // A certificate that was made under a clock that ran ahead is not valid yet.
     let is_due = |made_ms: u64, life_ms: u64| now_ms >= made_ms + life_ms / 2 || made_ms > now_ms + DAY_MS / 2;
-    let key = match text(data, AUTHORITY_KEY).and_then(|pem| KeyPair::from_pem(pem).ok()) {
-        Some(key) => key,
-        None => {
-            issued = Issued::default();
-            KeyPair::generate()?
-        }
-    };
+    let key = text(data, AUTHORITY_KEY).and_then(|pem| KeyPair::from_pem(pem).ok());
+    let key = key.map_or_else(KeyPair::generate, Ok)?;
 
     let mut authority = template(&authority_name(&key), &[], now_ms, AUTHORITY_LIFE_MS)?;
     (authority.is_ca, authority.key_usages) = (IsCa::Ca(BasicConstraints::Constrained(0)), vec![KeyCertSign]);
-    if is_due(issued.authority_ms, AUTHORITY_LIFE_MS) || !data.contains_key(AUTHORITY) {
+    if is_due(issued.authority_ms, AUTHORITY_LIFE_MS) {
         data.insert(AUTHORITY.into(), authority.self_signed(&key)?.pem().into());
         data.insert(AUTHORITY_KEY.into(), key.serialize_pem().into());
         issued.authority_ms = now_ms;
     }
 
-    let is_whole = MOUNTED.iter().all(|name| data.contains_key(*name));
-    if is_due(issued.certificates_ms, LIFE_MS) || issued.names != names || !is_whole {
+    if is_due(issued.certificates_ms, LIFE_MS) || issued.names != names {
         let issuer = Issuer::new(authority, key);
         // The one for clients cannot pass for a node.
         let peer = [PEER_NAME.to_owned()];
@@ -72,6 +74,7 @@ pub(super) fn renew(data: &mut Data, names: &[String], now_ms: u64) -> Result<()
         }
         (issued.certificates_ms, issued.names) = (now_ms, names.to_vec());
     }
+    issued.digest = digest(data);
     data.insert(ISSUED.into(), serde_json::to_vec(&issued).expect("it has only strings for keys"));
     Ok(())
 }
@@ -162,7 +165,7 @@ mod tests {
     }
 
     #[test]
-    fn a_new_name_a_lost_key_or_a_clock_that_ran_ahead_is_made_good_at_once() {
+    fn a_new_name_a_spoilt_key_or_a_clock_that_ran_ahead_is_made_good_at_once() {
         let first = renewed(&Data::new(), &["logs"], START_MS);
         assert!(takes(&first, &renewed(&first, &["logs", "new"], START_MS), HTTP[0], Some("new"), START_MS));
         assert!(takes(
@@ -174,9 +177,9 @@ mod tests {
         ));
         for lost in first.keys() {
             let mut damaged = first.clone();
-            damaged.remove(lost);
+            damaged.insert(lost.clone(), "spoilt".into());
             let mended = renewed(&damaged, &["logs"], START_MS);
-            assert!(mended.keys().eq(first.keys()) && takes(&mended, &mended, TRANSPORT[0], None, START_MS), "{lost}");
+            assert!(mended[lost] != b"spoilt" && takes(&mended, &mended, TRANSPORT[0], None, START_MS), "{lost}");
             assert_eq!(takes(&first, &mended, TRANSPORT[0], None, START_MS), lost != AUTHORITY_KEY, "{lost}");
         }
     }

@@ -46,38 +46,65 @@ impl Kept {
     }
 }
 
-/// Returns what is wrong with the Secrets that people provide. The rest is done all the same.
-pub(crate) async fn keep(client: &Client, cluster: &SearchCluster, now_ms: u64) -> Result<Vec<String>, Error> {
-    let (secrets, spec, mut faults) = (Secrets::of(client, cluster), &cluster.spec, Vec::new());
-    let mut note =
-        |name: &str, fault: Option<String>| faults.extend(fault.map(|why| format!("the Secret {name}: {why}")));
+/// What is wrong with a cluster's Secrets.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Faults {
+    /// With those that pods mount. A pod that is made now might not start.
+    pub(crate) mounted: Vec<String>,
+    pub(crate) others: Vec<String>,
+}
 
-    let renew = |data: &mut Data| Ok(certificates::renew(data, &names(cluster), now_ms)?);
-    let mut served = secrets.revise(Kept::Certificates, renew).await?;
-    if let Some(name) = &spec.http.secret_name {
-        served = secrets.read(name).await?.unwrap_or_default();
-        let lacks = OWN_CERTIFICATE.iter().find(|key| !served.contains_key(**key));
-        note(name, lacks.map(|key| format!("spec.http.secretName names it, so it must exist and have the key {key}")));
+/// A fault of one Secret holds up no other, least of all the removal of a user.
+pub(crate) async fn keep(client: &Client, cluster: &SearchCluster, now_ms: u64) -> Faults {
+    let (secrets, mut faults) = (Secrets::of(client, cluster), Faults::default());
+    let authorities = keep_certificates(&secrets, now_ms).await.map_err(|error| faults.mounted.push(error.to_string()));
+    if let Err(error) = keep_users(&secrets, authorities.ok(), &mut faults.others).await {
+        faults.mounted.push(error.to_string());
     }
+    faults
+}
 
+/// Returns the authorities that clients need. The cluster's own stays among them, for pods that have yet to restart.
+async fn keep_certificates(secrets: &Secrets<'_>, now_ms: u64) -> Result<Vec<u8>, Error> {
+    let renew = |data: &mut Data| Ok(certificates::renew(data, &names(secrets.cluster), now_ms)?);
+    let generated = secrets.revise(Kept::Certificates, renew).await?.remove(AUTHORITY).unwrap_or_default();
+    let Some(name) = &secrets.cluster.spec.http.secret_name else { return Ok(generated) };
+    let own = secrets.read(name).await?.unwrap_or_default();
+    if let Some(key) = OWN_CERTIFICATE.iter().find(|key| !own.contains_key(**key)) {
+        return Err(Error::Secret(format!("the Secret {name} of spec.http.secretName must exist, with the key {key}")));
+    }
+    Ok(own.get(AUTHORITY).map(|pem| [pem.trim_ascii(), b"\n", &generated].concat()).unwrap_or(generated))
+}
+
+async fn keep_users(
+    secrets: &Secrets<'_>,
+    authorities: Option<Vec<u8>>,
+    faults: &mut Vec<String>,
+) -> Result<(), Error> {
+    let (admin_name, names) = (Kept::Admin.name(secrets.cluster), &secrets.cluster.spec.users);
     let complete = |admin: &mut Data| {
-        users::complete_admin(admin, served.get(AUTHORITY));
+        users::complete_admin(admin, authorities);
         Ok(())
     };
-    let (admin_name, admin) = (Kept::Admin.name(cluster), secrets.revise(Kept::Admin, complete).await?);
-    let listed = try_join_all(spec.users.iter().map(|name| secrets.read(name))).await?;
-    let mut all = vec![(admin_name.as_str(), &admin)];
-    for (name, data) in spec.users.iter().zip(&listed) {
-        all.extend(data.as_ref().map(|data| (name.as_str(), data)));
-        note(name, data.is_none().then(|| "spec.users names it, but it does not exist".to_owned()));
+    let admin = match secrets.revise(Kept::Admin, complete).await {
+        Ok(admin) => Some(admin),
+        Err(error) => {
+            faults.push(error.to_string());
+            if matches!(error, Error::Secret(_)) { None } else { secrets.read(&admin_name).await? }
+        }
+    };
+    let (listed, mut others) = (try_join_all(names.iter().map(|name| secrets.read(name))).await?, Vec::new());
+    for (name, data) in names.iter().zip(&listed) {
+        match data {
+            Some(data) => others.push((name.as_str(), data)),
+            None => faults.push(format!("the Secret {name} of spec.users does not exist")),
+        }
     }
-    all.iter().for_each(|(name, data)| note(name, users::fault(data)));
-    let gather = |data: &mut Data| {
-        users::gather(data, &all);
+    let gather = |all: &mut Data| {
+        faults.extend(users::gather(all, admin.as_ref().map(|admin| (admin_name.as_str(), admin)), &others));
         Ok(())
     };
-    secrets.revise(Kept::Users, gather).await?;
-    Ok(faults)
+    secrets.revise(Kept::Users, gather).await.map(drop)
 }
 
 /// What the operator itself signs in with; `None` until the Secrets are made.
@@ -124,7 +151,11 @@ impl<'a> Secrets<'a> {
             }
         });
         if secret.labels().get(CLUSTER_LABEL) != Some(&owner) {
-            return Err(Error::ForeignSecret { name, owner });
+            let fix = match kept {
+                Kept::Admin => format!("hand it over with the label {CLUSTER_LABEL}={owner}"),
+                Kept::Certificates | Kept::Users => "give this cluster another name".to_owned(),
+            };
+            return Err(Error::Secret(format!("the Secret {name} belongs to something else: delete it, or {fix}")));
         }
         let before = take_data(&mut secret);
         let mut data = before.clone();

@@ -1,5 +1,7 @@
 //! The admin's Secret, and the one Secret in which nodes get all users, so that adding one restarts no pod.
 
+use std::collections::BTreeSet;
+
 use model::account::{self, DEFINITIONS, FILES, PASSWORD, ROLES, SUPERUSER, USERNAME};
 
 use super::certificates::AUTHORITY;
@@ -8,23 +10,31 @@ use super::{Data, text};
 /// No Secret can have this name.
 pub(super) const OPERATOR: &str = "_operator";
 
-/// Fills in what a person has not set. `authority` is what clients need to trust the cluster, if that is known.
-pub(super) fn complete_admin(admin: &mut Data, authority: Option<&Vec<u8>>) {
+/// Fills in what a person has not set. `authorities` is what clients need to trust the cluster, if that is known.
+pub(super) fn complete_admin(admin: &mut Data, authorities: Option<Vec<u8>>) {
     admin.entry(USERNAME.into()).or_insert_with(|| "admin".into());
     admin.entry(PASSWORD.into()).or_insert_with(new_password);
-    admin.remove(AUTHORITY);
-    admin.extend(authority.map(|pem| (AUTHORITY.into(), pem.clone())));
+    admin.extend(authorities.map(|pem| (AUTHORITY.into(), pem)));
 }
 
-/// Replaces the users in `all` by the operator and those of these Secrets. The first is the admin's.
-pub(super) fn gather(all: &mut Data, secrets: &[(&str, &Data)]) {
+/// Replaces the users in `all` by the operator and those of these Secrets. Returns what is wrong with any of them.
+pub(super) fn gather(all: &mut Data, admin: Option<(&str, &Data)>, others: &[(&str, &Data)]) -> Vec<String> {
     let password = all.remove(&key(OPERATOR, PASSWORD)).unwrap_or_else(new_password);
     *all = Data::from([(key(OPERATOR, PASSWORD), password)]);
-    for (name, data) in secrets {
+    let (mut taken, mut faults) = (BTreeSet::from([OPERATOR]), Vec::new());
+    for &(name, data) in admin.iter().chain(others) {
+        // Nodes would let in neither of two users with one name.
+        let user = text(data, USERNAME).map_or(name, str::trim);
+        if data.contains_key(PASSWORD) && !taken.insert(user) {
+            faults.push(format!("the Secret {name} is left out, since another has the same username"));
+            continue;
+        }
+        faults.extend(fault(data).map(|why| format!("the Secret {name} holds no user: {why}")));
         all.extend(FILES.iter().filter_map(|file| Some((key(name, file), data.get(*file)?.clone()))));
     }
-    let superusers = secrets.first().map(|(admin, _)| *admin).into_iter().chain([OPERATOR]);
+    let superusers = admin.map(|(name, _)| name).into_iter().chain([OPERATOR]);
     all.extend(superusers.map(|name| (key(name, ROLES), SUPERUSER.into())));
+    faults
 }
 
 pub(super) fn operator_password(all: &Data) -> Option<&str> {
@@ -32,7 +42,7 @@ pub(super) fn operator_password(all: &Data) -> Option<&str> {
 }
 
 /// Why the nodes will make no use of a Secret.
-pub(super) fn fault(secret: &Data) -> Option<String> {
+fn fault(secret: &Data) -> Option<String> {
     match text(secret, PASSWORD) {
         Some(file) => account::password(file).err(),
         None if secret.contains_key(DEFINITIONS) && !secret.contains_key(ROLES) => None,
@@ -59,13 +69,13 @@ mod tests {
     #[test]
     fn a_password_that_a_person_has_set_stays_and_none_is_made_twice() {
         let (mut made, mut chosen) = (Data::new(), data(&[(PASSWORD, "correct horse"), (AUTHORITY, "old")]));
-        complete_admin(&mut made, Some(&"pem".into()));
+        complete_admin(&mut made, Some("pem".into()));
         complete_admin(&mut chosen, None);
-        assert_eq!(chosen, data(&[(USERNAME, "admin"), (PASSWORD, "correct horse")]));
+        assert_eq!(chosen, data(&[(USERNAME, "admin"), (PASSWORD, "correct horse"), (AUTHORITY, "old")]));
         assert_eq!(fault(&made), None);
 
         let before = made.clone();
-        complete_admin(&mut made, Some(&"pem".into()));
+        complete_admin(&mut made, Some("pem".into()));
         assert_eq!(made, before);
     }
 
@@ -73,7 +83,10 @@ mod tests {
     fn only_the_files_of_users_who_are_still_listed_reach_the_nodes() {
         let (admin, ada) = (data(&[(PASSWORD, "a"), (AUTHORITY, "pem")]), data(&[(PASSWORD, "b"), ("token", "c")]));
         let mut all = data(&[("_operator.password", "kept"), ("gone.password", "d")]);
-        gather(&mut all, &[("logs-admin", &admin), ("ada", &ada)]);
+        let twins = ["logs-admin\n", OPERATOR].map(|name| data(&[(USERNAME, name), (PASSWORD, "e")]));
+        let faults =
+            gather(&mut all, Some(("logs-admin", &admin)), &[("ada", &ada), ("x", &twins[0]), ("y", &twins[1])]);
+        assert_eq!(faults.iter().filter(|fault| fault.contains("same username")).count(), 2);
         let expected = [
             ("_operator.password", "kept"),
             ("_operator.roles", SUPERUSER),

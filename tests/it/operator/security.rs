@@ -143,7 +143,7 @@ fn users_come_and_go_with_their_secrets_and_a_certificate_of_ones_own_is_served(
         release.await_condition(TRIO, "Progressing", "BadSecret").contains("Secret ada")
     });
     let (pod, admin) = (Pod::start(&release, &namespace, 0), secret(&release, "trio-admin"));
-    assert_eq!(admin["ca.crt"], pem);
+    assert_eq!(admin["ca.crt"], pem.clone() + &secret(&release, "trio-certificates")["ca.crt"]);
     release.await_condition(TRIO, "Declared", "Applied");
     pod.client(&admin).create_index("pots", 1, 0);
 
@@ -176,7 +176,8 @@ fn the_operator_takes_no_secret_that_is_not_its_own_and_has_no_rights_elsewhere(
 
     release.kubectl(&["label", "secret/trio-admin", "ostraca.dev/cluster=trio"]).unwrap();
     nudge(&release);
-    assert_eq!(secret(&release, "trio-users")["trio-admin.password"], "correct horse");
+    let password = wait_for("it is taken", || secret(&release, "trio-users").remove("trio-admin.password"));
+    assert_eq!(password, "correct horse");
 
     let account = format!("--as=system:serviceaccount:{0}:{0}-operator", namespace.name());
     let may = |verb, namespace| crate::harness::kubectl(&["auth", "can-i", verb, "secrets", "-n", namespace, &account]);

@@ -273,7 +273,7 @@ fn volumes_grow_without_a_restart_if_their_class_allows_it() {
 
     world.observed.claims.get_mut(&hot(1)).unwrap().resize_error = Some("over quota".to_owned());
     world.settle();
-    assert_snapshot!(world.message(), @"claim data-logs-1 fails to grow to 20Gi: over quota");
+    assert_snapshot!(world.message(), @"claim data-logs-1 fails to grow to 20Gi: over quota. Meanwhile, claim data-logs-0 is growing to 20Gi; if that lasts, see `kubectl describe pvc data-logs-0`");
     world.resize_volumes();
     assert_eq!((world.settle().len(), world.summary()), (0, green(2)));
 }

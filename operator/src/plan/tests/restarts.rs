@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 use kubernetes::Phase;
 use model::{Key, Status};
 
-use super::{World, green, hot, restarts};
+use super::{BAD_IMAGE, NO_FREE_HOST, World, green, hot, restarts};
 use crate::observed::{Binding, Stage};
 
 impl World {
@@ -219,7 +219,10 @@ fn no_restart_or_drain_lets_a_deleted_claim_take_the_only_copy_of_a_shard() {
     world.observed.claims.get_mut(&hot(1)).unwrap().seen.terminating = true;
     world.new_image();
     assert!(restarts(&world.settle()).is_empty() && !world.may_evict());
-    assert_snapshot!(world.message(), @"claim data-logs-1 is being deleted, and goes when pod logs-1 stops: it has the only in-sync copy of a shard, so give index index-0 a replica");
+    assert_snapshot!(world.message(), @"claim data-logs-1 is being deleted, and goes when pod logs-1 stops: it has the only in-sync copy of a shard, so give index index-0 a replica. Meanwhile, 2 of 2 pods run an outdated spec: waiting, since claim data-logs-1 is being deleted, and index index-0 needs it");
+
+    world.observed.pods.get_mut(&hot(1)).unwrap().stage = Stage::Crashing("OOMKilled".to_owned());
+    assert!(restarts(&world.pass()).is_empty() && world.condition("Progressing").reason == "VolumeBeingDeleted");
 
     world.set_replicas(1);
     assert_eq!(restarts(&world.settle()), ["logs-1", "logs-0"]);
@@ -232,4 +235,48 @@ fn the_budget_follows_the_shards_while_a_name_is_taken() {
     world.unreachable.push(hot(1));
     world.pass();
     assert!(!world.may_evict());
+}
+
+#[test]
+fn a_pod_that_stumbles_does_not_get_the_image_on_which_another_is_stuck() {
+    let mut world = World::running(3, 1);
+    world.edit(|spec| spec.image = Some(BAD_IMAGE.to_owned()));
+    assert_eq!(restarts(&world.settle()), ["logs-2"]);
+    world.observed.pods.get_mut(&hot(1)).unwrap().stage = Stage::Starting;
+    assert!(restarts(&world.settle()).is_empty());
+}
+
+#[test]
+fn no_restart_frees_a_host_for_a_pod_that_is_one_too_many() {
+    let mut world = World::running(3, 1);
+    world.unschedulable.insert(hot(3), NO_FREE_HOST);
+    world.edit(|spec| spec.nodes = 4);
+    world.settle();
+    world.new_image();
+    assert_eq!(restarts(&world.settle()), ["logs-3"]);
+    assert_eq!(world.condition("Progressing").reason, "Unschedulable");
+
+    world.edit(|spec| spec.nodes = 3);
+    assert_eq!(restarts(&world.settle()), ["logs-2", "logs-1", "logs-0"]);
+}
+
+#[test]
+fn without_records_the_command_that_replaces_a_node_comes_with_a_warning() {
+    let mut world = World::running(3, 1);
+    world.observed.state = None;
+    world.observed.pods.get_mut(&hot(1)).unwrap().stage = Stage::HostLost("host-1".to_owned());
+    world.pass();
+    assert!(world.condition("Ready").message.contains("--force`, which may give up"), "{:?}", world.status());
+}
+
+#[test]
+fn no_pod_restarts_onto_a_secret_that_it_could_not_mount() {
+    let mut world = World::running(1, 0);
+    world.observed.secret_faults.mounted.push("the Secret own does not exist".to_owned());
+    world.edit(|spec| spec.http.secret_name = Some("own".to_owned()));
+    assert_eq!(world.settle(), [""; 0]);
+    assert_eq!(world.condition("Progressing").reason, "BadSecret");
+
+    world.observed.secret_faults.mounted.clear();
+    assert_eq!(restarts(&world.settle()), ["logs-0"]);
 }

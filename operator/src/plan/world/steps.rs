@@ -49,7 +49,7 @@ impl World {
             }
             Step::WriteCluster { .. } | Step::WriteIndex { .. } => {}
             Step::Apply(manifest) => self.apply(manifest),
-            Step::OrphanPods(set) => drop(self.delete_set(&set)),
+            Step::OrphanPods(set, _) => drop(self.delete_set(&set)),
             Step::DeleteEmptySet(set) => {
                 let pool = self.delete_set(&set);
                 self.observed.pods.retain(|slot, _| Some(&slot.pool) != pool.as_ref());
