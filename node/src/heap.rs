@@ -1,6 +1,31 @@
-//! Keeps the process small when it has little to do.
+//! Measures the heap, and keeps it small: when the node has little to do, and when it has little memory left.
+//!
+//! The allocator keeps freed memory for some seconds, which spares page faults. In a burst of bulks that doubles the heap.
 
+use std::ffi::c_long;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
+
+use mimalloc::sys::mi_option_purge_delay as PURGE_DELAY;
+
+/// How many wait for memory, and the delay from before the first did.
+static WAITING: Mutex<(usize, c_long)> = Mutex::new((0, 0));
+
+/// The whole resident memory would include every segment that has been read, and so tend to any limit.
+pub(crate) fn bytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kilobytes = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.strip_suffix("kB"))?;
+    Some(kilobytes.trim().parse::<u64>().ok()? << 10)
+}
+
+/// Whether the heap is larger than this, even once freed memory is given back.
+pub(crate) fn exceeds(most: usize) -> bool {
+    let is_larger = || bytes().is_some_and(|bytes| bytes > most as u64);
+    is_larger() && {
+        mimalloc::collect(true);
+        is_larger()
+    }
+}
 
 /// Each thread holds on to memory of its own. Shards use eight threads for each core, and this leaves as many again.
 pub(crate) fn max_blocking_threads() -> usize {
@@ -12,5 +37,30 @@ pub(crate) async fn keep_trimming() {
     loop {
         tokio::time::sleep(Duration::from_secs(5)).await;
         mimalloc::collect(false);
+    }
+}
+
+/// While one exists, the allocator gives freed memory back at once.
+pub(crate) struct Thrift(());
+
+impl Thrift {
+    pub(crate) fn begin() -> Self {
+        let (count, usual) = &mut *WAITING.lock().unwrap_or_else(PoisonError::into_inner);
+        if *count == 0 {
+            *usual = mimalloc::option_get(PURGE_DELAY);
+            mimalloc::option_set(PURGE_DELAY, 0);
+        }
+        *count += 1;
+        Self(())
+    }
+}
+
+impl Drop for Thrift {
+    fn drop(&mut self) {
+        let (count, usual) = &mut *WAITING.lock().unwrap_or_else(PoisonError::into_inner);
+        *count -= 1;
+        if *count == 0 {
+            mimalloc::option_set(PURGE_DELAY, *usual);
+        }
     }
 }

@@ -33,6 +33,7 @@ pub fn run(flags: Flags) -> Result<()> {
     logs::start();
     raise_open_file_limit();
     flags.memory_limit.or_else(vitals::memory_bytes).into_iter().for_each(model::memory::set_limit);
+    model::memory::set_gauge(heap::exceeds);
 
     let mut threads = tokio::runtime::Builder::new_multi_thread();
     threads.enable_all().thread_stack_size(STACK_BYTES).max_blocking_threads(heap::max_blocking_threads());

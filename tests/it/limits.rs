@@ -85,6 +85,31 @@ fn tags_cannot_swell_a_hit_past_the_memory() {
 }
 
 #[test]
+fn a_body_may_take_a_fifth_of_the_memory() {
+    let node = Node::with_flags(&["--memory-limit=128mb"]);
+    let bulk = |bytes| format!("{{\"index\":{{}}}}\n{{{}}}\n", " ".repeat(bytes));
+    assert_eq!(node.send("POST", "/pots/_bulk", &bulk(25 * MB)).ok()["errors"], false);
+    assert!(node.send("POST", "/pots/_bulk", &bulk(26 * MB)).refused(413).contains("25 MB that [--memory-limit]"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_heap_refuses_what_is_large_whatever_fills_it() {
+    let node = Node::with_flags(&["--memory-limit=64mb"]);
+    node.put("/pots", json!({"mappings": {"dynamic": false}})).ok();
+    // No budget counts what stored pipelines take.
+    let store = |n| {
+        let processors = json!([{"set": {"field": "a", "value": format!("{n} ").repeat(100_000)}}]);
+        node.put(&format!("/_ingest/pipeline/{n}"), json!({"processors": processors}))
+    };
+    let large = || node.post("/pots/_doc", json!({"note": " ".repeat(12 * MB)}));
+    large().ok();
+    let stored = (1000..1200).take_while(|&n| store(n).status == 200 && (n % 10 > 0 || large().status == 201)).count();
+    assert!(large().refused(429).contains("75% of its [--memory-limit]"), "after {stored} pipelines");
+    node.post("/pots/_doc", json!({"note": "small"})).ok();
+}
+
+#[test]
 fn silent_connections_keep_no_probe_out() {
     let address = TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).unwrap().to_string();
     let _node = Node::with_flags(&["--memory-limit=64mb", "--probe-listen", &address]);

@@ -4,12 +4,17 @@
 
 use std::sync::OnceLock;
 
+use crate::{Failure, Kind};
+
 /// With this much memory every budget has its full size. Together they then come to about two thirds of it.
 const AMPLE: usize = 2 << 30;
 /// What a process is taken to have if it was never told.
 const UNKNOWN: usize = 16 << 30;
+/// The rest is for what asks no leave: small requests, merges, and the pages of segments.
+const FULL_PERCENT: usize = 75;
 
 static LIMIT: OnceLock<usize> = OnceLock::new();
+static GAUGE: OnceLock<fn(usize) -> bool> = OnceLock::new();
 
 /// Only the first call counts, and it must come before any budget is made.
 pub fn set_limit(bytes: usize) {
@@ -18,6 +23,24 @@ pub fn set_limit(bytes: usize) {
 
 pub fn limit() -> usize {
     LIMIT.get().copied().unwrap_or(UNKNOWN)
+}
+
+/// `exceeds` tells whether the heap is larger than so many bytes. Without a gauge there is always room.
+pub fn set_gauge(exceeds: fn(usize) -> bool) {
+    GAUGE.get_or_init(|| exceeds);
+}
+
+/// Asks the heap itself, for budgets only count what they foresee, and each knows nothing of the others.
+pub fn check_room(bytes: usize) -> Result<(), Failure> {
+    let full = limit() / 100 * FULL_PERCENT;
+    if GAUGE.get().is_some_and(|exceeds| exceeds(full.saturating_sub(bytes))) {
+        return Err(Kind::Rejected.because(format_args!(
+            "the node's heap would pass {} MB, which is {FULL_PERCENT}% of its [--memory-limit]; nothing was done, so \
+             send the request again",
+            full >> 20
+        )));
+    }
+    Ok(())
 }
 
 /// The size here of a budget whose full size is `bytes`.

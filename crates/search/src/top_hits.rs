@@ -84,8 +84,9 @@ impl TopHits {
 }
 
 impl Best {
+    /// The text of hits lies in buffers that grew by doubling.
     pub(crate) fn heap_bytes(&self) -> usize {
-        self.hits.iter().map(|(_, json)| size_of::<(Hit, Bytes)>() + json.len()).sum()
+        self.hits.iter().map(|(_, json)| size_of::<(Hit, Bytes)>() + 2 * json.len()).sum()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads request bodies: their type, size and encoding, and the memory that they take.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
@@ -16,7 +16,7 @@ use bytes::Bytes;
 use flate2::bufread::MultiGzDecoder;
 use http_body::{Frame, SizeHint};
 use http_body_util::BodyExt;
-use model::{Failure, Kind, json_tree};
+use model::{Failure, Kind, json_tree, memory};
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout};
 
@@ -25,8 +25,7 @@ use super::exchange::Exchange;
 use super::{Error, compute};
 use crate::Node;
 
-/// The longest body, before and after inflating.
-pub(crate) const MAX_BYTES: usize = 100 << 20;
+const MAX_BYTES: usize = 100 << 20;
 /// The longest body that is parsed as a whole, which takes many times its size.
 const MAX_PARSED_BYTES: usize = 16 << 20;
 
@@ -34,7 +33,7 @@ const MAX_PARSED_BYTES: usize = 16 << 20;
 const UNANNOUNCED_BYTES: usize = 1 << 20;
 /// No byte of gzip stands for more than this many.
 const MAX_INFLATION: usize = 1032;
-const INFLATION_STEP: usize = 256 << 10;
+const INFLATION_STEP: usize = 64 << 10;
 
 /// How long a sender may fall silent in the middle of a body.
 const STALL: Duration = Duration::from_secs(30);
@@ -53,6 +52,11 @@ const MEDIA_TYPES: [&str; 4] = [
 const DEFAULT_MEDIA_TYPES: [&str; 3] = ["", "application/x-www-form-urlencoded", "text/plain"];
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
+/// The longest body, before and after inflating.
+pub(crate) fn max_bytes() -> usize {
+    MAX_BYTES.min(memory::limit() / 5)
+}
+
 /// A body as bytes, inflated and without a byte-order mark. It counts against the node's budget until it is dropped.
 pub(crate) struct Payload {
     pub(crate) bytes: Bytes,
@@ -63,7 +67,7 @@ impl FromRequest<Arc<Node>> for Payload {
     type Rejection = Error;
 
     async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self, Error> {
-        Ok(Self::read(request, &node.gzipped, &node.bodies, MAX_BYTES).await?)
+        Ok(Self::read(request, &node.gzipped, &node.bodies, max_bytes()).await?)
     }
 }
 
@@ -75,7 +79,7 @@ impl FromRequest<Arc<Node>> for Parsed {
 
     async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self, Error> {
         let exchange = request.extensions().get::<Arc<Exchange>>().cloned();
-        let payload = Payload::read(request, &node.gzipped, &node.bodies, MAX_PARSED_BYTES).await?;
+        let payload = Payload::read(request, &node.gzipped, &node.bodies, MAX_PARSED_BYTES.min(max_bytes())).await?;
         let bytes = compute(payload.bytes.len(), || json_tree::bytes(&payload.bytes));
         json_tree::check_bytes(bytes)?;
         let reservation = node.parsed.reserve(bytes).await?;
@@ -132,7 +136,15 @@ impl Payload {
             check_media_type(&head.headers)?;
         }
         if gzipped && !bytes.is_empty() {
-            let claimed = claimed_length(&bytes).min(limit);
+            let claimed = claimed_length(&bytes);
+            if claimed > limit {
+                // It is too long or broken, and which of them shows without keeping any of it.
+                let mut inflated = MultiGzDecoder::new(&bytes[..]).take(limit as u64 + 1);
+                check_length(
+                    compute(limit, || io::copy(&mut inflated, &mut io::sink())).map_err(not_gzip)? as usize,
+                    limit,
+                )?;
+            }
             let mut inflating = Intake::begin(budget, claimed, limit).await?;
             bytes = compute(claimed, || inflating.inflate(&bytes, claimed))?;
             intake = inflating;
@@ -172,7 +184,7 @@ impl<'a> Intake<'a> {
             if !self.reservation.is_empty() && self.budget.waiting() > 0 {
                 check_pace(length, admitted.elapsed())?;
             }
-            self.budget.grow(&mut self.reservation, length)?;
+            self.make_room(&mut bytes, length)?;
             bytes.extend_from_slice(&chunk);
         }
         Ok(bytes)
@@ -180,18 +192,29 @@ impl<'a> Intake<'a> {
 
     fn inflate(&mut self, compressed: &[u8], claimed: usize) -> Result<Vec<u8>, Failure> {
         let mut decoder = MultiGzDecoder::new(compressed);
-        let mut bytes = Vec::with_capacity(claimed);
-        loop {
-            let step = decoder.by_ref().take(INFLATION_STEP as u64).read_to_end(&mut bytes);
-            let step =
-                step.map_err(|error| Kind::Parsing.because(format_args!("the body is not valid gzip: {error}")))?;
-            check_length(bytes.len(), self.limit)?;
-            self.budget.grow(&mut self.reservation, bytes.len())?;
-            if step < INFLATION_STEP {
-                return Ok(bytes);
-            }
+        let (mut bytes, mut step) = (Vec::with_capacity(claimed), vec![0; INFLATION_STEP]);
+        while let read @ 1.. = decoder.read(&mut step).map_err(not_gzip)? {
+            let length = bytes.len() + read;
+            check_length(length, self.limit)?;
+            self.make_room(&mut bytes, length)?;
+            bytes.extend_from_slice(&step[..read]);
         }
+        Ok(bytes)
     }
+
+    fn make_room(&mut self, bytes: &mut Vec<u8>, length: usize) -> Result<(), Failure> {
+        self.budget.grow(&mut self.reservation, length)?;
+        if length > bytes.capacity().max(FREE_BYTES) {
+            let capacity = (2 * length).min(self.limit);
+            self.budget.check_room(capacity)?;
+            bytes.reserve_exact(capacity - bytes.len());
+        }
+        Ok(())
+    }
+}
+
+fn not_gzip(error: io::Error) -> Failure {
+    Kind::Parsing.because(format_args!("the body is not valid gzip: {error}"))
 }
 
 /// Gzip ends with the inflated length, of its last member at least. It is only the sender's word.
@@ -215,7 +238,8 @@ async fn next_chunk(stream: &mut Stream) -> Result<Option<Bytes>, Failure> {
 
 fn check_length(length: usize, limit: usize) -> Result<(), Failure> {
     if length > limit {
-        let reason = format!("the request body is longer than the limit of {} MB for this endpoint", limit >> 20);
+        let cause = if limit == memory::limit() / 5 { "that [--memory-limit] sets" } else { "for this endpoint" };
+        let reason = format!("the request body is longer than the limit of {} MB {cause}", limit >> 20);
         return Err(Kind::TooLarge.because(reason));
     }
     Ok(())
@@ -389,6 +413,7 @@ mod tests {
         let headers = [("content-type", "application/json"), ("content-encoding", "gzip")];
         let full = gzip(&[b' '; 1000]);
         assert_eq!(read(&headers[..1], &[b' '; 1001]).await, Err(Kind::TooLarge));
+        assert_eq!(read(&headers, &gzip(&[b' '; 1001])).await, Err(Kind::TooLarge));
         assert_eq!(read(&headers, &full).await, Ok(vec![b' '; 1000].into()));
         assert_eq!(read(&headers, &[full.clone(), gzip(b" ")].concat()).await, Err(Kind::TooLarge));
         assert_eq!(read(&headers, &full[..full.len() - 1]).await, Err(Kind::Parsing));

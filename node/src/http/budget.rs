@@ -14,7 +14,7 @@ use model::{Failure, Kind, memory};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::thrift::Thrift;
+use crate::heap::Thrift;
 
 /// With ample memory.
 const GZIPPED_BYTES: usize = 32 << 20;
@@ -120,6 +120,7 @@ impl Budget {
             let admitted = self.admitted.load(Ordering::Relaxed);
             if let Ok(Ok(permit)) = tokio::time::timeout(self.patience, &mut turn).await {
                 self.admitted.fetch_add(1, Ordering::Relaxed);
+                self.check_room(bytes)?;
                 return Ok(Reservation(Some(permit)));
             }
             if self.admitted.load(Ordering::Relaxed) == admitted {
@@ -152,6 +153,10 @@ impl Budget {
 
     fn charge(&self, bytes: usize) -> usize {
         bytes.saturating_sub(FREE_BYTES).min(self.capacity)
+    }
+
+    pub(super) fn check_room(&self, bytes: usize) -> Result<(), Failure> {
+        memory::check_room(bytes).inspect_err(|_| _ = self.rejected.fetch_add(1, Ordering::Relaxed))
     }
 
     fn reject(&self) -> Failure {

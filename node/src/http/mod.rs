@@ -12,10 +12,9 @@ mod pretty;
 mod reply;
 mod route;
 mod server;
-mod thrift;
 mod tokens;
 
-pub(crate) use self::body::{Body, MAX_BYTES as MAX_BODY_BYTES, Parsed, Payload, parse_object};
+pub(crate) use self::body::{Body, Parsed, Payload, max_bytes as max_body_bytes, parse_object};
 pub(crate) use self::budget::{Budget, Usage};
 pub(crate) use self::connections::Connections;
 pub(crate) use self::params::{Indices, Params, Path, Time};

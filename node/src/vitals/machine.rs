@@ -85,7 +85,7 @@ impl Sampler {
             cores,
             load: System::load_average().ok().map(|load| [load.one, load.five, load.fifteen]),
             max_open_files: getrlimit(Resource::Nofile).current,
-            heap_bytes: heap_bytes(),
+            heap_bytes: crate::heap::bytes(),
             sample: self.0.as_mut().and_then(|system| sample(system, Pid::from_u32(pid), cores)),
         }
     }
@@ -115,11 +115,4 @@ fn sample(system: &mut System, pid: Pid, cores: u64) -> Option<Sample> {
         virtual_bytes: process.virtual_memory(),
         open_files: process.open_files().map(|count| count as u64),
     })
-}
-
-/// The whole resident memory would include every segment that has been read, and so tend to any limit.
-fn heap_bytes() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kilobytes = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.strip_suffix("kB"))?;
-    Some(kilobytes.trim().parse::<u64>().ok()? << 10)
 }

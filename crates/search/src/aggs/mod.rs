@@ -42,12 +42,13 @@ mod tests;
 mod values;
 
 use std::fmt::{self, Display};
+use std::sync::Arc;
 
 use mapping::Mapping;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use self::budget::Budget;
+use self::budget::{Budget, Loan};
 use self::collector::{Collectors, Scope};
 use self::kinds::Kind;
 use self::part::{Part, Shape};
@@ -92,6 +93,8 @@ pub struct Partial {
     now_ms: i64,
     shapes: Vec<Shape>,
     parts: Vec<Part>,
+    #[serde(skip)]
+    _loan: Arc<Loan>,
 }
 
 impl Aggregation {
@@ -172,9 +175,13 @@ impl Aggregations {
         loop {
             collector::scan(shard, Some(query), |block| collectors.collect(block))?;
             if !collectors.end_pass()? {
-                return Ok(Partial { now_ms: shard.now_ms, shapes, parts: collectors.parts(0)? });
+                break;
             }
         }
+        let (collecting, parts) = (budget.spent(), collectors.parts(0)?);
+        drop(collectors);
+        let exported = budget.spent().saturating_sub(collecting);
+        Ok(Partial { now_ms: shard.now_ms, shapes, parts, _loan: Arc::new(budget.keep(exported)?) })
     }
 
     /// Merges what the shards found into the reply's `aggregations`.
@@ -190,6 +197,7 @@ impl Aggregations {
         let mut reply = Map::new();
         Level { aggregations: self, shapes: &shapes, budget: &budget, now_ms, typed_keys, span: None }
             .write(parts, &mut reply)?;
-        Ok(Aggregated(reply.into()))
+        let bytes = budget.spent();
+        Ok(Aggregated { json: reply.into(), _loan: budget.keep(bytes)? })
     }
 }

@@ -9,20 +9,23 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::budget::Budget;
+use super::budget::{Budget, Loan};
 use super::order::{Ranked, SortValue};
 use super::part::{Bucket, Key, Part, Shape};
 use super::rounding::Span;
 use super::{Aggregations, Result, pipeline};
 
 /// Roughly what a small object takes as a [`Value`].
-const OBJECT_BYTES: usize = 256;
+const OBJECT_BYTES: usize = 400;
 /// The only key of an object that stands for the JSON text in its value. No aggregation can have this name.
 const VERBATIM: &str = ">verbatim";
 
 /// The `aggregations` of a reply.
 #[derive(Debug)]
-pub struct Aggregated(pub(super) Value);
+pub struct Aggregated {
+    pub(super) json: Value,
+    pub(super) _loan: Loan,
+}
 
 /// Sibling aggregations that are being finished.
 #[derive(Clone, Copy)]
@@ -84,6 +87,7 @@ impl Level<'_> {
 
     /// Completes a bucket's object, which holds its key and count, with the results of these aggregations.
     pub(super) fn bucket(&self, bucket: Merged, mut object: Map<String, Value>) -> Result<Value> {
+        self.budget.spend(OBJECT_BYTES)?;
         self.write(bucket.children, &mut object)?;
         Ok(object.into())
     }
@@ -102,13 +106,13 @@ impl Deref for Aggregated {
     type Target = Value;
 
     fn deref(&self) -> &Value {
-        &self.0
+        &self.json
     }
 }
 
 impl Serialize for Aggregated {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        Spliced(&self.0).serialize(serializer)
+        Spliced(&self.json).serialize(serializer)
     }
 }
 

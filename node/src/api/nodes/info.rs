@@ -13,7 +13,7 @@ use crate::api::info::{API_VERSION, BUILD};
 use crate::api::metric::Metrics;
 use crate::api::now_ms;
 use crate::api::settings::SettingsView;
-use crate::http::{Error, Json, MAX_BODY_BYTES, Params, Path};
+use crate::http::{Error, Json, Params, Path, max_body_bytes};
 use crate::vitals::Report;
 
 const METRICS: [&str; 14] = [
@@ -114,7 +114,7 @@ fn describe(
             json!({
                 "bound_address": [profile.http],
                 "publish_address": report.publish_address.clone().unwrap_or_else(|| profile.http.to_string()),
-                "max_content_length_in_bytes": MAX_BODY_BYTES,
+                "max_content_length_in_bytes": max_body_bytes(),
             }),
         ),
         ("plugins", json!([])),

@@ -21,7 +21,8 @@ use crate::rescore::{Rescorer, Rescoring};
 use crate::top_hits::{self, Best, Shortlist};
 
 /// Roughly what ranking takes for each bucket, and for each hit that it holds.
-const ENTRY_BYTES: usize = 96;
+const SET_BYTES: usize = 320;
+const HIT_BYTES: usize = 96;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(in crate::aggs) struct TopHits {
@@ -93,7 +94,7 @@ impl Definition for TopHits {
 
     fn finish(&self, parts: Vec<Part>, _: &[FieldType], level: Level, out: &mut Map<String, Value>) -> Result<()> {
         let json = self.render(&mut parts.iter())?;
-        level.budget.spend(json.len())?;
+        level.budget.spend(json.capacity())?;
         out.insert("hits".into(), reply::verbatim(json));
         Ok(())
     }
@@ -114,7 +115,7 @@ impl Collector for HitsCollector<'_> {
     fn collect(&mut self, block: Block) -> Result<()> {
         self.offered += block.docs.len();
         let held = self.offered.min(block.owner_count.saturating_mul(self.ranker.depth));
-        self.scope.budget.respend(&mut self.paid, (block.owner_count + held) * ENTRY_BYTES)?;
+        self.scope.budget.respend(&mut self.paid, block.owner_count * SET_BYTES + held * HIT_BYTES)?;
         self.scores.enter(block)?;
         for (&doc, &owner) in block.docs.iter().zip(block.owners) {
             if self.required.as_ref().is_none_or(|source| source.has_value(block.segment, doc)) {
