@@ -4,13 +4,14 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use crate::http::Client;
 use crate::options::Peer;
 use crate::process::Process;
 use crate::server::Server;
+use crate::trio::Node;
 
 /// An engine is at rest once it has used less than a tenth of a core for this long.
 const REST: Duration = Duration::from_millis(500);
@@ -58,26 +59,50 @@ impl Engine {
             (None, Some(start)) => last_url(&shell(start)?).with_context(|| format!("`{start}` printed no URL"))?,
             (None, None) => return Ok(None),
         };
-        let info: Value = Client::new(&url).get("/_nodes/_local/process,jvm")?;
-        let node = nodes(&info).next().with_context(|| format!("{url} describes no node"))?;
-        let pid = node["process"]["id"].as_u64().and_then(|pid| u32::try_from(pid).ok());
+        let node = describe(&url)?;
         let version = node["version"].as_str().unwrap_or_default();
         let heap = node["jvm"]["mem"]["heap_max_in_bytes"].as_u64().unwrap_or_default();
         Ok(Some(Self {
             product: Product::OpenSearch,
-            process: pid.and_then(|pid| Process::watch(pid, "opensearch")),
+            process: opensearch_process(&node),
             description: format!("OpenSearch {version} with a heap of {} MiB", heap >> 20),
             url,
             shutdown,
         }))
     }
 
-    /// Gives Ostraca a new process on the same data, and waits until either engine serves all of its shards.
-    pub(crate) fn freshen(&mut self) -> Result<()> {
+    /// One node of three.
+    pub(crate) fn member(product: Product, description: String, Node { url, pid, .. }: Node) -> Self {
+        let process = Process::watch(pid.as_raw_pid().cast_unsigned(), "");
+        Self { product, process, description, url, shutdown: Shutdown::LeaveRunning }
+    }
+
+    /// `kill -9`, if this program started it.
+    pub(crate) fn kill(&mut self) -> Result<()> {
+        match (&mut self.shutdown, &self.process) {
+            (Shutdown::Kill(server), _) => server.kill(),
+            (Shutdown::Command(_), Some(process)) => process.kill(),
+            _ => bail!("{self} can be killed only if --start-opensearch starts it on this machine"),
+        }
+    }
+
+    /// Starts it on its data once it has ended. For OpenSearch that takes a `command`.
+    pub(crate) fn revive(&mut self, command: Option<&str>) -> Result<()> {
         if let Shutdown::Kill(server) = &mut self.shutdown {
-            server.kill()?;
             server.restart()?;
             (self.url, self.process) = (server.url.clone(), Process::watch(server.pid(), "--data-dir"));
+        } else {
+            shell(command.context("OpenSearch needs --restart-opensearch")?)?;
+            self.process = opensearch_process(&describe(&self.url)?);
+        }
+        Ok(())
+    }
+
+    /// Gives Ostraca a new process on the same data, and waits until either engine serves all of its shards.
+    pub(crate) fn freshen(&mut self) -> Result<()> {
+        if self.product == Product::Ostraca {
+            self.kill()?;
+            self.revive(None)?;
         }
         self.client().send("GET", "/_cluster/health?wait_for_status=yellow&timeout=5m", b"")?;
         self.come_to_rest()
@@ -142,6 +167,15 @@ impl Drop for Shutdown {
     }
 }
 
+fn describe(url: &str) -> Result<Value> {
+    let info: Value = Client::new(url).get("/_nodes/_local/process,jvm")?;
+    nodes(&info).next().cloned().with_context(|| format!("{url} describes no node"))
+}
+
+fn opensearch_process(node: &Value) -> Option<Process> {
+    Process::watch(node["process"]["id"].as_u64()?.try_into().ok()?, "opensearch")
+}
+
 pub(crate) fn nodes(reply: &Value) -> impl Iterator<Item = &Value> {
     reply["nodes"].as_object().into_iter().flat_map(|nodes| nodes.values())
 }
@@ -156,5 +190,5 @@ pub(crate) fn shell(command: &str) -> Result<String> {
 }
 
 pub(crate) fn last_url(text: &str) -> Option<String> {
-    text.split_whitespace().rfind(|word| word.starts_with("http://")).map(str::to_owned)
+    text.split_whitespace().rfind(|word| word.starts_with("http://") || word.starts_with("https://")).map(str::to_owned)
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use ureq::Agent;
 use ureq::http::{Request, StatusCode};
+use ureq::tls::TlsConfig;
 
 /// Long enough for a flush of the largest index.
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -24,6 +25,11 @@ impl Client {
         let config = Agent::config_builder().proxy(None).http_status_as_error(false).timeout_per_read(Some(PATIENCE));
         // Neither engine is to spend time on compressing its replies.
         let config = config.accept_encoding("identity");
+        // The only servers with TLS are those that this program starts, on loopback.
+        #[expect(deprecated, reason = "it is the one provider that is linked")]
+        let tls =
+            TlsConfig::builder().unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
+        let config = config.tls_config(tls.disable_verification(true).build());
         Self { agent: config.build().new_agent(), url: url.trim_end_matches('/').to_owned(), reply: Vec::new() }
     }
 

@@ -21,7 +21,7 @@ impl<'a> Index<'a> {
     }
 
     pub(crate) fn with_settings(engine: &'a Engine, name: String, data: &DataSet, mut settings: Value) -> Result<Self> {
-        settings["number_of_replicas"] = json!(0);
+        settings["number_of_replicas"] = json!(settings["number_of_replicas"].as_u64().unwrap_or(0));
         if engine.product == Product::OpenSearch {
             // The default, unless a template overrides it. Ostraca has no other mode.
             settings["translog.durability"] = json!("request");

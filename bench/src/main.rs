@@ -18,18 +18,22 @@ mod paging;
 mod pipelines;
 mod process;
 mod queries;
+mod replicated;
 mod report;
 mod server;
 mod stage;
+mod start;
+mod trio;
 mod work;
 
 use anyhow::Result;
 use clap::Parser;
+use itertools::Itertools;
 
 use crate::data::DataSet;
 use crate::engine::Engine;
 use crate::options::{Mode, Options};
-use crate::report::{Report, Unit};
+use crate::report::Report;
 use crate::server::Server;
 
 fn main() -> Result<()> {
@@ -41,6 +45,8 @@ fn main() -> Result<()> {
         Some(Mode::Paging(paging)) => paging::run(&options, paging),
         Some(Mode::Pipelines(pipelines)) => pipelines::run(&options, pipelines),
         Some(Mode::Families(families)) => families::run(&options, families),
+        Some(Mode::Replicated(replicated)) => replicated::run(&options, replicated),
+        Some(Mode::Start(start)) => start::run(&options, start),
         None => measure_speed(options),
     }
 }
@@ -55,13 +61,10 @@ fn measure_speed(options: Options) -> Result<()> {
          Medians of {loads} loads, {searches} searches and {scrolls} scrolls."
     );
     let mut report = Report::new(&method, &engines);
-    for source in &options.data {
-        let data = DataSet::prepare(*source, &options)?;
-        work::run(&engines, &data, &options, &mut report)?;
+    report.side_by_side = options.data.len() * options.documents.len() > 1;
+    for (&source, documents) in options.data.iter().cartesian_product(&options.documents) {
+        work::run(&engines, &DataSet::prepare(source, documents.get(), &options)?, &options, &mut report)?;
     }
-    report.section("whole run".to_owned());
-    let peaks = engines.iter().map(|engine| Some(engine.process.as_ref()?.peak_anonymous_bytes() as f64));
-    report.add("peak memory (RssAnon)", Unit::Bytes, peaks);
     print!("{report}");
-    Ok(())
+    options.plot.map_or(Ok(()), |path| report.plot(&path))
 }

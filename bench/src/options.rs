@@ -29,13 +29,17 @@ pub(crate) struct Options {
     #[arg(long, default_value = "ostraca-bench", global = true)]
     pub prefix: String,
 
+    /// Where to write a chart of the ratios, as SVG
+    #[arg(long, value_name = "FILE")]
+    pub plot: Option<PathBuf>,
+
     /// The data sets to run on
-    #[arg(long, value_delimiter = ',', default_value = "logs,packages", help_heading = "Data")]
+    #[arg(long, value_delimiter = ',', default_value = "logs,dynamic-logs,packages", help_heading = "Data")]
     pub data: Vec<Source>,
 
-    /// How many log lines to generate, and the most packages to read
-    #[arg(long, default_value = "1000000", help_heading = "Data")]
-    pub documents: NonZeroUsize,
+    /// The sizes to run at: how many log lines to generate, and the most packages to read
+    #[arg(long, value_delimiter = ',', default_value = "10000,1000000", help_heading = "Data")]
+    pub documents: Vec<NonZeroUsize>,
 
     /// A Debian `Packages` file [default: the output of `apt-cache dumpavail`]
     #[arg(long, value_name = "FILE", help_heading = "Data")]
@@ -121,6 +125,44 @@ pub(crate) enum Mode {
     /// A family that an engine refuses, or on which the two disagree, is noted and the others go on. The run fails at
     /// its end if Ostraca refused one, or there was a disagreement.
     Families(Families),
+
+    /// Loads three nodes, with a replica of each shard. Ostraca needs what it does for `failover`
+    Replicated(Replicated),
+
+    /// Measures the time from a start to the first answer, and idle memory
+    Start(Start),
+}
+
+#[derive(Args)]
+pub(crate) struct Replicated {
+    /// How many log lines to load
+    #[arg(long, default_value = "1000000")]
+    pub documents: NonZeroUsize,
+
+    /// Timed loads, after an untimed one
+    #[arg(long, default_value = "1")]
+    pub loads: NonZeroUsize,
+
+    #[command(flatten)]
+    pub opensearch: Option<PeerCommands>,
+}
+
+#[derive(Args)]
+pub(crate) struct Start {
+    /// How many log lines the node holds
+    #[arg(long, default_value = "1000000")]
+    pub documents: NonZeroUsize,
+
+    /// How often to kill and start it
+    #[arg(long, default_value = "3")]
+    pub rounds: NonZeroUsize,
+
+    /// A shell command that starts OpenSearch again on its data, and returns once it listens
+    #[arg(long, value_name = "COMMAND", requires = "start_opensearch", required_unless_present = "alone")]
+    pub restart_opensearch: Option<String>,
+
+    #[command(flatten)]
+    pub staging: Staging,
 }
 
 #[derive(Args)]

@@ -5,6 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 use std::{fs, thread};
 
+use anyhow::{Context, Result};
+use rustix::process::{Pid, Signal, kill_process};
+
 /// `USER_HZ`, the unit of times in `/proc`.
 const TICK: Duration = Duration::from_millis(10);
 
@@ -40,8 +43,18 @@ impl Process {
         anonymous_bytes(&read(self.pid, "status")?)
     }
 
+    /// Since this was last called.
     pub(crate) fn peak_anonymous_bytes(&self) -> u64 {
-        self.peak_anonymous_bytes.load(Ordering::Relaxed)
+        self.peak_anonymous_bytes.swap(0, Ordering::Relaxed)
+    }
+
+    /// Returns once it has ended.
+    pub(crate) fn kill(&self) -> Result<()> {
+        kill_process(Pid::from_raw(self.pid.cast_signed()).context("a process has no id")?, Signal::KILL)?;
+        while is_running(self.pid) {
+            thread::sleep(TICK);
+        }
+        Ok(())
     }
 }
 

@@ -43,6 +43,21 @@ pub(crate) fn phrase(data: &DataSet, rng: &mut Rng) -> Value {
     json!({"query": {"match_phrase": {data.schema.fields.text: words_of(any(data, rng), rng.usize(2..=3), rng)}}})
 }
 
+pub(crate) fn prefix(data: &DataSet, rng: &mut Rng) -> Value {
+    let start: String = any(data, rng).owner.chars().take(rng.usize(3..=6)).collect();
+    json!({"query": {"prefix": {data.schema.fields.owner: start}}})
+}
+
+pub(crate) fn narrow_range(data: &DataSet, rng: &mut Rng) -> Value {
+    let low = any(data, rng).number;
+    json!({"query": {"range": {data.schema.fields.number: {"gte": low, "lte": low + low / 1000}}}})
+}
+
+pub(crate) fn highlight(data: &DataSet, rng: &mut Rng) -> Value {
+    let (text, words) = (data.schema.fields.text, [(); 2].map(|()| words_of(any(data, rng), 1, rng)));
+    json!({"query": {"match": {text: words.join(" ")}}, "highlight": {"fields": {text: {}}}})
+}
+
 pub(crate) fn sort_by_time(data: &DataSet, rng: &mut Rng) -> Value {
     let fields = &data.schema.fields;
     let category = json!({"term": {fields.category: any(data, rng).category}});
@@ -75,6 +90,11 @@ pub(crate) fn terms_aggregation(data: &DataSet, rng: &mut Rng) -> Value {
 pub(crate) fn date_histogram(data: &DataSet, rng: &mut Rng) -> Value {
     let hours = json!({"date_histogram": {"field": data.schema.fields.axis, "fixed_interval": "1h"}});
     json!({"size": 0, "query": window(data, 0.1..0.5, rng), "aggs": {"hours": hours}})
+}
+
+pub(crate) fn cardinality(data: &DataSet, rng: &mut Rng) -> Value {
+    let owners = json!({"cardinality": {"field": data.schema.fields.owner}});
+    json!({"size": 0, "query": window(data, 0.1..0.5, rng), "aggs": {"owners": owners}})
 }
 
 pub(crate) fn any<'a>(data: &'a DataSet, rng: &mut Rng) -> &'a Values {

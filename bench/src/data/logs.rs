@@ -91,6 +91,12 @@ pub(super) fn schema() -> Schema {
     Schema { name: "logs", ids: Ids::Generated, mappings: json!({"properties": properties}), fields }
 }
 
+pub(super) fn dynamic_schema() -> Schema {
+    let (category, owner, unique) = ("service.keyword", "user.keyword", "request_id.keyword");
+    let fields = Fields { category, owner, unique, ..schema().fields };
+    Schema { name: "dynamic-logs", ids: Ids::Own, mappings: json!({}), fields }
+}
+
 /// Lines without end. One seed always gives the same ones.
 pub(super) fn generate(seed: u64) -> impl Iterator<Item = Document> {
     let mut rng = Rng::with_seed(seed);

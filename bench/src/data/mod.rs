@@ -20,6 +20,8 @@ const SAMPLE_SIZE: usize = 50_000;
 pub(crate) enum Source {
     /// Generated log lines, with generated ids and an explicit mapping
     Logs,
+    /// The same lines, with random ids of their own and dynamic mapping
+    DynamicLogs,
     /// Debian's package descriptions, with their own ids and dynamic mapping
     Packages,
 }
@@ -102,10 +104,11 @@ pub(crate) struct DataSet {
 }
 
 impl DataSet {
-    pub(crate) fn prepare(source: Source, options: &Options) -> Result<Self> {
-        let draw = Draw { documents: options.documents.get(), bulk_size: options.bulk_size.get(), seed: options.seed };
+    pub(crate) fn prepare(source: Source, documents: usize, options: &Options) -> Result<Self> {
+        let draw = Draw { documents, bulk_size: options.bulk_size.get(), seed: options.seed };
         match source {
             Source::Logs => Self::collect(logs::schema(), logs::generate(options.seed), draw),
+            Source::DynamicLogs => Self::collect(logs::dynamic_schema(), logs::generate(options.seed), draw),
             Source::Packages => {
                 let list = packages::read(options.packages.as_deref())?;
                 Self::collect(packages::schema(), packages::parse(&list), draw)

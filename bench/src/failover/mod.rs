@@ -1,46 +1,22 @@
 //! Measures what clients notice when the node of a primary dies, freezes or stops.
 
-mod opensearch;
-mod ostraca;
 mod replay;
 mod round;
 
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
-use rustix::process::{Pid, Signal};
+use rustix::process::Signal;
 
-use self::opensearch::OpenSearch;
-use self::ostraca::Ostraca;
 use self::round::Round;
 use crate::options::{Failover, Options};
 use crate::report::{Unit, median};
+use crate::trio::{OpenSearch, Ostraca, Security, Trio};
 
 const FAULTS: [(&str, Signal); 3] = [("kill -9", Signal::KILL), ("SIGSTOP", Signal::STOP), ("SIGTERM", Signal::TERM)];
 
-/// Three nodes of one engine on this machine. Dropping it stops them.
-trait Trio {
-    fn description(&self) -> String;
-
-    fn nodes(&self) -> Result<Vec<Node>>;
-
-    /// The settings of the index that a round uses.
-    fn settings(&self) -> Result<serde_json::Value> {
-        Ok(serde_json::json!({"number_of_shards": 1, "number_of_replicas": 1}))
-    }
-
-    /// Starts the nodes that have ended again, on their data.
-    fn revive(&mut self) -> Result<()>;
-}
-
-struct Node {
-    name: String,
-    url: String,
-    pid: Pid,
-}
-
 pub(crate) fn run(options: &Options, failover: &Failover) -> Result<()> {
-    let mut rows = measure(Ostraca::start(options)?, failover.rounds, options)?;
+    let mut rows = measure(Ostraca::start(options, Security::None)?, failover.rounds, options)?;
     if let Some(commands) = &failover.opensearch {
         rows.extend(measure(OpenSearch::start(commands)?, failover.opensearch_rounds, options)?);
     }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::spread;
-use crate::data::{DataSet, Source};
+use crate::data::{DataSet, Draw};
 use crate::http::Client;
 use crate::options::Options;
 use crate::server::Server;
@@ -22,7 +22,7 @@ const FLUSH_TIME: Duration = Duration::from_secs(4);
 
 /// Returns the result as a sentence.
 pub(super) fn measure(options: &Options, rounds: NonZeroUsize) -> Result<String> {
-    let data = DataSet::prepare(Source::Logs, options)?;
+    let data = DataSet::logs(Draw { documents: 1_000_000, bulk_size: 2000, seed: 1 })?;
     let rounds = (0..rounds.get()).map(|_| restart(&data, options)).collect::<Result<Vec<_>>>()?;
     let Restart { log_bytes, documents, .. } = rounds[0];
     Ok(format!(

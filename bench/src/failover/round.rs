@@ -10,9 +10,9 @@ use anyhow::{Context, Result, ensure};
 use rustix::process::{Signal, kill_process};
 use serde_json::{Value, json};
 
-use super::{Node, Trio};
 use crate::http::Client;
 use crate::process;
+use crate::trio::{Node, Trio};
 
 /// How long the clients run before the fault.
 const LEAD_IN: Duration = Duration::from_secs(2);

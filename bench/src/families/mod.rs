@@ -71,6 +71,7 @@ pub(crate) fn run(options: &Options, families: &Families) -> Result<()> {
         staging.seed
     );
     let (mut report, mut faults) = (Report::new(&method, &stage.engines), 0);
+    report.side_by_side = true;
     for documents in &families.documents {
         let data = DataSet::traces(staging.draw(documents.get()))?;
         let name = stage.load(&data, &json!({"number_of_shards": 1}))?;

@@ -20,10 +20,7 @@ pub(super) const FAMILIES: &[Family] = &[
     ("ids", Exact, |data, rng| query(json!({"ids": {"values": ([(); 10].map(|()| &any(data, rng).unique))}}))),
     ("exists", Exact, |data, rng| filters([json!({"exists": {"field": "retries"}}), window(data, 0.1..0.5, rng)])),
     ("range-wide", Exact, |data, rng| query(json!({"range": {"bytes": {"gte": any(data, rng).number}}}))),
-    ("range-narrow", Exact, |data, rng| {
-        let low = any(data, rng).number;
-        query(json!({"range": {"bytes": {"gte": low, "lte": low + low / 1000}}}))
-    }),
+    ("range-narrow", Exact, crate::queries::narrow_range),
     ("range-keyword", Exact, |data, rng| {
         let id = &any(data, rng).unique;
         query(json!({"range": {"request_id": {"gte": id[..3], "lte": id}}}))

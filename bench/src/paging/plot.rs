@@ -6,10 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use plotters::prelude::*;
 
-/// They stay apart for readers who are colour-blind.
-const COLOURS: [RGBColor; 4] = [RGBColor(0, 114, 178), RGBColor(0, 158, 115), RGBColor(230, 159, 0), RGBColor(0, 0, 0)];
+use crate::report::{COLOURS, FONT};
+
 const PANEL: (u32, u32) = (440, 380);
-const FONT: &str = "sans-serif";
 
 pub(super) struct Curve {
     pub name: &'static str,

@@ -1,15 +1,15 @@
 //! Loads a data set with `_bulk`.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use memchr::memmem;
+use serde_json::json;
 
+use super::share_out;
 use crate::data::DataSet;
 use crate::engine::Engine;
-use crate::http::excerpt;
+use crate::http::{Client, excerpt};
 use crate::index::Index;
 use crate::options::Options;
 use crate::report::median;
@@ -29,7 +29,7 @@ pub(super) fn measure<'a>(engine: &'a Engine, data: &DataSet, options: &Options)
     let mut costs = Vec::new();
     loop {
         let index = Index::create(engine, data, options)?;
-        costs.push(load(&index, data, options)?);
+        costs.push(load(&index, data, options.clients.get())?);
         if costs.len() == options.loads.get() {
             let median = |figure: fn(&Cost) -> Option<f64>| median(costs.iter().filter_map(figure));
             let cost = Cost {
@@ -41,6 +41,13 @@ pub(super) fn measure<'a>(engine: &'a Engine, data: &DataSet, options: &Options)
             return Ok((index, cost));
         }
     }
+}
+
+/// Seconds until a load from one client is searchable.
+pub(super) fn from_one_client(beside: &Index, data: &DataSet, options: &Options) -> Result<Option<f64>> {
+    let settings = json!({"number_of_shards": options.shards});
+    let index = Index::with_settings(beside.engine, format!("{}-one-client", options.prefix), data, settings)?;
+    Ok(load(&index, data, 1)?.searchable)
 }
 
 /// Gives a JIT compiler its chance. A data set that is too small for that is loaded again, into a new index.
@@ -56,11 +63,11 @@ fn warm_up(engine: &Engine, data: &DataSet, options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn load(index: &Index, data: &DataSet, options: &Options) -> Result<Cost> {
+fn load(index: &Index, data: &DataSet, clients: usize) -> Result<Cost> {
     let engine = index.engine;
     engine.come_to_rest()?;
     let (start, cpu_before) = (Instant::now(), engine.cpu_time());
-    send(index, &data.bulks, options.clients.get())?;
+    send(index, &data.bulks, clients)?;
     let acknowledged = start.elapsed();
     index.refresh()?;
     let searchable = start.elapsed();
@@ -76,20 +83,10 @@ fn load(index: &Index, data: &DataSet, options: &Options) -> Result<Cost> {
     })
 }
 
-/// Each client sends the next bulk as soon as it has the reply to its last.
 pub(crate) fn send(index: &Index, bulks: &[String], clients: usize) -> Result<()> {
-    let (path, next) = (index.path("_bulk"), AtomicUsize::new(0));
-    let client = || {
-        let mut client = index.engine.client();
-        while let Some(bulk) = bulks.get(next.fetch_add(1, Ordering::Relaxed)) {
-            check(client.send("POST", &path, bulk.as_bytes())?)?;
-        }
-        Ok(())
-    };
-    thread::scope(|scope| {
-        let clients: Vec<_> = (0..clients).map(|_| scope.spawn(client)).collect();
-        clients.into_iter().try_for_each(|client| client.join().expect("a client does not panic"))
-    })
+    let path = index.path("_bulk");
+    let send = |client: &mut Client, bulk: &String| check(client.send("POST", &path, bulk.as_bytes())?).map(Some);
+    share_out(index.engine, bulks, clients, send).map(drop)
 }
 
 /// Looks at the flag alone: parsing every item would take CPU from the engine.

@@ -35,10 +35,12 @@ pub(super) fn measure(
 
 fn leeway(search: &Value, options: &Options) -> Leeway {
     // OpenSearch 3 gives each match of a keyword the score 1, where Ostraca, like Elasticsearch, weighs the keyword.
-    let is_keyword = search["query"].get("term").is_some();
+    // The others score a constant, which must not be scaled.
+    let is_keyword = ["term", "prefix", "range"].iter().any(|kind| search["query"].get(kind).is_some());
     // The engines route differently, and a score depends on the other documents of its shard.
     let is_sharded = options.shards.get() > 1;
-    Leeway { starts_midway: search.get("from").is_some(), scores_differ: is_keyword || is_sharded, ..Leeway::default() }
+    let estimates = search.pointer("/aggs/owners/cardinality").map(|_| 0.04);
+    Leeway { starts_midway: search.get("from").is_some(), scores_differ: is_keyword || is_sharded, estimates }
 }
 
 fn run(

@@ -9,7 +9,7 @@ use crate::engine::{Shutdown, last_url, nodes, shell};
 use crate::http::Client;
 use crate::options::PeerCommands;
 
-pub(super) struct OpenSearch<'a> {
+pub(crate) struct OpenSearch<'a> {
     commands: &'a PeerCommands,
     url: String,
     version: String,
@@ -17,7 +17,7 @@ pub(super) struct OpenSearch<'a> {
 }
 
 impl<'a> OpenSearch<'a> {
-    pub(super) fn start(commands: &'a PeerCommands) -> Result<Self> {
+    pub(crate) fn start(commands: &'a PeerCommands) -> Result<Self> {
         let _shutdown = Shutdown::Command(commands.stop_opensearch.clone());
         let url = last_url(&shell(&commands.start_opensearch)?).context("the start command printed no URL")?;
         let version = Client::new(&url).get::<Value>("/")?["version"]["number"].as_str().unwrap_or_default().to_owned();
