@@ -55,7 +55,8 @@ pub(crate) fn narrow_range(data: &DataSet, rng: &mut Rng) -> Value {
 
 pub(crate) fn highlight(data: &DataSet, rng: &mut Rng) -> Value {
     let (text, words) = (data.schema.fields.text, [(); 2].map(|()| words_of(any(data, rng), 1, rng)));
-    json!({"query": {"match": {text: words.join(" ")}}, "highlight": {"fields": {text: {}}}})
+    // The whole text, since the engines do not always agree on where a sentence ends.
+    json!({"query": {"match": {text: words.join(" ")}}, "highlight": {"fields": {text: {"number_of_fragments": 0}}}})
 }
 
 pub(crate) fn sort_by_time(data: &DataSet, rng: &mut Rng) -> Value {

@@ -7,7 +7,7 @@ mod requests;
 mod searches;
 mod stored;
 
-use model::Failure;
+use model::{Failure, Kind};
 
 pub use self::requests::{bulk, context_id, date_math, document, script};
 pub use self::searches::{query_string, search};
@@ -37,7 +37,9 @@ const NOW_MS: i64 = 1_709_294_400_000;
 #[track_caller]
 fn is_accepted<T>(outcome: Result<T, impl Into<Failure>>) -> bool {
     let failure = outcome.err().map(Into::into);
-    assert!(failure.as_ref().is_none_or(|failure| failure.kind.class().0 < 500), "{failure:?}");
+    // That refusal has 503, as in OpenSearch.
+    let is_refusal = |failure: &Failure| failure.kind.class().0 < 500 || failure.kind == Kind::TooManyBuckets;
+    assert!(failure.as_ref().is_none_or(is_refusal), "{failure:?}");
     failure.is_none()
 }
 

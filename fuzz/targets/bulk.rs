@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = ostraca_fuzz::bulk(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    ostraca_fuzz::bulk(input);
+});

@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = ostraca_fuzz::context_id(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    ostraca_fuzz::context_id(input);
+});

@@ -1,12 +1,13 @@
 //! Measures the heap, and keeps it small: when the node has little to do, and when it has little memory left.
 //!
-//! The allocator keeps freed memory for some seconds, which spares page faults. In a burst of bulks that doubles the heap.
+//! The allocator keeps freed memory for a second, which spares page faults. In a burst of bulks that doubles the heap.
 
 use std::ffi::c_long;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use mimalloc::sys::mi_option_purge_delay as PURGE_DELAY;
+use mimalloc::sys::{mi_option_arena_purge_mult as PURGE_FACTOR, mi_option_purge_delay as PURGE_DELAY};
+use tokio::runtime::Builder;
 
 /// How many wait for memory, and the delay from before the first did.
 static WAITING: Mutex<(usize, c_long)> = Mutex::new((0, 0));
@@ -27,13 +28,24 @@ pub(crate) fn exceeds(most: usize) -> bool {
     }
 }
 
-/// Each thread holds on to memory of its own. Shards use eight threads for each core, and this leaves as many again.
-pub(crate) fn max_blocking_threads() -> usize {
-    16 * std::thread::available_parallelism().map_or(1, usize::from).max(2)
+/// Each thread holds on to memory of its own, until it ends.
+pub(crate) fn keep_few(threads: &mut Builder) -> &mut Builder {
+    // Shards use eight threads for each core, and this leaves as many again.
+    let most = 16 * std::thread::available_parallelism().map_or(1, usize::from).max(2);
+    // Idle threads take jobs in turn, so one job a second keeps as many alive as this has seconds.
+    threads.max_blocking_threads(most).thread_keep_alive(Duration::from_secs(1)).on_thread_start(join_pool)
+}
+
+/// Stops the thread from adopting each page in which it frees something, and so keeping it from all others.
+#[expect(unsafe_code)]
+fn join_pool() {
+    // SAFETY: it takes no argument, and only sets a flag of the calling thread.
+    unsafe { mimalloc::sys::mi_thread_set_in_threadpool() }
 }
 
 /// The allocator gives freed memory back only as it is used, so a node that falls idle would keep all that it last had.
 pub(crate) async fn keep_trimming() {
+    mimalloc::option_set(PURGE_FACTOR, 1);
     loop {
         tokio::time::sleep(Duration::from_secs(5)).await;
         mimalloc::collect(false);

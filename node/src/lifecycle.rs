@@ -36,7 +36,7 @@ pub fn run(flags: Flags) -> Result<()> {
     model::memory::set_gauge(heap::exceeds);
 
     let mut threads = tokio::runtime::Builder::new_multi_thread();
-    threads.enable_all().thread_stack_size(STACK_BYTES).max_blocking_threads(heap::max_blocking_threads());
+    heap::keep_few(&mut threads).enable_all().thread_stack_size(STACK_BYTES);
     let runtime = threads.build().context("cannot start the threads")?;
     runtime.spawn(heap::keep_trimming());
     let outcome = runtime.block_on(live(flags));

@@ -34,7 +34,8 @@ impl Tasks {
     }
 
     pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        let group = self.clone();
+        // Each future that holds another and awaits it takes twice that one's size.
+        let (group, task) = (self.clone(), task.boxed());
         let task = async move { drop(group.run(task.map(Ok)).await) };
         self.scheduler.spawn(self.tracker.track_future(task).boxed());
     }

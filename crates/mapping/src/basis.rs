@@ -86,6 +86,11 @@ impl Mapping {
         Self::restore(Arc::clone(&other.basis), &self.to_stored())
     }
 
+    /// The built-in analyzers take time in step with their text. An index's own may hold any pattern.
+    pub fn has_own_analysis(&self) -> bool {
+        !self.basis.analyzers.definitions().is_empty()
+    }
+
     pub fn analyzers(&self) -> &Analyzers {
         &self.basis.analyzers
     }

@@ -12,13 +12,20 @@ use crate::Error;
 pub struct Halt {
     deadline: Option<Instant>,
     is_abandoned: Option<Arc<AtomicBool>>,
+    /// The first look after this abandons the search.
+    give_up: Option<Instant>,
 }
 
 impl Halt {
-    pub(crate) const NEVER: Self = Self { deadline: None, is_abandoned: None };
+    pub(crate) const NEVER: Self = Self { deadline: None, is_abandoned: None, give_up: None };
 
     pub fn new(deadline: Option<Instant>) -> Self {
-        Self { deadline, is_abandoned: Some(Arc::default()) }
+        Self { deadline, is_abandoned: Some(Arc::default()), give_up: None }
+    }
+
+    /// For an attempt at the same search, which is abandoned on its own.
+    pub fn giving_up_at(&self, moment: Instant) -> Self {
+        Self { give_up: Some(moment), ..Self::new(self.deadline) }
     }
 
     pub fn abandon(&self) {
@@ -26,6 +33,9 @@ impl Halt {
     }
 
     pub fn check(&self) -> Result<(), Error> {
+        if self.give_up.is_some_and(|moment| moment <= Instant::now()) {
+            self.abandon();
+        }
         if self.is_abandoned() { Err(Error::Abandoned) } else { Ok(()) }
     }
 
@@ -35,10 +45,10 @@ impl Halt {
     }
 
     pub(crate) fn is_due(&self) -> bool {
-        self.is_abandoned() || self.deadline.is_some_and(|deadline| deadline <= Instant::now())
+        self.check().is_err() || self.deadline.is_some_and(|deadline| deadline <= Instant::now())
     }
 
-    fn is_abandoned(&self) -> bool {
+    pub fn is_abandoned(&self) -> bool {
         self.is_abandoned.as_ref().is_some_and(|it| it.load(Ordering::Relaxed))
     }
 }

@@ -5,6 +5,7 @@
 //! are fetched. Nothing here knows of nodes or HTTP, and every call runs on the calling thread, until its end or its [`Halt`].
 
 mod aggs;
+mod brief;
 mod cache;
 mod collapse;
 mod collect;

@@ -25,6 +25,8 @@ pub struct Shard<'a> {
     /// It has the index's other names.
     pub catalog: Option<&'a Catalog>,
     pub halt: &'a Halt,
+    /// How many threads of the current pool a search may keep busy.
+    pub threads: usize,
     /// Set where `checkpoint` holds nested objects: their path, and the checkpoint of the documents.
     pub nested: Option<(Nested<'a>, &'a Arc<Checkpoint>)>,
 }
@@ -32,7 +34,7 @@ pub struct Shard<'a> {
 impl<'a> Shard<'a> {
     pub fn new(index: &'a IndexRecord, mapping: &'a Mapping, checkpoint: &'a Arc<Checkpoint>, now_ms: i64) -> Self {
         let (filter, statistics, catalog, nested) = Default::default();
-        Self { index, mapping, checkpoint, now_ms, filter, statistics, catalog, halt: &NEVER, nested }
+        Self { index, mapping, checkpoint, now_ms, filter, statistics, catalog, halt: &NEVER, threads: 1, nested }
     }
 
     /// What a query on `_index` may call its index: by its own name, its data stream's, or an alias of either.

@@ -7,6 +7,7 @@
 mod blocks;
 mod follower;
 mod progress;
+mod queue;
 mod retention;
 mod sendings;
 mod update;
@@ -28,6 +29,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use self::follower::Follower;
 use self::progress::Progress;
+use self::queue::Queue;
 pub(crate) use self::retention::Kept;
 use self::retention::Retention;
 use self::sendings::Sendings;
@@ -56,6 +58,7 @@ pub(crate) struct Primary {
     progress: watch::Sender<Progress>,
     /// Set once the log is replayed.
     writer: OnceLock<Arc<Writer>>,
+    queue: Queue,
     retention: Mutex<Retention>,
     pub(crate) sendings: Sendings,
     searched: Mutex<Instant>,
@@ -85,6 +88,7 @@ impl Primary {
             sendings: Sendings::default(),
             store,
             writer: OnceLock::new(),
+            queue: Queue::default(),
             searched: Mutex::new(Instant::now()),
             seal_wanted: Notify::new(),
             persist_wanted: Notify::new(),
@@ -121,7 +125,7 @@ impl Primary {
 
     /// Starts a task without which writes would wait for ever. If it panics, the primary starts again.
     fn spawn_vital(&self, task: impl Future<Output = ()> + Send + 'static) {
-        let copy = Arc::clone(&self.copy);
+        let (copy, task) = (Arc::clone(&self.copy), Box::pin(task));
         self.tasks.spawn(async move {
             let _watch = model::OnPanic(|| copy.resign());
             task.await;

@@ -178,6 +178,7 @@ impl Primary {
 
     async fn keep_flushing(&self) -> Result<Infallible> {
         let (mut end, mut written, mut trimmed_to) = (0, Instant::now(), self.retention.lock().start());
+        let mut measured = ([0; 3], [0; 2]);
         loop {
             let pause = async {
                 if trimmed_to == end {
@@ -202,9 +203,13 @@ impl Primary {
                 continue;
             }
             let (durable, kept_from) = (self.store.durable().ops(), self.retention.lock().start());
-            let measure =
-                move |store: &Arc<ShardStore>| Ok([durable, kept_from].map(|from| store.log().bytes_from(from)));
-            let [unflushed_bytes, kept_bytes] = self.copy.on_disk(measure).await?;
+            // Hundreds of shards may only be waiting for their logs to age, and would keep every thread alive.
+            if measured.0 != [durable, kept_from, end] {
+                let measure =
+                    move |store: &Arc<ShardStore>| Ok([durable, kept_from].map(|from| store.log().bytes_from(from)));
+                measured = ([durable, kept_from, end], self.copy.on_disk(measure).await?);
+            }
+            let [unflushed_bytes, kept_bytes] = measured.1;
             let excess = kept_bytes as f64 / self.copy.local.capacity.retained_log_bytes as f64;
             let excess = if self.sendings.has_retry() { 0.0 } else { excess };
             let retained = self.retention.lock().advance(end, Instant::now(), excess);

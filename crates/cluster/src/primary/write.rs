@@ -10,17 +10,20 @@ use std::time::Duration;
 use bytes::Bytes;
 use engine::{Applied, Attempt, Prepared, Request, Write, Writer, Written};
 use futures::StreamExt;
-use model::{Failure, Kind, OnPanic};
+use model::{Failure, Kind};
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout};
 
+use super::queue::Batch;
 use super::{Primary, deposed};
 use crate::copy::Copies;
 use crate::{Result, mappings};
 
 /// Small enough for a batch's analysis to stay in a core's cache.
 pub(super) const BATCH_BYTES: usize = 256 << 10;
+/// Analysing so much takes less time than handing it to another thread, unless an index defines its own analyzers.
+const TINY_BYTES: usize = 4 << 10;
 const BATCHES_AHEAD: usize = 2;
 /// A write that waits for a refresh causes one if none comes within its index's interval, or this.
 const MAX_REFRESH_WAIT: Duration = Duration::from_secs(10);
@@ -152,13 +155,17 @@ impl Primary {
         let local = Arc::clone(&self.copy.local);
         let mapping = local.mapping(self.copy.shard.index)?;
         let limit = self.settings(|settings| settings.nested_objects_limit())?;
+        let is_tiny =
+            writes.iter().map(Write::bytes).sum::<usize>() <= TINY_BYTES && !mapping.mapping.has_own_analysis();
+        let prepare = move || Ok(Prepared::new(writes, mapping).limit_objects(limit));
+        if is_tiny {
+            return prepare();
+        }
         // A task of its own, so that it never holds a turn while its request is waiting for something else.
         let (done, prepared) = oneshot::channel();
         self.tasks.spawn(async move {
             let _turn = local.indexing_turns.acquire().await;
-            drop(
-                done.send(local.tasks.blocking(move || Ok(Prepared::new(writes, mapping).limit_objects(limit))).await),
-            );
+            drop(done.send(local.tasks.blocking(prepare).await));
         });
         prepared.await.map_err(|_| deposed())?
     }
@@ -179,33 +186,16 @@ impl Primary {
         self: &Arc<Self>,
         passage: &mut Passage,
         prepared: Prepared,
-        items: impl IntoIterator<Item = u32> + Send + 'static,
+        items: impl IntoIterator<Item = u32> + Send,
     ) -> Result<Vec<Result<Written>>> {
         let prepared = match &passage.block {
             Some(block) => prepared.refuse_all(block),
             None => self.with_fields(prepared).await?,
         };
         passage.copies.make_room().await;
-        let turn = Arc::clone(&self.copy.local.indexing_turns).acquire_owned().await;
-        let (primary, now) = (Arc::clone(self), self.moment()?);
-        let (writer, request) = (Arc::clone(&passage.writer), Arc::clone(&passage.request));
-        let (logged, applied) = oneshot::channel();
-        let work = self.copy.on_disk(move |_| {
-            // The seal fails, and so restarts the primary.
-            let _watch = OnPanic(|| primary.seal_wanted.notify_one());
-            let applied = writer.write(prepared, items, &request, now)?;
-            if let Some(applied) = &applied {
-                primary.update(|progress| progress.appended = progress.appended.max(applied.ops));
-            }
-            drop(logged.send(applied));
-            writer.index();
-            drop(turn);
-            Ok(())
-        });
-        let Applied { results, ops, appended } = match applied.await {
-            Ok(applied) => applied.ok_or_else(deposed)?,
-            Err(_) => return work.await.and(Err(deposed())),
-        };
+        let (items, request) = (items.into_iter().collect(), Arc::clone(&passage.request));
+        let batch = Batch { prepared, items, request, now: self.moment()? };
+        let Applied { results, ops, appended } = self.log(&passage.writer, batch).await?;
         (passage.ops, passage.appended) = (ops, appended);
         Ok(results)
     }

@@ -71,8 +71,13 @@ pub(super) trait Task: Serialize + DeserializeOwned + Send + 'static {
     const NAME: &'static str;
     type Output: Serialize + DeserializeOwned + Send + 'static;
 
+    /// Whether it can be given up at any time, and then run again.
+    fn is_brief(&self, _: &Copies) -> bool {
+        false
+    }
+
     /// Also says whether the search may need these copies again.
-    fn run(self, copies: &Copies, searches: &Searches) -> Result<(Self::Output, bool)>;
+    fn run(&self, copies: &Copies, searches: &Searches) -> Result<(Self::Output, bool)>;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -110,20 +115,29 @@ impl Call for Release {
 }
 
 /// This node's copies of the shards of one job.
+#[derive(Clone)]
 pub(super) struct Copies {
     pub(super) job: Arc<Job>,
-    copies: Vec<OpenCopy>,
+    copies: Arc<[OpenCopy]>,
     catalog: Arc<Catalog>,
     /// One for all, however long each waits for its turn.
     halt: Halt,
+    /// How many of the pool's threads each shard may use. `None` for an attempt outside the pool.
+    threads: Option<usize>,
 }
 
 /// Abandons a search if it is dropped before that has taken its step.
-struct Awaited<'a>(&'a Halt);
+struct Awaited(Option<Halt>);
 
-impl Drop for Awaited<'_> {
+impl Awaited {
+    fn fulfil(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for Awaited {
     fn drop(&mut self) {
-        self.0.abandon();
+        self.0.iter().for_each(Halt::abandon);
     }
 }
 
@@ -145,15 +159,33 @@ impl Searches {
             },
             None => self.holds.remove(hold).ok_or_else(|| Kind::Unavailable.because("the node has let its hits go"))?,
         };
-        let (searches, visited) = (self.clone(), copies.clone());
-        let awaited = Awaited(&copies.halt);
-        let (output, needed) = self.pool.run(move || task.run(&visited, &searches)).await?;
-        std::mem::forget(awaited);
+        let is_brief = task.is_brief(&copies);
+        let attempted = is_brief.then(|| self.pool.attempt(|give_up| copies.attempt(&task, &self, give_up)));
+        let (output, needed) = match attempted.flatten() {
+            Some(outcome) => outcome?,
+            None => self.run_in_pool(task, copies.clone(), is_brief).await?,
+        };
         let holds = needed && copies.job.view.context.is_none();
         if holds {
             self.holds.insert(hold, copies, HOLD_TIME);
         }
         Ok(Answer::Done { output, holds })
+    }
+
+    async fn run_in_pool<T: Task>(
+        self: &Arc<Self>,
+        task: T,
+        copies: Arc<Copies>,
+        is_brief: bool,
+    ) -> Result<(T::Output, bool)> {
+        let (searches, awaited) = (self.clone(), Awaited(Some(copies.halt.clone())));
+        let job = move || {
+            let _timing = is_brief.then(|| searches.pool.time_brief());
+            task.run(&copies, &searches)
+        };
+        let outcome = self.pool.run(job).await?;
+        awaited.fulfil();
+        Ok(outcome)
     }
 
     pub(super) async fn release(self: Arc<Self>, Release(hold): Release) -> Result<()> {
@@ -172,7 +204,12 @@ impl Searches {
             }
         }
         let catalog = self.cluster.state().catalog.clone();
-        if refused.is_empty() { Ok(Copies { job, copies, catalog, halt: Halt::new(deadline) }) } else { Err(refused) }
+        let (halt, threads) = (Halt::new(deadline), Some((self.pool.fair_share() / ranks.len().max(1)).max(1)));
+        if refused.is_empty() {
+            Ok(Copies { job, copies: copies.into(), catalog, halt, threads })
+        } else {
+            Err(refused)
+        }
     }
 
     async fn open(&self, view: &View, rank: u32) -> Result<OpenCopy> {
@@ -192,8 +229,18 @@ impl Copies {
     fn shard<'a>(&'a self, OpenCopy { index, mapping, checkpoint, .. }: &'a OpenCopy) -> Shard<'a> {
         let View { filters, now_ms, .. } = &self.job.view;
         let (filter, statistics) = (filters.get(&index.id), self.job.statistics.as_ref().map(Census::Taken));
-        let (catalog, halt) = (Some(&*self.catalog), &self.halt);
-        Shard { filter, statistics, catalog, halt, ..Shard::new(index, mapping, checkpoint, *now_ms) }
+        let (catalog, halt, threads) = (Some(&*self.catalog), &self.halt, self.threads.unwrap_or(1));
+        Shard { filter, statistics, catalog, halt, threads, ..Shard::new(index, mapping, checkpoint, *now_ms) }
+    }
+
+    /// Runs a task on this thread. `None` if it was given up, which leaves no trace.
+    fn attempt<T: Task>(&self, task: &T, searches: &Searches, give_up: Instant) -> Option<Result<(T::Output, bool)>> {
+        let (started, copies) =
+            (Instant::now(), Self { halt: self.halt.giving_up_at(give_up), threads: None, ..self.clone() });
+        let outcome = Some(task.run(&copies, searches)).filter(|_| !copies.halt.is_abandoned())?;
+        let share = started.elapsed() / self.copies.len().max(1) as u32;
+        self.copies.iter().for_each(|copy| copy.meter.note(|activity| activity.queries.add(1, share)));
+        Some(outcome)
     }
 
     /// Each with its rank.
@@ -207,10 +254,13 @@ impl Copies {
         work: impl Fn(&Shard, u32) -> std::result::Result<T, search::Error> + Sync,
         merge: impl Fn(T, T) -> T + Sync,
     ) -> Result<T> {
+        let work = |copy: &OpenCopy| self.halt.check().and_then(|()| work(&self.shard(copy), copy.rank));
+        if self.threads.is_none() {
+            return self.copies.iter().try_fold(T::default(), |all, copy| Ok(merge(all, work(copy)?)));
+        }
         let parts = self.copies.par_iter().map(|copy| {
-            self.halt.check()?;
             let _timing = copy.meter.begin(|activity| &mut activity.queries);
-            work(&self.shard(copy), copy.rank)
+            work(copy)
         });
         Ok(parts.try_reduce(T::default, |a, b| Ok(merge(a, b)))?)
     }

@@ -1,22 +1,43 @@
 //! The threads that search. They are apart from those that index, so that no search queues behind a bulk.
+//!
+//! Waking one of them, and being woken by it, takes as long as a small search. So while searches are small and the
+//! threads have no work, each is first attempted where it arrives.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 use model::Kind;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Semaphore, oneshot};
 
 use crate::{Coordinator, Result, STACK_BYTES};
 
 const MAX_JOBS: usize = 1000;
+/// How long an attempt may hold up an async thread. A debug build needs longer for the same searches.
+const MOMENT: Duration = Duration::from_millis(if cfg!(debug_assertions) { 10 } else { 1 });
 
 pub(super) struct Pool {
     threads: rayon::ThreadPool,
     room: Arc<Semaphore>,
     admitted: AtomicU64,
     rejected: AtomicU64,
+    cores: usize,
+    /// A moving average of the time that brief searches take.
+    usual: Mutex<Duration>,
+    attempting: Mutex<()>,
+}
+
+/// Notes the time of a brief search when it is dropped.
+pub(super) struct Timing<'a>(&'a Pool, Instant);
+
+impl Drop for Timing<'_> {
+    fn drop(&mut self) {
+        let mut usual = self.0.usual.lock();
+        *usual = (15 * *usual + self.1.elapsed().min(8 * MOMENT)) / 16;
+    }
 }
 
 /// The jobs of a node's search threads.
@@ -31,8 +52,8 @@ pub struct SearchLoad {
 
 impl Coordinator {
     pub fn search_load(&self) -> SearchLoad {
-        let Pool { threads, room, admitted, rejected } = &self.searches.pool;
-        let current = (MAX_JOBS - room.available_permits()) as u64;
+        let Pool { threads, admitted, rejected, .. } = &self.searches.pool;
+        let current = self.searches.pool.jobs() as u64;
         SearchLoad {
             threads: threads.current_num_threads() as u64,
             current,
@@ -44,9 +65,10 @@ impl Coordinator {
 
 impl Pool {
     pub(super) fn new() -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         // More threads than cores, since a search may wait for the disk, and a slow one must not hold up all others.
         let threads = rayon::ThreadPoolBuilder::new()
-            .num_threads(std::thread::available_parallelism().map_or(1, usize::from) * 3 / 2 + 1)
+            .num_threads(cores * 3 / 2 + 1)
             .stack_size(STACK_BYTES)
             .thread_name(|n| format!("search-{n}"))
             .panic_handler(|_| tracing::error!("a search panicked"))
@@ -57,7 +79,31 @@ impl Pool {
             room: Arc::new(Semaphore::new(MAX_JOBS)),
             admitted: AtomicU64::new(0),
             rejected: AtomicU64::new(0),
+            cores,
+            usual: Mutex::default(),
+            attempting: Mutex::default(),
         }
+    }
+
+    fn jobs(&self) -> usize {
+        MAX_JOBS - self.room.available_permits()
+    }
+
+    /// The cores that one more job would have to itself.
+    pub(super) fn fair_share(&self) -> usize {
+        self.cores / (self.jobs() + 1)
+    }
+
+    pub(super) fn time_brief(&self) -> Timing<'_> {
+        Timing(self, Instant::now())
+    }
+
+    /// Runs a brief job here and now, if it is likely to end before the moment at which it must give up.
+    pub(super) fn attempt<T>(&self, job: impl FnOnce(Instant) -> Option<T>) -> Option<T> {
+        let is_promising = self.fair_share() > 1 && *self.usual.lock() < MOMENT * 2 / 5;
+        let _only = self.attempting.try_lock().filter(|_| is_promising)?;
+        let timing = self.time_brief();
+        job(timing.1 + MOMENT).inspect(|_| _ = self.admitted.fetch_add(1, Relaxed))
     }
 
     /// Runs `job`, unless the future is dropped before its turn. Its parallel iterators run on this pool too.

@@ -17,7 +17,7 @@ impl Task for Measure {
     const NAME: &'static str = "search.measure";
     type Output = Statistics;
 
-    fn run(self, copies: &Copies, _: &Searches) -> Result<(Statistics, bool)> {
+    fn run(&self, copies: &Copies, _: &Searches) -> Result<(Statistics, bool)> {
         Ok((copies.reduce(|shard, _| copies.job.plan.statistics(shard), Statistics::merge)?, false))
     }
 }
@@ -44,7 +44,13 @@ impl Task for Find {
     const NAME: &'static str = "search.find";
     type Output = (Found, Documents);
 
-    fn run(self, copies: &Copies, searches: &Searches) -> Result<(Self::Output, bool)> {
+    fn is_brief(&self, copies: &Copies) -> bool {
+        // What a context reads ahead would be spoilt by an attempt that is given up.
+        let shards = copies.shards().into_iter().map(|(_, shard)| shard);
+        copies.job.view.context.is_none() && copies.job.plan.is_brief(&self.window, shards)
+    }
+
+    fn run(&self, copies: &Copies, searches: &Searches) -> Result<(Self::Output, bool)> {
         let (job, window) = (&copies.job, &*self.window);
         let (plan, limits) = (&job.plan, searches.aggregation_limits(job));
         let reading = searches.read_ahead.of(job, window)?;
@@ -82,7 +88,7 @@ impl Task for Fetch {
     const NAME: &'static str = "search.fetch";
     type Output = Documents;
 
-    fn run(self, copies: &Copies, _: &Searches) -> Result<(Documents, bool)> {
+    fn run(&self, copies: &Copies, _: &Searches) -> Result<(Documents, bool)> {
         let documents = copies.fetch(&self.hits, self.budget)?;
         let needed = !self.is_last || documents.iter().len() < self.hits.len();
         Ok((documents, needed))
@@ -97,7 +103,7 @@ impl Task for Expand {
     const NAME: &'static str = "search.expand";
     type Output = Members;
 
-    fn run(self, copies: &Copies, _: &Searches) -> Result<(Members, bool)> {
+    fn run(&self, copies: &Copies, _: &Searches) -> Result<(Members, bool)> {
         let plan = &copies.job.plan;
         Ok((copies.reduce(|shard, rank| plan.members(shard, rank, &self.0), |a, b| plan.merge_members(a, b))?, true))
     }

@@ -2,11 +2,12 @@
 
 use mapping::{FieldId, Tokens};
 use tantivy::DocId;
+use tantivy::directory::OwnedBytes;
 use tantivy::fieldnorm::FieldNormReader;
 
 use crate::Result;
 use crate::interner::Interner;
-use crate::segment::{SpaceWriter, TermStats};
+use crate::segment::{FieldHead, Serialized, SpaceWriter, TermStats};
 
 fn heap_bytes<T>(items: &Vec<T>) -> usize {
     items.capacity() * size_of::<T>()
@@ -47,6 +48,22 @@ impl Numbers {
     }
 }
 
+/// A keyword or text field that only remains to be copied into its segment.
+pub(super) struct Inverted {
+    postings: Serialized,
+    /// For a keyword, its documents with the ordinals of their terms.
+    column: Option<(FieldId, Vec<(DocId, u32)>)>,
+}
+
+impl Inverted {
+    pub(super) fn write(self, out: &mut SpaceWriter) -> Result<()> {
+        if let Some((field, values)) = self.column {
+            out.ordinals(field, |column| values.iter().for_each(|&(doc, ordinal)| column.push(doc, ordinal.into())))?;
+        }
+        out.serialized_postings(self.postings)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Keywords {
     terms: Interner,
@@ -64,7 +81,7 @@ impl Keywords {
         self.terms.heap_bytes() + heap_bytes(&self.values)
     }
 
-    pub(super) fn write(mut self, field: FieldId, out: &mut SpaceWriter) -> Result<()> {
+    pub(super) fn invert(mut self, id: FieldId) -> Result<Inverted> {
         let terms = self.terms.strings();
         let (sorted, ordinals) = order(&self.terms);
         self.values.iter_mut().for_each(|(_, term)| *term = ordinals[*term as usize]);
@@ -74,17 +91,18 @@ impl Keywords {
             docs += 1;
         }
         self.values.dedup();
-        out.ordinals(field, |column| self.values.iter().for_each(|&(doc, ordinal)| column.push(doc, ordinal.into())))?;
 
         let postings = Groups::new(sorted.len(), self.values.iter().map(|&(doc, ordinal)| (ordinal, doc)));
-        out.postings(field, TermStats { docs, terms: self.values.len() as u64 }, None, |out| {
+        let stats = TermStats { docs, terms: self.values.len() as u64 };
+        let postings = FieldHead { id, stats, norms: None }.serialize(|out| {
             for (&term, docs) in sorted.iter().zip(postings.iter()) {
                 out.new_term(terms.get(term), docs.len() as u32, false)?;
                 docs.iter().for_each(|&doc| out.write_doc(doc, 1, &[]));
                 out.close_term()?;
             }
             Ok(())
-        })
+        })?;
+        Ok(Inverted { postings, column: Some((id, self.values)) })
     }
 }
 
@@ -115,9 +133,9 @@ impl Text {
         self.terms.heap_bytes() + heap_bytes(&self.tokens) + heap_bytes(&self.docs)
     }
 
-    pub(super) fn write(self, field: FieldId, out: &mut SpaceWriter) -> Result<()> {
+    pub(super) fn invert(self, id: FieldId, max_doc: DocId) -> Result<Inverted> {
         // A norm of 0 is left to documents without a value, so that `exists` can tell them apart.
-        let mut norms = vec![0; out.max_doc() as usize];
+        let mut norms = vec![0; max_doc as usize];
         for &(doc, tokens, stacked) in &self.docs {
             let length = tokens - stacked;
             norms[doc as usize] = FieldNormReader::fieldnorm_to_id(if self.has_norms { length.max(1) } else { 1 });
@@ -129,7 +147,7 @@ impl Text {
         let token_docs = self.docs.iter().flat_map(|&(doc, length, _)| std::iter::repeat_n(doc, length as usize));
         let occurrences = self.tokens.iter().zip(token_docs).map(|(&(term, position), doc)| (term, (doc, position)));
         let postings = Groups::new(terms.len() as usize, occurrences);
-        out.postings(field, stats, Some(norms), |out| {
+        let postings = FieldHead { id, stats, norms: Some(OwnedBytes::new(norms)) }.serialize(|out| {
             let mut gaps = Vec::new();
             for term in terms.sorted() {
                 let by_doc = postings.get(term).chunk_by(|a, b| a.0 == b.0);
@@ -143,7 +161,8 @@ impl Text {
                 out.close_term()?;
             }
             Ok(())
-        })
+        })?;
+        Ok(Inverted { postings, column: None })
     }
 }
 

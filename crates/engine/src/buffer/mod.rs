@@ -1,13 +1,16 @@
 //! Documents on their way into a segment.
 //!
 //! Adding one only appends: each field keeps its values in arrival order, with terms as numbers. The work of
-//! inverting is left to [`Buffer::seal`], which does it a field at a time by counting sort.
+//! inverting is left to [`Buffer::seal`], which does it field by field, by counting sort.
 
 mod field;
 
 use std::collections::BTreeMap;
 
+use itertools::Either::{self, Left, Right};
+use itertools::Itertools;
 use mapping::{Analyzed, Entry, FieldId, Place};
+use rayon::prelude::*;
 use tantivy::DocId;
 
 use self::field::{Keywords, Numbers, Text};
@@ -15,6 +18,11 @@ use crate::disk::Dir;
 use crate::interner::Strings;
 use crate::segment::{Content, Segment, SegmentWriter, SourceWriter, SpaceWriter, meta};
 use crate::{Result, Stamp};
+
+/// A smaller buffer is inverted in less time than it takes to share the work out.
+const SHARED_BYTES: usize = 1 << 20;
+/// What waits in memory to be written may be a byte for each document in each of these fields.
+const FIELDS_AT_ONCE: usize = 64;
 
 /// Buffers by field ordinal. Only a field that got a value has one.
 #[derive(Default)]
@@ -34,8 +42,8 @@ impl<T: Default> Fields<T> {
         (0..).zip(&self.0).filter_map(|(n, buffer)| Some((FieldId(n), buffer.as_deref()?)))
     }
 
-    fn try_for_each(self, mut visit: impl FnMut(FieldId, T) -> Result<()>) -> Result<()> {
-        (0..).zip(self.0).try_for_each(|(n, buffer)| buffer.map_or(Ok(()), |buffer| visit(FieldId(n), *buffer)))
+    fn take_all(self) -> impl Iterator<Item = (FieldId, Box<T>)> {
+        (0..).zip(self.0).filter_map(|(n, buffer)| Some((FieldId(n), buffer?)))
     }
 }
 
@@ -73,9 +81,20 @@ impl Content for Values {
     }
 
     fn write(self, out: &mut SpaceWriter) -> Result<()> {
-        self.numbers.try_for_each(|field, numbers| numbers.write(field, out))?;
-        self.keywords.try_for_each(|field, keywords| keywords.write(field, out))?;
-        self.texts.try_for_each(|field, text| text.write(field, out))
+        let (is_shared, max_doc) = (self.heap_bytes() > SHARED_BYTES, out.max_doc());
+        self.numbers.take_all().try_for_each(|(field, numbers)| numbers.write(field, out))?;
+        let invert = |field: Either<(FieldId, Box<Keywords>), (FieldId, Box<Text>)>| {
+            field.either(|(id, keywords)| keywords.invert(id), |(id, text)| text.invert(id, max_doc))
+        };
+        for fields in &self.keywords.take_all().map(Left).chain(self.texts.take_all().map(Right)).chunks(FIELDS_AT_ONCE)
+        {
+            let inverted: Vec<_> = match is_shared {
+                true => Vec::from_iter(fields).into_par_iter().with_max_len(1).map(invert).collect(),
+                false => fields.map(invert).collect(),
+            };
+            inverted.into_iter().try_for_each(|field| field?.write(out))?;
+        }
+        Ok(())
     }
 }
 

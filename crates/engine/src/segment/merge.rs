@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use mapping::{FieldId, Place};
+use tantivy::directory::OwnedBytes;
 use tantivy::postings::{FieldSerializer, Postings, TermInfo};
 use tantivy::schema::IndexRecordOption;
 use tantivy::termdict::TermMerger;
 use tantivy::{DocId, DocSet, InvertedIndexReader, TERMINATED};
 
 use super::{
-    Column, ColumnWriter, Content, PostingsKind, Segment, SegmentWriter, SourceWriter, Space, SpaceWriter, TermStats,
+    Column, ColumnWriter, Content, FieldHead, PostingsKind, Segment, SegmentWriter, SourceWriter, Space, SpaceWriter,
+    TermStats,
 };
 use crate::Result;
 use crate::disk::Dir;
@@ -242,7 +244,7 @@ fn merge_postings(out: &mut SpaceWriter, inputs: &[&Moves], field: FieldId, kind
 
     // For each share, the new ordinal of each old one.
     let mut ordinals = vec![Vec::new(); shares.len()];
-    out.postings(field, stats, norms, |out| {
+    out.postings(FieldHead { id: field, stats, norms: norms.map(OwnedBytes::new) }, |out| {
         let mut terms = TermMerger::new(shares.iter().map(|share| share.inverted.terms().stream()).try_collect()?);
         let (mut next_ordinal, mut holders, mut gaps) = (0u32, Vec::new(), Vec::new());
         while terms.advance() {

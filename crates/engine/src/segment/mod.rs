@@ -33,7 +33,7 @@ use self::ids::{IdSections, Ids};
 pub(crate) use self::merge::{Input, merge};
 pub use self::nested::Join;
 use self::nested::{NestedEntry, Objects};
-pub(crate) use self::postings::{PostingsKind, schema_holder};
+pub(crate) use self::postings::{FieldHead, PostingsKind, Serialized, schema_holder};
 pub use self::postings::{TermStats, term};
 pub use self::sketch::{Bins, Sketch, ZoneSet};
 use self::sources::SourceStore;

@@ -14,13 +14,15 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tantivy::directory::error::{DeleteError, OpenReadError, OpenWriteError};
 use tantivy::directory::{
-    AntiCallToken, FileHandle, ManagedDirectory, OwnedBytes, TerminatingWrite, WatchCallback, WatchHandle, WritePtr,
+    AntiCallToken, CompositeWrite, FileHandle, FileSlice, ManagedDirectory, OwnedBytes, TerminatingWrite,
+    WatchCallback, WatchHandle, WritePtr,
 };
 use tantivy::fieldnorm::{FieldNormReader, FieldNormsSerializer};
 use tantivy::index::{SegmentComponent, SegmentId};
-use tantivy::postings::{FieldSerializer, InvertedIndexSerializer};
+use tantivy::postings::FieldSerializer;
 use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{Directory, DocId, Index, ReloadPolicy, Searcher, SegmentReader, Term, columnar};
+use tantivy_common::CountingWriter;
 use tempfile::SpooledTempFile;
 
 use super::pack::Section;
@@ -124,8 +126,52 @@ fn segment(directory: PartsDirectory, id: SegmentId, max_doc: DocId, capacity: u
     Ok(index.segment(index.new_segment_meta(id, max_doc)))
 }
 
+/// All of a field's postings but its terms.
+pub(crate) struct FieldHead {
+    pub(crate) id: FieldId,
+    pub(crate) stats: TermStats,
+    /// A field with norms, one for each document, is text; any other is a keyword.
+    pub(crate) norms: Option<OwnedBytes>,
+}
+
+/// One field's postings, serialized apart from any segment so that several fields can be at once.
+pub(crate) struct Serialized {
+    head: FieldHead,
+    parts: [CountingWriter<Vec<u8>>; 3],
+}
+
+impl FieldHead {
+    pub(super) fn kind(&self) -> PostingsKind {
+        if self.norms.is_some() { PostingsKind::Text } else { PostingsKind::Keyword }
+    }
+
+    /// `fill` gives terms in order.
+    pub(crate) fn serialize(
+        self,
+        fill: impl FnOnce(&mut FieldSerializer<'_, Vec<u8>>) -> Result<()>,
+    ) -> Result<Serialized> {
+        let mut parts = [(); 3].map(|()| CountingWriter::wrap(Vec::new()));
+        self.write(parts.each_mut(), fill)?;
+        Ok(Serialized { head: self, parts })
+    }
+
+    fn write<W: Write>(
+        &self,
+        [terms, postings, positions]: [&mut CountingWriter<W>; 3],
+        fill: impl FnOnce(&mut FieldSerializer<'_, W>) -> Result<()>,
+    ) -> Result<()> {
+        let norms =
+            self.norms.clone().map(|norms| FieldNormReader::open(FileSlice::new(Arc::new(norms)))).transpose()?;
+        let mut out =
+            FieldSerializer::create(self.kind().record(), self.stats.terms, terms, postings, positions, norms)?;
+        fill(&mut out)?;
+        Ok(out.close()?)
+    }
+}
+
 pub(super) struct PostingsWriter {
-    inverted: InvertedIndexSerializer,
+    /// Of terms, postings and positions.
+    parts: [CompositeWrite; 3],
     norms: FieldNormsSerializer,
     written: Written,
 }
@@ -135,28 +181,41 @@ impl PostingsWriter {
         let written = Written::default();
         let directory = PartsDirectory::Writing { scratch: scratch.to_owned(), written: Arc::clone(&written) };
         let segment = segment(directory, SegmentId::generate_random(), max_doc, capacity)?;
+        let open = |part| segment.open_write(part).map_err(tantivy::TantivyError::from);
         // tantivy opens no segment without these two.
-        segment.open_write(SegmentComponent::Store).map_err(tantivy::TantivyError::from)?.terminate()?;
-        let mut columns = segment.open_write(SegmentComponent::FastFields).map_err(tantivy::TantivyError::from)?;
+        open(SegmentComponent::Store)?.terminate()?;
+        let mut columns = open(SegmentComponent::FastFields)?;
         columns.write_all(&NO_COLUMNS)?;
         columns.terminate()?;
 
-        let norms = segment.open_write(SegmentComponent::FieldNorms).map_err(tantivy::TantivyError::from)?;
-        let norms = FieldNormsSerializer::from_write(norms)?;
-        Ok(Self { inverted: InvertedIndexSerializer::open(&segment)?, norms, written })
+        let norms = FieldNormsSerializer::from_write(open(SegmentComponent::FieldNorms)?)?;
+        let parts =
+            [open(SegmentComponent::Terms)?, open(SegmentComponent::Postings)?, open(SegmentComponent::Positions)?];
+        Ok(Self { parts: parts.map(CompositeWrite::wrap), norms, written })
     }
 
-    pub(super) fn field(&mut self, field: Field, terms: u64, norms: Option<Vec<u8>>) -> Result<FieldSerializer<'_>> {
-        let norms = norms.map(|norms| {
-            self.norms.serialize_field(field, &norms)?;
-            FieldNormReader::open(norms.into())
-        });
-        Ok(self.inverted.new_field(field, terms, norms.transpose()?)?)
+    pub(super) fn write(
+        &mut self,
+        head: &FieldHead,
+        fill: impl FnOnce(&mut FieldSerializer<'_>) -> Result<()>,
+    ) -> Result<()> {
+        head.write(self.begin(head)?, fill)
+    }
+
+    pub(super) fn copy(&mut self, Serialized { head, parts }: Serialized) -> Result<FieldHead> {
+        self.begin(&head)?.into_iter().zip(parts).try_for_each(|(out, part)| out.write_all(&part.finish()))?;
+        Ok(head)
+    }
+
+    fn begin(&mut self, head: &FieldHead) -> Result<[&mut CountingWriter<WritePtr>; 3]> {
+        let field = head.kind().field(head.id);
+        head.norms.iter().try_for_each(|norms| self.norms.serialize_field(field, norms))?;
+        Ok(self.parts.each_mut().map(|part| part.for_field(field)))
     }
 
     /// `store` copies a part to its place in the file.
     pub(super) fn finish(self, mut store: impl FnMut(&mut dyn io::Read) -> io::Result<Section>) -> Result<Parts> {
-        self.inverted.close()?;
+        self.parts.into_iter().try_for_each(CompositeWrite::close)?;
         self.norms.close()?;
         let mut parts = Parts::new();
         for (name, mut spool) in self.written.lock().drain(..) {

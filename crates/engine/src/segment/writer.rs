@@ -12,9 +12,9 @@ use tantivy::postings::FieldSerializer;
 use super::column::Reading;
 use super::nested::NestedEntry;
 use super::pack::PackWriter;
-use super::postings::{self, PostingsWriter};
+use super::postings::{self, FieldHead, PostingsWriter, Serialized};
 use super::space::SpaceEntry;
-use super::{ColumnWriter, PostingsKind, Segment, SegmentFile, Table, TermStats, ids, meta};
+use super::{ColumnWriter, Segment, SegmentFile, Table, ids, meta};
 use crate::Result;
 use crate::disk::{Dir, Draft};
 
@@ -136,19 +136,19 @@ impl SpaceWriter<'_> {
         Ok(())
     }
 
-    /// A field with `norms`, one for each document, is text; any other is a keyword. `fill` gives terms in order.
+    /// `fill` gives terms in order.
     pub(crate) fn postings(
         &mut self,
-        field: FieldId,
-        stats: TermStats,
-        norms: Option<Vec<u8>>,
+        head: FieldHead,
         fill: impl FnOnce(&mut FieldSerializer<'_>) -> Result<()>,
     ) -> Result<()> {
-        let kind = if norms.is_some() { PostingsKind::Text } else { PostingsKind::Keyword };
-        let mut serializer = self.postings.field(kind.field(field), stats.terms, norms)?;
-        fill(&mut serializer)?;
-        serializer.close()?;
-        self.entry.postings.push((field, kind, stats));
+        self.entry.postings.push((head.id, head.kind(), head.stats));
+        self.postings.write(&head, fill)
+    }
+
+    pub(crate) fn serialized_postings(&mut self, postings: Serialized) -> Result<()> {
+        let head = self.postings.copy(postings)?;
+        self.entry.postings.push((head.id, head.kind(), head.stats));
         Ok(())
     }
 }

@@ -74,6 +74,10 @@ impl Prepared {
         self
     }
 
+    pub fn bytes(&self) -> usize {
+        self.writes.iter().map(Write::bytes).sum()
+    }
+
     pub fn into_writes(self) -> Arc<[Write]> {
         self.writes
     }

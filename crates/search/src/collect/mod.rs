@@ -1,7 +1,8 @@
 //! Finds the first hits after a cursor in one shard. Every way of paging comes down to this.
 //!
 //! Segments are taken one at a time, the most promising first. The last of the best hits so far is a bar that the
-//! next segment's documents must pass, so most segments, and most zones of the others, are never read.
+//! next segment's documents must pass, so most segments, and most zones of the others, are never read. Where all
+//! must be scored, several threads take segments, and each starts with the bar of those that are done.
 
 mod ahead;
 mod matches;
@@ -13,7 +14,9 @@ mod walk;
 
 pub use ahead::ReadAhead;
 use matches::{Count, Matches};
+use parking_lot::Mutex;
 pub(crate) use ranker::Ranker;
+use rayon::prelude::*;
 use top::Top;
 use walk::Scoring;
 
@@ -38,13 +41,13 @@ pub(crate) fn collect(
     let constant_score = query.constant_score();
     let known = Count::known(segments, query);
     let may_count = known.is_none() && ahead.is_none();
-    let mut scoring = (*scored && constant_score.is_none() && wanted > 0).then(|| Scoring {
-        visited: 0,
+    let scoring = (*scored && constant_score.is_none() && wanted > 0).then(|| Scoring {
+        visited: 0.into(),
         count_to: match window.tracking {
             Tracking::UpTo(limit) if may_count => Some(limit.into()),
             _ => None,
         },
-        max_score: ahead.as_ref().and_then(|ahead| ahead.max_score),
+        max_score: ahead.as_ref().and_then(|ahead| ahead.max_score).into(),
         prunes: order.starts_with_best_score(),
     });
     let counts_itself = may_count && scoring.as_ref().is_some_and(|it| !it.prunes || it.count_to.is_some());
@@ -59,35 +62,54 @@ pub(crate) fn collect(
     }
 
     let starts = starts(shard, rank, window);
-    let cells = segments.iter().map(|segment| Cells::new(order, shard, rank, segment, constant_score));
-    let cells = cells.collect::<Result<Vec<_>, _>>()?.into_iter();
-    let mut cells: Vec<_> = cells.map(|cells| (cells.best_lead(), cells)).enumerate().collect();
-    cells.sort_by(|(_, (a, cells)), (_, (b, _))| cells.compare_leads(a, b));
-    for (number, (best_lead, cells)) in &cells {
-        let bar = found.hits.get(wanted - 1).map(|hit| &hit.cursor);
-        if scoring.is_none() && bar.is_some_and(|bar| cells.compare_leads(best_lead, &bar.values[0]).is_gt()) {
-            break;
-        }
+    let cells_of = |number: usize| Cells::new(order, shard, rank, &segments[number], constant_score);
+    let search = |number: usize, cells: &Cells, bar: Option<&Cursor>, ahead: Option<&mut ReadAhead>| {
         let groups = plan.collapse.as_ref().map(|grouping| grouping.groups(shard, cells.segment)).transpose()?;
-        let matches = Matches { segment: cells.segment, query, listed: count.listed.get(number).map(Vec::as_slice) };
+        let matches = Matches { segment: cells.segment, query, listed: count.listed.get(&number).map(Vec::as_slice) };
         let score = constant_score.unwrap_or(0.0);
-        let mut pass = |top: &mut Top| match &mut scoring {
+        let pass = |top: &mut Top| match &scoring {
             Some(scoring) => scoring.walk(top, &matches),
             None if cells.follow_docs() && groups.is_none() => walk::in_doc_order(top, &matches, score),
             None => walk::by_zones(top, &matches, score),
         };
-        let mut top = Top::new(cells, wanted * stride, starts[*number], bar).collapsing(groups);
-        let first = match ahead.as_deref_mut().zip(starts[*number]) {
-            Some((ahead, after)) => ahead.fill(*number, top, order, after, pass)?,
+        let mut top = Top::new(cells, wanted * stride, starts[number], bar).collapsing(groups);
+        let first = match ahead.zip(starts[number]) {
+            Some((ahead, after)) => ahead.fill(number, top, order, after, pass)?,
             None => pass(&mut top).map(|()| top.into_matches(stride))?,
         };
-        found.add_hits(hits(cells, groups, &first)?, order, wanted);
+        hits(cells, groups, &first)
+    };
+    if order.starts_with_best_score() && scoring.is_some() && ahead.is_none() && shard.threads.min(segments.len()) > 1 {
+        // They are taken in order, so a bar always comes from earlier documents, which win a tie.
+        let progress = Mutex::new((0..segments.len(), &mut found));
+        let take = || {
+            let (rest, found) = &mut *progress.lock();
+            Some((rest.next()?, found.hits.get(wanted - 1).map(|hit| hit.cursor.clone())))
+        };
+        (0..shard.threads.min(segments.len())).into_par_iter().try_for_each(|_| {
+            std::iter::from_fn(take).try_for_each(|(number, bar)| {
+                let hits = search(number, &cells_of(number)?, bar.as_ref(), None)?;
+                progress.lock().1.add_hits(hits, order, wanted);
+                Ok::<_, Error>(())
+            })
+        })?;
+    } else {
+        let cells = (0..segments.len()).map(cells_of).collect::<Result<Vec<_>, _>>()?.into_iter();
+        let mut cells: Vec<_> = cells.map(|cells| (cells.best_lead(), cells)).enumerate().collect();
+        cells.sort_by(|(_, (a, cells)), (_, (b, _))| cells.compare_leads(a, b));
+        for (number, (best_lead, cells)) in &cells {
+            let bar = found.hits.get(wanted - 1).map(|hit| &hit.cursor);
+            if scoring.is_none() && bar.is_some_and(|bar| cells.compare_leads(best_lead, &bar.values[0]).is_gt()) {
+                break;
+            }
+            found.add_hits(search(*number, cells, bar, ahead.as_deref_mut())?, order, wanted);
+        }
     }
 
     match scoring {
         Some(scoring) => {
-            found.max_score = scoring.max_score;
-            found.total = if counts_itself { scoring.visited } else { count.total };
+            found.max_score = scoring.max_score.into_inner();
+            found.total = if counts_itself { scoring.visited.into_inner() } else { count.total };
         }
         None => found.max_score = constant_score.filter(|_| count.total > 0 || !found.hits.is_empty()),
     }

@@ -1,6 +1,10 @@
 //! Three ways through a segment, each of which skips what cannot be among the first hits.
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
 use engine::ZONE_DOCS;
+use parking_lot::Mutex;
 use tantivy::DocId;
 
 use super::matches::{Matches, Pass};
@@ -38,36 +42,46 @@ fn partition_point(mut end: DocId, before: impl Fn(DocId) -> bool) -> DocId {
     start
 }
 
-/// What a scoring walk learns on its way, over all segments.
+/// What scoring walks learn on their way, over all segments. Several may run at once.
 pub(super) struct Scoring {
     /// The live matches that were visited.
-    pub(super) visited: u64,
+    pub(super) visited: AtomicU64,
     /// Until more than this many are visited, none is skipped. `None` if skipping may start at once.
     pub(super) count_to: Option<u64>,
-    pub(super) max_score: Option<f32>,
+    pub(super) max_score: Mutex<Option<f32>>,
     /// Whether the order starts with the best score, so that lower ones can be skipped.
     pub(super) prunes: bool,
 }
 
 impl Scoring {
     /// For a search that needs the score of each hit, where scores differ.
-    pub(super) fn walk(&mut self, top: &mut Top, matches: &Matches) -> Result<(), Error> {
+    pub(super) fn walk(&self, top: &mut Top, matches: &Matches) -> Result<(), Error> {
+        const VISITS_PER_REPORT: u64 = 256;
         let Matches { segment, query, .. } = matches;
-        query.for_each_above(segment, self.threshold(top), &mut |doc, score| {
+        let may_skip = |visited| self.prunes && self.count_to.is_none_or(|limit| visited > limit);
+        let (mut skips, mut unreported, mut max_score) = (may_skip(self.visited.load(Relaxed)), 0, None::<f32>);
+        let threshold = |top: &Top, skips| if skips { top.score_to_beat() } else { f32::NEG_INFINITY };
+        // What scores no more than this is only counted.
+        let mut to_beat = threshold(top, self.prunes);
+        query.for_each_above(segment, threshold(top, skips), &mut |doc, score| {
             if segment.is_live(doc) {
-                self.visited += 1;
-                self.max_score = Some(self.max_score.map_or(score, |max| max.max(score)));
-                top.offer(top.cells.lead(Match { doc, score }), Match { doc, score });
-                top.tighten();
+                max_score = Some(max_score.map_or(score, |max| max.max(score)));
+                if score > to_beat || !self.prunes {
+                    top.offer(top.cells.lead(Match { doc, score }), Match { doc, score });
+                    top.tighten();
+                    to_beat = threshold(top, self.prunes);
+                }
+                unreported += 1;
+                if unreported == VISITS_PER_REPORT {
+                    skips = may_skip(self.visited.fetch_add(unreported, Relaxed) + std::mem::take(&mut unreported));
+                }
             }
-            self.threshold(top)
-        })
-    }
-
-    #[inline]
-    fn threshold(&self, top: &Top) -> f32 {
-        let counting = self.count_to.is_some_and(|limit| self.visited <= limit);
-        if self.prunes && !counting { top.score_to_beat() } else { f32::NEG_INFINITY }
+            if skips { to_beat } else { f32::NEG_INFINITY }
+        })?;
+        self.visited.fetch_add(unreported, Relaxed);
+        let mut overall = self.max_score.lock();
+        *overall = overall.iter().copied().chain(max_score).reduce(f32::max);
+        Ok(())
     }
 }
 

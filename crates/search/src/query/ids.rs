@@ -10,7 +10,7 @@ use crate::options::{Options, one_or_many};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Ids {
-    values: Vec<String>,
+    pub(super) values: Vec<String>,
 }
 
 impl Ids {

@@ -121,6 +121,21 @@ impl Query {
         Ok(Prepared::new(root, shard, compiler.faults))
     }
 
+    /// See [`brief`](crate::brief).
+    pub(crate) fn is_brief(&self) -> bool {
+        const FEW: usize = 32;
+        match &self.kind {
+            Kind::MatchAll | Kind::MatchNone | Kind::Term(_) | Kind::Range(_) | Kind::Exists(_) => true,
+            Kind::Match(query) => query.reading.fuzziness.is_none(),
+            Kind::Terms(query) => query.values.len() <= FEW && query.lookup.is_none(),
+            Kind::Ids(query) => query.values.len() <= FEW,
+            Kind::Pattern(query) => matches!(query.shape.syntax, crate::regexp::Syntax::Prefix),
+            Kind::Bool(query) => query.clauses.len() <= FEW && query.clauses.iter().all(|(_, it)| it.is_brief()),
+            Kind::ConstantScore(query) | Kind::Wrapper(query) => query.is_brief(),
+            _ => false,
+        }
+    }
+
     pub(crate) fn boosted(self, factor: f32) -> Self {
         Self { boost: self.boost * factor, ..self }
     }

@@ -22,7 +22,7 @@ use crate::{Error, Shard};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Terms {
     pub(super) field: String,
-    values: Vec<String>,
+    pub(super) values: Vec<String>,
     pub(super) lookup: Option<TermsLookup>,
 }
 

@@ -142,7 +142,12 @@ impl<'a> Cells<'a> {
     /// A first sort value that no document of the segment comes before, by which segments compare.
     pub(crate) fn best_lead(&self) -> SortValue {
         let reader = &self.readers[0];
-        let lows = self.zones().filter_map(|zone| self.spans(zone).next()).map(|(low, _)| low);
+        let is_alike = matches!(reader.source, Source::Constant(_) | Source::Score | Source::Distances(_));
+        let lows = self
+            .zones()
+            .take(if is_alike { 1 } else { usize::MAX })
+            .filter_map(|zone| self.spans(zone).next())
+            .map(|(low, _)| low);
         lows.min().map_or(SortValue::Least, |low| reader.source.value(low ^ reader.flip))
     }
 

@@ -31,6 +31,8 @@ struct Choice {
     matched: Slots,
     /// Whether no document passes the floor without it.
     vital: bool,
+    /// Whether no document passes the floor with it alone.
+    weak: bool,
 }
 
 impl Disjunction {
@@ -41,12 +43,26 @@ impl Disjunction {
         order.sort_by_key(|&number| clauses[number].size().cost);
         // A match lacks too few clauses to be without all of the cheapest ones.
         let leaders = clauses.len() - needed + 1;
-        let options = clauses.into_iter().map(|clause| Choice { clause, matched: Slots::EMPTY, vital: false });
+        let options =
+            clauses.into_iter().map(|clause| Choice { clause, matched: Slots::EMPTY, vital: false, weak: false });
         Self { options: options.collect(), needed, quota: None, order, leaders, size, tightened: false }
     }
 
     pub(super) fn with_quota(self, segment: &SegmentView, quota: &Quota) -> Self {
         Self { quota: Some((segment.clone(), quota.clone())), ..self }
+    }
+
+    fn drop_those_with_one_weak(&self, docs: &mut Slots) {
+        let (mut seen, mut kept) = (Slots::EMPTY, Slots::EMPTY);
+        for option in &self.options {
+            let mut enough = option.matched;
+            if option.weak {
+                enough &= &seen;
+            }
+            kept |= &enough;
+            seen |= &option.matched;
+        }
+        *docs &= &kept;
     }
 
     fn keep_those_with_enough(&self, window: Window, docs: &mut Slots) {
@@ -90,6 +106,9 @@ impl Matcher for Disjunction {
                 *docs = option.matched;
             }
         }
+        if !docs.is_empty() && leaders.iter().any(|&number| self.options[number].weak) {
+            self.drop_those_with_one_weak(docs);
+        }
         if (self.needed > 1 || self.quota.is_some()) && !docs.is_empty() {
             self.keep_those_with_enough(window, docs);
         }
@@ -121,7 +140,7 @@ impl Matcher for Disjunction {
         let most: Vec<_> = self.options.iter().map(|option| option.clause.max_score()).collect();
         let total = Total::of(most.iter().copied());
         for (option, &most) in self.options.iter_mut().zip(&most) {
-            option.vital = total.without(most) <= floor;
+            (option.vital, option.weak) = (total.without(most) <= floor, most <= floor);
         }
 
         let mut order = self.order.clone();

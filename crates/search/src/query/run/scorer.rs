@@ -10,6 +10,9 @@ use super::matcher::{Clause, Matcher};
 use super::window::{SIZE, Scores, Slots, Window, slot};
 use crate::Halt;
 
+/// A look at the clock takes as long as a cheap window.
+const WINDOWS_PER_LOOK: u32 = 8;
+
 pub(super) struct Walk {
     root: Clause,
     max_doc: DocId,
@@ -17,19 +20,21 @@ pub(super) struct Walk {
     window: Window,
     docs: Slots,
     halt: Halt,
+    narrowed: u32,
 }
 
 impl Walk {
     pub(super) fn new(root: Clause, max_doc: DocId, halt: Halt) -> Self {
-        Self { root, max_doc, window: Window(0), docs: Slots::EMPTY, halt }
+        Self { root, max_doc, window: Window(0), docs: Slots::EMPTY, halt, narrowed: 0 }
     }
 
     /// Moves to the first window from `from` on that has a match, if there is one.
     fn seek(&mut self, mut from: Window) -> bool {
         while let Some(window) = self.root.next_window(from).filter(|window| window.doc(0) < self.max_doc) {
-            if self.halt.is_due() {
+            if self.narrowed.is_multiple_of(WINDOWS_PER_LOOK) && self.halt.is_due() {
                 break;
             }
+            self.narrowed += 1;
             self.window = window;
             self.docs = Slots::first(window.docs(self.max_doc).len());
             self.root.narrow(window, &mut self.docs);
