@@ -123,3 +123,25 @@ impl Pool {
         outcome.await.map_err(|_| Kind::Internal.because("the search failed unexpectedly: see the node's log"))?
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn attempts_are_made_one_at_a_time_while_searches_are_quick_and_the_pool_is_idle() {
+        let pool = Pool { cores: 2, ..Pool::new() };
+        let is_attempted = || pool.attempt(|_| Some(())).is_some();
+        assert_eq!(pool.attempt(|_| Some(is_attempted())), Some(false));
+
+        *pool.usual.lock() = Duration::ZERO;
+        let job = pool.room.try_acquire().unwrap();
+        assert!(!is_attempted());
+        drop(job);
+
+        drop(Timing(&pool, Instant::now() - 100 * MOMENT));
+        assert!(!is_attempted());
+        (0..50).for_each(|_| drop(pool.time_brief()));
+        assert!(is_attempted());
+    }
+}

@@ -151,3 +151,37 @@ fn a_deep_offset_holds_few_of_the_hits_before_it() {
     assert!(survey.depth() < 1000 && near.depth() < 1000);
     assert_eq!(places(&search.find(&near, &mut []).hits), places(&search.find(&search.window, &mut []).hits));
 }
+
+#[test]
+fn several_threads_find_what_one_does() {
+    for seed in 0..20 {
+        let mut rng = Rng::with_seed(seed);
+        let segments: Vec<_> = (0..rng.usize(2..7)).map(|_| rng.usize(1..600)).collect();
+        let shards = [TestShard::random(0, &segments, &mut rng)];
+        for (sort, limit) in [(json!([]), 10), (json!([]), 300), (json!(["_score", "noise"]), 10_000)] {
+            let query = json!({"match": {"text": pick(&["red", "red green", "red green blue"], &mut rng)}});
+            let body = json!({"query": query, "sort": sort, "size": rng.usize(1..30), "track_total_hits": limit});
+            let mut search = Search::new(&shards, &body);
+            let alone = search.find(&search.window, &mut []);
+            search.shards[0].1.threads = 3;
+            let shared = search.find(&search.window, &mut []);
+            assert_eq!(places(&shared.hits), places(&alone.hits), "seed {seed}: {body}");
+            let summary = |found: &Found| (found.total.min(limit + 1), found.max_score);
+            assert_eq!(summary(&shared), summary(&alone), "seed {seed}: {body}");
+        }
+    }
+}
+
+#[test]
+fn an_attempt_that_runs_out_of_time_says_so_and_spares_the_search() {
+    let shards = [TestShard::random(0, &[50], &mut Rng::with_seed(1))];
+    let (halt, now) = (crate::Halt::new(None), std::time::Instant::now());
+    let attempts = [now, now + std::time::Duration::from_secs(3600)].map(|moment| halt.giving_up_at(moment));
+    let mut search = Search::new(&shards, &json!({"query": {"match": {"text": "red"}}}));
+    let found = attempts.each_ref().map(|attempt| {
+        search.shards[0].1.halt = attempt;
+        search.find(&search.window, &mut []).hits.len()
+    });
+    assert_eq!(found, [0, 10]);
+    assert_eq!([&attempts[0], &attempts[1], &halt].map(crate::Halt::is_abandoned), [true, false, false]);
+}
