@@ -3,9 +3,10 @@
 //! The allocator keeps freed memory for a second, which spares page faults. In a burst of bulks that doubles the heap.
 
 use std::ffi::c_long;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use coordinator::Coordinator;
 use mimalloc::sys::{mi_option_arena_purge_mult as PURGE_FACTOR, mi_option_purge_delay as PURGE_DELAY};
 use tokio::runtime::Builder;
 
@@ -43,12 +44,14 @@ fn join_pool() {
     unsafe { mimalloc::sys::mi_thread_set_in_threadpool() }
 }
 
-/// The allocator gives freed memory back only as it is used, so a node that falls idle would keep all that it last had.
-pub(crate) async fn keep_trimming() {
+/// Each thread gives its freed memory back only as it works, so a node that falls idle would keep all that it last had.
+pub(crate) async fn keep_trimming(coordinator: Arc<Coordinator>) {
     mimalloc::option_set(PURGE_FACTOR, 1);
+    let trim = || mimalloc::collect(false);
     loop {
         tokio::time::sleep(Duration::from_secs(5)).await;
-        mimalloc::collect(false);
+        coordinator.on_each_thread(trim);
+        trim();
     }
 }
 

@@ -38,7 +38,6 @@ pub fn run(flags: Flags) -> Result<()> {
     let mut threads = tokio::runtime::Builder::new_multi_thread();
     heap::keep_few(&mut threads).enable_all().thread_stack_size(STACK_BYTES);
     let runtime = threads.build().context("cannot start the threads")?;
-    runtime.spawn(heap::keep_trimming());
     let outcome = runtime.block_on(live(flags));
     // A merge may still be running. Nothing that was acknowledged depends on it.
     runtime.shutdown_background();
@@ -78,6 +77,7 @@ async fn live(flags: Flags) -> Result<()> {
         () = &mut stop => return Ok(()),
     };
     let node = Node::new(&flags, gate, cluster.clone(), probes.metrics());
+    tokio::spawn(heap::keep_trimming(node.coordinator.clone()));
     vitals::serve(&node);
     probes.observe(node.clone());
     tokio::select! {

@@ -123,6 +123,13 @@ impl Coordinator {
         self.cluster.fresh_state().await
     }
 
+    /// Has each thread that searches, runs pipelines or seals do a chore when it is next free.
+    pub fn on_each_thread(&self, chore: fn()) {
+        let pools = self.pipelines.threads().into_iter().chain([self.searches.threads()]);
+        pools.for_each(|threads| threads.spawn_broadcast(move |_| chore()));
+        rayon::spawn_broadcast(move |_| chore());
+    }
+
     /// Waits for a state that `wanted` accepts. Returns whether one came before the deadline.
     async fn await_state(&self, deadline: Instant, mut wanted: impl FnMut(&State) -> bool) -> bool {
         let mut states = self.cluster.watch();

@@ -38,6 +38,12 @@ pub(crate) struct Pipelines {
     workers: Workers,
 }
 
+impl Pipelines {
+    pub(crate) fn threads(&self) -> Option<&rayon::ThreadPool> {
+        self.workers.started()
+    }
+}
+
 /// Operations that have passed their pipelines.
 #[derive(Default)]
 pub struct Ingested {

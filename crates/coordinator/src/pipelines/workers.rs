@@ -38,6 +38,10 @@ impl Default for Workers {
 }
 
 impl Workers {
+    pub(super) fn started(&self) -> Option<&ThreadPool> {
+        LazyLock::get(&self.threads)
+    }
+
     pub(super) async fn turn(&self, deadline: Instant) -> Result<OwnedSemaphorePermit> {
         take(&self.turns, 1, deadline).await
     }

@@ -63,6 +63,12 @@ impl Coordinator {
     }
 }
 
+impl super::Searches {
+    pub(crate) fn threads(&self) -> &rayon::ThreadPool {
+        &self.pool.threads
+    }
+}
+
 impl Pool {
     pub(super) fn new() -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
