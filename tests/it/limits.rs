@@ -97,15 +97,18 @@ fn a_body_may_take_a_fifth_of_the_memory() {
 fn a_full_heap_refuses_what_is_large_whatever_fills_it() {
     let node = Node::with_flags(&["--memory-limit=64mb"]);
     node.put("/pots", json!({"mappings": {"dynamic": false}})).ok();
-    // No budget counts what stored pipelines take.
-    let store = |n| {
-        let processors = json!([{"set": {"field": "a", "value": format!("{n} ").repeat(100_000)}}]);
-        node.put(&format!("/_ingest/pipeline/{n}"), json!({"processors": processors}))
-    };
     let large = || node.post("/pots/_doc", json!({"note": " ".repeat(12 * MB)}));
     large().ok();
-    let stored = (1000..1200).take_while(|&n| store(n).status == 200 && (n % 10 > 0 || large().status == 201)).count();
-    assert!(large().refused(429).contains("75% of its [--memory-limit]"), "after {stored} pipelines");
+    // No budget counts what stored pipelines take.
+    let store = |n| {
+        let mut rng = fastrand::Rng::with_seed(n);
+        let value: String = (0..MB / 2).map(|_| rng.alphabetic()).collect();
+        node.put(&format!("/_ingest/pipeline/{n}"), json!({"processors": [{"set": {"field": "a", "value": value}}]}))
+    };
+    let refusal = (0..200).map(store).find(|reply| reply.status != 200).unwrap();
+    for refusal in [refusal, large()] {
+        assert!(refusal.refused(429).contains("75% of its [--memory-limit]"));
+    }
     node.post("/pots/_doc", json!({"note": "small"})).ok();
 }
 

@@ -180,8 +180,9 @@ fn an_attempt_that_runs_out_of_time_says_so_and_spares_the_search() {
     let mut search = Search::new(&shards, &json!({"query": {"match": {"text": "red"}}}));
     let found = attempts.each_ref().map(|attempt| {
         search.shards[0].1.halt = attempt;
-        search.find(&search.window, &mut []).hits.len()
+        let limits = AggregationLimits { max_buckets: 0, shards: 1 };
+        search.plan.search(&search.shards[0].1, 0, &search.window, limits, None).ok().map(|found| found.hits.len())
     });
-    assert_eq!(found, [0, 10]);
+    assert_eq!(found, [None, Some(10)]);
     assert_eq!([&attempts[0], &attempts[1], &halt].map(crate::Halt::is_abandoned), [true, false, false]);
 }
