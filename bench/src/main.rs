@@ -62,7 +62,8 @@ fn measure_speed(options: Options) -> Result<()> {
     );
     let mut report = Report::new(&method, &engines);
     report.side_by_side = options.data.len() * options.documents.len() > 1;
-    for (&source, documents) in options.data.iter().cartesian_product(&options.documents) {
+    // The small come first, so that their peak memory is their own.
+    for (documents, &source) in options.documents.iter().sorted().cartesian_product(&options.data) {
         work::run(&engines, &DataSet::prepare(source, documents.get(), &options)?, &options, &mut report)?;
     }
     print!("{report}");

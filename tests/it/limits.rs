@@ -85,11 +85,13 @@ fn tags_cannot_swell_a_hit_past_the_memory() {
 }
 
 #[test]
-fn a_body_may_take_a_fifth_of_the_memory() {
+fn a_bulk_that_could_never_fit_the_memory_is_told_so() {
     let node = Node::with_flags(&["--memory-limit=128mb"]);
     let bulk = |bytes| format!("{{\"index\":{{}}}}\n{{{}}}\n", " ".repeat(bytes));
     assert_eq!(node.send("POST", "/pots/_bulk", &bulk(25 * MB)).ok()["errors"], false);
     assert!(node.send("POST", "/pots/_bulk", &bulk(26 * MB)).refused(413).contains("25 MB that [--memory-limit]"));
+    let many = "{\"index\":{}}\n{}\n".repeat(200_000);
+    assert!(node.send("POST", "/pots/_bulk", &many).refused(413).contains("40% of the node's [--memory-limit]"));
 }
 
 #[test]

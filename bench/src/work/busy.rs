@@ -5,12 +5,14 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use fastrand::Rng;
+use memchr::memmem;
 use serde_json::Value;
 
 use super::{bulk, share_out};
 use crate::data::DataSet;
+use crate::http::excerpt;
 use crate::index::Index;
 use crate::options::Options;
 use crate::queries::{self, Generator};
@@ -54,7 +56,9 @@ fn serve(index: &Index, bodies: &[String], data: &DataSet) -> Result<Service> {
         let writer = scope.spawn(|| write(index, data, start));
         let searches = share_out(index.engine, bodies, CLIENTS, |client, body| {
             let began = start.elapsed();
-            client.send("POST", &path, body.as_bytes())?;
+            let reply = client.send("POST", &path, body.as_bytes())?;
+            let says = |text: &str| memmem::find(reply, text.as_bytes()).is_some();
+            ensure!(says(r#""timed_out":false"#) && says(r#""failed":0"#), "a partial answer: {}", excerpt(reply));
             Ok((began < UNTIMED + TIMED).then(|| began..start.elapsed()))
         });
         anyhow::Ok((searches?, writer.join().expect("a client does not panic")?))

@@ -12,6 +12,8 @@ const AMPLE: usize = 2 << 30;
 const UNKNOWN: usize = 16 << 30;
 /// The rest is for what asks no leave: small requests, merges, and the pages of segments.
 const FULL_PERCENT: usize = 75;
+/// Beside its body and the node's own needs, no more would ever fit.
+const MOST_PERCENT: usize = 40;
 
 static LIMIT: OnceLock<usize> = OnceLock::new();
 static GAUGE: OnceLock<fn(usize) -> bool> = OnceLock::new();
@@ -32,7 +34,13 @@ pub fn set_gauge(exceeds: fn(usize) -> bool) {
 
 /// Asks the heap itself, for budgets only count what they foresee, and each knows nothing of the others.
 pub fn check_room(bytes: usize) -> Result<(), Failure> {
-    let full = limit() / 100 * FULL_PERCENT;
+    let [most, full] = [MOST_PERCENT, FULL_PERCENT].map(|percent| limit() / 100 * percent);
+    if bytes > most {
+        return Err(Kind::TooLarge.because(format_args!(
+            "the request would take more than {} MB, which is {MOST_PERCENT}% of the node's [--memory-limit]; split it",
+            most >> 20
+        )));
+    }
     if GAUGE.get().is_some_and(|exceeds| exceeds(full.saturating_sub(bytes))) {
         return Err(Kind::Rejected.because(format_args!(
             "the node's heap would pass {} MB, which is {FULL_PERCENT}% of its [--memory-limit]; nothing was done, so \

@@ -4,7 +4,7 @@ use crate::{Plan, Shard, Window};
 
 const MAX_DEPTH: usize = 100;
 const MAX_SHARDS: usize = 8;
-/// Some steps grow with the index, such as gathering the documents of a prefix.
+/// Some steps grow with the index, such as a pass over the zones of a column.
 const MAX_DOCS: u64 = 4_000_000;
 
 impl Plan {
@@ -13,14 +13,15 @@ impl Plan {
             && window.suggest.is_empty()
             && self.rescorers.is_empty()
             && self.collapse.is_none()
+            && self.listing.fields.highlight.is_none()
             && self.matching.post_filter.is_none();
         let docs = |shard: Shard| {
-            let is_plain = !shard.mapping.has_own_analysis() && shard.filter.is_none_or(|filter| filter.is_brief());
+            let is_plain = !shard.mapping.has_own_analysis()
+                && shard.filter.into_iter().chain([&self.matching.query]).all(|query| query.is_brief(shard.mapping));
             is_plain.then(|| shard.checkpoint.live_docs())
         };
         is_plain
             && window.depth() <= MAX_DEPTH
-            && self.matching.query.is_brief()
             && shards.len() <= MAX_SHARDS
             && shards.map(docs).sum::<Option<u64>>().is_some_and(|docs| docs <= MAX_DOCS)
     }

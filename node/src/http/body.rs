@@ -374,7 +374,7 @@ mod tests {
     #[tokio::test]
     async fn a_chunked_body_waits_for_room_only_once_it_is_large() {
         let (compressed, budget) = (Budget::for_gzipped(), Budget::for_bodies());
-        let everything = budget.reserve(usize::MAX).await.unwrap();
+        let everything = budget.reserve(MAX_BYTES).await.unwrap();
         let read = |chunks| {
             let chunks = futures::stream::iter(vec![Ok::<_, Failure>(vec![b' '; FREE_BYTES]); chunks]);
             let request = Request::builder().header(CONTENT_TYPE, "application/json").body(Stream::from_stream(chunks));
@@ -403,7 +403,7 @@ mod tests {
         assert_eq!(trickle().await, Ok(()));
         let other = async {
             tokio::time::sleep(STALL * 5 / 4).await;
-            budget.reserve(usize::MAX).await.is_ok()
+            budget.reserve(MAX_BYTES).await.is_ok()
         };
         assert_eq!(tokio::join!(trickle(), other), (Err(Kind::Rejected), true));
     }

@@ -88,7 +88,7 @@ impl Loan {
         if LENT.fetch_add(more, Relaxed) + more > limit {
             return Err(Error::Rejected(format!(
                 "the searches under way need more than the {} MB that this node has for aggregations, a quarter of \
-                 its [--memory-limit]; send the request again",
+                 its [--memory-limit]; send the request again, or over fewer shards",
                 limit >> 20
             )));
         }

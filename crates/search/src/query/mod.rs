@@ -122,16 +122,22 @@ impl Query {
     }
 
     /// See [`brief`](crate::brief).
-    pub(crate) fn is_brief(&self) -> bool {
+    pub(crate) fn is_brief(&self, mapping: &mapping::Mapping) -> bool {
         const FEW: usize = 32;
         match &self.kind {
             Kind::MatchAll | Kind::MatchNone | Kind::Term(_) | Kind::Range(_) | Kind::Exists(_) => true,
             Kind::Match(query) => query.reading.fuzziness.is_none(),
             Kind::Terms(query) => query.values.len() <= FEW && query.lookup.is_none(),
             Kind::Ids(query) => query.values.len() <= FEW,
-            Kind::Pattern(query) => matches!(query.shape.syntax, crate::regexp::Syntax::Prefix),
-            Kind::Bool(query) => query.clauses.len() <= FEW && query.clauses.iter().all(|(_, it)| it.is_brief()),
-            Kind::ConstantScore(query) | Kind::Wrapper(query) => query.is_brief(),
+            // Where a keyword's prefix has many terms, its column is scanned instead.
+            Kind::Pattern(query) => {
+                matches!(query.shape.syntax, crate::regexp::Syntax::Prefix)
+                    && mapping
+                        .field(&query.field)
+                        .is_some_and(|it| matches!(it.kind, mapping::FieldKind::Keyword { .. }))
+            }
+            Kind::Bool(query) => query.clauses.len() <= FEW && query.clauses.iter().all(|(_, it)| it.is_brief(mapping)),
+            Kind::ConstantScore(query) | Kind::Wrapper(query) => query.is_brief(mapping),
             _ => false,
         }
     }
