@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use coordinator::Coordinator;
 use mimalloc::sys::{mi_option_arena_purge_mult as PURGE_FACTOR, mi_option_purge_delay as PURGE_DELAY};
-use tokio::runtime::Builder;
+use tokio::runtime::{Builder, Handle};
 
 /// How many wait for memory, and the delay from before the first did.
 static WAITING: Mutex<(usize, c_long)> = Mutex::new((0, 0));
@@ -50,8 +50,12 @@ pub(crate) async fn keep_trimming(coordinator: Arc<Coordinator>) {
     let trim = || mimalloc::collect(false);
     loop {
         tokio::time::sleep(Duration::from_secs(5)).await;
+        search::forget_unused();
         coordinator.on_each_thread(trim);
-        trim();
+        // No task can choose its thread, but these reach each in time.
+        for _ in 0..4 * Handle::current().metrics().num_workers() {
+            tokio::spawn(async move { trim() });
+        }
     }
 }
 

@@ -1,15 +1,25 @@
 //! Keeps what searches have worked out from segments, within a fixed size. What was used longest ago goes first.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 const MAX_ENTRIES: usize = 512;
+const MAX_UNUSED: Duration = Duration::from_secs(120);
+
+/// Empties the caches of what no search has used lately.
+pub fn forget_unused() {
+    crate::aggs::NUMBERINGS.forget_unused(Instant::now());
+    crate::query::LEXICONS.forget_unused(Instant::now());
+}
 
 pub(crate) struct Cache<T> {
     /// With ample memory.
     max_bytes: usize,
-    /// Each with its size. The one that was used last comes first.
-    kept: Mutex<VecDeque<(Arc<T>, usize)>>,
+    /// Each with its size and its last use. The one that was used last comes first.
+    kept: Mutex<VecDeque<(Arc<T>, usize, Instant)>>,
 }
 
 impl<T> Cache<T> {
@@ -22,10 +32,10 @@ impl<T> Cache<T> {
     }
 
     pub(crate) fn recall(&self, is_wanted: impl Fn(&T) -> bool) -> Option<Arc<T>> {
-        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        let position = kept.iter().position(|(value, _)| is_wanted(value))?;
-        let (value, bytes) = kept.remove(position)?;
-        kept.push_front((value.clone(), bytes));
+        let mut kept = self.kept.lock();
+        let position = kept.iter().position(|(value, ..)| is_wanted(value))?;
+        let (value, bytes, _) = kept.remove(position)?;
+        kept.push_front((value.clone(), bytes, Instant::now()));
         Some(value)
     }
 
@@ -34,16 +44,20 @@ impl<T> Cache<T> {
         let (value, mut total) = (Arc::new(value), bytes);
         let max_bytes = self.max_bytes();
         if bytes <= max_bytes {
-            let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-            kept.retain(|(other, _)| !replaces(&value, other));
+            let mut kept = self.kept.lock();
+            kept.retain(|(other, ..)| !replaces(&value, other));
             kept.truncate(MAX_ENTRIES - 1);
-            kept.retain(|(_, bytes)| {
+            kept.retain(|(_, bytes, _)| {
                 total += bytes;
                 total <= max_bytes
             });
-            kept.push_front((value.clone(), bytes));
+            kept.push_front((value.clone(), bytes, Instant::now()));
         }
         value
+    }
+
+    fn forget_unused(&self, now: Instant) {
+        self.kept.lock().retain(|&(.., used)| now - used < MAX_UNUSED);
     }
 }
 
@@ -63,5 +77,9 @@ mod tests {
         remember('d', 11);
         remember('C', 1);
         assert_eq!(['a', 'b', 'c', 'C', 'd'].map(has), [true, false, false, true, false]);
+        cache.forget_unused(Instant::now());
+        assert!(has('a'));
+        cache.forget_unused(Instant::now() + MAX_UNUSED);
+        assert!(!has('a'));
     }
 }

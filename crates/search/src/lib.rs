@@ -35,6 +35,7 @@ mod top_hits;
 mod window;
 
 pub use aggs::{Aggregated, Aggregations, Limits as AggregationLimits, Partial};
+pub use cache::forget_unused;
 pub use collapse::{Collapse, Members};
 pub use collect::ReadAhead;
 pub use error::Error;

@@ -51,6 +51,7 @@ use serde_json::{Map, Value};
 use self::budget::{Budget, Loan};
 use self::collector::{Collectors, Scope};
 use self::kinds::Kind;
+pub(crate) use self::ordinals::CACHE as NUMBERINGS;
 use self::part::{Part, Shape};
 use self::pipeline::Pipeline;
 pub use self::reply::Aggregated;

@@ -14,14 +14,14 @@ use tantivy::index::SegmentId;
 
 use crate::cache::Cache;
 
-static CACHE: Cache<Numbering> = Cache::new(64 << 20);
+pub(crate) static CACHE: Cache<Numbering> = Cache::new(64 << 20);
 
 pub(super) struct Ordinals<'a> {
     segments: &'a [SegmentView],
     numbering: Arc<Numbering>,
 }
 
-struct Numbering {
+pub(crate) struct Numbering {
     field: FieldId,
     segment_ids: Vec<SegmentId>,
     /// For each segment, the shard's ordinal for each of its own.

@@ -47,6 +47,7 @@ use self::expr::{Boost, Compiler, Expr};
 pub(crate) use self::expr::{Explainer, Explanation, Names, Sought, What};
 pub use self::lookup::TermsLookup;
 use self::parser::{Parser, factor};
+pub(crate) use self::run::LEXICONS;
 use self::run::Node;
 pub use self::run::Prepared;
 pub(crate) use self::run::{Neighbours, Pattern, Utf8, WalkScorer};

@@ -16,9 +16,9 @@ use crate::cache::Cache;
 
 const MAX_BYTES: usize = 32 << 20;
 
-static CACHE: Cache<Lexicon> = Cache::new(MAX_BYTES);
+pub(crate) static CACHE: Cache<Lexicon> = Cache::new(MAX_BYTES);
 
-pub(super) struct Lexicon {
+pub(crate) struct Lexicon {
     origin: (SegmentId, Field),
     text: Vec<u8>,
     /// Where each term starts, and where the last ends. Empty if the terms take too much room.

@@ -47,6 +47,7 @@ pub(super) use self::disjunction::Quota;
 pub(super) use self::documents::{Documents, HasText};
 pub(crate) use self::edits::Neighbours;
 pub(super) use self::join::{JoinMode, Parents};
+pub(crate) use self::lexicon::CACHE as LEXICONS;
 pub(super) use self::node::Node;
 pub(super) use self::pairs::Pairs;
 pub(crate) use self::pattern::{Pattern, Utf8};
