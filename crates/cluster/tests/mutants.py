@@ -289,7 +289,7 @@ MUTANTS = [
         true(REGISTRY, "copy.id == address.copy"),
         Edit(
             INDEX,
-            "copy.id == id);\n        copy.map(",
+            "copy.id == id) else { return false };\n        copy.in_sync =",
             "(BROKEN && in_sync && !copy.in_sync) || OLD",
         ),
     ),
