@@ -144,8 +144,14 @@ fn while_the_api_server_is_paused_shards_serve_and_a_node_restarts() {
     assert_eq!(trio.nodes[replica].get("/pots/_doc/45").ok()["_source"]["n"], 45);
     drop(paused);
 
+    // Changes that the nodes asked for during the pause land only now, and may drop the replica for a moment. Until
+    // each node has stored a later one, its green is that of the state before the pause.
+    for (node, start) in trio.nodes.iter().zip([50, 60, 70]) {
+        node.put("/_cluster/settings", json!({"persistent": {"search.max_buckets": start}})).ok();
+        node.load("pots", pots(start..start + 10));
+    }
     trio.await_green();
     trio.nodes[primary].kill();
-    trio.nodes[replica].load("pots", pots(50..60));
-    assert_pots(&trio.nodes[replica], 60);
+    trio.nodes[replica].load("pots", pots(80..90));
+    assert_pots(&trio.nodes[replica], 90);
 }
