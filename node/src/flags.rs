@@ -9,11 +9,12 @@ use clap::Parser;
 
 const AFTER_HELP: &str = "\
 Logs go to stderr; RUST_LOG sets their level (default: info). Once the node serves, it prints one line to stdout:
-\"Ostraca is listening on http://ADDR\", or https. SIGTERM or SIGINT stops it cleanly.";
+\"Ostraca is listening on http://ADDR\", or https. A browser finds a page at /_ui there.
+SIGTERM or SIGINT stops it cleanly.";
 
 /// A search node that speaks the Elasticsearch API.
 #[derive(Parser)]
-#[command(name = "ostraca", version, after_help = AFTER_HELP)]
+#[command(name = "ostraca", version, propagate_version = true, after_help = AFTER_HELP)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub struct Flags {
     /// A tool to run instead of a node.
@@ -135,7 +136,19 @@ fn host_and_port(text: &str) -> Result<String, &'static str> {
 
 #[cfg(test)]
 mod tests {
+    use clap::CommandFactory;
+
     use super::*;
+
+    #[test]
+    fn each_flag_has_help_and_a_variable_of_its_name() {
+        let node = Flags::command();
+        for flag in node.get_subcommands().chain([&node]).flat_map(clap::Command::get_arguments) {
+            let variable = flag.get_long().map(|name| format!("OSTRACA_{}", name.replace('-', "_").to_uppercase()));
+            assert_eq!(flag.get_env().and_then(|name| name.to_str()), variable.as_deref());
+            assert!(flag.get_help().is_some(), "{}", flag.get_id());
+        }
+    }
 
     #[test]
     fn a_publish_address_is_a_host_and_a_port() {

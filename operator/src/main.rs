@@ -13,6 +13,7 @@ mod declare;
 mod disks;
 mod election;
 mod error;
+mod flags;
 mod manifests;
 mod monitor;
 mod observe;
@@ -24,11 +25,10 @@ mod secrets;
 mod slot;
 
 use std::io::{IsTerminal, stderr};
-use std::net::SocketAddr;
+use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
-use clap::Parser;
 use futures::future::join_all;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
@@ -36,53 +36,38 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
 
 use crate::election::Election;
+use crate::flags::Flags;
 use crate::monitor::Monitor;
 use crate::runtime::Runtime;
 
-/// Runs SearchClusters and their SearchIndices. It finds Kubernetes through KUBECONFIG, or its pod's account.
-#[derive(Parser)]
-#[command(version)]
-struct Flags {
-    /// The image of the nodes of a SearchCluster that names none
-    #[arg(long, env = "OSTRACA_NODE_IMAGE", value_name = "IMAGE")]
-    node_image: String,
-
-    /// The only namespaces to watch, separated by commas [default: all]
-    #[arg(long, env = "OSTRACA_WATCH_NAMESPACES", value_name = "NS", value_delimiter = ',')]
-    namespaces: Vec<String>,
-
-    /// Act only while holding this Lease [default: act at once]
-    #[arg(long, env = "OSTRACA_LEASE", value_name = "NS/NAME", requires = "identity")]
-    lease: Option<String>,
-
-    /// The name under which this operator holds the Lease, which no other may have
-    #[arg(long, env = "OSTRACA_IDENTITY", value_name = "NAME")]
-    identity: Option<String>,
-
-    /// Where to serve /healthz, /readyz and /metrics [default: nowhere]
-    #[arg(long, env = "OSTRACA_PROBE_LISTEN", value_name = "ADDR")]
-    probe_listen: Option<SocketAddr>,
+fn main() -> ExitCode {
+    match run(Flags::from_command_line()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
 }
 
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> anyhow::Result<()> {
-    let flags = Flags::parse();
+async fn run(flags: Flags) -> anyhow::Result<()> {
     let filter = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy();
     tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr).with_ansi(stderr().is_terminal()).init();
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
 
     let monitor = Arc::new(Monitor::new()?);
     if let Some(address) = flags.probe_listen {
-        let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+        let listener =
+            TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address} (--probe-listen)"))?;
         tracing::info!("serving probes and metrics on {}", listener.local_addr()?);
         tokio::spawn(axum::serve(listener, Arc::clone(&monitor).router()).into_future());
     }
     let runtime = Runtime { client: kubernetes::client().await?, namespace: None, monitor };
-    let mut election = None;
-    if let Some((lease, identity)) = flags.lease.zip(flags.identity) {
-        let (namespace, name) = lease.split_once('/').context("--lease must be a namespace, a slash and a name")?;
-        election = Some(Election::new(&runtime.client, namespace, name, identity));
-    }
+    let stand = |((namespace, name), identity): ((String, String), _)| {
+        Election::new(&runtime.client, &namespace, &name, identity)
+    };
+    let mut election = flags.lease.zip(flags.identity).map(stand);
 
     tokio::select! {
         () = act(&runtime, election.as_mut(), &flags.namespaces, &flags.node_image) => bail!("another operator has taken the lease"),

@@ -2,12 +2,17 @@
 
 use std::io::Write;
 use std::net::TcpStream;
+use std::process::Command;
 use std::time::Duration;
 
 use serde_json::json;
 use tempfile::TempDir;
 
 use crate::harness::{Node, wait_until};
+
+fn ostraca() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_ostraca"))
+}
 
 #[test]
 fn a_node_prints_one_line_and_exits_cleanly_on_either_signal() {
@@ -62,6 +67,7 @@ fn a_data_directory_that_is_in_use_is_refused_by_name() {
     node.load("pots", [(1, json!({}))]);
     let log = Node::fail_to_start(node.data_dir(), "127.0.0.1:0");
     assert!(log.contains(node.data_dir().to_str().unwrap()), "{log}");
+    assert!(log.contains("locked by another process") && log.lines().count() == 1, "{log}");
 
     node.load("pots", [(2, json!({}))]);
     assert_eq!(node.count("pots", json!({"match_all": {}})), 2);
@@ -72,6 +78,29 @@ fn a_port_that_is_in_use_is_refused_by_name() {
     let node = Node::start();
     let log = Node::fail_to_start(TempDir::new().unwrap().path(), node.address());
     assert!(log.contains(node.address()), "{log}");
+    assert!(log.contains("--listen") && log.lines().count() == 1, "{log}");
+}
+
+#[test]
+fn a_bad_flag_or_variable_is_named_in_one_line() {
+    let refusal = |command: &mut Command| {
+        let output = command.output().unwrap();
+        let printed = String::from_utf8(output.stderr).unwrap();
+        assert_eq!((output.status.code(), printed.lines().count()), (Some(2), 1), "{printed}");
+        printed
+    };
+    assert!(refusal(ostraca().arg("--data-dri=x")).contains("--data-dri"));
+    assert!(refusal(ostraca().arg("--tls-cert=x")).contains("--tls-key"));
+    assert!(refusal(ostraca().env("OSTRACA_LISTEN", "9200")).contains("'9200' for '--listen"));
+    assert!(refusal(ostraca().arg("export").env("OSTRACA_WORKERS", "0")).contains("'0' for '--workers"));
+}
+
+#[test]
+fn the_node_and_its_tools_tell_their_version() {
+    for tool in [None, Some("import"), Some("export")] {
+        let printed = String::from_utf8(ostraca().args(tool).arg("--version").output().unwrap().stdout).unwrap();
+        assert!(printed.starts_with("ostraca") && printed.ends_with(concat!(" ", env!("CARGO_PKG_VERSION"), "\n")));
+    }
 }
 
 #[test]
@@ -85,7 +114,7 @@ fn a_data_directory_that_is_a_file_is_refused_by_name() {
 #[cfg(target_os = "linux")]
 fn a_node_raises_its_limit_on_open_files() {
     use std::io::Read;
-    use std::process::{Command, Stdio};
+    use std::process::Stdio;
 
     let directory = TempDir::new().unwrap();
     let mut shell = Command::new("sh");

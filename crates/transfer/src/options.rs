@@ -24,7 +24,7 @@ pub struct Import {
     pub(crate) file: Option<PathBuf>,
 
     /// The index to write to; with --from, the names and patterns of the indices and data streams to copy [default: all]
-    #[arg(long, value_name = "NAME", required_unless_present = "from")]
+    #[arg(long, env = "OSTRACA_INDEX", value_name = "NAME", required_unless_present = "from")]
     pub(crate) index: Option<String>,
 
     #[command(flatten)]
@@ -34,7 +34,7 @@ pub struct Import {
     pub(crate) pace: Pace,
 
     /// How much to send in one bulk
-    #[arg(long, value_name = "SIZE", default_value = "2mb", value_parser = bulk_size)]
+    #[arg(long, env = "OSTRACA_BULK_SIZE", value_name = "SIZE", default_value = "2mb", value_parser = bulk_size)]
     pub(crate) bulk_size: usize,
 
     #[command(flatten, next_help_heading = "Copying from another cluster")]
@@ -44,7 +44,7 @@ pub struct Import {
 #[derive(Args)]
 pub(crate) struct Copying {
     /// The Elasticsearch, OpenSearch or Ostraca to copy from; run the command again to resume
-    #[arg(long, value_name = "URL")]
+    #[arg(long, env = "OSTRACA_FROM", hide_env_values = true, value_name = "URL")]
     from: Option<String>,
 
     /// As --user, for that cluster
@@ -65,38 +65,41 @@ pub(crate) struct Copying {
     from_ca_file: Option<PathBuf>,
 
     /// Write nothing, and list what would be refused
-    #[arg(long, requires = "from", conflicts_with = "file")]
+    #[arg(long, env = "OSTRACA_CHECK", requires = "from", conflicts_with = "file")]
     pub(crate) check: bool,
 
     /// Copy no templates, pipelines or policies
-    #[arg(long, requires = "from", conflicts_with = "file")]
+    #[arg(long, env = "OSTRACA_SKIP_DEFINITIONS", requires = "from", conflicts_with = "file")]
     pub(crate) skip_definitions: bool,
 
     /// About how many documents to copy between two records of progress
-    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, env = "OSTRACA_SLICE_SIZE", value_name = "N", default_value_t = 100_000)]
+    #[arg(value_parser = value_parser!(u64).range(1..))]
     pub(crate) slice_size: u64,
 
     /// How many documents to read in one request
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, env = "OSTRACA_PAGE_SIZE", value_name = "N", default_value_t = 1000)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
     pub(crate) page_size: u32,
 }
 
 #[derive(Args)]
 pub struct Export {
     /// The index to read; also an alias, or several names and patterns
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, env = "OSTRACA_INDEX", value_name = "NAME")]
     pub(crate) index: String,
 
     /// The file to write, compressed if its name ends in .gz [default: standard output]
-    #[arg(long, short, value_name = "FILE")]
+    #[arg(long, short, env = "OSTRACA_OUTPUT", value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
 
     /// Compress the output, whatever its name
-    #[arg(long)]
+    #[arg(long, env = "OSTRACA_GZIP")]
     pub(crate) gzip: bool,
 
     /// Export only what this query matches, such as '{"term":{"lang":"en"}}'
-    #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Value>(text))]
+    #[arg(long, env = "OSTRACA_QUERY", value_name = "JSON")]
+    #[arg(value_parser = |text: &str| serde_json::from_str::<Value>(text))]
     pub(crate) query: Option<Value>,
 
     #[command(flatten)]
@@ -106,18 +109,20 @@ pub struct Export {
     pub(crate) pace: Pace,
 
     /// How many documents to read in one request
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, env = "OSTRACA_PAGE_SIZE", value_name = "N", default_value_t = 1000)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
     pub(crate) page_size: u32,
 }
 
 #[derive(Args, Clone, Copy)]
 pub(crate) struct Pace {
     /// How many requests to have under way
-    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u32).range(1..=256))]
+    #[arg(long, env = "OSTRACA_WORKERS", value_name = "N", default_value_t = 4)]
+    #[arg(value_parser = value_parser!(u32).range(1..=256))]
     pub(crate) workers: u32,
 
     /// How long to go on retrying while a cluster is busy or away
-    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = patience)]
+    #[arg(long, env = "OSTRACA_RETRY_FOR", value_name = "TIME", default_value = "5m", value_parser = patience)]
     pub(crate) retry_for: Duration,
 }
 
