@@ -40,6 +40,7 @@ mod tasks;
 mod templates;
 #[cfg(test)]
 mod tests;
+mod ui;
 mod write;
 
 use std::sync::Arc;
@@ -73,6 +74,7 @@ const OWN_KEYS: Need = Need::Cluster(ClusterPrivilege::ManageOwnApiKey);
 fn routes() -> Vec<Route> {
     vec![
         Route::new("GET", &["/"], USER, info::root),
+        Route::new("GET", &["/_ui", "/_ui/{file}"], USER, ui::file),
         Route::new("GET", &["/_prometheus/metrics"], MONITOR, info::metrics),
         Route::new("GET", &["/_license"], USER, features::license),
         Route::new("GET", &["/_xpack"], USER, features::xpack),
