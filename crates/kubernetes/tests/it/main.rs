@@ -1,2 +1,3 @@
 mod api_server;
 mod crds;
+mod reference;
