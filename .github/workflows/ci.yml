@@ -49,7 +49,7 @@ jobs:
           apt-get install -y -q --no-install-recommends \
             chromium iproute2 nftables prometheus python3-pip python3-venv shellcheck
           micromamba create -y -q -p /opt/programs -c conda-forge \
-            actionlint etcd kubernetes-{server,client}=1.34.3 kubernetes-helm=4
+            actionlint etcd kubernetes-{server,client}=1.34.3 kubernetes-helm=4 seaweedfs=4.18
           echo /opt/programs/bin >>"$GITHUB_PATH"
       - run: .ci/lint
       - run: cargo test --locked

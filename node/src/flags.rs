@@ -29,6 +29,14 @@ pub struct Flags {
     #[arg(long, env = "OSTRACA_ANALYSIS_DIR", value_name = "DIR")]
     pub analysis_dir: Option<PathBuf>,
 
+    /// Directories under which repositories of type fs may lie, separated by commas [default: none may be registered]
+    #[arg(long, env = "OSTRACA_SNAPSHOT_DIR", value_name = "DIR", value_delimiter = ',')]
+    pub snapshot_dir: Vec<PathBuf>,
+
+    /// The directory with CLIENT/access_key and CLIENT/secret_key for repositories of type s3 [default: no keys]
+    #[arg(long, env = "OSTRACA_S3_KEYS_DIR", value_name = "DIR")]
+    pub s3_keys_dir: Option<PathBuf>,
+
     /// Where to serve the HTTP API, as IP:PORT; port 0 picks a free one. Only loopback without --users-dir
     #[arg(long, env = "OSTRACA_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:9200")]
     pub listen: SocketAddr,

@@ -43,10 +43,11 @@ struct Node {
 impl Node {
     fn new(flags: &Flags, gate: access::Gate, cluster: Arc<Cluster>, metrics: Arc<metrics::Metrics>) -> Arc<Self> {
         let connections = http::Connections::new(flags.max_connections.map(Into::into));
+        let stores = backup::Stores::new(flags.snapshot_dir.clone(), flags.s3_keys_dir.clone());
         Arc::new(Self {
             name: flags.node_name.clone(),
             gate,
-            coordinator: Coordinator::new(cluster, WordLists::within(flags.analysis_dir.clone())),
+            coordinator: Coordinator::new(cluster, WordLists::within(flags.analysis_dir.clone()), stores),
             metrics,
             gzipped: http::Budget::for_gzipped().into(),
             bodies: http::Budget::for_bodies().into(),

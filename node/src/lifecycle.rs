@@ -89,6 +89,7 @@ async fn live(flags: Flags) -> Result<()> {
     }
 
     tokio::spawn(node.coordinator.clone().run_lifecycle());
+    tokio::spawn(node.coordinator.clone().watch_restores());
     let departure = Arc::new(Departure::default());
     let (close, closed) = oneshot::channel::<()>();
     let (router, connections) = (departure.announce_in(api::router(node.clone())), node.vitals.connections());

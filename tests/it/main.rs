@@ -4,6 +4,7 @@ mod access;
 mod aggregations;
 mod analysis;
 mod api_server;
+mod backup;
 mod bulk;
 #[cfg(target_os = "linux")]
 mod burst;

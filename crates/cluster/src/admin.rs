@@ -72,6 +72,10 @@ impl Cluster {
     ) -> Result<Created> {
         let (local, index) = (&self.local, IndexId::random());
         let state = self.measured_state().await;
+        if state.awaits_restore() {
+            let reason = format!("[{name}] cannot be created until the cluster is restored from its backup");
+            return Err(Kind::Unavailable.because(reason));
+        }
         let add = |catalog: &mut Catalog| match catalog.indices.get(name) {
             // An earlier swap has landed without a reply.
             Some(&named) if named == index => Ok(()),

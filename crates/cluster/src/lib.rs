@@ -8,6 +8,7 @@
 
 mod activity;
 mod admin;
+mod capture;
 mod context;
 mod copy;
 mod data_dir;
@@ -22,6 +23,7 @@ mod records;
 mod report;
 mod restore;
 mod routing;
+mod seeding;
 mod space;
 mod stats;
 mod tasks;
@@ -40,6 +42,7 @@ use tokio::sync::watch;
 
 pub use self::activity::{Activity, Meter, Tally, Timing};
 pub use self::admin::Created;
+pub use self::capture::Capture;
 pub use self::context::{Context, ContextKind, ContextReport, ContextStats, Which};
 use self::copy::Copies;
 pub use self::copy::Recovery;
@@ -51,6 +54,7 @@ pub use self::primary::{Committed, Maintenance, Refresh};
 pub use self::records::FileStore;
 use self::records::Records;
 pub use self::report::{CopyReport, LogSize, SegmentReport};
+pub use self::seeding::Restored;
 pub use self::stats::CopyStats;
 use self::tasks::Tasks;
 pub use self::transport::{Call, PeerTls, Transport};

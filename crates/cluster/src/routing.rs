@@ -191,6 +191,11 @@ impl Cluster {
         call_primary(&self.local, shard, Instant::now() + PATIENCE, |to, _, _| Maintain { to, task }).await
     }
 
+    /// Calls the node of a shard's primary. If another takes over meanwhile, the call is dropped and made there.
+    pub async fn call_primary<C: Call + Clone + Sync>(&self, shard: ShardId, call: C) -> Result<C::Reply> {
+        call_primary(&self.local, shard, Instant::now() + PATIENCE, |_, _, _| call.clone()).await
+    }
+
     /// The nodes that can search a shard, in a random order so that searches use all copies. Any that has
     /// stopped answering comes last.
     pub fn readers(&self, shard: ShardId) -> Vec<NodeId> {

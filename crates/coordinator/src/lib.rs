@@ -23,6 +23,7 @@ mod queries;
 mod reach;
 mod rollover;
 mod search;
+pub mod snapshot;
 mod stream;
 mod target;
 pub mod task;
@@ -70,6 +71,7 @@ pub struct Coordinator {
     word_lists: WordLists,
     pipelines: Arc<pipelines::Pipelines>,
     searches: Arc<search::Searches>,
+    snapshots: Arc<snapshot::Snapshots>,
     tasks: Arc<task::Registry>,
     templates: Arc<template::Cache>,
     creating: Arc<create::Turns>,
@@ -85,12 +87,14 @@ pub struct ShardSummary {
 
 impl Coordinator {
     /// Call it before the cluster starts: it registers the calls that other nodes' coordinators make.
-    pub fn new(cluster: Arc<Cluster>, word_lists: WordLists) -> Arc<Self> {
+    pub fn new(cluster: Arc<Cluster>, word_lists: WordLists, stores: backup::Stores) -> Arc<Self> {
         let searches = search::Searches::new(&cluster);
+        let snapshots = snapshot::Snapshots::new(&cluster, stores);
         let tasks = task::Registry::new(&cluster);
         Arc::new(Self {
             cluster,
             searches,
+            snapshots,
             tasks,
             word_lists,
             permit: Permit::default(),

@@ -23,6 +23,12 @@ pub(crate) fn check_alias(name: &str) -> Result<()> {
     })
 }
 
+/// A snapshot is named like an index.
+pub(crate) fn check_snapshot(name: &str) -> Result<()> {
+    check(name)
+        .map_err(|failure| Kind::InvalidSnapshotName.because(failure.reason.replace("index name", "snapshot name")))
+}
+
 /// Checks the name of a template or a policy.
 pub(crate) fn check_definition(what: &str, name: &str) -> Result<()> {
     let is_fit = (1..=MAX_BYTES).contains(&name.len())

@@ -153,6 +153,11 @@ impl Checkpoint {
         self.summary.ops
     }
 
+    /// The counter of a mapping record that has every field of its documents, or 0 if any does.
+    pub fn mapping_version(&self) -> u64 {
+        self.summary.mapping.as_ref().map_or(0, |mapping| mapping.version)
+    }
+
     /// Whether a copy may move on from `older` to this one.
     pub(crate) fn succeeds(&self, older: &Self) -> bool {
         self.id() > older.id() && self.ops() >= older.ops()

@@ -18,6 +18,7 @@ mod interner;
 mod log;
 mod merge_policy;
 mod scrub;
+mod seed;
 mod segment;
 mod store;
 mod update;
@@ -31,6 +32,7 @@ pub use fork::{is_set_aside, set_aside_if_ahead};
 pub use log::{Batch, Log, Terms};
 pub use merge_policy::MergeGoal;
 pub use scrub::Scrub;
+pub use seed::Seed;
 pub use segment::{
     Bins, Column, Dictionary, Join, Segment, SegmentFile, Sketch, Sources, TermStats, ZONE_DOCS, Zone, ZoneSet, term,
 };

@@ -306,8 +306,8 @@ fn assemble(segments: &BTreeMap<SegmentFile, Arc<Segment>>, manifest: Manifest) 
 
 /// A segment's file on its way in. Dropped unfinished, it leaves nothing.
 pub struct Download {
-    file: SegmentFile,
-    draft: Draft,
+    pub(crate) file: SegmentFile,
+    pub(crate) draft: Draft,
 }
 
 impl Download {

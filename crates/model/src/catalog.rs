@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::definition::{Entry, Sections};
-use crate::{Alias, Aliased, Aliases, Document, Failure, IndexId, Kind, Stream, Unknown};
+use crate::{Alias, Aliased, Aliases, Document, Failure, IndexId, Kind, Restore, RestoreId, Stream, Unknown};
 
 /// An index exists from the swap that adds it here to the swap that removes it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,12 @@ pub struct Catalog {
     /// Whether `_ilm/stop` holds every policy.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub policies_stopped: bool,
+    /// Those that run, and the last few that have ended.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub restores: BTreeMap<RestoreId, Restore>,
+    /// Whether any restore has ever succeeded.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_restored: bool,
     /// Deleted indices whose data some member may still hold. Only a tombstone makes a node delete an index.
     pub tombstones: BTreeSet<IndexId>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -54,6 +60,8 @@ impl Catalog {
             Err(Kind::AlreadyExists.because(format_args!("data stream [{name}] already exists")))
         } else if self.aliases.contains_key(name) {
             Err(Kind::InvalidIndexName.because(format_args!("Invalid index name [{name}], already exists as alias")))
+        } else if self.is_reserved(name) {
+            Err(Kind::Unavailable.because(format_args!("[{name}] is being restored from a snapshot")))
         } else {
             Ok(())
         }

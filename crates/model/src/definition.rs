@@ -1,4 +1,4 @@
-//! Templates, pipelines, policies and API keys: JSON that a user has given a name.
+//! Templates, pipelines, policies, API keys and repositories: JSON that a user has given a name.
 //!
 //! Each value is a record of its own that never changes, and the catalog says which value a name has. So one swap of
 //! the catalog commits a put or a delete, and can make it depend on the indices, aliases and other names there.
@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Catalog, DefinitionId, Document, Unknown};
 
 /// Each section has its own names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Section {
     LegacyTemplate,
     IndexTemplate,
@@ -19,6 +20,7 @@ pub enum Section {
     Pipeline,
     Policy,
     ApiKey,
+    Repository,
 }
 
 impl Section {
@@ -31,6 +33,7 @@ impl Section {
             Self::Pipeline => "pipelines",
             Self::Policy => "policies",
             Self::ApiKey => "api_keys",
+            Self::Repository => "repositories",
         }
     }
 }

@@ -59,6 +59,13 @@ pub enum Kind {
     /// A request that its caller's roles do not allow.
     Forbidden,
     Cancelled,
+    Repository,
+    RepositoryMissing,
+    RepositoryVerification,
+    InvalidSnapshotName,
+    Snapshot,
+    SnapshotMissing,
+    SnapshotRestore,
 }
 
 impl Kind {
@@ -97,6 +104,13 @@ impl Kind {
             Self::Unavailable => (503, "unavailable_shards_exception"),
             Self::StoreUnavailable => (503, "process_cluster_event_timeout_exception"),
             Self::Internal => (500, "exception"),
+            Self::Repository => (500, "repository_exception"),
+            Self::RepositoryMissing => (404, "repository_missing_exception"),
+            Self::RepositoryVerification => (500, "repository_verification_exception"),
+            Self::InvalidSnapshotName => (400, "invalid_snapshot_name_exception"),
+            Self::Snapshot => (500, "snapshot_exception"),
+            Self::SnapshotMissing => (404, "snapshot_missing_exception"),
+            Self::SnapshotRestore => (500, "snapshot_restore_exception"),
             Self::Timeout => (504, "search_timeout_exception"),
         }
     }

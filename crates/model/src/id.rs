@@ -81,6 +81,14 @@ id! {
     DefinitionId
 }
 id! {
+    /// A snapshot. One that is deleted and taken again under its name has a new id.
+    SnapshotId
+}
+id! {
+    /// One restore of a snapshot.
+    RestoreId
+}
+id! {
     /// A scroll.
     ContextId
 }

@@ -16,6 +16,9 @@ pub struct ClusterRecord {
     pub index_defaults: IndexDefaults,
     /// Whether two copies of a shard may sit on one host. They never share a node.
     pub copies_may_share_host: bool,
+    /// Whether it was founded to be filled from a backup. See [`State::awaits_restore`](crate::State::awaits_restore).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub starts_from_backup: bool,
     pub settings: ClusterSettings,
     pub members: BTreeMap<NodeId, Member>,
     #[serde(flatten)]
@@ -102,6 +105,7 @@ impl ClusterRecord {
             name: name.into(),
             index_defaults,
             copies_may_share_host: false,
+            starts_from_backup: false,
             settings: ClusterSettings::default(),
             members: BTreeMap::new(),
             unknown: Unknown::new(),

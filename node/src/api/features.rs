@@ -75,11 +75,6 @@ pub(super) async fn xpack(
     Ok(Json(reply))
 }
 
-/// No repository can be registered, so there is none to list.
-pub(super) async fn repositories(_: Params<Admin>) -> Json<Value> {
-    Json(json!({}))
-}
-
 pub(super) async fn snapshot_schedule(_: Params<Admin>) -> Json<Value> {
     Json(json!({"operation_mode": "STOPPED"}))
 }

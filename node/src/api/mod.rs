@@ -26,7 +26,9 @@ mod point_in_time;
 mod query;
 mod read;
 mod recovery;
+mod repositories;
 mod reroute;
+mod restores;
 mod rollover;
 mod routing;
 mod scroll;
@@ -34,6 +36,7 @@ mod search;
 mod search_reply;
 mod security;
 mod settings;
+mod snapshot;
 mod source;
 mod stats;
 mod tasks;
@@ -78,7 +81,6 @@ fn routes() -> Vec<Route> {
         Route::new("GET", &["/_prometheus/metrics"], MONITOR, info::metrics),
         Route::new("GET", &["/_license"], USER, features::license),
         Route::new("GET", &["/_xpack"], USER, features::xpack),
-        Route::new("GET", &["/_snapshot"], MONITOR, features::repositories),
         Route::new("GET", &["/_slm/status"], MONITOR, features::snapshot_schedule),
         Route::new("GET", &["/_slm/stats"], MONITOR, features::snapshot_policies),
 
@@ -219,6 +221,21 @@ fn routes() -> Vec<Route> {
         Route::new("POST", &["/{index}/_ilm/retry"], MANAGE, ilm::retry).uncancellable(),
         Route::new("POST", &["/{index}/_ilm/remove"], MANAGE, ilm::remove).uncancellable(),
 
+        Route::new("GET", &["/_snapshot", "/_snapshot/{repository}"], MONITOR, repositories::get),
+        Route::new("PUT POST", &["/_snapshot/{repository}"], ADMINISTER, repositories::put).with_body().uncancellable(),
+        Route::new("DELETE", &["/_snapshot/{repository}"], ADMINISTER, repositories::delete).uncancellable(),
+        Route::new("POST", &["/_snapshot/{repository}/_verify"], ADMINISTER, repositories::verify).uncancellable(),
+        Route::new("POST", &["/_snapshot/{repository}/_cleanup"], ADMINISTER, repositories::clean).uncancellable(),
+        Route::new("PUT POST", &["/_snapshot/{repository}/{snapshot}"], ADMINISTER, snapshot::take)
+            .with_body().uncancellable(),
+        Route::new("GET", &["/_snapshot/{repository}/{snapshot}"], MONITOR, snapshot::get),
+        Route::new("DELETE", &["/_snapshot/{repository}/{snapshot}"], ADMINISTER, snapshot::delete).uncancellable(),
+        Route::new("GET", &["/_snapshot/_status", "/_snapshot/{repository}/_status"], MONITOR, snapshot::status),
+        Route::new("GET", &["/_snapshot/{repository}/{snapshot}/_status"], MONITOR, snapshot::status),
+        Route::new("POST", &["/_snapshot/{repository}/{snapshot}/_restore"], ADMINISTER, restores::start)
+            .with_body().uncancellable(),
+        Route::new("GET", &["/_snapshot/_restores"], MONITOR, restores::list),
+
         Route::new("GET", &["/_cluster/health", "/_cluster/health/{index}"], MONITOR, health::health),
         Route::new("GET", &["/_cluster/settings"], MONITOR, settings::of_cluster),
         Route::new("PUT", &["/_cluster/settings"], ADMINISTER, settings::change_cluster).with_body().uncancellable(),
@@ -242,6 +259,7 @@ fn routes() -> Vec<Route> {
         Route::new("GET", &["/_cat/segments", "/_cat/segments/{index}"], VIEW, cat::segments),
         Route::new("GET", &["/_cat/thread_pool", "/_cat/thread_pool/{names}"], MONITOR, cat::thread_pool),
         Route::new("GET", &["/_cat/shards", "/_cat/shards/{index}"], VIEW, cat::shards),
+        Route::new("GET", &["/_cat/snapshots", "/_cat/snapshots/{repository}"], MONITOR, cat::snapshots),
         Route::new("GET", &["/_cat/tasks"], MONITOR, cat::tasks),
         Route::new("GET", &["/_cat/templates", "/_cat/templates/{names}"], MONITOR, cat::templates),
         Route::new("GET", &["/_cat/component_templates", "/_cat/component_templates/{names}"],

@@ -4,6 +4,7 @@ mod contexts;
 mod https;
 mod keys;
 mod names;
+mod snapshots;
 mod unguarded;
 mod users;
 
@@ -26,8 +27,12 @@ struct Guarded {
 
 impl Guarded {
     fn start(roles: Value) -> Self {
+        Self::with_flags(roles, &[])
+    }
+
+    fn with_flags(roles: Value, flags: &[&str]) -> Self {
         let users = directory(&roles);
-        let node = Node::with_flags(&["--users-dir", users.path().to_str().unwrap()]);
+        let node = Node::with_flags(&[&["--users-dir", users.path().to_str().unwrap()], flags].concat());
         Self { admin: node.as_user("admin", PASSWORD), node, users }
     }
 

@@ -6,6 +6,7 @@ mod node;
 mod operator;
 mod paging;
 mod records;
+mod s3;
 mod trio;
 
 use std::thread;
@@ -16,6 +17,7 @@ pub(crate) use self::ledger::Ledger;
 pub(crate) use self::node::{Node, Process, files_under};
 pub(crate) use self::operator::{Operator, Release, render};
 pub(crate) use self::paging::{hits, ids};
+pub(crate) use self::s3::S3;
 pub(crate) use self::trio::{CLUSTER, Namespace, Trio, kubectl};
 
 /// How long anything may take before a test fails. It is generous, because tests share a machine that may be slow.

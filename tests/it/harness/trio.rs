@@ -30,25 +30,23 @@ const PERMITS: u32 = 1000;
 
 impl Trio {
     pub(crate) fn start() -> Self {
-        Self::start_in(Namespace::with_cluster())
+        Self::with_flags(&[])
+    }
+
+    pub(crate) fn with_flags(flags: &[&str]) -> Self {
+        Self::start_in(Namespace::with_cluster(), flags)
     }
 
     /// Waits until no other test uses the API server, and keeps them from it.
     pub(crate) fn start_alone() -> Self {
-        Self::start_in(Namespace::taking(PERMITS))
+        Self::start_in(Namespace::taking(PERMITS), &[])
     }
 
-    fn start_in(namespace: Namespace) -> Self {
+    fn start_in(namespace: Namespace, flags: &[&str]) -> Self {
         let nodes = [0, 1, 2].map(|n| {
             let name = format!("--node-name={CLUSTER}-{n}");
-            Node::with_flags(&[
-                &name,
-                "--cluster",
-                CLUSTER,
-                "--namespace",
-                namespace.name(),
-                "--transport-listen=127.0.0.1:0",
-            ])
+            let own = [&name, "--cluster", CLUSTER, "--namespace", namespace.name(), "--transport-listen=127.0.0.1:0"];
+            Node::with_flags(&[&own, flags].concat())
         });
         let trio = Self { nodes, namespace };
         trio.await_green();

@@ -92,6 +92,16 @@ impl Primary {
         self.await_followers().await
     }
 
+    /// A committed checkpoint with every write that was acknowledged before the call. Searches need not see it.
+    pub(crate) async fn capture(&self) -> Result<Arc<Checkpoint>> {
+        self.serving().await?;
+        // A primary that has been replaced would lack its successor's writes.
+        self.confirm().await?;
+        let sealed = self.seal().await?;
+        self.request(|progress| progress.is_committed(sealed.ops())).await?;
+        Ok(sealed)
+    }
+
     /// Waits until every in-sync copy shows what this one does.
     pub(super) async fn await_followers(&self) -> Result<()> {
         let shown = self.store.shown().id();

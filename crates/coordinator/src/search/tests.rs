@@ -130,7 +130,7 @@ pub(crate) async fn start_node(store: &Arc<FileStore>, dir: &Path, number: usize
         http: loopback,
         membership,
     };
-    let node = Coordinator::new(Cluster::open(config).await.unwrap(), Default::default());
+    let node = Coordinator::new(Cluster::open(config).await.unwrap(), Default::default(), Default::default());
     node.cluster.start().await.unwrap();
     node
 }

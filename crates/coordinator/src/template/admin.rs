@@ -165,6 +165,13 @@ impl Templates {
         self.check_put(Section::IndexTemplate, &entry).map(|()| entry)
     }
 
+    /// Whether each of the stored index templates could have been put.
+    pub(crate) fn check_all(&self) -> Result<()> {
+        self.check()?;
+        let mut stored = self.section(Section::IndexTemplate).filter(|entry| !entry.is_built_in);
+        stored.try_for_each(|entry| self.check_put(Section::IndexTemplate, entry))
+    }
+
     /// Every component that is needed exists, and every data stream has a template for its next index.
     fn check(&self) -> Result<()> {
         for Entry { name, template, .. } in self.section(Section::IndexTemplate) {

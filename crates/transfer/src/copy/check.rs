@@ -91,7 +91,7 @@ fn of_definition(to: &Client, definition: &Definition, all: &[Definition]) -> Ve
             layer["settings"] = settings.into();
             of_layer(to, &layer)
         }
-        Section::ApiKey => unreachable!("keys are not copied"),
+        Section::ApiKey | Section::Repository => unreachable!("they are not copied"),
     }
 }
 

@@ -92,7 +92,7 @@ fn list(client: &Client, section: Section, api: &str) -> Result<Vec<(String, Val
         Section::Pipeline | Section::LegacyTemplate => {
             members(&reply).map(|(name, it)| (name.clone(), it.clone())).collect()
         }
-        Section::ApiKey => unreachable!("keys are not copied"),
+        Section::ApiKey | Section::Repository => unreachable!("they are not copied"),
     })
 }
 

@@ -21,10 +21,7 @@ fn clock_columns<Row>() -> [Column<Row>; 2] {
     }
     [
         Column::new("epoch,t,time", "seconds since 1970", |_| Some(Cell::text(seconds()))),
-        Column::new("timestamp,ts,hms,hhmmss", "the time in UTC", |_| {
-            let now = seconds();
-            Some(Cell::Text(format!("{:02}:{:02}:{:02}", now / 3600 % 24, now / 60 % 60, now % 60)))
-        }),
+        Column::new("timestamp,ts,hms,hhmmss", "the time in UTC", |_| Some(Cell::time_of_day(seconds()))),
     ]
 }
 

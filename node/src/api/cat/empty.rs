@@ -30,7 +30,3 @@ pub(in crate::api) async fn pending_tasks(accepted: Format, asked: Asked) -> Res
 pub(in crate::api) async fn plugins(accepted: Format, asked: Asked) -> Result<Response, Error> {
     table(accepted, asked, "there are no plugins", &["name,n", "component,c", "version,v"])
 }
-
-pub(in crate::api) async fn repositories(accepted: Format, asked: Asked) -> Result<Response, Error> {
-    table(accepted, asked, "there are no snapshots", &["id,repoId", "type,t"])
-}

@@ -29,6 +29,11 @@ impl Cell {
     pub(super) fn text(text: impl ToString) -> Self {
         Self::Text(text.to_string())
     }
+
+    /// In UTC, for seconds since the Unix epoch.
+    pub(super) fn time_of_day(seconds: u64) -> Self {
+        Self::Text(format!("{:02}:{:02}:{:02}", seconds / 3600 % 24, seconds / 60 % 60, seconds % 60))
+    }
 }
 
 pub(super) struct Column<Row> {
