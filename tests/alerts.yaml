@@ -142,3 +142,21 @@ tests:
             exp_annotations:
               summary: Passes of the operator's controller of clusters keep failing
               action: See kubectl get searchclusters -A -o wide, and the operator's log.
+
+  - name: a backup alerts past its deadline, and no longer once one has succeeded
+    interval: 1m
+    input_series:
+      - series: 'ostraca_operator_backup_deadline_timestamp_seconds{cluster_namespace="shop", search_cluster="logs"}'
+        values: 600x20 87000x10
+      - series: 'ostraca_operator_backup_deadline_timestamp_seconds{cluster_namespace="shop", search_cluster="orders"}'
+        values: 87000x31
+    alert_rule_test:
+      - {alertname: OstracaBackupOverdue, eval_time: 14m, exp_alerts: []}
+      - alertname: OstracaBackupOverdue
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: warning, cluster_namespace: shop, search_cluster: logs}
+            exp_annotations:
+              summary: The backup of shop/logs is overdue
+              action: The condition BackedUp of the SearchCluster says why.
+      - {alertname: OstracaBackupOverdue, eval_time: 22m, exp_alerts: []}

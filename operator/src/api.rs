@@ -109,6 +109,10 @@ impl ClusterApi {
         success(self.send(Method::PUT, path, body.to_string()).await?).map(drop)
     }
 
+    pub(crate) async fn post(&self, path: &str, body: &Value) -> Result<(), ApiError> {
+        success(self.send(Method::POST, path, body.to_string()).await?).map(drop)
+    }
+
     /// Succeeds too if there is no such thing.
     pub(crate) async fn delete(&self, path: &str) -> Result<(), ApiError> {
         match self.send(Method::DELETE, path, String::new()).await? {

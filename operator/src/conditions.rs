@@ -1,7 +1,16 @@
-//! Standard conditions.
+//! Standard conditions, and how a controller writes its part of a status.
 
+use std::fmt::Debug;
+
+use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use k8s_openapi::jiff::Timestamp;
+use kube::api::{Patch, PatchParams};
+use kube::{Api, Client, Resource, ResourceExt};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::error::Error;
 
 /// The most that a condition's schema allows is 32,768 characters, and nobody reads as many.
 const MAX_MESSAGE_BYTES: usize = 4096;
@@ -28,8 +37,25 @@ impl Conditions<'_> {
         }
     }
 
-    /// In whole seconds, which is all that the API server keeps.
     pub(crate) fn now(&self) -> Time {
-        Time(Timestamp::from_second((self.now_ms / 1000) as i64).unwrap_or_default())
+        time(self.now_ms)
+    }
+}
+
+/// In whole seconds, which is all that the API server keeps.
+pub(crate) fn time(ms: u64) -> Time {
+    Time(Timestamp::from_second((ms / 1000) as i64).unwrap_or_default())
+}
+
+/// An object that has changed since it was read is left alone: that change starts another pass.
+pub(crate) async fn patch_status<K>(client: &Client, object: &K, status: Value) -> Result<(), Error>
+where
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned,
+{
+    let api = Api::<K>::namespaced(client.clone(), &object.namespace().unwrap_or_default());
+    let patch = Patch::Merge(json!({"metadata": {"resourceVersion": object.resource_version()}, "status": status}));
+    match api.patch_status(&object.name_any(), &PatchParams::default(), &patch).await {
+        Err(kube::Error::Api(status)) if [404, 409].contains(&status.code) => Ok(()),
+        outcome => Ok(outcome.map(drop)?),
     }
 }

@@ -1,5 +1,5 @@
-//! `ostraca-operator` turns each `SearchCluster` into running nodes, keeps its shards placed, and [`declare`]s its
-//! settings, templates and indices.
+//! `ostraca-operator` turns each `SearchCluster` into running nodes, keeps its shards placed, [`declare`]s its
+//! settings, templates and indices, and has it take a [`backup`] on its schedule.
 //!
 //! One pass is [`observe`], which only reads; [`plan`], which makes every decision without I/O; and [`apply`], which
 //! only writes. Every step is safe to repeat and checks what it was decided on, so a crash needs no recovery and a
@@ -7,6 +7,7 @@
 
 mod api;
 mod apply;
+mod backup;
 mod conditions;
 mod controller;
 mod declare;
@@ -86,7 +87,9 @@ async fn act(runtime: &Runtime, election: Option<&mut Election>, namespaces: &[S
         runtime.monitor.set_ready();
         runtime.monitor.set_leader();
         let hosts = controller::follow_hosts(&runtime.client);
-        let run = async |runtime| tokio::join!(controller::run(&runtime, &hosts, node_image), declare::run(&runtime));
+        let run = async |runtime| {
+            tokio::join!(controller::run(&runtime, &hosts, node_image), declare::run(&runtime), backup::run(&runtime))
+        };
         join_all(runtime.confined_to(namespaces).into_iter().map(run)).await;
     };
     let Some(election) = election else { return controllers.await };

@@ -52,6 +52,14 @@ groups:
           summary: "{{ $labels.namespace }}/{{ $labels.search_cluster }} keeps answering writes with 429"
           action: Look for a full disk. If there is none, send fewer bulks at once, or add nodes.
 
+      - alert: OstracaBackupOverdue
+        expr: time() - max by (cluster_namespace, search_cluster) (ostraca_operator_backup_deadline_timestamp_seconds) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The backup of {{ $labels.cluster_namespace }}/{{ $labels.search_cluster }} is overdue"
+          action: The condition BackedUp of the SearchCluster says why.
+
       - alert: OstracaOperatorAbsent
         expr: absent(ostraca_operator_leader == 1)
         for: 10m

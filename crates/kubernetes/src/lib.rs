@@ -4,6 +4,7 @@
 //! Nodes and the operator keep that cluster's state in [`StateRecord`]s, which they
 //! reach as a [`model::Store`]. The definitions in `crds/` and in the chart are generated from these types.
 
+mod backup;
 mod declarations;
 mod error;
 mod http;
@@ -17,6 +18,7 @@ mod status;
 mod store;
 
 pub use self::http::{HttpSpec, Tls};
+pub use backup::{BackupRetention, BackupSpec, BackupStatus, BackupStore, RestoreSpec, S3Store};
 pub use declarations::{Declarations, Object};
 use error::Error;
 pub use overrides::{Metadata, PodTemplate, ServiceSpec, ServiceType};

@@ -10,7 +10,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::http::OBJECT_NAME;
-use crate::{Bytes, Cores, Declarations, HttpSpec, PodTemplate, PoolSpec, SearchClusterStatus, ServiceSpec};
+use crate::{
+    BackupSpec, Bytes, Cores, Declarations, HttpSpec, PodTemplate, PoolSpec, RestoreSpec, SearchClusterStatus,
+    ServiceSpec,
+};
 
 /// What the cluster should be.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, CustomResource, KubeSchema)]
@@ -97,6 +100,14 @@ pub struct SearchClusterSpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 253), regex(pattern = OBJECT_NAME))]
     pub word_lists: Option<String>,
+
+    /// Backs the cluster up on a schedule. Adding it, or changing its Secret's name or its claim, restarts the pods.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backup: Option<BackupSpec>,
+
+    /// The backup that a new cluster starts from. It creates no index until it has that. One that exists is left alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub restore: Option<RestoreSpec>,
 
     /// Stops the operator from changing anything but the status, the disruption budget and Secrets. The nodes go on serving.
     #[serde(default)]

@@ -4,6 +4,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::BackupStatus;
+
 /// What the operator last saw of the cluster, and what it is waiting for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -38,8 +40,12 @@ pub struct SearchClusterStatus {
     /// The most pressing message among the conditions, if anything is amiss or under way.
     pub message: Option<String>,
 
+    /// The last backup and the next, if the spec asks for any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backup: Option<BackupStatus>,
+
     /// Ready: every pod and every primary serves. Healthy: health is green. Progressing: a change is under way.
-    /// UpToDate: no pod is due for a restart.
+    /// UpToDate: no pod is due for a restart. BackedUp: backups succeed in time. Restored: spec.restore is done.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
 }

@@ -81,6 +81,10 @@ impl Catalog {
         }
     }
 
+    pub fn defines(&self, section: Section, name: &str) -> bool {
+        self.definitions.get(section.key()).is_some_and(|entries| entries.contains_key(name))
+    }
+
     /// The values that have a name.
     pub fn definition_ids(&self) -> impl Iterator<Item = DefinitionId> {
         self.definitions.values().flat_map(BTreeMap::values).map(|entry| entry.id)

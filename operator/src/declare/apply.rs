@@ -1,18 +1,14 @@
 //! Sends a plan's requests to the cluster, and statuses to the API server.
 
-use std::fmt::Debug;
-
-use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
-use kube::api::{Patch, PatchParams};
-use kube::{Api, Client, Resource, ResourceExt};
+use kube::Client;
 use kubernetes::{SearchCluster, SearchIndex, SearchIndexStatus};
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::contents::{Change, Kind, Part};
 use super::plan::Step;
 use crate::api::{ApiError, ClusterApi, segment};
+use crate::conditions::patch_status;
 use crate::error::Error;
 
 /// Returns the steps that were done, and those that failed. A refusal holds up no other step, while a cluster that is
@@ -77,17 +73,4 @@ pub(super) async fn report_cluster(client: &Client, cluster: &SearchCluster, our
 
 pub(super) async fn report_index(client: &Client, index: &SearchIndex, status: SearchIndexStatus) -> Result<(), Error> {
     if index.status.as_ref() == Some(&status) { Ok(()) } else { patch_status(client, index, json!(status)).await }
-}
-
-/// An object that has changed since it was read is left alone: that change starts another pass.
-async fn patch_status<K>(client: &Client, object: &K, status: Value) -> Result<(), Error>
-where
-    K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned,
-{
-    let api = Api::<K>::namespaced(client.clone(), &object.namespace().unwrap_or_default());
-    let patch = Patch::Merge(json!({"metadata": {"resourceVersion": object.resource_version()}, "status": status}));
-    match api.patch_status(&object.name_any(), &PatchParams::default(), &patch).await {
-        Err(kube::Error::Api(status)) if [404, 409].contains(&status.code) => Ok(()),
-        outcome => Ok(outcome.map(drop)?),
-    }
 }

@@ -6,6 +6,7 @@
 mod access;
 mod overlay;
 mod pod;
+mod stores;
 
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::{Service, ServiceAccount};
@@ -17,6 +18,7 @@ use kubernetes::{CLUSTER_LABEL, POOL_LABEL, SearchCluster, StateRecord, Tls};
 use serde_json::{Value, json};
 
 use self::overlay::overlay;
+pub(crate) use self::stores::Purpose;
 use crate::observed::Seen;
 use crate::slot::Pool;
 

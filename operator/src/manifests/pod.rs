@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::access::access;
 use super::overlay::overlay;
-use super::{Blueprint, DIGEST_ANNOTATION, HTTP_PORT, PROBE_PORT, Part, VOLUME, ZONE_LABEL, digest};
+use super::{Blueprint, DIGEST_ANNOTATION, HTTP_PORT, PROBE_PORT, Part, VOLUME, ZONE_LABEL, digest, stores};
 use crate::slot::Pool;
 
 const MOUNT_PATH: &str = "/var/lib/ostraca";
@@ -36,6 +36,7 @@ impl Blueprint<'_> {
         if let Some(name) = &spec.word_lists {
             overlay(&mut template["spec"], word_lists(name));
         }
+        stores::mount(&mut template["spec"], spec);
         let of_pool = pool.entry(spec).and_then(|pool| pool.pod_template.as_ref());
         for changes in spec.pod_template.iter().chain(of_pool) {
             overlay(&mut template, json!(changes));

@@ -15,6 +15,9 @@ pub(super) fn revise(view: &View, record: &ClusterRecord, sizes: &Sizes) -> Clus
     let mut record = record.clone();
     record.index_defaults = view.spec.index_defaults.into();
     record.copies_may_share_host = view.spec.anti_affinity == AntiAffinity::Preferred;
+    // Only its founding sets this, so no cluster that has served is ever held for a restore.
+    record.starts_from_backup =
+        view.spec.restore.is_some() && (record.starts_from_backup || view.observed.state.is_none());
 
     for member in record.members.values_mut() {
         if let Some(zone) = view.observed.zones.get(&member.profile.host) {

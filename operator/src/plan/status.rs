@@ -85,6 +85,7 @@ pub(super) fn status(view: &View, sizes: &Sizes, outdated: Option<Note>, draft: 
         health,
         phase: headline.as_ref().map_or(Phase::Ready, |note| note.phase),
         message: headline.map(|note| note.message).or(ailment),
+        backup: view.cluster.status.as_ref().and_then(|status| status.backup.clone()),
         conditions: replacing(view.cluster.status.iter().flat_map(|it| &it.conditions).cloned().collect(), conditions),
     }
 }

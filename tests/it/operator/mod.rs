@@ -2,6 +2,7 @@
 //!
 //! These run the `ostraca-operator` that lies beside `ostraca`, which `cargo test` builds for the whole workspace.
 
+mod backups;
 mod declarations;
 mod election;
 mod indices;

@@ -8,7 +8,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::installed;
+use super::{declare, installed};
 use crate::harness::{CLUSTER, Client, PATIENCE, Process, render, wait_until};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
@@ -48,6 +48,7 @@ fn queries(dashboard: &Value, namespace: &str) -> Vec<String> {
 #[ignore = "needs KUBECONFIG, helm and prometheus"]
 fn every_query_of_the_dashboard_and_the_alerts_finds_data_in_a_working_cluster() {
     let (trio, release) = installed();
+    declare(&release, json!({"backup": {"store": {"claimName": "absent"}}}));
     let (node, namespace, operator) = (&trio.nodes[0], trio.namespace.name(), release.start("a"));
     let offered = offered(namespace);
     let object = |kind: &str| offered.iter().rfind(|object| object["kind"] == kind).unwrap();

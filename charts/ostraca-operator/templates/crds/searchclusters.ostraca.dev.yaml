@@ -54,6 +54,101 @@ spec:
                 - Required
                 - Preferred
                 type: string
+              backup:
+                description: >-
+                  Backs the cluster up on a schedule. Adding it, or changing its Secret's name or
+                  its claim, restarts the pods.
+                nullable: true
+                properties:
+                  graceMinutes:
+                    default: 120
+                    description: >-
+                      How long after its time a backup may take to succeed, before it counts as
+                      overdue.
+                    format: int32
+                    minimum: 1.0
+                    type: integer
+                  retention:
+                    default:
+                      keepLast: 14
+                      keepDays: 0
+                    description: Which backups stay. One is deleted only if neither rule keeps it.
+                    properties:
+                      keepDays:
+                        default: 0
+                        description: Also keeps every successful backup of this many days.
+                        format: int32
+                        minimum: 0.0
+                        type: integer
+                      keepLast:
+                        default: 14
+                        description: Keeps this many of the newest successful backups, however old they are.
+                        format: int32
+                        minimum: 1.0
+                        type: integer
+                    type: object
+                  schedule:
+                    default: 0 2 * * *
+                    description: >-
+                      When to back up, as the five fields of cron, in UTC. The first backup is taken
+                      at once.
+                    maxLength: 200
+                    pattern: ^(@[a-z]+|\S+( +\S+){4})$
+                    type: string
+                  store:
+                    description: Where the backups go. Give each cluster a path of its own.
+                    properties:
+                      claimName:
+                        description: A PersistentVolumeClaim that every pod can mount at once (ReadWriteMany).
+                        maxLength: 253
+                        nullable: true
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      path:
+                        description: A path within the bucket or the volume, such as prod/logs.
+                        maxLength: 512
+                        nullable: true
+                        pattern: ^[A-Za-z0-9_-][A-Za-z0-9._-]*(/[A-Za-z0-9_-][A-Za-z0-9._-]*)*$
+                        type: string
+                      s3:
+                        description: A bucket.
+                        nullable: true
+                        properties:
+                          bucket:
+                            description: The name of the bucket, which must exist.
+                            maxLength: 255
+                            pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+                            type: string
+                          endpoint:
+                            description: The address of a store other than Amazon's, such as https://s3.example.com.
+                            maxLength: 300
+                            nullable: true
+                            pattern: ^https?://[^@/?# ]+/?$
+                            type: string
+                          region:
+                            description: Its region; by default us-east-1.
+                            maxLength: 64
+                            nullable: true
+                            pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+                            type: string
+                          secretName:
+                            description: >-
+                              A Secret with access_key, secret_key and perhaps session_token. Changing its
+                              content restarts nothing.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - bucket
+                        - secretName
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: needs one of s3 and claimName
+                      rule: has(self.s3) != has(self.claimName)
+                required:
+                - store
+                type: object
               componentTemplates:
                 additionalProperties:
                   type: object
@@ -400,6 +495,74 @@ spec:
                 - fieldPath: .requests.memory
                   message: must not exceed limits.memory
                   rule: "!has(self.limits) || !has(self.limits.memory) || !has(self.requests) || !has(self.requests.memory) || !isQuantity(string(self.limits.memory)) || !isQuantity(string(self.requests.memory)) || !quantity(string(self.limits.memory)).isLessThan(quantity(string(self.requests.memory)))"
+              restore:
+                description: >-
+                  The backup that a new cluster starts from. It creates no index until it has
+                  that. One that exists is left alone.
+                nullable: true
+                properties:
+                  snapshot:
+                    description: >-
+                      The name of the snapshot. By default it is the newest successful one that has
+                      an index.
+                    maxLength: 255
+                    minLength: 1
+                    nullable: true
+                    type: string
+                  store:
+                    description: Where the backup is. Nothing is written there.
+                    properties:
+                      claimName:
+                        description: A PersistentVolumeClaim that every pod can mount at once (ReadWriteMany).
+                        maxLength: 253
+                        nullable: true
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      path:
+                        description: A path within the bucket or the volume, such as prod/logs.
+                        maxLength: 512
+                        nullable: true
+                        pattern: ^[A-Za-z0-9_-][A-Za-z0-9._-]*(/[A-Za-z0-9_-][A-Za-z0-9._-]*)*$
+                        type: string
+                      s3:
+                        description: A bucket.
+                        nullable: true
+                        properties:
+                          bucket:
+                            description: The name of the bucket, which must exist.
+                            maxLength: 255
+                            pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+                            type: string
+                          endpoint:
+                            description: The address of a store other than Amazon's, such as https://s3.example.com.
+                            maxLength: 300
+                            nullable: true
+                            pattern: ^https?://[^@/?# ]+/?$
+                            type: string
+                          region:
+                            description: Its region; by default us-east-1.
+                            maxLength: 64
+                            nullable: true
+                            pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+                            type: string
+                          secretName:
+                            description: >-
+                              A Secret with access_key, secret_key and perhaps session_token. Changing its
+                              content restarts nothing.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - bucket
+                        - secretName
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: needs one of s3 and claimName
+                      rule: has(self.s3) != has(self.claimName)
+                required:
+                - store
+                type: object
               service:
                 default:
                   type: ClusterIP
@@ -479,10 +642,30 @@ spec:
             description: What the operator last saw of the cluster, and what it is waiting for.
             nullable: true
             properties:
+              backup:
+                description: The last backup and the next, if the spec asks for any.
+                nullable: true
+                properties:
+                  dueTime:
+                    description: When the next is due, or was.
+                    format: date-time
+                    type: string
+                  lastSnapshot:
+                    description: The name of the newest successful backup.
+                    nullable: true
+                    type: string
+                  lastSuccessTime:
+                    description: When that began. It has every write that was acknowledged by then.
+                    format: date-time
+                    nullable: true
+                    type: string
+                required:
+                - dueTime
+                type: object
               conditions:
                 description: |-
                   Ready: every pod and every primary serves. Healthy: health is green. Progressing: a change is under way.
-                  UpToDate: no pod is due for a restart.
+                  UpToDate: no pod is due for a restart. BackedUp: backups succeed in time. Restored: spec.restore is done.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API

@@ -71,6 +71,20 @@ fn a_new_cluster_gets_its_record_and_then_its_objects() {
 }
 
 #[test]
+fn only_a_cluster_that_is_founded_with_a_restore_waits_for_it() {
+    let restore = || serde_json::from_str(r#"{"store": {"claimName": "nas"}}"#).ok();
+    let (mut new, mut old) = (World::new(1), World::running(1, 0));
+    for world in [&mut new, &mut old] {
+        world.edit(|spec| spec.restore = restore());
+        world.settle();
+    }
+    assert_eq!([&new, &old].map(|world| world.state().awaits_restore()), [true, false]);
+    new.edit(|spec| spec.restore = None);
+    new.settle();
+    assert!(!new.state().awaits_restore());
+}
+
+#[test]
 fn the_record_follows_the_spec_and_the_zones_of_hosts() {
     let mut world = World::running(1, 0);
     world.edit(|spec| (spec.index_defaults.shards, spec.anti_affinity) = (2, AntiAffinity::Preferred));

@@ -1,0 +1,141 @@
+//! Decides when to back up, and which backups to delete. It does no I/O.
+//!
+//! A backup is due at the first time of the schedule after the last success began. So times that were missed make for
+//! one backup, at once.
+
+use croner::parser::{CronParser, Seconds, Year};
+use jiff::Timestamp;
+use jiff::tz::Offset;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kubernetes::{BackupSpec, BackupStatus};
+use model::ClusterRecord;
+use serde::Deserialize;
+
+use super::repository::{Mark, Snapshot, Stage};
+use super::{PAUSE_MS, Verdict};
+use crate::conditions::time;
+use crate::monitor::BackupTimes;
+
+const DAY_MS: u64 = 24 * 60 * 60 * 1000;
+/// Their names go into one URL.
+const MAX_DELETIONS: usize = 20;
+
+#[derive(Debug)]
+pub(super) struct Plan {
+    pub(super) take: Option<(String, Mark)>,
+    pub(super) delete: Vec<String>,
+    pub(super) status: BackupStatus,
+    pub(super) verdict: Verdict,
+}
+
+/// A backup of this cluster, with when it began.
+type Own<'a> = (u64, &'a Snapshot);
+
+fn moment(ms: u64) -> Timestamp {
+    Timestamp::from_second((ms / 1000) as i64).unwrap_or_default()
+}
+
+fn millis(Time(time): &Time) -> u64 {
+    time.as_millisecond() as u64
+}
+
+fn next_after(spec: &BackupSpec, ms: u64) -> anyhow::Result<u64> {
+    let cron =
+        CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed).build().parse(&spec.schedule)?;
+    let next = cron.find_next_occurrence(&Offset::UTC.to_datetime(moment(ms)), false)?;
+    Ok(Offset::UTC.to_timestamp(next)?.as_millisecond() as u64)
+}
+
+pub(super) fn check(spec: &BackupSpec, now_ms: u64) -> Result<(), Verdict> {
+    let refuse =
+        |why| Verdict::new(false, "BadSchedule", format_args!("spec.backup.schedule gives no next time: {why}"));
+    next_after(spec, now_ms).map(drop).map_err(refuse)
+}
+
+/// The status after a success, or else since when the first has been due.
+fn status(spec: &BackupSpec, last: Option<(u64, &str)>, earlier: Option<&BackupStatus>, now_ms: u64) -> BackupStatus {
+    let waiting_since = earlier.map_or(now_ms, |earlier| millis(&earlier.due_time).min(now_ms));
+    BackupStatus {
+        last_snapshot: last.map(|(_, name)| name.to_owned()),
+        last_success_time: last.map(|(ms, _)| time(ms)),
+        due_time: time(last.and_then(|(ms, _)| next_after(spec, ms).ok()).unwrap_or(waiting_since)),
+    }
+}
+
+/// The status without a look at the repository.
+pub(super) fn carried_over(spec: &BackupSpec, earlier: Option<&BackupStatus>, now_ms: u64) -> BackupStatus {
+    let last = earlier.and_then(|it| it.last_success_time.as_ref().map(millis).zip(it.last_snapshot.as_deref()));
+    status(spec, last, earlier, now_ms)
+}
+
+pub(super) fn times(spec: &BackupSpec, status: &BackupStatus) -> BackupTimes {
+    BackupTimes {
+        last_success_ms: status.last_success_time.as_ref().map(millis),
+        deadline_ms: millis(&status.due_time) + u64::from(spec.grace_minutes) * 60_000,
+    }
+}
+
+pub(super) fn plan(
+    spec: &BackupSpec,
+    cluster: &ClusterRecord,
+    snapshots: &[Snapshot],
+    earlier: Option<&BackupStatus>,
+    now_ms: u64,
+) -> Plan {
+    let began = |snapshot: &Snapshot| {
+        Mark::deserialize(&snapshot.metadata)
+            .ok()
+            .filter(|it| it.scheduled_for == cluster.id)
+            .map(|it| it.scheduled_at_millis)
+    };
+    let newest_first: Vec<Own> = snapshots.iter().rev().filter_map(|it| Some((began(it)?, it))).collect();
+    let newest = |is_wanted: fn(Stage) -> bool| newest_first.iter().copied().find(|(_, it)| is_wanted(it.state));
+    let last = newest(|stage| stage == Stage::Success).map(|(ms, snapshot)| (ms, snapshot.name.as_str()));
+    let status = status(spec, last, earlier, now_ms);
+    let setback = newest(|stage| stage != Stage::InProgress).filter(|(_, ended)| ended.state != Stage::Success);
+
+    let may_retry =
+        |(ms, ended): Own| now_ms >= (ended.ended_ms + PAUSE_MS).min(next_after(spec, ms).unwrap_or(u64::MAX));
+    let is_running = newest(|stage| stage == Stage::InProgress).is_some();
+    let take = (!is_running && now_ms >= millis(&status.due_time) && setback.is_none_or(may_retry)).then(|| {
+        let name = format!("{}-{}", cluster.name, moment(now_ms).strftime("%Y%m%d-%H%M%S"));
+        (name, Mark { scheduled_for: cluster.id, scheduled_at_millis: now_ms })
+    });
+
+    let verdict = match (setback, &status.last_snapshot) {
+        (Some((_, ended)), _) => Verdict::new(false, "BackupFailed", describe_setback(ended)),
+        _ if now_ms > times(spec, &status).deadline_ms => Verdict::new(
+            false,
+            "Overdue",
+            format_args!("the backup that was due at {} has not ended", status.due_time.0),
+        ),
+        (None, Some(name)) => Verdict::new(true, "Current", format_args!("the last backup is {name}")),
+        (None, None) => Verdict::new(false, "FirstBackup", "the first backup has not ended"),
+    };
+    let verdict = if is_running || take.is_some() { verdict.busy() } else { verdict };
+    Plan { take, delete: expired(spec, &newest_first, now_ms), status, verdict }
+}
+
+fn describe_setback(Snapshot { name, reason, shards, .. }: &Snapshot) -> String {
+    match reason {
+        Some(why) => format!("{name} has failed: {why}"),
+        None => format!("{name} lacks {} of {} shards; its failures say why", shards.failed, shards.total),
+    }
+}
+
+/// Of those without success, only the newest of each kind stays, until a success follows it.
+fn expired(spec: &BackupSpec, newest_first: &[Own], now_ms: u64) -> Vec<String> {
+    let (mut newer, mut expired) = (Vec::new(), Vec::new());
+    for &(began_ms, Snapshot { name, state, .. }) in newest_first {
+        let successes = newer.iter().filter(|&&stage| stage == Stage::Success).count();
+        let is_recent = now_ms.saturating_sub(began_ms) < u64::from(spec.retention.keep_days) * DAY_MS;
+        let stays = match state {
+            Stage::InProgress => true,
+            Stage::Success => successes < spec.retention.keep_last.max(1) as usize || is_recent,
+            Stage::Partial | Stage::Failed => successes == 0 && !newer.contains(state),
+        };
+        expired.extend((!stays).then(|| name.clone()));
+        newer.push(*state);
+    }
+    expired.into_iter().rev().take(MAX_DELETIONS).collect()
+}
