@@ -9,6 +9,7 @@ mod data;
 mod engine;
 mod failover;
 mod families;
+mod growth;
 mod http;
 mod index;
 mod memory;
@@ -41,6 +42,7 @@ fn main() -> Result<()> {
     match &options.mode {
         Some(Mode::Daily(daily)) => daily::run(&options, daily),
         Some(Mode::Failover(failover)) => failover::run(&options, failover),
+        Some(Mode::Growth) => growth::run(&options),
         Some(Mode::Overload(overload)) => overload::run(&options, overload),
         Some(Mode::Paging(paging)) => paging::run(&options, paging),
         Some(Mode::Pipelines(pipelines)) => pipelines::run(&options, pipelines),

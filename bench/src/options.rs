@@ -107,6 +107,9 @@ pub(crate) enum Mode {
     /// set to an API server on which it may install its definitions and make a namespace.
     Failover(Failover),
 
+    /// Measures how the time and memory of a request grow, at ten times the size of each kind of input
+    Growth,
+
     /// Overloads Ostraca alone, and fails if it ends, fails a request that it does not refuse, or loses a write
     ///
     /// To cap its memory, give --ostraca a script that puts itself in a cgroup and then becomes the node.

@@ -70,6 +70,7 @@ pub(crate) fn run(options: &Options, overload: &Overload) -> Result<()> {
 
     engine.freshen()?;
     written.iter().try_for_each(|(name, written)| written.check(&mut engine.client(), name))?;
+    let restarted = idle_memory(&engine)?;
 
     let mut report = Report::new(&format!("{} minutes.", overload.minutes), &[engine]);
     report.section("replies".to_owned());
@@ -78,7 +79,8 @@ pub(crate) fn run(options: &Options, overload: &Overload) -> Result<()> {
         report.add(&format!("{kind}: {status}"), Unit::Count, [Some(count as f64)]);
     }
     report.section("memory (RssAnon)".to_owned());
-    for (name, bytes) in [("limit", limit), ("idle before", before), ("peak", during.peak()), ("idle after", after)] {
+    let idle = [("idle before", before), ("idle after", after), ("idle after a restart, on the same data", restarted)];
+    for (name, bytes) in [("limit", limit), ("peak", during.peak())].into_iter().chain(idle) {
         report.add(name, Unit::Bytes, [bytes]);
     }
     print!("{report}");
