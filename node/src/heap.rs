@@ -47,7 +47,7 @@ fn join_pool() {
 /// Each thread gives its freed memory back only as it works, so a node that falls idle would keep all that it last had.
 pub(crate) async fn keep_trimming(coordinator: Arc<Coordinator>) {
     mimalloc::option_set(PURGE_FACTOR, 1);
-    let trim = || mimalloc::collect(false);
+    let trim = || mimalloc::collect(true);
     loop {
         tokio::time::sleep(Duration::from_secs(5)).await;
         search::forget_unused();
