@@ -4,7 +4,7 @@
 //! the directory of a new format:
 //!
 //! ```sh
-//! WRITE_FIXTURE=format-2 cargo test -p ostraca --test it formats::this_version
+//! WRITE_FIXTURE=format-3 cargo test -p ostraca --test it formats::this_version
 //! ```
 
 use std::collections::BTreeMap;

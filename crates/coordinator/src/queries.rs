@@ -82,7 +82,7 @@ impl Coordinator {
         let failed = reply.failures.iter().map(|failure| failure.index.as_str());
         let kept: HashSet<_> = buckets.filter_map(|bucket| bucket["key"].as_str()).chain(failed).collect();
 
-        let (checkpoint, state) = (Checkpoint::empty()?, self.cluster.state());
+        let (checkpoint, state) = (Checkpoint::empty(), self.cluster.state());
         let matches_all = |index: &IndexRecord| {
             let mapping = self.cluster.mapping(index.id).ok()?;
             let shard = Shard { catalog: Some(&state.catalog), ..Shard::new(index, &mapping, &checkpoint, now_ms()) };
@@ -116,7 +116,7 @@ impl Coordinator {
 
 /// What a query means in a shard without documents.
 pub(crate) fn describe(query: &Query, index: &IndexRecord, mapping: &Mapping, rewrite: bool) -> Result<String> {
-    Ok(query.describe(&Shard::new(index, mapping, &Checkpoint::empty()?, now_ms()), rewrite)?)
+    Ok(query.describe(&Shard::new(index, mapping, &Checkpoint::empty(), now_ms()), rewrite)?)
 }
 
 fn now_ms() -> i64 {

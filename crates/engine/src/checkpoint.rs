@@ -7,11 +7,10 @@ use mapping::FieldId;
 use model::Term;
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
-use tantivy::schema::Field;
-use tantivy::{DocId, Searcher};
+use tantivy::DocId;
 
 use crate::log::StoredMapping;
-use crate::segment::{self, IdKey, PostingsKind};
+use crate::segment::IdKey;
 use crate::write::Last;
 use crate::{Found, Result, Segment, SegmentFile, SegmentView, Terms};
 
@@ -90,48 +89,40 @@ impl FromIterator<DocId> for Dead {
 pub struct Checkpoint {
     pub(crate) summary: Summary,
     segments: Vec<SegmentView>,
-    schema_holder: Searcher,
     /// By path, for those that have objects.
     nested: BTreeMap<FieldId, Arc<Checkpoint>>,
 }
 
 impl Checkpoint {
-    pub(crate) fn new(summary: Summary, parts: Vec<(Arc<Segment>, Arc<Dead>)>) -> Result<Arc<Self>> {
-        let capacity = parts.iter().map(|(segment, _)| segment.capacity()).fold(1, u32::max);
+    pub(crate) fn new(summary: Summary, parts: Vec<(Arc<Segment>, Arc<Dead>)>) -> Arc<Self> {
         let paths: BTreeSet<_> = parts.iter().flat_map(|(segment, _)| segment.paths()).collect();
-        let of = |path| Self::of_space(&summary, &parts, path, capacity);
-        let nested = paths.into_iter().map(|path| Ok((path, Arc::new(of(Some(path))?)))).collect::<Result<_>>()?;
-        Ok(Arc::new(Self { nested, ..of(None)? }))
+        let of = |path| Self::of_space(&summary, &parts, path);
+        let nested = paths.into_iter().map(|path| (path, Arc::new(of(Some(path))))).collect();
+        Arc::new(Self { nested, ..of(None) })
     }
 
-    fn of_space(
-        summary: &Summary,
-        parts: &[(Arc<Segment>, Arc<Dead>)],
-        path: Option<FieldId>,
-        capacity: u32,
-    ) -> Result<Self> {
+    fn of_space(summary: &Summary, parts: &[(Arc<Segment>, Arc<Dead>)], path: Option<FieldId>) -> Self {
         let mut segments = Vec::with_capacity(parts.len());
         let mut base = 0;
         for (segment, dead) in parts {
             let (segment, space) = (Arc::clone(segment), Arc::clone(segment.space(path)));
             let dead = if path.is_none() { Arc::clone(dead) } else { Arc::default() };
             let next = base + u64::from(space.max_doc);
-            segments.push(SegmentView { reader: space.reader(capacity)?, segment, path, space, dead, base });
+            segments.push(SegmentView { segment, path, space, dead, base });
             base = next;
         }
-        let schema_holder = segment::schema_holder(capacity)?;
-        Ok(Self { summary: summary.clone(), segments, schema_holder, nested: BTreeMap::new() })
+        Self { summary: summary.clone(), segments, nested: BTreeMap::new() }
     }
 
     /// The objects of a nested path, as if they were the documents of a checkpoint. It has the same segments as this
     /// one, or none if there is no such object at all.
     pub fn nested(&self, path: FieldId) -> &Arc<Self> {
-        static EMPTY: LazyLock<Arc<Checkpoint>> = LazyLock::new(|| Checkpoint::empty().expect("it reads no file"));
+        static EMPTY: LazyLock<Arc<Checkpoint>> = LazyLock::new(Checkpoint::empty);
         self.nested.get(&path).unwrap_or(&EMPTY)
     }
 
     /// A checkpoint without documents, to check a query against.
-    pub fn empty() -> Result<Arc<Self>> {
+    pub fn empty() -> Arc<Self> {
         Self::new(Summary::default(), Vec::new())
     }
 
@@ -179,26 +170,9 @@ impl Checkpoint {
         (doc < self.segments[n].max_doc()).then_some((n, doc))
     }
 
-    /// Holds the schema that tantivy's queries need, and no segment.
-    pub fn searcher(&self) -> &Searcher {
-        &self.schema_holder
-    }
-
-    /// tantivy's field for a text field, if any segment has postings for it.
-    pub fn text_field(&self, field: FieldId) -> Option<Field> {
-        self.field(field, PostingsKind::Text)
-    }
-
-    /// tantivy's field for a keyword or ip field, if any segment has postings for it.
-    pub fn keyword_field(&self, field: FieldId) -> Option<Field> {
-        self.field(field, PostingsKind::Keyword)
-    }
-
-    fn field(&self, field: FieldId, kind: PostingsKind) -> Option<Field> {
-        self.segments
-            .iter()
-            .any(|view| view.space.postings.get(&field).is_some_and(|it| it.kind == kind))
-            .then(|| kind.field(field))
+    /// Whether any segment has postings for the field.
+    pub fn has_postings(&self, field: FieldId) -> bool {
+        self.segments.iter().any(|view| view.postings(field).is_some())
     }
 
     pub fn get(&self, id: &str) -> Result<Option<Found>> {

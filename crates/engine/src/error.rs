@@ -13,10 +13,8 @@ pub enum Error {
     SealFailed,
     #[error("the primary hit a bug while it wrote, and must start again")]
     Interrupted,
-    #[error("{file} has format {format}, which is from a newer release")]
-    NewerFormat { file: String, format: u32 },
-    #[error(transparent)]
-    Tantivy(#[from] tantivy::TantivyError),
+    #[error("{file} has format {format}, which this release does not read")]
+    OtherFormat { file: String, format: u32 },
 }
 
 impl Error {
@@ -38,7 +36,7 @@ impl From<Error> for Failure {
                 Kind::Rejected.because(format_args!("the disk is full: {error}"))
             }
             Error::Damaged(_) | Error::SealFailed | Error::Interrupted => Kind::Unavailable.because(error),
-            Error::Io(_) | Error::NewerFormat { .. } | Error::Tantivy(_) => Kind::Internal.because(error),
+            Error::Io(_) | Error::OtherFormat { .. } => Kind::Internal.because(error),
         }
     }
 }

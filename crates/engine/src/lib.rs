@@ -14,6 +14,7 @@ mod error;
 #[cfg(feature = "fixture")]
 pub mod fixture;
 mod fork;
+mod groups;
 mod interner;
 mod log;
 mod merge_policy;
@@ -34,7 +35,8 @@ pub use merge_policy::MergeGoal;
 pub use scrub::Scrub;
 pub use seed::Seed;
 pub use segment::{
-    Bins, Column, Dictionary, Join, Segment, SegmentFile, Sketch, Sources, TermStats, ZONE_DOCS, Zone, ZoneSet, term,
+    Best, Bins, Blocks, Column, Dictionary, Inverted, Join, Positions, Ranking, Segment, SegmentFile, Sketch, Sources,
+    TermCursor, TermDictionary, TermStats, ZONE_DOCS, Zone, ZoneSet, partition_point,
 };
 pub use store::{Download, ShardStore};
 pub use update::{Edit, Edited, Resolved, Update};

@@ -301,7 +301,7 @@ fn assemble(segments: &BTreeMap<SegmentFile, Arc<Segment>>, manifest: Manifest) 
         let segment = segments.get(&file).ok_or_else(|| Error::damaged(format_args!("{} is missing", file.name())))?;
         Ok((Arc::clone(segment), Arc::new(dead.into_iter().collect())))
     });
-    Checkpoint::new(manifest.summary, parts.collect::<Result<_>>()?)
+    Ok(Checkpoint::new(manifest.summary, parts.collect::<Result<_>>()?))
 }
 
 /// A segment's file on its way in. Dropped unfinished, it leaves nothing.

@@ -4,11 +4,12 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use mapping::FieldId;
-use tantivy::{DocId, SegmentReader};
+use tantivy::DocId;
+use tantivy::fieldnorm::FieldNormReader;
 
 use crate::checkpoint::Dead;
 use crate::segment::{IdKey, Space, meta};
-use crate::{Column, Dictionary, Segment, Stamp, TermStats};
+use crate::{Column, Dictionary, Inverted, Segment, Stamp, TermStats};
 
 /// A segment's documents, or its nested objects of one path, which then are the "documents" below. Cheap to clone.
 ///
@@ -20,7 +21,6 @@ pub struct SegmentView {
     pub(crate) path: Option<FieldId>,
     pub(crate) space: Arc<Space>,
     pub(crate) dead: Arc<Dead>,
-    pub(crate) reader: Arc<SegmentReader>,
     pub(crate) base: u64,
 }
 
@@ -62,9 +62,10 @@ impl SegmentView {
         !self.dead.contains(doc)
     }
 
-    /// The postings. The reader knows nothing of deletes, columns or sources.
-    pub fn reader(&self) -> &SegmentReader {
-        &self.reader
+    /// `None` if no document here has a value. Dead documents are among the postings.
+    #[inline]
+    pub fn postings(&self, field: FieldId) -> Option<&Inverted> {
+        self.space.postings.get(&field)
     }
 
     /// `None` if no document here has a value. A document's values are sorted, and its ordinals are distinct.
@@ -86,13 +87,13 @@ impl SegmentView {
         }
     }
 
-    /// By ordinal, the weights of the inputs in a completion field.
-    pub fn weights(&self, field: FieldId) -> &[u32] {
-        self.space.postings.get(&field).map_or(&[], |postings| postings.weights())
+    /// For a text field: the code of each document's length.
+    pub fn norms(&self, field: FieldId) -> Option<&FieldNormReader> {
+        self.postings(field)?.norms()
     }
 
     pub fn term_stats(&self, field: FieldId) -> TermStats {
-        self.space.postings.get(&field).map(|postings| postings.stats).unwrap_or_default()
+        self.postings(field).map(Inverted::stats).unwrap_or_default()
     }
 
     /// The live document with this id.

@@ -35,8 +35,6 @@ pub enum Error {
     #[error(transparent)]
     Engine(#[from] engine::Error),
     #[error(transparent)]
-    Tantivy(#[from] tantivy::TantivyError),
-    #[error(transparent)]
     Io(#[from] std::io::Error),
 }
 
@@ -66,7 +64,7 @@ impl From<Error> for Failure {
             Error::Rejected(_) => Kind::Rejected,
             Error::Abandoned => Kind::Cancelled,
             Error::Timeout(_) => Kind::Timeout,
-            Error::Tantivy(_) | Error::Io(_) => Kind::Internal,
+            Error::Io(_) => Kind::Internal,
         };
         kind.because(error)
     }

@@ -84,7 +84,7 @@ impl Matcher<'_> {
     fn position_of(&self, mut earlier: usize) -> Result<Option<u64>, Error> {
         let query = self.hits(false)?;
         for segment in self.shard.checkpoint.segments() {
-            let mut scorer = query.weight().scorer(segment.reader(), 1.0)?;
+            let mut scorer = query.scorer(segment);
             while scorer.doc() != TERMINATED {
                 match (segment.is_live(scorer.doc()), earlier) {
                     (true, 0) => return Ok(Some(segment.base() + u64::from(scorer.doc()))),

@@ -4,6 +4,7 @@ use mapping::code;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tantivy::DocSet;
+use tantivy::query::Scorer;
 
 use crate::hit::SortValue;
 use crate::options::{Options, one_or_many};
@@ -117,7 +118,7 @@ impl Rescorer {
         window.sort_unstable_by_key(|hit| hit.cursor.address);
         let place = |hit: &Hit| shard.checkpoint.locate(hit.cursor.address.position()).expect("it was found there");
         for hits in window.chunk_by_mut(|a, b| place(a).0 == place(b).0) {
-            let mut scorer = query.weight().scorer(shard.checkpoint.segments()[place(&hits[0]).0].reader(), 1.0)?;
+            let mut scorer = query.scorer(&shard.checkpoint.segments()[place(&hits[0]).0]);
             for hit in hits {
                 let (_, doc) = place(hit);
                 if scorer.doc() <= doc && scorer.seek(doc) == doc {

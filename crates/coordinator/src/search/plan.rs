@@ -68,7 +68,7 @@ impl Coordinator {
         // The values of `search_after` go by the types of all indices together.
         let request = Request { search_after: None, ..request.clone() };
         let try_each = move || {
-            let (checkpoint, mut unfit) = (Checkpoint::empty()?, Unfit::new());
+            let (checkpoint, mut unfit) = (Checkpoint::empty(), Unfit::new());
             for (index, mapping) in &indices {
                 let filter = view.filters.get(&index.id);
                 match try_out(

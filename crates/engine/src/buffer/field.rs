@@ -1,11 +1,14 @@
 //! The buffered values of one field, and how each kind of field is written.
 
+use std::path::Path;
+
 use mapping::{FieldId, Tokens};
 use tantivy::DocId;
 use tantivy::directory::OwnedBytes;
 use tantivy::fieldnorm::FieldNormReader;
 
 use crate::Result;
+use crate::groups::Groups;
 use crate::interner::Interner;
 use crate::segment::{FieldHead, Serialized, SpaceWriter, TermStats};
 
@@ -60,7 +63,7 @@ impl Inverted {
         if let Some((field, values)) = self.column {
             out.ordinals(field, |column| values.iter().for_each(|&(doc, ordinal)| column.push(doc, ordinal.into())))?;
         }
-        out.serialized_postings(self.postings)
+        out.postings(self.postings)
     }
 }
 
@@ -81,7 +84,7 @@ impl Keywords {
         self.terms.heap_bytes() + heap_bytes(&self.values)
     }
 
-    pub(super) fn invert(mut self, id: FieldId) -> Result<Inverted> {
+    pub(super) fn invert(mut self, id: FieldId, scratch: &Path) -> Result<Inverted> {
         let terms = self.terms.strings();
         let (sorted, ordinals) = order(&self.terms);
         self.values.iter_mut().for_each(|(_, term)| *term = ordinals[*term as usize]);
@@ -94,11 +97,9 @@ impl Keywords {
 
         let postings = Groups::new(sorted.len(), self.values.iter().map(|&(doc, ordinal)| (ordinal, doc)));
         let stats = TermStats { docs, terms: self.values.len() as u64 };
-        let postings = FieldHead { id, stats, norms: None }.serialize(|out| {
+        let postings = FieldHead { id, stats, norms: None }.serialize(scratch, |out| {
             for (&term, docs) in sorted.iter().zip(postings.iter()) {
-                out.new_term(terms.get(term), docs.len() as u32, false)?;
-                docs.iter().for_each(|&doc| out.write_doc(doc, 1, &[]));
-                out.close_term()?;
+                out.push(terms.get(term), docs.len() as u32, |out| docs.iter().for_each(|&doc| out.push(doc, &[])))?;
             }
             Ok(())
         })?;
@@ -133,7 +134,7 @@ impl Text {
         self.terms.heap_bytes() + heap_bytes(&self.tokens) + heap_bytes(&self.docs)
     }
 
-    pub(super) fn invert(self, id: FieldId, max_doc: DocId) -> Result<Inverted> {
+    pub(super) fn invert(self, id: FieldId, max_doc: DocId, scratch: &Path) -> Result<Inverted> {
         // A norm of 0 is left to documents without a value, so that `exists` can tell them apart.
         let mut norms = vec![0; max_doc as usize];
         for &(doc, tokens, stacked) in &self.docs {
@@ -147,18 +148,18 @@ impl Text {
         let token_docs = self.docs.iter().flat_map(|&(doc, length, _)| std::iter::repeat_n(doc, length as usize));
         let occurrences = self.tokens.iter().zip(token_docs).map(|(&(term, position), doc)| (term, (doc, position)));
         let postings = Groups::new(terms.len() as usize, occurrences);
-        let postings = FieldHead { id, stats, norms: Some(OwnedBytes::new(norms)) }.serialize(|out| {
+        let postings = FieldHead { id, stats, norms: Some(OwnedBytes::new(norms)) }.serialize(scratch, |out| {
             let mut gaps = Vec::new();
             for term in terms.sorted() {
                 let by_doc = postings.get(term).chunk_by(|a, b| a.0 == b.0);
-                out.new_term(terms.get(term), by_doc.clone().count() as u32, true)?;
-                for occurrences in by_doc {
-                    let mut last = 0;
-                    gaps.clear();
-                    gaps.extend(occurrences.iter().map(|&(_, at)| at - std::mem::replace(&mut last, at)));
-                    out.write_doc(occurrences[0].0, gaps.len() as u32, &gaps);
-                }
-                out.close_term()?;
+                out.push(terms.get(term), by_doc.clone().count() as u32, |out| {
+                    for occurrences in by_doc {
+                        let mut last = 0;
+                        gaps.clear();
+                        gaps.extend(occurrences.iter().map(|&(_, at)| at - std::mem::replace(&mut last, at)));
+                        out.push(occurrences[0].0, &gaps);
+                    }
+                })?;
             }
             Ok(())
         })?;
@@ -172,35 +173,4 @@ fn order(terms: &Interner) -> (Vec<u32>, Vec<u32>) {
     let mut ordinals = vec![0; sorted.len()];
     (0..).zip(&sorted).for_each(|(ordinal, &term)| ordinals[term as usize] = ordinal);
     (sorted, ordinals)
-}
-
-/// Items grouped by a small key, each group in the order in which its items came.
-struct Groups<T> {
-    items: Vec<T>,
-    /// Where each group starts, and where the last one ends.
-    bounds: Vec<u32>,
-}
-
-impl<T: Copy + Default> Groups<T> {
-    fn new(keys: usize, keyed: impl Iterator<Item = (u32, T)> + Clone) -> Self {
-        // Each bound first counts its group, then points to its start one place late, and so ends up as its end.
-        let mut bounds = vec![0; keys + 1];
-        keyed.clone().for_each(|(key, _)| bounds[key as usize + 1] += 1);
-        let total = bounds.iter_mut().fold(0, |start, bound| start + std::mem::replace(bound, start));
-        let mut items = vec![T::default(); total as usize];
-        for (key, item) in keyed {
-            let next = &mut bounds[key as usize + 1];
-            items[*next as usize] = item;
-            *next += 1;
-        }
-        Self { items, bounds }
-    }
-
-    fn get(&self, key: u32) -> &[T] {
-        &self.items[self.bounds[key as usize] as usize..self.bounds[key as usize + 1] as usize]
-    }
-
-    fn iter(&self) -> impl Iterator<Item = &[T]> {
-        (0..self.bounds.len() as u32 - 1).map(|key| self.get(key))
-    }
 }

@@ -76,15 +76,11 @@ impl Values {
 }
 
 impl Content for Values {
-    fn with_postings(&self) -> impl Iterator<Item = FieldId> {
-        self.keywords.iter().map(|(field, _)| field).chain(self.texts.iter().map(|(field, _)| field))
-    }
-
     fn write(self, out: &mut SpaceWriter) -> Result<()> {
-        let (is_shared, max_doc) = (self.heap_bytes() > SHARED_BYTES, out.max_doc());
+        let (is_shared, max_doc, scratch) = (self.heap_bytes() > SHARED_BYTES, out.max_doc(), out.scratch());
         self.numbers.take_all().try_for_each(|(field, numbers)| numbers.write(field, out))?;
         let invert = |field: Either<(FieldId, Box<Keywords>), (FieldId, Box<Text>)>| {
-            field.either(|(id, keywords)| keywords.invert(id), |(id, text)| text.invert(id, max_doc))
+            field.either(|(id, keywords)| keywords.invert(id, scratch), |(id, text)| text.invert(id, max_doc, scratch))
         };
         for fields in &self.keywords.take_all().map(Left).chain(self.texts.take_all().map(Right)).chunks(FIELDS_AT_ONCE)
         {

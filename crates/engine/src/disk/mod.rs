@@ -16,10 +16,10 @@ pub use self::file_system::{File, FileSystem, Native, OwnedBytes, Space};
 use crate::{Error, Result};
 
 /// The version of everything that a node stores: these files, logs and segments.
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 pub(crate) fn check_format(file: impl fmt::Display, format: u32) -> Result<()> {
-    if format > FORMAT { Err(Error::NewerFormat { file: file.to_string(), format }) } else { Ok(()) }
+    if format != FORMAT { Err(Error::OtherFormat { file: file.to_string(), format }) } else { Ok(()) }
 }
 
 pub(crate) fn read_all(file: &dyn File) -> io::Result<Vec<u8>> {

@@ -19,6 +19,8 @@ const MAGIC: &[u8; 4] = b"\xffOLG";
 const HEADER_BYTES: usize = 60;
 /// The checksum covers all of a frame that follows the magic and the checksum itself.
 const CHECKED_FROM: usize = 8;
+/// Copying so much behind its header takes less time than a second write.
+const COPIED_BYTES: usize = 16 << 10;
 
 /// Where a batch lies in its file.
 #[derive(Clone, Copy)]
@@ -156,8 +158,13 @@ impl LogFile {
     /// After an error the file may end in part of a frame, which the next append overwrites or a cut removes.
     pub(super) fn append(&mut self, batch: &Batch, durable: u64) -> io::Result<()> {
         let frame = Frame { head: batch.head, offset: self.len(), body_len: batch.body.len() as u32 };
-        self.handle.write_at(&Header::encode(batch, durable), frame.offset)?;
-        self.handle.write_at(&batch.body, frame.body_offset())?;
+        let header = Header::encode(batch, durable);
+        if batch.body.len() <= COPIED_BYTES {
+            self.handle.write_at(&[&header, &batch.body[..]].concat(), frame.offset)?;
+        } else {
+            self.handle.write_at(&header, frame.offset)?;
+            self.handle.write_at(&batch.body, frame.body_offset())?;
+        }
         self.frames.push(frame);
         Ok(())
     }

@@ -1,13 +1,15 @@
 //! The values of one field, by document.
 //!
 //! They are in tantivy's column format, with the least and greatest of every [`ZONE_DOCS`] documents beside them, so
-//! that sorts and ranges can skip most of a segment. Where those settle little, a [`Sketch`] stands in for them.
+//! that sorts and ranges can skip most of a segment. Where those settle little, a [`Sketch`] stands in for them,
+//! and for narrow ranges a [`Ranking`].
 //!
 //! tantivy's `ColumnarWriter` is not used: it clears 7 MB before it takes a value, which was most of the cost of a
 //! small refresh.
 
 use std::io::{self, Write};
 use std::ops::Deref;
+use std::sync::Arc;
 
 use mapping::geo::Steps;
 use serde::{Deserialize, Serialize};
@@ -16,10 +18,11 @@ use tantivy::columnar::column_index::{
     SerializableColumnIndex, SerializableOptionalIndex, open_column_index, serialize_column_index,
 };
 use tantivy::columnar::column_values::{CodecType, load_u64_based_column_values, serialize_u64_based_column_values};
-use tantivy::columnar::{self, Cardinality, Version};
+use tantivy::columnar::{self, Cardinality, ColumnValues, Version};
 use tantivy::directory::OwnedBytes;
 
 use super::pack::{PackWriter, Section};
+use super::ranking::{self, Ranking};
 use super::sketch::{Cuts, Sketch};
 
 pub const ZONE_DOCS: u32 = 1024;
@@ -35,12 +38,14 @@ pub struct Zone {
     pub docs: u32,
 }
 
-/// Between the two sections lie the sketches, if there are any, and then for a column of points one byte that says so.
 #[derive(Serialize, Deserialize)]
 pub(super) struct ColumnEntry {
     index: Section,
     values: Section,
     zones: Vec<Zone>,
+    sketches: Vec<Section>,
+    ranking: Option<Section>,
+    holds_points: bool,
 }
 
 /// How searches read a column.
@@ -95,23 +100,26 @@ impl ColumnWriter {
             return Ok(None);
         }
         let index = pack.section(|pack| pack.write_all(&self.index()?))?;
+        let (mut sketches, mut ranking, holds_points) = (Vec::new(), None, reading == Reading::Places);
         if matches!(reading, Reading::Values | Reading::Places)
             && let Some(cuts) = self.cuts()
         {
-            cuts.write(self.zones.len(), self.documents(&self.values), pack)?;
-            if reading == Reading::Places {
+            let mut sketch = |cuts: &Cuts, values: &[u64]| {
+                pack.section(|pack| cuts.write(self.zones.len(), self.documents(values), pack))
+            };
+            sketches.push(sketch(&cuts, &self.values)?);
+            if holds_points {
                 let longitudes = Vec::from_iter(self.values.iter().map(|&code| Steps::from_code(code).meridian()));
-                Cuts::of(&longitudes).write(self.zones.len(), self.documents(&longitudes), pack)?;
+                sketches.push(sketch(&Cuts::of(&longitudes), &longitudes)?);
+            } else if cuts.are_coarse() && self.values.len() == self.docs.len() {
+                ranking = Some(pack.section(|pack| ranking::write(&self.docs, &self.values, &cuts, pack))?);
             }
-        }
-        if reading == Reading::Places {
-            pack.write_all(b"P")?;
         }
         let values = pack.section(|pack| match reading {
             Reading::Documents => write_numbers(&self.values, pack),
             _ => serialize_u64_based_column_values(&self.values.as_slice(), &[CodecType::Bitpacked], pack),
         })?;
-        Ok(Some(ColumnEntry { index, values, zones: self.zones }))
+        Ok(Some(ColumnEntry { index, values, zones: self.zones, sketches, ranking, holds_points }))
     }
 
     /// The cuts of a sketch, if one pays: many documents have a value, few have several, the values take more than a
@@ -161,16 +169,20 @@ pub struct Column {
     zones: Vec<Zone>,
     /// Of the values, and of the longitudes of points.
     sketches: Vec<Sketch>,
+    ranking: Option<Arc<dyn ColumnValues<DocId>>>,
     holds_points: bool,
 }
 
 impl Column {
-    pub(super) fn open(file: &OwnedBytes, ColumnEntry { index, values, zones }: ColumnEntry) -> io::Result<Self> {
-        let mut between = file.slice(index.end..values.start);
-        let sketches = std::iter::from_fn(|| Sketch::take(&mut between, zones.len())).collect();
-        let index = open_column_index(file.slice(index), Version::V2)?;
-        let values = load_u64_based_column_values(file.slice(values))?;
-        Ok(Self { values: columnar::Column { index, values }, zones, sketches, holds_points: !between.is_empty() })
+    pub(super) fn open(file: &OwnedBytes, entry: ColumnEntry) -> io::Result<Self> {
+        let index = open_column_index(file.slice(entry.index), Version::V2)?;
+        Ok(Self {
+            values: columnar::Column { index, values: load_u64_based_column_values(file.slice(entry.values))? },
+            zones: entry.zones,
+            sketches: entry.sketches.into_iter().map(|sketch| Sketch(file.slice(sketch))).collect(),
+            ranking: entry.ranking.map(|docs| load_u64_based_column_values(file.slice(docs))).transpose()?,
+            holds_points: entry.holds_points,
+        })
     }
 
     /// One for every [`ZONE_DOCS`] documents.
@@ -180,6 +192,11 @@ impl Column {
 
     pub fn sketch(&self) -> Option<&Sketch> {
         self.sketches.first()
+    }
+
+    /// A column with a sketch has one too, if its values are many and no document has several.
+    pub fn ranking(&self) -> Option<Ranking<'_>> {
+        self.ranking.as_ref().map(|docs| Ranking { column: self, docs })
     }
 
     /// That of each point's [`meridian`](Steps::meridian).

@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use mapping::FieldId;
-use tantivy::termdict::TermDictionary;
 
-use super::Space;
 use super::ids::Ids;
+use super::{Space, TermDictionary};
 
 /// The distinct values of a field in one segment, in byte order. An ordinal is a place in that order.
 #[derive(Clone, Copy)]
@@ -18,18 +17,16 @@ pub(super) enum Entries<'a> {
     Ids(&'a Ids),
 }
 
-const IN_MEMORY: &str = "a mapped term dictionary does no I/O";
-
 impl Space {
     pub(crate) fn dictionary(&self, field: FieldId) -> Option<Dictionary<'_>> {
-        self.postings.get(&field).map(|postings| Dictionary(Entries::Terms(postings.inverted.terms())))
+        self.postings.get(&field).map(|postings| Dictionary(Entries::Terms(postings.terms())))
     }
 }
 
 impl Dictionary<'_> {
     pub fn len(&self) -> u64 {
         match self.0 {
-            Entries::Terms(terms) => terms.num_terms() as u64,
+            Entries::Terms(terms) => terms.len(),
             Entries::Ids(ids) => ids.len().into(),
         }
     }
@@ -41,7 +38,7 @@ impl Dictionary<'_> {
     /// Replaces the content of `out` with the term that has this ordinal.
     pub fn term(&self, ord: u64, out: &mut Vec<u8>) {
         match self.0 {
-            Entries::Terms(terms) => drop(terms.ord_to_term(ord, out).expect(IN_MEMORY)),
+            Entries::Terms(terms) => terms.term(ord, out),
             Entries::Ids(ids) => ids.of(ids.doc_at(ord as u32)).clone_into(out),
         }
     }
@@ -51,13 +48,7 @@ impl Dictionary<'_> {
     /// Only an `_id` can have several, and at most one of those belongs to a live document.
     pub fn ords(&self, term: &[u8]) -> Range<u64> {
         match self.0 {
-            Entries::Terms(terms) => {
-                let mut later = terms.range().ge(term).into_stream().expect(IN_MEMORY);
-                if !later.advance() {
-                    return self.len()..self.len();
-                }
-                later.term_ord()..later.term_ord() + u64::from(later.key() == term)
-            }
+            Entries::Terms(terms) => terms.ords(term),
             Entries::Ids(ids) => {
                 let ranks = ids.ranks(term);
                 ranks.start.into()..ranks.end.into()

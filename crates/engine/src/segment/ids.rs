@@ -1,6 +1,6 @@
 //! The `_id` of each document, and the way back.
 //!
-//! Ids are kept out of tantivy's term dictionary, which is slow to build from a million distinct keys. They lie in
+//! Ids are kept out of the term dictionaries, since every hit needs its own and every write looks one up. They lie in
 //! document order, with a permutation that sorts them, behind a Bloom filter that answers most lookups: a write of
 //! a new id asks every segment, and none has it.
 
@@ -123,12 +123,7 @@ impl Ids {
         ranks.map(|rank| self.doc_at(rank))
     }
 
-    fn partition_point(&self, mut low: u32, is_before: impl Fn(&[u8]) -> bool) -> u32 {
-        let mut high = self.len();
-        while low < high {
-            let middle = low.midpoint(high);
-            if is_before(self.of(self.doc_at(middle))) { low = middle + 1 } else { high = middle }
-        }
-        low
+    fn partition_point(&self, from: u32, is_before: impl Fn(&[u8]) -> bool) -> u32 {
+        super::partition_point(from..self.len(), |rank| is_before(self.of(self.doc_at(rank))))
     }
 }

@@ -1,19 +1,18 @@
 //! Joins segments into one, in their order, without the documents that are dropped.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::io;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use mapping::{FieldId, Place};
+use tantivy::DocId;
 use tantivy::directory::OwnedBytes;
-use tantivy::postings::{FieldSerializer, Postings, TermInfo};
-use tantivy::schema::IndexRecordOption;
-use tantivy::termdict::TermMerger;
-use tantivy::{DocId, DocSet, InvertedIndexReader, TERMINATED};
+use tantivy::postings::TermInfo;
 
 use super::{
-    Column, ColumnWriter, Content, FieldHead, PostingsKind, Segment, SegmentWriter, SourceWriter, Space, SpaceWriter,
-    TermStats,
+    Column, ColumnWriter, Content, FieldHead, Inverted, Segment, SegmentWriter, SourceWriter, Space, SpaceWriter,
+    TermStats, TermWriter,
 };
 use crate::Result;
 use crate::disk::Dir;
@@ -112,17 +111,12 @@ fn merge_objects(out: &mut SegmentWriter, inputs: &[Input], parent: Option<Field
 }
 
 impl Content for &[&Moves] {
-    fn with_postings(&self) -> impl Iterator<Item = FieldId> {
-        self.iter().flat_map(|input| input.space.postings.keys().copied())
-    }
-
     fn write(self, out: &mut SpaceWriter) -> Result<()> {
         let spaces = || self.iter().map(|input| &input.space);
-        let with_postings: BTreeMap<_, _> =
-            spaces().flat_map(|space| &space.postings).map(|(&field, postings)| (field, postings.kind)).collect();
+        let with_postings: BTreeSet<_> = spaces().flat_map(|space| space.postings.keys().copied()).collect();
         let with_numbers: BTreeSet<_> = spaces()
             .flat_map(|space| space.columns.keys().copied())
-            .filter(|field| *field != FieldId::ID && !with_postings.contains_key(field))
+            .filter(|field| *field != FieldId::ID && !with_postings.contains(field))
             .collect();
         for field in with_numbers {
             let are_points = spaces().filter_map(|space| space.columns.get(&field)).any(Column::holds_points);
@@ -130,7 +124,7 @@ impl Content for &[&Moves] {
                 self.iter().for_each(|input| copy_column(column, input, field, |value| value))
             })?;
         }
-        with_postings.into_iter().try_for_each(|(field, kind)| merge_postings(out, self, field, kind))
+        with_postings.into_iter().try_for_each(|field| merge_postings(out, self, field))
     }
 }
 
@@ -165,103 +159,53 @@ fn copy_column(out: &mut ColumnWriter, input: &Moves, field: FieldId, translate:
 /// One input's share of a field's postings.
 struct Share<'a> {
     input: &'a Moves,
-    inverted: &'a InvertedIndexReader,
-    stats: TermStats,
+    inverted: &'a Inverted,
 }
 
 impl Share<'_> {
-    /// Visits the new number and the frequency of each kept document that has a term.
-    fn for_each_kept(&self, term: &TermInfo, mut visit: impl FnMut(DocId, u32)) -> Result<()> {
-        let mut postings = self.inverted.read_postings_from_terminfo(term, IndexRecordOption::WithFreqs)?;
-        while postings.doc() != TERMINATED {
-            if let Some(target) = self.input.target(postings.doc()) {
-                visit(target, postings.term_freq());
-            }
-            postings.advance();
-        }
-        Ok(())
-    }
-
-    fn kept_docs(&self, term: &TermInfo) -> Result<u32> {
+    fn kept_docs(&self, term: &TermInfo) -> u32 {
         if self.input.is_whole() {
-            return Ok(term.doc_freq);
+            return term.doc_freq;
         }
         let mut docs = 0;
-        self.for_each_kept(term, |_, _| docs += 1)?;
-        Ok(docs)
+        self.inverted.blocks(term).for_each(|doc| docs += u32::from(self.input.target(doc).is_some()));
+        docs
     }
 
-    fn kept_stats(&self, max_doc: DocId) -> Result<TermStats> {
+    fn kept_stats(&self, max_doc: DocId) -> TermStats {
         if self.input.is_whole() {
-            return Ok(self.stats);
+            return self.inverted.stats();
         }
-        let mut docs = tantivy::BitSet::with_max_value(max_doc);
-        let mut terms = 0;
-        let mut stream = self.inverted.terms().stream()?;
-        while stream.advance() {
-            self.for_each_kept(stream.value(), |target, frequency| {
-                docs.insert(target);
-                terms += u64::from(frequency);
-            })?;
-        }
-        Ok(TermStats { docs: docs.len() as u64, terms })
-    }
-
-    fn copy_term(
-        &self,
-        out: &mut FieldSerializer<'_>,
-        term: &TermInfo,
-        kind: PostingsKind,
-        gaps: &mut Vec<u32>,
-    ) -> Result<()> {
-        let mut postings = self.inverted.read_postings_from_terminfo(term, kind.record())?;
-        while postings.doc() != TERMINATED {
-            if let Some(target) = self.input.target(postings.doc()) {
-                if kind == PostingsKind::Text {
-                    postings.positions(gaps);
-                    (1..gaps.len()).rev().for_each(|n| gaps[n] -= gaps[n - 1]);
+        let (mut docs, mut terms) = (tantivy::BitSet::with_max_value(max_doc), 0);
+        let mut cursor = self.inverted.terms().at(0);
+        while cursor.term().is_some() {
+            let mut blocks = self.inverted.blocks(cursor.info());
+            while let (block @ [_, ..], frequencies) = blocks.docs_and_frequencies() {
+                for (&doc, &frequency) in block.iter().zip(frequencies) {
+                    if let Some(target) = self.input.target(doc) {
+                        docs.insert(target);
+                        terms += u64::from(frequency);
+                    }
                 }
-                out.write_doc(target, postings.term_freq(), gaps);
+                blocks.next_block();
             }
-            postings.advance();
+            cursor.advance();
         }
-        Ok(())
+        TermStats { docs: docs.len() as u64, terms }
     }
 }
 
-fn merge_postings(out: &mut SpaceWriter, inputs: &[&Moves], field: FieldId, kind: PostingsKind) -> Result<()> {
-    let shares = inputs.iter().filter_map(|&input| {
-        let postings = input.space.postings.get(&field)?;
-        Some(Share { input, inverted: &postings.inverted, stats: postings.stats })
-    });
+fn merge_postings(out: &mut SpaceWriter, inputs: &[&Moves], field: FieldId) -> Result<()> {
+    let shares = inputs.iter().filter_map(|&input| Some(Share { input, inverted: input.space.postings.get(&field)? }));
     let shares: Vec<_> = shares.collect();
-    let mut stats = TermStats::default();
-    for share in &shares {
-        let kept = share.kept_stats(out.max_doc())?;
-        stats = TermStats { docs: stats.docs + kept.docs, terms: stats.terms + kept.terms };
-    }
-    let norms = (kind == PostingsKind::Text).then(|| merge_norms(&shares, field, out.max_doc())).transpose()?;
+    let stats = shares.iter().map(|share| share.kept_stats(out.max_doc())).sum();
+    let norms = merge_norms(&shares, out.max_doc());
+    let is_text = norms.is_some();
 
-    // For each share, the new ordinal of each old one.
-    let mut ordinals = vec![Vec::new(); shares.len()];
-    out.postings(FieldHead { id: field, stats, norms: norms.map(OwnedBytes::new) }, |out| {
-        let mut terms = TermMerger::new(shares.iter().map(|share| share.inverted.terms().stream()).try_collect()?);
-        let (mut next_ordinal, mut holders, mut gaps) = (0u32, Vec::new(), Vec::new());
-        while terms.advance() {
-            holders.clear();
-            holders.extend(terms.current_segment_ords_and_term_infos());
-            holders.iter().for_each(|&(n, _)| ordinals[n].push(next_ordinal));
-            let docs = holders.iter().map(|(n, term)| shares[*n].kept_docs(term)).sum::<Result<u32>>()?;
-            if docs > 0 {
-                out.new_term(terms.key(), docs, kind == PostingsKind::Text)?;
-                holders.iter().try_for_each(|(n, term)| shares[*n].copy_term(out, term, kind, &mut gaps))?;
-                out.close_term()?;
-                next_ordinal += 1;
-            }
-        }
-        Ok(())
-    })?;
-    if kind == PostingsKind::Keyword {
+    let mut ordinals = vec![Vec::new(); if is_text { 0 } else { shares.len() }];
+    let head = FieldHead { id: field, stats, norms };
+    out.postings(head.serialize(out.scratch(), |out| merge_terms(out, &shares, &mut ordinals))?)?;
+    if !is_text {
         out.ordinals(field, |column| {
             for (share, ordinals) in shares.iter().zip(&ordinals) {
                 copy_column(column, share.input, field, |old| ordinals[old as usize].into());
@@ -271,11 +215,42 @@ fn merge_postings(out: &mut SpaceWriter, inputs: &[&Moves], field: FieldId, kind
     Ok(())
 }
 
-fn merge_norms(shares: &[Share<'_>], field: FieldId, max_doc: DocId) -> Result<Vec<u8>> {
+/// Each share that has a list in `ordinals` gets there the new ordinal of each of its old ones.
+fn merge_terms(out: &mut TermWriter, shares: &[Share], ordinals: &mut [Vec<u32>]) -> io::Result<()> {
+    let mut cursors: Vec<_> = shares.iter().map(|share| share.inverted.terms().at(0)).collect();
+    // The shares that have the last term, and the others that have terms left, the next of them last.
+    let (mut holders, mut waiting) = (Vec::from_iter(0..shares.len()), Vec::new());
+    let (mut ordinal, mut gaps) = (0, Vec::new());
+    loop {
+        for n in holders.drain(..).filter(|&n| cursors[n].term().is_some()) {
+            let at = waiting.partition_point(|&other: &usize| (cursors[other].term(), other) > (cursors[n].term(), n));
+            waiting.insert(at, n);
+        }
+        let Some(term) = waiting.last().and_then(|&n| cursors[n].term()) else { return Ok(()) };
+        holders.extend(std::iter::from_fn(|| waiting.pop_if(|&mut n| cursors[n].term() == Some(term))));
+
+        let docs = holders.iter().map(|&n| shares[n].kept_docs(cursors[n].info())).sum();
+        if docs > 0 {
+            out.push(term, docs, |out| {
+                for (Share { input, inverted }, info) in holders.iter().map(|&n| (&shares[n], cursors[n].info())) {
+                    inverted.for_each(info, &mut gaps, |doc, gaps| _ = input.target(doc).map(|to| out.push(to, gaps)));
+                }
+            })?;
+        }
+        for &n in &holders {
+            ordinals.get_mut(n).into_iter().for_each(|own| own.push(ordinal));
+            cursors[n].advance();
+        }
+        ordinal += u32::from(docs > 0);
+    }
+}
+
+/// `None` unless the field is text.
+fn merge_norms(shares: &[Share<'_>], max_doc: DocId) -> Option<OwnedBytes> {
     let mut merged = vec![0; max_doc as usize];
-    for Share { input, .. } in shares {
-        let norms = input.space.reader(0)?.get_fieldnorms_reader(PostingsKind::Text.field(field))?;
+    for Share { input, inverted } in shares {
+        let norms = inverted.norms()?;
         input.iter().for_each(|(doc, target)| merged[target as usize] = norms.fieldnorm_id(doc));
     }
-    Ok(merged)
+    Some(OwnedBytes::new(merged))
 }

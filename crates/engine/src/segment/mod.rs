@@ -10,14 +10,16 @@ mod merge;
 mod nested;
 mod pack;
 mod postings;
+mod ranking;
 mod sketch;
 mod sources;
 mod space;
 mod writer;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock};
 
 use mapping::FieldId;
 use serde::{Deserialize, Serialize};
@@ -33,8 +35,9 @@ use self::ids::{IdSections, Ids};
 pub(crate) use self::merge::{Input, merge};
 pub use self::nested::Join;
 use self::nested::{NestedEntry, Objects};
-pub(crate) use self::postings::{FieldHead, PostingsKind, Serialized, schema_holder};
-pub use self::postings::{TermStats, term};
+pub use self::postings::{Best, Blocks, Inverted, Positions, TermCursor, TermDictionary, TermStats};
+pub(crate) use self::postings::{FieldHead, Serialized, TermWriter};
+pub use self::ranking::Ranking;
 pub use self::sketch::{Bins, Sketch, ZoneSet};
 use self::sources::SourceStore;
 pub(crate) use self::sources::SourceWriter;
@@ -56,8 +59,18 @@ pub(crate) mod meta {
     pub(crate) const DELETED_AT: FieldId = FieldId(7);
 }
 
+/// The first of `range` for which `is_before` is false, given that it is false from there on.
+#[inline]
+pub fn partition_point(Range { mut start, mut end }: Range<u32>, is_before: impl Fn(u32) -> bool) -> u32 {
+    while start < end {
+        let middle = start.midpoint(end);
+        if is_before(middle) { start = middle + 1 } else { end = middle }
+    }
+    start
+}
+
 /// Names a segment's file. Names are random, so two files of one name are the same on any node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SegmentFile {
     id: u128,
     pub bytes: u64,
@@ -92,8 +105,6 @@ pub struct Segment {
     documents: Arc<Space>,
     /// By path. An outer one has the lesser id.
     nested: BTreeMap<FieldId, Arc<Objects>>,
-    /// Stands in for the paths that have no objects here.
-    no_objects: OnceLock<Arc<Space>>,
 }
 
 impl Segment {
@@ -105,17 +116,15 @@ impl Segment {
 
     fn open(dir: &Dir, file: SegmentFile, bytes: OwnedBytes) -> Result<Self> {
         let (table, nested) = pack::table::<Table, NestedEntry>(dir.join(&file.name()), &bytes)?;
-        let nested =
-            nested.into_iter().map(|entry| Objects::open(&bytes, file.id, entry).map(|it| (it.place.path, it.into())));
+        let nested = nested.into_iter().map(|entry| Objects::open(&bytes, entry).map(|it| (it.place.path, it.into())));
         Ok(Self {
             file,
             dir: dir.clone(),
             is_synced: AtomicBool::new(false),
             sources: SourceStore::open(bytes.slice(table.sources)),
             ids: Ids::open(&bytes, table.ids)?,
-            documents: Space::open(&bytes, file.id, table.max_doc, table.documents)?,
+            documents: Space::open(&bytes, table.max_doc, table.documents)?,
             nested: nested.collect::<Result<_>>()?,
-            no_objects: OnceLock::new(),
             bytes,
         })
     }
@@ -155,12 +164,6 @@ impl Segment {
         Ok(())
     }
 
-    /// The least capacity of a schema that has its fields.
-    pub(crate) fn capacity(&self) -> u32 {
-        let spaces = self.nested.values().map(|objects| &objects.space).chain([&self.documents]);
-        postings::capacity_for(spaces.flat_map(|space| space.postings.keys().copied()))
-    }
-
     pub(crate) fn ids(&self) -> &Ids {
         &self.ids
     }
@@ -180,9 +183,9 @@ impl Segment {
 
     /// The space of a nested path, or else of the documents.
     pub(crate) fn space(&self, path: Option<FieldId>) -> &Arc<Space> {
+        static NO_OBJECTS: LazyLock<Arc<Space>> = LazyLock::new(Arc::default);
         let Some(path) = path else { return &self.documents };
-        let no_objects = || self.no_objects.get_or_init(|| Space::empty(!self.file.id));
-        self.nested.get(&path).map_or_else(no_objects, |objects| &objects.space)
+        self.nested.get(&path).map_or(&NO_OBJECTS, |objects| &objects.space)
     }
 
     /// The way between the objects of the path `inner` and those of `outer`, or else the documents. `None` if there are

@@ -61,12 +61,12 @@ pub(crate) struct Objects {
 
 impl Objects {
     /// `id` is that of the segment.
-    pub(super) fn open(file: &OwnedBytes, id: u128, entry: NestedEntry) -> Result<Self> {
+    pub(super) fn open(file: &OwnedBytes, entry: NestedEntry) -> Result<Self> {
         let NestedEntry { path, parent, parents, starts, space } = entry;
         let parents = load_u64_based_column_values::<u64>(file.slice(parents))?;
         Ok(Self {
             place: Place { path, parent },
-            space: Space::open(file, id ^ u128::from(path.0), parents.num_vals(), space)?,
+            space: Space::open(file, parents.num_vals(), space)?,
             starts: load_u64_based_column_values(file.slice(starts))?,
             parents,
         })

@@ -46,8 +46,13 @@ impl Cuts {
         2 * zones.iter().filter(is_wide).count() > zones.len()
     }
 
+    /// Whether most bins hold more than one value, so that the sketch leaves some documents of most ranges unsettled.
+    pub(super) fn are_coarse(&self) -> bool {
+        2 * self.0.windows(2).filter(|cuts| cuts[1].saturating_sub(cuts[0]) > 1).count() > CUTS
+    }
+
     #[inline]
-    fn bin(&self, value: u64) -> u8 {
+    pub(super) fn bin(&self, value: u64) -> u8 {
         NO_VALUE + 1 + self.0.partition_point(|&cut| cut <= value) as u8
     }
 
@@ -81,7 +86,7 @@ fn one_bit_of_each(bytes: [u8; 8], bit: u32) -> u8 {
 
 pub struct Sketch(
     /// The cuts, and for each zone the set of each bit.
-    OwnedBytes,
+    pub(super) OwnedBytes,
 );
 
 /// What a range of values comes to in one sketch.
@@ -92,14 +97,6 @@ pub struct Bins {
 }
 
 impl Sketch {
-    /// Takes one of so many zones from the start of `bytes`, if they are long enough.
-    pub(super) fn take(bytes: &mut OwnedBytes, zones: usize) -> Option<Self> {
-        let length = size_of::<Cuts>() + zones * ZONE_BYTES;
-        let (sketch, rest) = (bytes.len() >= length).then(|| bytes.clone().split(length))?;
-        *bytes = rest;
-        Some(Self(sketch))
-    }
-
     /// The bins of each of `ranges`, none of which is empty.
     pub fn bins(&self, ranges: impl Iterator<Item = RangeInclusive<u64>>) -> Vec<Bins> {
         let (words, _) = self.0.as_chunks();
@@ -152,7 +149,7 @@ mod tests {
         let held = (0..).zip(documents.iter().map(Vec::as_slice)).filter(|(_, values)| !values.is_empty());
         let mut bytes = Vec::new();
         Cuts::of(&documents.concat()).write(2, held, &mut bytes).unwrap();
-        let sketch = Sketch::take(&mut OwnedBytes::new(bytes), 2).unwrap();
+        let sketch = Sketch(OwnedBytes::new(bytes));
         let bins = sketch.bins([range].into_iter()).remove(0);
         let zones = [0, 1].map(|zone| sketch.sift(zone, &bins));
         let has = |set: &ZoneSet, slot: usize| set[slot / 64] >> (slot % 64) & 1 == 1;

@@ -3,18 +3,38 @@
 //! tantivy's store holds its own document format; this one hands out the bytes, which a reply takes as they are.
 //! A block is its documents, then the end of each. An index follows the blocks, with each one's first document,
 //! checksum and offset.
+//!
+//! Each hit costs a block, so blocks should be small, but a small block finds little to repeat. So every few megabytes
+//! one is stored as it is, and serves those after it as their *primer*: the text that they may refer back to.
 
 use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use lz4_flex::block::{compress_prepend_size, compress_prepend_size_with_dict, decompress_into_with_dict};
 use tantivy::DocId;
 use tantivy::directory::OwnedBytes;
 
 use crate::{Error, Result};
 
-const BLOCK_BYTES: usize = 16 << 10;
+const BLOCK_BYTES: usize = 8 << 10;
 const ENTRY_BYTES: usize = 16;
+
+/// The sizes of a block that may be a primer.
+const PRIMER_BYTES: Range<usize> = BLOCK_BYTES..4 * BLOCK_BYTES;
+/// After so many blocks a primer gives way to the next.
+const MOST_PRIMED: usize = 512;
+/// A merge keeps no primer with fewer blocks after it, or it would keep one for each small segment.
+const FEWEST_PRIMED: usize = 32;
+
+/// How a block is stored.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Primer,
+    Alone,
+    /// By the block that is so many before it.
+    Primed(u16),
+}
 
 pub(crate) struct SourceWriter<W> {
     out: W,
@@ -23,11 +43,13 @@ pub(crate) struct SourceWriter<W> {
     docs: DocId,
     block: Vec<u8>,
     ends: Vec<[u8; 4]>,
+    /// The last one, with the number of its block.
+    primer: Option<(usize, Vec<u8>)>,
 }
 
 impl<W: Write> SourceWriter<W> {
     pub(crate) fn new(out: W) -> Self {
-        Self { out, written: 0, index: Vec::new(), docs: 0, block: Vec::new(), ends: Vec::new() }
+        Self { out, written: 0, index: Vec::new(), docs: 0, block: Vec::new(), ends: Vec::new(), primer: None }
     }
 
     pub(crate) fn out(&self) -> &W {
@@ -40,15 +62,24 @@ impl<W: Write> SourceWriter<W> {
         if self.block.len() + 4 * self.ends.len() >= BLOCK_BYTES { self.close_block() } else { Ok(()) }
     }
 
-    /// Adds the documents of another segment that `keep` accepts. Full blocks that stay whole are not decompressed.
+    /// Adds the documents of another segment that `keep` accepts. Full blocks that stay whole are not decompressed,
+    /// unless their primer has lost a document, of which no trace may stay.
     pub(super) fn copy(&mut self, from: &SourceStore, keep: impl Fn(DocId) -> bool) -> Result<()> {
-        let mut sources = from.reader();
-        for n in 0..from.index().len() - 1 {
-            let (docs, compressed) = from.block(n)?;
-            let is_full = compressed.first_chunk().is_some_and(|len| u32::from_le_bytes(*len) as usize >= BLOCK_BYTES);
-            if is_full && docs.clone().all(&keep) {
+        let (mut sources, count) = (from.reader(), from.index().len() - 1);
+        // The numbers of the last primer that was copied: there and here.
+        let mut copied = None;
+        for n in 0..count {
+            let Block { docs, form, bytes } = from.block(n)?;
+            let is_worth_it = match form {
+                Form::Primer => n + FEWEST_PRIMED < count && from.primer_of(n + FEWEST_PRIMED) == Some(n),
+                _ => bytes.first_chunk().is_some_and(|len| u32::from_le_bytes(*len) as usize >= BLOCK_BYTES),
+            };
+            let primer_here = from.primer_of(n).map(|primer| copied.filter(|&(there, _)| there == primer));
+            if is_worth_it && primer_here != Some(None) && docs.clone().all(&keep) {
                 self.close_block()?;
-                self.write_block(compressed, docs.len())?;
+                let form = primer_here.flatten().map_or(form, |(_, here)| self.primed_by(here));
+                copied = if form == Form::Primer { Some((n, self.blocks())) } else { copied };
+                self.write_block(form, bytes, docs.len())?;
             } else {
                 docs.filter(|&doc| keep(doc)).try_for_each(|doc| Ok::<_, Error>(self.push(sources.get(doc)?)?))?;
             }
@@ -58,29 +89,49 @@ impl<W: Write> SourceWriter<W> {
 
     pub(crate) fn finish(mut self) -> io::Result<W> {
         self.close_block()?;
-        self.write_block(&[], 0)?;
+        self.write_block(Form::Alone, &[], 0)?;
         self.out.write_all(&self.index)?;
         self.out.write_all(&(self.index.len() as u64).to_le_bytes())?;
         Ok(self.out)
     }
 
+    fn blocks(&self) -> usize {
+        self.index.len() / ENTRY_BYTES
+    }
+
+    /// The form of the next block, if the one with this number is its primer.
+    fn primed_by(&self, primer: usize) -> Form {
+        Form::Primed(u16::try_from(self.blocks() - primer).expect("a primer serves only so many"))
+    }
+
     fn close_block(&mut self) -> io::Result<()> {
-        if !self.ends.is_empty() {
-            self.block.extend_from_slice(self.ends.as_flattened());
-            self.write_block(&lz4_flex::block::compress_prepend_size(&self.block), self.ends.len())?;
-            self.block.clear();
-            self.ends.clear();
+        if self.ends.is_empty() {
+            return Ok(());
         }
+        let (mut block, docs) = (std::mem::take(&mut self.block), self.ends.len());
+        block.extend_from_slice(self.ends.as_flattened());
+        match self.primer.as_ref().filter(|(primer, _)| self.blocks() - primer <= MOST_PRIMED) {
+            Some((primer, text)) => {
+                self.write_block(self.primed_by(*primer), &compress_prepend_size_with_dict(&block, text), docs)?;
+            }
+            None if PRIMER_BYTES.contains(&block.len()) => self.write_block(Form::Primer, &block, docs)?,
+            None => self.write_block(Form::Alone, &compress_prepend_size(&block), docs)?,
+        }
+        block.clear();
+        self.block = block;
+        self.ends.clear();
         Ok(())
     }
 
-    fn write_block(&mut self, compressed: &[u8], docs: usize) -> io::Result<()> {
-        self.index.extend(self.docs.to_le_bytes());
-        self.index.extend(crc32fast::hash(compressed).to_le_bytes());
-        self.index.extend(self.written.to_le_bytes());
+    fn write_block(&mut self, form: Form, bytes: &[u8], docs: usize) -> io::Result<()> {
+        if form == Form::Primer {
+            self.primer = Some((self.blocks(), bytes.to_vec()));
+        }
+        let entry = Entry { first: self.docs, checksum: crc32fast::hash(bytes), offset: self.written as usize, form };
+        self.index.extend(entry.bytes());
         self.docs += docs as DocId;
-        self.written += compressed.len() as u64;
-        self.out.write_all(compressed)
+        self.written += bytes.len() as u64;
+        self.out.write_all(bytes)
     }
 }
 
@@ -99,7 +150,7 @@ impl SourceStore {
     }
 
     pub(super) fn reader(&self) -> Sources<'_> {
-        Sources { store: self, docs: 0..0, block: Vec::new() }
+        Sources { store: self, docs: 0..0, block: Vec::new(), primer: None }
     }
 
     fn index(&self) -> &[[u8; ENTRY_BYTES]] {
@@ -110,26 +161,56 @@ impl SourceStore {
         self.is_damaged.load(Ordering::Relaxed)
     }
 
-    fn block(&self, n: usize) -> Result<(Range<DocId>, &[u8])> {
+    fn primer_of(&self, n: usize) -> Option<usize> {
+        match Entry::read(&self.index()[n]).form {
+            Form::Primed(distance) => n.checked_sub(distance.into()),
+            Form::Primer | Form::Alone => None,
+        }
+    }
+
+    fn block(&self, n: usize) -> Result<Block<'_>> {
         let [entry, next] = [n, n + 1].map(|n| Entry::read(&self.index()[n]));
-        let compressed = self.blocks.get(entry.offset..next.offset).filter(|it| crc32fast::hash(it) == entry.checksum);
-        compressed.map(|compressed| (entry.first..next.first, compressed)).ok_or_else(|| {
+        let bytes = self.blocks.get(entry.offset..next.offset).filter(|it| crc32fast::hash(it) == entry.checksum);
+        bytes.map(|bytes| Block { docs: entry.first..next.first, form: entry.form, bytes }).ok_or_else(|| {
             self.is_damaged.store(true, Ordering::Relaxed);
             Error::damaged("a block of documents fails its checksum")
         })
     }
 }
 
+struct Block<'a> {
+    docs: Range<DocId>,
+    form: Form,
+    bytes: &'a [u8],
+}
+
 struct Entry {
     first: DocId,
     checksum: u32,
+    /// It has 48 bits.
     offset: usize,
+    form: Form,
 }
 
 impl Entry {
     fn read(bytes: &[u8; ENTRY_BYTES]) -> Self {
         let fields = u128::from_le_bytes(*bytes);
-        Self { first: fields as u32, checksum: (fields >> 32) as u32, offset: (fields >> 64) as usize }
+        let form = match (fields >> 64) as u16 {
+            0 => Form::Alone,
+            u16::MAX => Form::Primer,
+            distance => Form::Primed(distance),
+        };
+        Self { first: fields as u32, checksum: (fields >> 32) as u32, offset: (fields >> 80) as usize, form }
+    }
+
+    fn bytes(&self) -> [u8; ENTRY_BYTES] {
+        let form = match self.form {
+            Form::Alone => 0,
+            Form::Primer => u16::MAX,
+            Form::Primed(distance) => distance,
+        };
+        let low = u128::from(self.first) | u128::from(self.checksum) << 32 | u128::from(form) << 64;
+        (low | (self.offset as u128) << 80).to_le_bytes()
     }
 }
 
@@ -138,9 +219,11 @@ pub struct Sources<'a> {
     store: &'a SourceStore,
     docs: Range<DocId>,
     block: Vec<u8>,
+    /// The last one that passed its checksum, with its number.
+    primer: Option<(usize, &'a [u8])>,
 }
 
-impl Sources<'_> {
+impl<'a> Sources<'a> {
     pub fn get(&mut self, doc: DocId) -> Result<&[u8]> {
         if !self.docs.contains(&doc) {
             self.load(doc)?;
@@ -153,12 +236,77 @@ impl Sources<'_> {
 
     fn load(&mut self, doc: DocId) -> Result<()> {
         self.docs = 0..0;
-        let (docs, compressed) =
-            self.store.block(self.store.index().partition_point(|it| Entry::read(it).first <= doc) - 1)?;
-        let (len, compressed) = lz4_flex::block::uncompressed_size(compressed).map_err(Error::damaged)?;
-        self.block.resize(len, 0);
-        lz4_flex::block::decompress_into(compressed, &mut self.block).map_err(Error::damaged)?;
+        let n = self.store.index().partition_point(|it| Entry::read(it).first <= doc) - 1;
+        let Block { docs, form, bytes } = self.store.block(n)?;
+        if form == Form::Primer {
+            bytes.clone_into(&mut self.block);
+        } else {
+            let primer = self.store.primer_of(n).map_or(Ok(&[][..]), |primer| self.primer(primer))?;
+            let (len, compressed) = lz4_flex::block::uncompressed_size(bytes).map_err(Error::damaged)?;
+            self.block.resize(len, 0);
+            decompress_into_with_dict(compressed, &mut self.block, primer).map_err(Error::damaged)?;
+        }
         self.docs = docs;
         Ok(())
+    }
+
+    fn primer(&mut self, n: usize) -> Result<&'a [u8]> {
+        match self.primer {
+            Some((last, text)) if last == n => Ok(text),
+            _ => Ok(self.primer.insert((n, self.store.block(n)?.bytes)).1),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+
+    fn store(fill: impl FnOnce(&mut SourceWriter<Vec<u8>>)) -> SourceStore {
+        let mut writer = SourceWriter::new(Vec::new());
+        fill(&mut writer);
+        SourceStore::open(OwnedBytes::new(writer.finish().unwrap()))
+    }
+
+    /// It starts with a mark that no other has.
+    fn document(rng: &mut Rng) -> Vec<u8> {
+        let words = [0, 9000, 40, rng.usize(..500)][rng.usize(..100).min(3)];
+        let mut text = format!("{:032x}", rng.u128(..));
+        text.extend((0..words).map(|_| ["clay ", "shard ", "ink "][rng.usize(..3)]));
+        text.into()
+    }
+
+    #[test]
+    fn merged_stores_hold_the_kept_documents_and_no_trace_of_the_others() {
+        for seed in 0..6 {
+            let mut rng = Rng::with_seed(seed);
+            let counts = [1, 600, 5, if seed == 0 { 5000 } else { 30 }, 600];
+            let inputs = counts.map(|count| Vec::from_iter((0..count).map(|_| document(&mut rng))));
+            let keep = |doc: DocId| [true, doc != 1, doc % 97 != 96][seed as usize % 3];
+            let merged = store(|out| {
+                for docs in &inputs {
+                    out.copy(&store(|out| docs.iter().for_each(|doc| out.push(doc).unwrap())), keep).unwrap();
+                }
+            });
+
+            let (kept, dropped): (Vec<_>, Vec<_>) =
+                inputs.iter().flat_map(|docs| (0..).zip(docs)).partition(|&(doc, _)| keep(doc));
+            let (mut sources, mut order) = (merged.reader(), Vec::from_iter(0..kept.len()));
+            rng.shuffle(&mut order[..200]);
+            order.into_iter().for_each(|n| assert_eq!(sources.get(n as DocId).unwrap(), kept[n].1, "seed {seed}"));
+            assert!(dropped.iter().all(|(_, doc)| memchr::memmem::find(&merged.blocks, &doc[..32]).is_none()));
+            assert!(merged.blocks.len() < kept.iter().map(|(_, doc)| doc.len()).sum::<usize>() * 3 / 5);
+        }
+    }
+
+    #[test]
+    fn damage_to_a_primer_fails_the_blocks_that_rest_on_it() {
+        let whole = store(|out| (0..100).for_each(|n| out.push(&[n; 200]).unwrap()));
+        let mut blocks = whole.blocks.to_vec();
+        blocks[10] ^= 1;
+        let damaged = SourceStore { blocks: OwnedBytes::new(blocks), ..whole };
+        assert!(damaged.reader().get(99).is_err() && damaged.is_damaged());
     }
 }

@@ -4,15 +4,15 @@
 //! on each unused text field, and keep a second dictionary for each keyword column.
 
 use std::io;
+use std::path::Path;
 
 use mapping::{FieldId, Place};
 use tantivy::DocId;
-use tantivy::postings::FieldSerializer;
 
 use super::column::Reading;
 use super::nested::NestedEntry;
 use super::pack::PackWriter;
-use super::postings::{self, FieldHead, PostingsWriter, Serialized};
+use super::postings::Serialized;
 use super::space::SpaceEntry;
 use super::{ColumnWriter, Segment, SegmentFile, Table, ids, meta};
 use crate::Result;
@@ -28,9 +28,6 @@ pub(crate) struct SegmentWriter {
 
 /// What can write the columns and postings of one space.
 pub(crate) trait Content {
-    /// The fields that have postings.
-    fn with_postings(&self) -> impl Iterator<Item = FieldId>;
-
     fn write(self, out: &mut SpaceWriter) -> Result<()>;
 }
 
@@ -79,11 +76,9 @@ impl SegmentWriter {
     }
 
     fn space(&mut self, max_doc: DocId, entry: SpaceEntry, content: impl Content) -> Result<SpaceEntry> {
-        let postings = PostingsWriter::new(self.dir.path(), max_doc, postings::capacity_for(content.with_postings()))?;
-        let mut out = SpaceWriter { pack: &mut self.pack, postings, max_doc, entry };
+        let mut out = SpaceWriter { pack: &mut self.pack, scratch: self.dir.path(), max_doc, entry };
         content.write(&mut out)?;
-        let SpaceWriter { pack, postings, entry, .. } = out;
-        Ok(SpaceEntry { parts: postings.finish(|part| pack.section(|pack| io::copy(part, pack)))?, ..entry })
+        Ok(out.entry)
     }
 
     pub(crate) fn finish(self) -> Result<Segment> {
@@ -98,12 +93,17 @@ impl SegmentWriter {
 
 pub(crate) struct SpaceWriter<'a> {
     pack: &'a mut PackWriter,
-    postings: PostingsWriter,
+    scratch: &'a Path,
     max_doc: DocId,
     entry: SpaceEntry,
 }
 
-impl SpaceWriter<'_> {
+impl<'a> SpaceWriter<'a> {
+    /// The directory for what is too large to wait in memory.
+    pub(crate) fn scratch(&self) -> &'a Path {
+        self.scratch
+    }
+
     pub(crate) fn max_doc(&self) -> DocId {
         self.max_doc
     }
@@ -136,19 +136,8 @@ impl SpaceWriter<'_> {
         Ok(())
     }
 
-    /// `fill` gives terms in order.
-    pub(crate) fn postings(
-        &mut self,
-        head: FieldHead,
-        fill: impl FnOnce(&mut FieldSerializer<'_>) -> Result<()>,
-    ) -> Result<()> {
-        self.entry.postings.push((head.id, head.kind(), head.stats));
-        self.postings.write(&head, fill)
-    }
-
-    pub(crate) fn serialized_postings(&mut self, postings: Serialized) -> Result<()> {
-        let head = self.postings.copy(postings)?;
-        self.entry.postings.push((head.id, head.kind(), head.stats));
+    pub(crate) fn postings(&mut self, field: Serialized) -> Result<()> {
+        self.entry.postings.push(field.store(|part| self.pack.section(|pack| io::copy(part, pack)))?);
         Ok(())
     }
 }

@@ -56,7 +56,7 @@ impl Writer {
         let dead: Dead =
             dead_now.flat_map(|((_, dead), input)| dead.iter().filter_map(|doc| input.target(doc))).collect();
         parts.splice(run, output.map(|segment| (segment, Arc::new(dead))));
-        let merged = Checkpoint::new(Summary { id: self.id_after(&sealed), ..sealed.summary.clone() }, parts)?;
+        let merged = Checkpoint::new(Summary { id: self.id_after(&sealed), ..sealed.summary.clone() }, parts);
         self.publish(&mut self.numbering.lock(), &merged);
         Ok(merged)
     }

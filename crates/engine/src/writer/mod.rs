@@ -219,7 +219,7 @@ impl Writer {
             recent.kill(&mut parts);
         }
         let summary = Summary { id: self.id_after(&before), ops, terms: self.store.log().terms_up_to(ops), mapping };
-        let sealed = Checkpoint::new(summary, parts)?;
+        let sealed = Checkpoint::new(summary, parts);
         let mut numbering = self.numbering.lock();
         numbering.being_sealed = None;
         self.publish(&mut numbering, &sealed);

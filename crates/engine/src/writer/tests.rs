@@ -8,9 +8,7 @@ use model::settings::IndexSettings;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-use tantivy::postings::Postings;
-use tantivy::schema::IndexRecordOption;
-use tantivy::{DocId, DocSet, TERMINATED};
+use tantivy::DocId;
 
 use super::*;
 use crate::disk::Dir;
@@ -76,20 +74,18 @@ impl Shard {
         for (view, documents) in checkpoint.segments().iter().zip(documents.segments()) {
             let mut note = |doc, value| found.entry(place(view, &paths, doc)).or_default().push(value);
             let is_live = |doc| documents.is_live(view.document(doc));
-            if let Some(text) = checkpoint.text_field(id) {
-                let inverted = view.reader().inverted_index(text).unwrap();
-                let (mut terms, mut tokens) = (inverted.terms().stream().unwrap(), BTreeMap::new());
-                while let Some((term, info)) = terms.next() {
-                    let record = IndexRecordOption::WithFreqsAndPositions;
-                    let mut postings = inverted.read_postings_from_terminfo(info, record).unwrap();
-                    while postings.doc() != TERMINATED {
+            if let Some(text) = view.postings(id).filter(|postings| postings.norms().is_some()) {
+                let (mut terms, mut tokens) = (text.terms().at(0), BTreeMap::new());
+                while let Some(term) = terms.term() {
+                    let mut reader = text.positions(terms.info());
+                    text.blocks(terms.info()).for_each(|doc| {
                         let mut positions = Vec::new();
-                        postings.positions(&mut positions);
-                        for at in positions.iter().filter(|_| is_live(postings.doc())) {
-                            tokens.insert((postings.doc(), *at), str::from_utf8(term).unwrap().to_owned());
+                        reader.append(doc, &mut positions);
+                        for at in positions.iter().filter(|_| is_live(doc)) {
+                            tokens.insert((doc, *at), str::from_utf8(term).unwrap().to_owned());
                         }
-                        postings.advance();
-                    }
+                    });
+                    terms.advance();
                 }
                 for (&(doc, at), term) in &tokens {
                     // Positions go on rising from one object of a document to the next.

@@ -23,22 +23,22 @@ struct Follower<'a> {
 impl Follower<'_> {
     /// If the block is of another zone than the last: the scorer, that zone's first document, and whether the scorer
     /// is a new one.
-    fn enter(&mut self, query: &Prepared, block: Block) -> Result<Option<(&mut dyn Scorer, DocId, bool)>> {
-        let Some(first) = block.docs.first().map(|doc| doc / ZONE_DOCS * ZONE_DOCS) else { return Ok(None) };
+    fn enter(&mut self, query: &Prepared, block: Block) -> Option<(&mut dyn Scorer, DocId, bool)> {
+        let first = block.docs.first()? / ZONE_DOCS * ZONE_DOCS;
         let last = self.scorer.as_ref().filter(|(_, segment, _)| *segment == block.segment).map(|(.., zone)| *zone);
         if last == Some(first) {
-            return Ok(None);
+            return None;
         }
         let kept = self.scorer.take().filter(|_| last.is_some_and(|last| last < first));
         let fresh = kept.is_none();
         let mut scorer = match kept {
             Some((scorer, ..)) => scorer,
-            None => query.weight().scorer(self.segments[block.segment].reader(), 1.0)?,
+            None => Box::new(query.scorer(&self.segments[block.segment])),
         };
         if scorer.doc() < first {
             scorer.seek(first);
         }
-        Ok(Some((self.scorer.insert((scorer, block.segment, first)).0.as_mut(), first, fresh)))
+        Some((self.scorer.insert((scorer, block.segment, first)).0.as_mut(), first, fresh))
     }
 }
 
@@ -63,7 +63,7 @@ impl<'a> Matches<'a> {
 
     /// Must come before the block's documents are asked about.
     pub(super) fn enter(&mut self, block: Block) -> Result<()> {
-        let Some((scorer, first, fresh)) = self.follower.enter(&self.query, block)? else { return Ok(()) };
+        let Some((scorer, first, fresh)) = self.follower.enter(&self.query, block) else { return Ok(()) };
         let behind = if fresh { self.passed.len() } else { self.passed.partition_point(|&doc| doc < first) };
         self.passed.drain(..behind);
         let mut buffer = [0; COLLECT_BLOCK_BUFFER_LEN];
@@ -108,25 +108,23 @@ impl<'a> Scores<'a> {
     }
 
     /// Must come before the block's documents are asked about.
-    pub(super) fn enter(&mut self, block: Block) -> Result<()> {
+    pub(super) fn enter(&mut self, block: Block) {
         let Some((segments, mut inherited)) = self.objects.take() else { return self.enter_documents(block) };
         for &object in block.docs {
             let doc = segments[block.segment].document(object);
-            self.enter_documents(Block { docs: &[doc], ..block })?;
+            self.enter_documents(Block { docs: &[doc], ..block });
             inherited[object as usize % BLOCK_DOCS] = self.scores[doc as usize % BLOCK_DOCS];
         }
         self.objects = Some((segments, inherited));
-        Ok(())
     }
 
-    fn enter_documents(&mut self, block: Block) -> Result<()> {
-        let Some(query) = self.query else { return Ok(()) };
-        let Some((scorer, first, _)) = self.follower.enter(query, block)? else { return Ok(()) };
+    fn enter_documents(&mut self, block: Block) {
+        let Some(query) = self.query else { return };
+        let Some((scorer, first, _)) = self.follower.enter(query, block) else { return };
         while scorer.doc() - first < ZONE_DOCS {
             self.scores[scorer.doc() as usize % BLOCK_DOCS] = scorer.score();
             scorer.advance();
         }
-        Ok(())
     }
 
     #[inline]

@@ -1,16 +1,15 @@
 //! Numbers a field's terms across all segments of a shard, in their order.
 //!
 //! That takes a pass over the segments' dictionaries, so the numberings that were used last are kept, within a fixed
-//! size. They are found by the ids of their segments, and so hold on to no checkpoint and outlast deletes.
+//! size. They are found by the files of their segments, and so hold on to no checkpoint and outlast deletes.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::sync::Arc;
 
-use engine::SegmentView;
+use engine::{SegmentFile, SegmentView};
 use mapping::FieldId;
-use tantivy::index::SegmentId;
 
 use crate::cache::Cache;
 
@@ -23,7 +22,7 @@ pub(super) struct Ordinals<'a> {
 
 pub(crate) struct Numbering {
     field: FieldId,
-    segment_ids: Vec<SegmentId>,
+    files: Vec<SegmentFile>,
     /// For each segment, the shard's ordinal for each of its own.
     maps: Vec<Vec<u32>>,
     terms: u64,
@@ -33,12 +32,12 @@ pub(crate) struct Numbering {
 
 impl<'a> Ordinals<'a> {
     pub(super) fn new(segments: &'a [SegmentView], field: FieldId, hashed: bool) -> Self {
-        let segment_ids: Vec<_> = segments.iter().map(|segment| segment.reader().segment_id()).collect();
-        let kept = CACHE.recall(|kept| kept.field == field && kept.segment_ids == segment_ids);
+        let files: Vec<_> = segments.iter().map(|segment| segment.file()).collect();
+        let kept = CACHE.recall(|kept| kept.field == field && kept.files == files);
         let numbering = kept.filter(|kept| kept.hashes.is_some() || !hashed).unwrap_or_else(|| {
             let mut hashes = hashed.then(Vec::new);
             let (maps, terms) = number(segments, field, |term| hashes.iter_mut().for_each(|all| all.push(hash(term))));
-            Numbering { field, segment_ids, maps, terms, hashes }.remember()
+            Numbering { field, files, maps, terms, hashes }.remember()
         });
         Self { segments, numbering }
     }
@@ -127,7 +126,7 @@ impl Numbering {
         let bytes = hashes + self.maps.iter().map(|map| size_of_val(map.as_slice())).sum::<usize>();
         // One that shares a segment with this is of the same shard, and most likely of a checkpoint that has passed.
         CACHE.remember(self, bytes, |new, old| {
-            new.field == old.field && old.segment_ids.iter().any(|id| new.segment_ids.contains(id))
+            new.field == old.field && old.files.iter().any(|id| new.files.contains(id))
         })
     }
 }

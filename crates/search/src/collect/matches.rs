@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use tantivy::{COLLECT_BLOCK_BUFFER_LEN, DocId, DocSet};
 
 use crate::query::WalkScorer;
-use crate::{Error, Prepared, Tracking};
+use crate::{Prepared, Tracking};
 
 /// Past this many matches, counting them all is no slower than stopping at a limit.
 const MAX_LISTED: u32 = 1 << 17;
@@ -22,15 +22,28 @@ pub(super) struct Count {
 
 impl Count {
     /// The count, if it takes no search.
-    pub(super) fn known(segments: &[SegmentView], query: &Prepared) -> Option<Self> {
-        let counts = segments.iter().enumerate().map(|(number, segment)| known_in(segment, number, query));
-        Some(Self { total: counts.sum::<Option<u64>>()?, ..Self::default() })
+    pub(super) fn known(segments: &[SegmentView], query: &Prepared, tracking: Tracking) -> Option<Self> {
+        let Tracking::UpTo(limit) = tracking else {
+            let total = segments.iter().map(|segment| known_in(segment, query)).sum::<Option<u64>>()?;
+            return Some(Self { total, ..Self::default() });
+        };
+        let (mut total, mut is_exact) = (0, true);
+        for segment in segments {
+            let known = known_in(segment, query);
+            let dead = segment.max_doc() - segment.live_docs();
+            total += known.unwrap_or_else(|| query.least_count(segment).saturating_sub(dead).into());
+            is_exact &= known.is_some();
+            if total > limit.into() {
+                return Some(Self { total, ..Self::default() });
+            }
+        }
+        is_exact.then(|| Self { total, ..Self::default() })
     }
 
-    pub(super) fn take(segments: &[SegmentView], query: &Prepared, tracking: Tracking) -> Result<Self, Error> {
+    pub(super) fn take(segments: &[SegmentView], query: &Prepared, tracking: Tracking) -> Self {
         let mut count = Self::default();
         for (number, segment) in segments.iter().enumerate() {
-            match (tracking, known_in(segment, number, query)) {
+            match (tracking, known_in(segment, query)) {
                 (Tracking::Off, _) => break,
                 (Tracking::UpTo(limit), _) if count.total > limit.into() => break,
                 (_, Some(known)) => count.total += known,
@@ -40,7 +53,7 @@ impl Count {
                     let whole = in_blocks(segment, query, |block| {
                         docs.extend(block.iter().filter(|&&doc| segment.is_live(doc)));
                         docs.len() as u64 <= room
-                    })?;
+                    });
                     count.total += docs.len() as u64;
                     count.listed.extend(whole.then_some((number, docs)));
                 }
@@ -48,33 +61,33 @@ impl Count {
                     in_blocks(segment, query, |block| {
                         count.total += block.iter().filter(|&&doc| segment.is_live(doc)).count() as u64;
                         true
-                    })?;
+                    });
                 }
-                _ => count.total += u64::from(query.weight().count(segment.reader())?),
+                _ => count.total += u64::from(query.count(segment)),
             }
         }
-        Ok(count)
+        count
     }
 }
 
-fn known_in(segment: &SegmentView, number: usize, query: &Prepared) -> Option<u64> {
+fn known_in(segment: &SegmentView, query: &Prepared) -> Option<u64> {
     if query.matches_all() {
         return Some(segment.live_docs().into());
     }
-    query.known_count(number).filter(|_| !segment.has_deletes()).map(u64::from)
+    if segment.has_deletes() { None } else { query.known_count(segment).map(u64::from) }
 }
 
 /// Shows `visit` the matches, deleted ones too, while it returns true. Returns whether it always did.
-fn in_blocks(segment: &SegmentView, query: &Prepared, mut visit: impl FnMut(&[DocId]) -> bool) -> Result<bool, Error> {
-    let mut scorer = query.weight().scorer(segment.reader(), 1.0)?;
+fn in_blocks(segment: &SegmentView, query: &Prepared, mut visit: impl FnMut(&[DocId]) -> bool) -> bool {
+    let mut scorer = query.scorer(segment);
     let mut block = [0; COLLECT_BLOCK_BUFFER_LEN];
     loop {
         let filled = scorer.fill_buffer(&mut block);
         if !visit(&block[..filled]) {
-            return Ok(false);
+            return false;
         }
         if filled < block.len() {
-            return Ok(true);
+            return true;
         }
     }
 }
@@ -87,13 +100,13 @@ pub(super) struct Matches<'a> {
 }
 
 impl<'a> Matches<'a> {
-    pub(super) fn pass(&self) -> Result<Pass<'a>, Error> {
+    pub(super) fn pass(&self) -> Pass<'a> {
         let docs = match self.listed {
             _ if self.query.matches_all() => Docs::All,
             Some(docs) => Docs::Listed(docs),
-            None => self.query.matches(self.segment)?.map_or(Docs::Listed(&[]), |matches| Docs::Found(matches.into())),
+            None => self.query.matches(self.segment).map_or(Docs::Listed(&[]), |matches| Docs::Found(matches.into())),
         };
-        Ok(Pass { segment: self.segment, docs })
+        Pass { segment: self.segment, docs }
     }
 }
 

@@ -39,7 +39,7 @@ pub(crate) fn collect(
     let (wanted, stride) = (window.depth(), window.stride as usize);
     let mut ahead = ahead.filter(|_| window.after.is_some() && plan.collapse.is_none());
     let constant_score = query.constant_score();
-    let known = Count::known(segments, query);
+    let known = Count::known(segments, query, window.tracking);
     let may_count = known.is_none() && ahead.is_none();
     let scoring = (*scored && constant_score.is_none() && wanted > 0).then(|| Scoring {
         visited: 0.into(),
@@ -54,7 +54,7 @@ pub(crate) fn collect(
     let count = match known {
         Some(count) => count,
         None if counts_itself => Count::default(),
-        None => Count::take(segments, query, window.tracking)?,
+        None => Count::take(segments, query, window.tracking),
     };
     let mut found = Found { total: count.total, segments: segments.len() as u32, ..Found::default() };
     if wanted == 0 {
@@ -67,10 +67,13 @@ pub(crate) fn collect(
         let groups = plan.collapse.as_ref().map(|grouping| grouping.groups(shard, cells.segment)).transpose()?;
         let matches = Matches { segment: cells.segment, query, listed: count.listed.get(&number).map(Vec::as_slice) };
         let score = constant_score.unwrap_or(0.0);
-        let pass = |top: &mut Top| match &scoring {
-            Some(scoring) => scoring.walk(top, &matches),
-            None if cells.follow_docs() && groups.is_none() => walk::in_doc_order(top, &matches, score),
-            None => walk::by_zones(top, &matches, score),
+        let pass = |top: &mut Top| {
+            match &scoring {
+                Some(scoring) => scoring.walk(top, &matches)?,
+                None if cells.follow_docs() && groups.is_none() => walk::in_doc_order(top, &matches, score),
+                None => walk::by_zones(top, &matches, score),
+            }
+            Ok(())
         };
         let mut top = Top::new(cells, wanted * stride, starts[number], bar).collapsing(groups);
         let first = match ahead.zip(starts[number]) {

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use engine::ZONE_DOCS;
+use engine::{ZONE_DOCS, partition_point};
 use parking_lot::Mutex;
 use tantivy::DocId;
 
@@ -13,33 +13,18 @@ use crate::Error;
 use crate::sort::Match;
 
 /// For an order that follows the documents: seeks to the cursor, and stops at the last hit that is wanted.
-pub(super) fn in_doc_order(top: &mut Top, matches: &Matches, score: f32) -> Result<(), Error> {
+pub(super) fn in_doc_order(top: &mut Top, matches: &Matches, score: f32) {
     let cells = top.cells;
     let row = |doc| top.row_of(Match { doc, score });
-    let end = partition_point(cells.segment.max_doc(), |doc| top.is_before_bar(row(doc)));
-    let start = partition_point(end, |doc| !top.is_after_cursor(row(doc)));
+    let end = partition_point(0..cells.segment.max_doc(), |doc| top.is_before_bar(row(doc)));
+    let start = partition_point(0..end, |doc| !top.is_after_cursor(row(doc)));
     if start < end {
         let mut docs = Vec::new();
-        matches.pass()?.read(start..end, top.wanted, &mut docs);
+        matches.pass().read(start..end, top.wanted, &mut docs);
         for found in docs.into_iter().map(|doc| Match { doc, score }) {
             top.offer(cells.lead(found), found);
         }
     }
-    Ok(())
-}
-
-/// The first document below `end` for which `before` is false, given that it is false from there on.
-fn partition_point(mut end: DocId, before: impl Fn(DocId) -> bool) -> DocId {
-    let mut start = 0;
-    while start < end {
-        let middle = start.midpoint(end);
-        if before(middle) {
-            start = middle + 1;
-        } else {
-            end = middle;
-        }
-    }
-    start
 }
 
 /// What scoring walks learn on their way, over all segments. Several may run at once.
@@ -89,14 +74,14 @@ impl Scoring {
 ///
 /// A query only moves forward through a segment. So zones are taken in rounds that grow quickly, each a pass of its
 /// own in the order of the documents.
-pub(super) fn by_zones(top: &mut Top, matches: &Matches, score: f32) -> Result<(), Error> {
+pub(super) fn by_zones(top: &mut Top, matches: &Matches, score: f32) {
     const GROWTH: usize = 8;
     let mut zones = promising_zones(top, matches);
     let mut reader = ZoneReader { score, docs: Vec::new(), leads: Vec::new() };
     let mut round_size = 0;
     let mut sifted = false;
     while !zones.is_empty() {
-        let mut pass = matches.pass()?;
+        let mut pass = matches.pass();
         if pass.can_go_back() {
             reader.visit(top, &mut pass, &zones);
             break;
@@ -111,11 +96,10 @@ pub(super) fn by_zones(top: &mut Top, matches: &Matches, score: f32) -> Result<(
         // The query may rule out the best values, as the name of a retired host rules out the newest times. Rounds
         // would then grow large before they met a match.
         if !matched && !sifted && zones.len() > round_size * GROWTH {
-            keep_zones_with_matches(&mut zones, top, matches.pass()?);
+            keep_zones_with_matches(&mut zones, top, matches.pass());
             (round_size, sifted) = (0, true);
         }
     }
-    Ok(())
 }
 
 /// The zones that can compete, the most promising first.

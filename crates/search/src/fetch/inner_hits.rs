@@ -120,7 +120,7 @@ impl Lister<'_> {
         let objects = join.inner(hit.doc..hit.doc + 1);
         let mut scorer = match self.scorer.take() {
             Some((number, scorer)) if number == hit.number => scorer,
-            _ => self.matches.weight().scorer(self.shard.checkpoint.segments()[hit.number].reader(), 1.0)?,
+            _ => Box::new(self.matches.scorer(&self.shard.checkpoint.segments()[hit.number])),
         };
         let mut object = if scorer.doc() < objects.start { scorer.seek(objects.start) } else { scorer.doc() };
         while object < objects.end {

@@ -66,7 +66,7 @@ struct Matched {
 
 impl Step for Matched {
     fn write(&mut self, hit: &mut Fetched, out: &mut Vec<u8>) -> Result<(), Error> {
-        let matched = self.names.matched(hit.number, hit.doc)?;
+        let matched = self.names.matched(hit.number, hit.doc);
         let shown = match self.scored {
             _ if matched.is_empty() => return Ok(()),
             true => Value::from_iter(matched),
@@ -84,11 +84,11 @@ struct Explained {
 
 impl Step for Explained {
     fn write(&mut self, hit: &mut Fetched, out: &mut Vec<u8>) -> Result<(), Error> {
-        let (_, mut explanation) = self.explainer.explain(hit.number, hit.doc)?;
+        let (_, mut explanation) = self.explainer.explain(hit.number, hit.doc);
         if !self.rescorers.is_empty() {
             let mut details = vec![explanation];
             for (description, explainer) in &mut self.rescorers {
-                let (_, detail) = explainer.explain(hit.number, hit.doc)?;
+                let (_, detail) = explainer.explain(hit.number, hit.doc);
                 details.push(Explanation::of(detail.value, description, vec![detail]));
             }
             explanation = Explanation::of(hit.score, "rescored from:", details);
@@ -101,7 +101,7 @@ struct Tried(Explainer);
 
 impl Step for Tried {
     fn write(&mut self, hit: &mut Fetched, out: &mut Vec<u8>) -> Result<(), Error> {
-        let (matched, explanation) = self.0.explain(hit.number, hit.doc)?;
+        let (matched, explanation) = self.0.explain(hit.number, hit.doc);
         write_member(out, r#","matched":"#, &matched)?;
         write_member(out, r#","explanation":"#, &explanation)
     }

@@ -64,7 +64,7 @@ impl Rewrite {
             Self::Scoring => (MAX_CLAUSES + 1, Scoring::Own),
             Self::Top(most, scoring) => (most.min(MAX_CLAUSES), scoring),
         };
-        let expansions = pattern.expand(&binder.shard, field, most)?;
+        let expansions = pattern.expand(&binder.shard, field, most);
         if expansions.len() > MAX_CLAUSES {
             return Err(too_many_clauses());
         }

@@ -102,7 +102,7 @@ fn any_network<'v>(
             (first, last) => networks.push((Included(first.into()), Included(last.into()))),
         }
     }
-    let addresses = Documents::with_terms(checkpoint, field, &addresses)?;
+    let addresses = Documents::with_terms(checkpoint, field, &addresses);
     Ok(Node::any_of(vec![addresses, ColumnValues::terms(field.id, networks)], 1))
 }
 

@@ -17,7 +17,7 @@ impl Query {
             Kind::Range(range) if shard.mapping.field(&range.field).is_some_and(|field| field.kind.is_date()) => {
                 let mut segments = shard.checkpoint.segments().iter().enumerate();
                 let Ok(Expr::Filter(dates, _)) = leaf() else { return false };
-                segments.all(|(number, segment)| matches!(dates.count(segment, number), Ok(0)))
+                !segments.any(|(number, segment)| dates.has_match(segment, number))
             }
             Kind::Exists(_) => matches!(leaf(), Ok(Expr::Filter(Node::Nothing, _))),
             Kind::Term(_) | Kind::Terms(_) | Kind::Range(_) | Kind::Pattern(_) | Kind::Fuzzy(_) => {

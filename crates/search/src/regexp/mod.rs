@@ -9,6 +9,7 @@ mod syntax;
 mod tests;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use self::algebra::{Algebra, Id};
@@ -137,6 +138,9 @@ pub(crate) trait Machine {
     /// True only if no more characters can lead to a match.
     fn is_stuck(&self, state: Self::State) -> bool;
 
+    /// Every match starts with it.
+    fn sure_start(&self) -> String;
+
     fn walk(&self, text: &str) -> Self::State {
         text.chars().fold(self.start(), |state, next| self.step(state, next.into()))
     }
@@ -163,5 +167,18 @@ impl Machine for Regexp {
     #[inline]
     fn is_stuck(&self, state: u16) -> bool {
         state == 0
+    }
+
+    fn sure_start(&self) -> String {
+        let only_next = |state: u16| {
+            let row = &self.next[usize::from(state) * self.classes.len()..][..self.classes.len()];
+            let (class, &next) =
+                row.iter().enumerate().filter(|&(_, &next)| !self.is_stuck(next)).exactly_one().ok()?;
+            let is_one_character = self.classes.get(class + 1) == Some(&(self.classes[class] + 1));
+            Some((char::from_u32(self.classes[class]).filter(|_| is_one_character && !self.accepts(state))?, next))
+        };
+        // An intersection that nothing matches may go round for ever.
+        let steps = std::iter::successors(only_next(self.start), |&(_, state)| only_next(state));
+        steps.take(self.accepts.len()).map(|(character, _)| character).collect()
     }
 }

@@ -102,7 +102,7 @@ impl Completer {
         let sought = self.prefix.bind(ask, target, completion)?;
         let mut found = Vec::new();
         for number in 0..target.shard.checkpoint.segments().len() {
-            found.extend(self.search(ask, target, &sought, rank, number)?);
+            found.extend(self.search(ask, target, &sought, rank, number));
         }
         let mut found = self.select(ask, found);
 
@@ -120,24 +120,15 @@ impl Completer {
     }
 
     /// The best of the segment with this number.
-    fn search(
-        &self,
-        ask: &Ask,
-        target: &Target,
-        sought: &Sought,
-        rank: u32,
-        number: usize,
-    ) -> Result<Vec<Completion>, Error> {
+    fn search(&self, ask: &Ask, target: &Target, sought: &Sought, rank: u32, number: usize) -> Vec<Completion> {
         let (checkpoint, field) = (target.shard.checkpoint, target.field);
         let segment = &checkpoint.segments()[number];
-        let (Some(postings), Some(dictionary), FieldKind::Completion(completion)) =
-            (checkpoint.keyword_field(field.id), segment.dictionary(field.id), &field.kind)
-        else {
-            return Ok(Vec::new());
+        let (Some(postings), FieldKind::Completion(completion)) = (segment.postings(field.id), &field.kind) else {
+            return Vec::new();
         };
-        let (index, weights) = (segment.reader().inverted_index(postings)?, segment.weights(field.id));
+        let (dictionary, weights) = (postings.terms(), postings.weights());
         let mut pieces = BinaryHeap::new();
-        for (start, boost) in sought.starts(index.terms())? {
+        for (start, boost) in sought.starts(dictionary) {
             let [first, end] =
                 [&start, &[&start[..], &[BEYOND]].concat()].map(|term| dictionary.ords(term).start as usize);
             pieces.extend(
@@ -146,7 +137,6 @@ impl Completer {
         }
 
         let (mut found, mut places, mut texts) = (Vec::<Completion>::new(), HashMap::default(), HashSet::default());
-        let mut term = Vec::new();
         while let Some(Piece { score, best: Reverse(best), ends, boost }) =
             pieces.pop().filter(|_| found.len() < ask.size)
         {
@@ -155,9 +145,10 @@ impl Completer {
                     .into_iter()
                     .filter_map(|rest| Piece::new(weights, rest, f32::from_bits(boost))),
             );
-            dictionary.term(best as u64, &mut term);
-            let (input, place) = (Input::from_term(&term), index.terms().get(&term)?.unwrap_or_default());
-            for doc in target.holders(number, &index, &place)? {
+            let cursor = dictionary.at(best as u64);
+            let term = cursor.term().expect("each weight is of a term");
+            let input = Input::from_term(term);
+            for doc in target.holders(number, cursor.info()) {
                 if let Entry::Vacant(vacant) = places.entry(doc) {
                     if found.len() == ask.size || self.skip_duplicates && !texts.insert(input.text.to_vec()) {
                         break;
@@ -166,7 +157,7 @@ impl Completer {
                     let (score, address) = (f32::from_bits(score), Address::new(rank, segment.base() + u64::from(doc)));
                     found.push(Completion {
                         score,
-                        term: term.clone(),
+                        term: term.to_vec(),
                         address,
                         contexts: BTreeMap::new(),
                         json: Bytes::new(),
@@ -177,7 +168,7 @@ impl Completer {
                 }
             }
         }
-        Ok(found)
+        found
     }
 
     /// The best of those from several segments or shards.

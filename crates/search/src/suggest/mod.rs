@@ -16,8 +16,7 @@ use mapping::{Analyzer, Field};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tantivy::postings::TermInfo;
-use tantivy::schema::IndexRecordOption;
-use tantivy::{DocId, DocSet, InvertedIndexReader, TERMINATED};
+use tantivy::{DocId, TERMINATED};
 
 use self::completion::{Completer, Completion};
 use self::term::{Speller, Words};
@@ -172,18 +171,13 @@ impl<'a> Target<'a> {
     }
 
     /// The live documents of the segment with this number that have a term.
-    fn holders(
-        &self,
-        number: usize,
-        index: &InvertedIndexReader,
-        place: &TermInfo,
-    ) -> std::io::Result<impl Iterator<Item = DocId> + use<'a>> {
+    fn holders(&self, number: usize, place: &TermInfo) -> impl Iterator<Item = DocId> + use<'a> {
         let (view, documents) = (&self.shard.checkpoint.segments()[number], &self.documents[number]);
-        let mut postings = index.read_postings_from_terminfo(place, IndexRecordOption::Basic)?;
+        let (mut blocks, mut from) = (view.postings(self.field.id).map(|postings| postings.blocks(place)), 0);
         let docs = std::iter::from_fn(move || {
-            Some(postings.doc()).filter(|&doc| doc != TERMINATED).inspect(|_| _ = postings.advance())
+            Some(blocks.as_mut()?.seek(from).0).filter(|&doc| doc != TERMINATED).inspect(|doc| from = doc + 1)
         });
-        Ok(docs.filter(move |&doc| documents.is_live(view.document(doc))))
+        docs.filter(move |&doc| documents.is_live(view.document(doc)))
     }
 }
 

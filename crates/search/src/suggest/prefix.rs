@@ -1,9 +1,9 @@
 //! Which inputs a completion suggester finds, and how much each counts: its prefix, fuzziness and contexts.
 
+use engine::TermDictionary;
 use mapping::completion::{self, Completion};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tantivy::termdict::TermDictionary;
 
 use super::starts::{Bytewise, UpTo, starts};
 use super::{Ask, Target};
@@ -167,11 +167,11 @@ impl Context {
 impl Sought {
     /// How the terms that are found start, each with its boost. A fuzzy match gets the number of bytes that it has in
     /// common with the key before the first edit.
-    pub(super) fn starts(&self, dictionary: &TermDictionary) -> Result<Vec<(Vec<u8>, f32)>, Error> {
+    pub(super) fn starts(&self, dictionary: &TermDictionary) -> Vec<(Vec<u8>, f32)> {
         let mut found = Vec::new();
         for &(ref start, is_prefix, boost) in &self.contexts {
             let bases = if is_prefix {
-                starts(dictionary, start, UpTo(completion::END_OF_CONTEXT))?
+                starts(dictionary, start, UpTo(completion::END_OF_CONTEXT))
             } else {
                 vec![start.clone()]
             };
@@ -179,12 +179,12 @@ impl Sought {
                 match keys {
                     Keys::Exact(key, own) => found.push(([base, key.as_bytes()].concat(), boost + own)),
                     Keys::Regex(regexp) => {
-                        found.extend(starts(dictionary, base, Utf8(regexp))?.into_iter().map(|it| (it, boost)))
+                        found.extend(starts(dictionary, base, Utf8(regexp)).into_iter().map(|it| (it, boost)))
                     }
                     Keys::Near { key, neighbours, unicode_aware } => {
                         let near = match unicode_aware {
-                            true => starts(dictionary, base, Utf8(neighbours))?,
-                            false => starts(dictionary, base, Bytewise(neighbours))?,
+                            true => starts(dictionary, base, Utf8(neighbours)),
+                            false => starts(dictionary, base, Bytewise(neighbours)),
                         };
                         found.extend(near.into_iter().map(|start| {
                             let common =
@@ -195,6 +195,6 @@ impl Sought {
                 }
             }
         }
-        Ok(found)
+        found
     }
 }

@@ -2,11 +2,10 @@
 //!
 //! Each stands for a whole range of terms, which is passed over and not read.
 
-use std::io;
-
-use tantivy::termdict::TermDictionary;
+use engine::TermDictionary;
 use tantivy_fst::Automaton;
 
+use crate::query::Accepted;
 use crate::regexp::Machine;
 
 /// No byte of a key or a context is this high.
@@ -17,12 +16,13 @@ pub(super) fn starts(
     dictionary: &TermDictionary,
     base: &[u8],
     automaton: impl Automaton<State: Clone>,
-) -> io::Result<Vec<Vec<u8>>> {
+) -> Vec<Vec<u8>> {
     let starting = Starting { base, automaton };
     let (mut found, mut from) = (Vec::new(), base.to_vec());
+    let end = dictionary.seek(&[base, &[BEYOND]].concat()).ord();
     loop {
-        let mut terms = dictionary.search(&starting).ge(&from).into_stream()?;
-        let Some((term, _)) = terms.next() else { return Ok(found) };
+        let mut terms = Accepted::new(dictionary.seek(&from), &starting);
+        let Some((term, _)) = terms.next_before(end) else { return found };
         let (mut progress, mut len) = (starting.start(), 0);
         while !starting.is_match(&progress) {
             (progress, len) = (starting.accept(&progress, term[len]), len + 1);

@@ -143,26 +143,26 @@ impl Speller {
         for token in tokens {
             let (offset, end) =
                 (utf16_len(&ask.text[..token.offsets.start]), utf16_len(&ask.text[..token.offsets.end]));
-            let word = self.word(&token.term, target)?;
+            let word = self.word(&token.term, target);
             words.words.insert((offset, end - offset, token.term), word);
         }
         Ok(words)
     }
 
-    fn word(&self, text: &str, target: &Target) -> Result<Word, Error> {
+    fn word(&self, text: &str, target: &Target) -> Word {
         if text.chars().count() < self.min_word_length {
-            return Ok(Word::default());
+            return Word::default();
         }
-        let docs = count(target, &Pattern::Fuzzy(Arc::new(Neighbours::new(text, 0, 0, false))))?.into_values().sum();
+        let docs = count(target, &Pattern::Fuzzy(Arc::new(Neighbours::new(text, 0, 0, false)))).into_values().sum();
         if self.mode == Mode::Missing && docs > 0 {
-            return Ok(Word { docs, ..Word::default() });
+            return Word { docs, ..Word::default() };
         }
         // As in Lucene, two edits must leave the first character alone.
         let [near, far] = [1, self.max_edits]
             .map(|edits| Arc::new(Neighbours::new(text, edits, self.prefix_length.max(usize::from(edits) - 1), true)));
-        let mut found = count(target, &Pattern::Fuzzy(Arc::clone(&far)))?;
+        let mut found = count(target, &Pattern::Fuzzy(Arc::clone(&far)));
         if self.prefix_length == 0 {
-            found.extend(count(target, &Pattern::Fuzzy(Arc::clone(&near)))?);
+            found.extend(count(target, &Pattern::Fuzzy(Arc::clone(&near))));
         }
         let candidates = found.into_iter().filter(|(term, docs)| term != text && *docs > 0).map(|(term, docs)| {
             let is_one_edit = near.accepts(near.walk(&term));
@@ -175,7 +175,7 @@ impl Speller {
         });
         let mut candidates: Vec<_> = candidates.filter(|(_, candidate)| candidate.score >= self.accuracy).collect();
         candidates.sort_by(|(_, a), (_, b)| b.score.total_cmp(&a.score));
-        Ok(Word { docs, candidates: candidates.into_iter().take(MAX_CANDIDATES).collect() })
+        Word { docs, candidates: candidates.into_iter().take(MAX_CANDIDATES).collect() }
     }
 
     pub(super) fn write(&self, ask: &Ask, words: &Words, out: &mut Vec<u8>) -> Result<(), Error> {
@@ -212,28 +212,23 @@ impl Speller {
 }
 
 /// The terms that fit, each with its number of live documents.
-fn count(target: &Target, pattern: &Pattern) -> Result<BTreeMap<String, u64>, Error> {
-    let (checkpoint, id) = (target.shard.checkpoint, target.field.id);
+fn count(target: &Target, pattern: &Pattern) -> BTreeMap<String, u64> {
     let mut found = BTreeMap::new();
-    let Some(field) = checkpoint
-        .text_field(id)
-        .or(checkpoint.keyword_field(id))
-        .filter(|_| matches!(target.field.kind, FieldKind::Text { .. } | FieldKind::Keyword { .. }))
-    else {
-        return Ok(found);
-    };
-    for (number, segment) in checkpoint.segments().iter().enumerate() {
-        let index = segment.reader().inverted_index(field)?;
-        pattern.for_each_term(index.terms(), &mut |term, place| {
+    if !matches!(target.field.kind, FieldKind::Text { .. } | FieldKind::Keyword { .. }) {
+        return found;
+    }
+    for (number, segment) in target.shard.checkpoint.segments().iter().enumerate() {
+        let Some(postings) = segment.postings(target.field.id) else { continue };
+        pattern.for_each_term(postings.terms(), &mut |term, place| {
             let docs = match target.documents[number].has_deletes() {
-                true => target.holders(number, &index, place)?.count() as u64,
+                true => target.holders(number, place).count() as u64,
                 false => place.doc_freq.into(),
             };
             *found.entry(String::from_utf8_lossy(term).into_owned()).or_default() += docs;
-            Ok(true)
-        })?;
+            true
+        });
     }
-    Ok(found)
+    found
 }
 
 /// Lucene's kind, which rewards a common start of any length.

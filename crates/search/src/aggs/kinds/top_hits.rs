@@ -116,7 +116,7 @@ impl Collector for HitsCollector<'_> {
         self.offered += block.docs.len();
         let held = self.offered.min(block.owner_count.saturating_mul(self.ranker.depth));
         self.scope.budget.respend(&mut self.paid, block.owner_count * SET_BYTES + held * HIT_BYTES)?;
-        self.scores.enter(block)?;
+        self.scores.enter(block);
         for (&doc, &owner) in block.docs.iter().zip(block.owners) {
             if self.required.as_ref().is_none_or(|source| source.has_value(block.segment, doc)) {
                 self.ranker.offer(block.segment, doc, self.scores.of(doc), owner);

@@ -74,7 +74,7 @@ impl<'a> Compiler<'a> {
             Expr::Flag(field, value) => self.flag(field, *value, boost)?,
             Expr::Summed(fields, terms) => self.summed(fields, terms, boost)?,
             Expr::Phrase(field, rows, slop) => self.phrase(field, rows, *slop, boost)?,
-            Expr::Terms(field, terms) => boost.constant(Documents::with_terms(checkpoint, field, terms)?),
+            Expr::Terms(field, terms) => boost.constant(Documents::with_terms(checkpoint, field, terms)),
             Expr::Pattern(field, pattern, _) => {
                 boost.constant(Documents::with_pattern(checkpoint, field, pattern.clone()))
             }
@@ -143,7 +143,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn term(&mut self, field: &Field, term: &[u8], doc_freq: Option<u64>, boost: Boost) -> Result<Node, Error> {
-        let (found, counted) = self.find(field, term)?;
+        let (found, counted) = self.find(field, term);
         let Some(boost) = boost.0 else { return Ok(found.map_or(Node::Nothing, Node::leaf)) };
         let formula = self.formula(field);
         let bm25 = self.bm25(formula, vec![doc_freq.unwrap_or(counted)], boost);
@@ -164,13 +164,10 @@ impl<'a> Compiler<'a> {
         for (number, segment) in self.shard.checkpoint.segments().iter().enumerate() {
             let Some(column) = segment.column(field.id) else { continue };
             let (docs, matches) =
-                (column.zones().iter().map(|zone| zone.docs).sum::<u32>(), node.count(segment, number)?);
+                (column.zones().iter().map(|zone| zone.docs).sum::<u32>(), node.count(segment, number));
             // A value that a document repeats counts once.
-            let terms = if column.values.num_vals() == docs {
-                docs
-            } else {
-                matches + having(!value).count(segment, number)?
-            };
+            let terms =
+                if column.values.num_vals() == docs { docs } else { matches + having(!value).count(segment, number) };
             stats = TermStats { docs: stats.docs + u64::from(docs), terms: stats.terms + u64::from(terms) };
             doc_freq += u64::from(matches);
         }
@@ -184,7 +181,7 @@ impl<'a> Compiler<'a> {
         let checkpoint = self.shard.checkpoint;
         let Some(factor) = boost.0.filter(|_| fields.iter().all(|(field, _)| field.indexed)) else {
             let nodes = fields.iter().map(|(field, _)| Documents::with_terms(checkpoint, field, terms));
-            return Ok(boost.constant(Node::any_of(nodes.collect::<Result<_, _>>()?, 1)));
+            return Ok(boost.constant(Node::any_of(nodes.collect(), 1)));
         };
         let (mut found, mut stats, mut doc_freq) = (Vec::new(), TermStats::default(), 0);
         for &(field, weight) in fields {
@@ -192,13 +189,13 @@ impl<'a> Compiler<'a> {
             stats.docs = stats.docs.max(own.docs);
             stats.terms += (own.terms as f64 * f64::from(weight)) as u64;
             for term in terms {
-                let (term, docs) = self.find(field, term)?;
+                let (term, docs) = self.find(field, term);
                 found.extend(term.map(|term| (term, weight)));
                 doc_freq = doc_freq.max(docs);
             }
         }
         let bm25 = self.bm25(Formula::new(fields[0].0.similarity(), stats), vec![doc_freq], factor);
-        let fields = fields.iter().filter_map(|(field, weight)| Some((checkpoint.text_field(field.id)?, *weight)));
+        let fields = fields.iter().map(|(field, weight)| (field.id, *weight));
         Ok(Node::leaf(Summed { terms: found, fields: fields.collect(), bm25 }))
     }
 
@@ -218,7 +215,7 @@ impl<'a> Compiler<'a> {
         let (mut choices, mut doc_freqs) = (vec![Choice::new(); texts.len()], HashMap::default());
         for (choice, terms) in choices.iter_mut().zip(&texts) {
             for term in *terms {
-                let (found, doc_freq) = self.find(field, term)?;
+                let (found, doc_freq) = self.find(field, term);
                 choice.extend(found);
                 doc_freqs.insert(term, doc_freq);
             }
@@ -238,10 +235,10 @@ impl<'a> Compiler<'a> {
     }
 
     /// The term, and the number of documents with it that scores go by.
-    fn find(&self, field: &Field, term: &[u8]) -> Result<(Option<Term>, u64), Error> {
-        let found = Term::find(self.shard.checkpoint, field, term)?;
+    fn find(&self, field: &Field, term: &[u8]) -> (Option<Term>, u64) {
+        let found = Term::find(self.shard.checkpoint, field, term);
         let doc_freq = self.shard.doc_freq(field, term, found.as_ref().map_or(0, Term::doc_freq));
-        Ok((found, doc_freq))
+        (found, doc_freq)
     }
 
     fn formula(&mut self, field: &Field) -> Arc<Formula> {

@@ -82,11 +82,11 @@ impl Explainer {
     }
 
     /// Whether a document of the segment with this number matches, and how it scores or what it lacks.
-    pub(crate) fn explain(&mut self, number: usize, doc: DocId) -> Result<(bool, Explanation), Error> {
-        let score = self.probe.score(number, doc)?;
+    pub(crate) fn explain(&mut self, number: usize, doc: DocId) -> (bool, Explanation) {
+        let score = self.probe.score(number, doc);
         let mut details = Vec::new();
         for (role, part) in &mut self.parts {
-            let (matched, detail) = part.explain(number, doc)?;
+            let (matched, detail) = part.explain(number, doc);
             details.extend(match (*role, matched) {
                 (Role::Filter, true) => Some(Explanation::of(0.0, "match on required clause:", vec![detail])),
                 (Role::MustNot, true) => Some(Explanation::of(0.0, "match on prohibited clause:", vec![detail])),
@@ -103,7 +103,7 @@ impl Explainer {
                 Explanation::of(score, &format!("weight({} in {doc}), result of:", self.description), details)
             }
         };
-        Ok((score.is_some(), explanation))
+        (score.is_some(), explanation)
     }
 }
 
@@ -169,11 +169,7 @@ impl Names {
     }
 
     /// The names of those that a document of the segment with this number matches, each with its score.
-    pub(crate) fn matched(&mut self, number: usize, doc: DocId) -> Result<Vec<(&str, f32)>, Error> {
-        let mut matched = Vec::new();
-        for (name, probe) in &mut self.0 {
-            matched.extend(probe.score(number, doc)?.map(|score| (name.as_str(), score)));
-        }
-        Ok(matched)
+    pub(crate) fn matched(&mut self, number: usize, doc: DocId) -> Vec<(&str, f32)> {
+        self.0.iter_mut().filter_map(|(name, probe)| Some((name.as_str(), probe.score(number, doc)?))).collect()
     }
 }

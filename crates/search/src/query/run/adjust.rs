@@ -125,12 +125,12 @@ struct Adjusted {
 }
 
 impl Leaf for Adjusted {
-    fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
-        let Some(clause) = self.node.open(segment, number)? else { return Ok(None) };
+    fn open(&self, segment: &SegmentView, number: usize) -> Option<Clause> {
+        let clause = self.node.open(segment, number)?;
         let mut functions = Vec::new();
         for (filter, function) in &self.functions {
             let applied = |filter| Applied { filter, matched: Slots::EMPTY, function: function.clone() };
-            functions.extend(filter.open(segment, number)?.map(applied));
+            functions.extend(filter.open(segment, number).map(applied));
         }
         let mut adjuster = Adjuster {
             clause,
@@ -144,15 +144,15 @@ impl Leaf for Adjusted {
             threshold: f32::NEG_INFINITY,
         };
         adjuster.skip_up_to(self.adjustment.min_score.map_or(f32::NEG_INFINITY, f32::next_down));
-        Ok(Some(Clause::new(adjuster)))
+        Some(Clause::new(adjuster))
     }
 
     fn scores(&self) -> bool {
         self.scored
     }
 
-    fn count(&self, number: usize) -> Option<u32> {
-        self.node.known_count(number).filter(|_| self.adjustment.min_score.is_none())
+    fn count(&self, segment: &SegmentView, number: usize) -> Option<u32> {
+        self.adjustment.min_score.is_none().then(|| self.node.known_count(segment, number))?
     }
 
     fn may_match(&self, segment: &SegmentView, zone: usize) -> bool {

@@ -11,9 +11,9 @@ use super::window::{Slots, Window};
 pub(super) struct Before(pub(super) u64);
 
 impl Leaf for Before {
-    fn open(&self, segment: &SegmentView, _: usize) -> tantivy::Result<Option<Clause>> {
+    fn open(&self, segment: &SegmentView, _: usize) -> Option<Clause> {
         let end = self.0.saturating_sub(segment.base()).min(segment.max_doc().into());
-        Ok((end > 0).then(|| Clause::new(First(end as DocId))))
+        (end > 0).then(|| Clause::new(First(end as DocId)))
     }
 }
 

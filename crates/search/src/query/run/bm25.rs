@@ -1,26 +1,21 @@
 //! BM25 as Elasticsearch computes it, on the statistics of one field.
 //!
-//! tantivy's own has fixed parameters, takes only whole frequencies, and counts documents that lack the field. It serves
-//! only to read the bounds that tantivy notes for each block of postings, and the arithmetic here is the same as its.
+//! tantivy's own has fixed parameters, takes only whole frequencies, and counts documents that lack the field.
 
 use std::sync::Arc;
 
-use engine::{Checkpoint, SegmentView, TermStats};
+use engine::{Blocks, Checkpoint, SegmentView, TermStats, partition_point};
 use mapping::{FieldId, Similarity};
 use tantivy::fieldnorm::FieldNormReader;
-use tantivy::postings::BlockSegmentPostings;
-use tantivy::query::Bm25Weight;
 
 /// Allows for the rounding in a bound that is not a score itself.
 const ROUNDING: f32 = 1.0001;
 
-/// The `k1` and `b` by which tantivy notes its bounds.
+/// The `k1` and `b` by which tantivy notes the best document of a block.
 const NOTED: (f32, f32) = (1.2, 0.75);
 
 pub(in crate::query) fn field_stats(checkpoint: &Checkpoint, field: FieldId) -> TermStats {
-    let stats = checkpoint.segments().iter().map(|segment| segment.term_stats(field));
-    stats
-        .fold(TermStats::default(), |sum, more| TermStats { docs: sum.docs + more.docs, terms: sum.terms + more.terms })
+    checkpoint.segments().iter().map(|segment| segment.term_stats(field)).sum()
 }
 
 /// What the terms of a field have in common.
@@ -30,8 +25,7 @@ pub(in crate::query) struct Formula {
     pub(in crate::query) average_length: f32,
     /// By norm: the frequency at which a document gets half of a term's weight.
     halfway: [f32; 256],
-    /// With an idf of ln 2.
-    noted: Option<Bm25Weight>,
+    is_as_noted: bool,
 }
 
 impl Formula {
@@ -43,8 +37,7 @@ impl Formula {
         };
         let length = |norm: usize| FieldNormReader::id_to_fieldnorm(norm as u8) as f32;
         let halfway = std::array::from_fn(|norm| k1 * (1.0 - b + b * length(norm) / average_length));
-        let noted = ((k1, b) == NOTED).then(|| Bm25Weight::for_one_term_without_explain(1, 2, average_length));
-        Arc::new(Self { similarity, docs: stats.docs, average_length, halfway, noted })
+        Arc::new(Self { similarity, docs: stats.docs, average_length, halfway, is_as_noted: (k1, b) == NOTED })
     }
 
     /// In `f64`, since in `f32` that of a very common term loses its digits.
@@ -77,20 +70,17 @@ pub(in crate::query) struct Bm25 {
     formula: Arc<Formula>,
     /// What no frequency passes.
     weight: f32,
-    noted: Option<Bm25Weight>,
 }
 
 impl Bm25 {
     /// For a term, or the terms of a phrase, that are in these numbers of documents.
     pub(in crate::query) fn new(formula: Arc<Formula>, doc_freqs: &[u64], boost: f32) -> Self {
         let weight = f64::from(boost) * doc_freqs.iter().map(|&doc_freq| formula.idf(doc_freq)).sum::<f64>();
-        let noted = formula.noted.as_ref().map(|noted| noted.boost_by((weight / std::f64::consts::LN_2) as f32));
-        let weight = match (&noted, formula.similarity) {
-            (Some(noted), _) => noted.score(0, u32::MAX),
-            (None, Similarity::Bm25 { k1, .. }) => (weight * f64::from(k1 + 1.0)) as f32,
-            (None, Similarity::Boolean) => boost,
+        let weight = match formula.similarity {
+            Similarity::Bm25 { k1, .. } => (weight * f64::from(k1 + 1.0)) as f32,
+            Similarity::Boolean => boost,
         };
-        Self { formula, weight, noted }
+        Self { formula, weight }
     }
 
     #[inline]
@@ -102,9 +92,11 @@ impl Bm25 {
         self.weight
     }
 
-    pub(super) fn on(&self, segment: &SegmentView, field: FieldId, norms: FieldNormReader) -> SegmentBm25 {
+    /// For a text field that has postings in the segment.
+    pub(super) fn on(&self, segment: &SegmentView, field: FieldId) -> SegmentBm25 {
+        let norms = segment.norms(field).expect("only text is scored by frequency").clone();
         let ratio = segment.term_stats(field).terms as f32 / segment.max_doc() as f32 / self.formula.average_length;
-        SegmentBm25 { bm25: self.clone(), norms, slack: ratio.max(ratio.recip()) * ROUNDING }
+        SegmentBm25 { bm25: self.clone(), norms, slack: ratio.max(ratio.recip()) * ROUNDING, last_bound: None }
     }
 }
 
@@ -115,12 +107,14 @@ pub(super) struct SegmentBm25 {
     /// tantivy notes the best document of each block of postings, by the segment's own average length. By the shard's
     /// average, another may score more, by at most this factor.
     slack: f32,
+    /// That of the last block, for which nothing is noted.
+    last_bound: Option<f32>,
 }
 
 impl SegmentBm25 {
     #[inline]
     pub(super) fn evidence(&self, doc: u32, frequency: f32) -> Evidence {
-        Evidence { frequency, norm: self.norms.fieldnorm_id(doc) }
+        Evidence { frequency, norm: self.norm(doc) }
     }
 
     #[inline]
@@ -132,12 +126,35 @@ impl SegmentBm25 {
         self.bm25.ceiling()
     }
 
-    /// What no document in the current block of `postings` passes.
-    pub(super) fn block_bound(&self, postings: &mut BlockSegmentPostings) -> f32 {
-        let Some(noted) = &self.bm25.noted else { return self.ceiling() };
-        let noted = postings.block_max_score(&self.norms, noted);
+    /// The least norm at which a document that has the term once scores no more than `floor`, or else 256.
+    pub(super) fn too_long(&self, floor: f64) -> u32 {
+        let score = |norm| self.bm25.score(Evidence { frequency: 1.0, norm: norm as u8 });
+        partition_point(0..1 << u8::BITS, |norm| f64::from(score(norm)) > floor)
+    }
+
+    #[inline]
+    pub(super) fn norm(&self, doc: u32) -> u8 {
+        self.norms.fieldnorm_id(doc)
+    }
+
+    /// What no document in the current block of `postings` passes. They must be of the same term each time.
+    #[inline]
+    pub(super) fn block_bound(&mut self, postings: &mut Blocks) -> f32 {
+        let Some(best) = postings.best() else { return self.last_bound(postings) };
+        let score = self.bm25.score(Evidence { frequency: best.frequency as f32, norm: best.norm });
         // Where the term is once in each document, the shortest is the best by any average, and ties can be skipped.
-        let all_once = postings.freqs().iter().fold(0, |bits, frequency| bits | frequency) == 1;
-        if all_once { noted } else { (noted * self.slack).min(self.ceiling()) }
+        match (best.are_all_once, self.bm25.formula.is_as_noted) {
+            (true, _) => score,
+            (false, true) => (score * self.slack).min(self.ceiling()),
+            (false, false) => self.ceiling(),
+        }
+    }
+
+    fn last_bound(&mut self, postings: &mut Blocks) -> f32 {
+        let bound = self.last_bound.unwrap_or_else(|| {
+            let (docs, frequencies) = postings.docs_and_frequencies();
+            docs.iter().zip(frequencies).map(|(&doc, &frequency)| self.score(doc, frequency as f32)).fold(0.0, f32::max)
+        });
+        *self.last_bound.insert(bound)
     }
 }

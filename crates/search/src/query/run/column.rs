@@ -2,14 +2,16 @@
 //!
 //! A zone's least and greatest value settle most windows. In the others the column's sketch, if it has one, settles
 //! most documents. Only then are values read: those of the candidates if they are few, or else all in one scan.
+//! A column with a ranking needs none of that to count the matches, or to find them if they are few.
 
-use std::ops::{Bound, RangeInclusive};
+use std::ops::{Bound, Range, RangeInclusive};
 use std::sync::Arc;
 
-use engine::{Bins, Column, Dictionary, SegmentView, Zone};
+use engine::{Bins, Column, Ranking, SegmentView, Zone};
 use mapping::FieldId;
 use tantivy::DocId;
 
+use super::gathered::Gathering;
 use super::matcher::{Clause, Everything, Matcher, Size};
 use super::node::{Leaf, Node};
 use super::window::{SIZE, Slots, Window};
@@ -19,6 +21,10 @@ const FEW: usize = SIZE / 8;
 
 /// Sifting a window for one range takes about as long as looking up this many candidates.
 const CANDIDATES_PER_SIFT: usize = 8;
+
+/// Finding the ranks of a range, and taking one document from there, take about as long as sifting so many.
+const SIFTED_PER_RANGE: u32 = 4096;
+const SIFTED_PER_RANKED: u32 = 64;
 
 pub(in crate::query) type TermRange = (Bound<Vec<u8>>, Bound<Vec<u8>>);
 
@@ -42,9 +48,26 @@ impl ColumnValues {
     pub(in crate::query) fn terms(field: FieldId, terms: Vec<TermRange>) -> Node {
         if terms.is_empty() { Node::Nothing } else { Node::leaf(Self { field, wanted: Wanted::Terms(terms) }) }
     }
+
+    /// The ranks of the matches, if the column has a ranking and they are quick to find.
+    fn ranks<'a>(&self, segment: &'a SegmentView) -> Option<(Ranking<'a>, Vec<Range<u32>>)> {
+        let (Wanted::Codes(Ranges(ranges)), ranking) = (&self.wanted, segment.column(self.field)?.ranking()?) else {
+            return None;
+        };
+        let are_few = ranges.len() <= (segment.max_doc() / SIFTED_PER_RANGE) as usize;
+        are_few.then(|| (ranking, ranges.iter().map(|&(first, last)| ranking.ranks(first..=last)).collect()))
+    }
+}
+
+fn total(ranks: &[Range<u32>]) -> u32 {
+    ranks.iter().map(|ranks| ranks.len() as u32).sum()
 }
 
 impl Leaf for ColumnValues {
+    fn count(&self, segment: &SegmentView, _: usize) -> Option<u32> {
+        self.ranks(segment).map(|(_, ranks)| total(&ranks))
+    }
+
     fn may_match(&self, segment: &SegmentView, zone: usize) -> bool {
         segment.column(self.field).is_some_and(|column| match &self.wanted {
             Wanted::Codes(codes) => !codes.meeting(&column.zones()[zone]).is_empty(),
@@ -52,17 +75,25 @@ impl Leaf for ColumnValues {
         })
     }
 
-    fn open(&self, segment: &SegmentView, _: usize) -> tantivy::Result<Option<Clause>> {
-        let Some(column) = segment.column(self.field) else { return Ok(None) };
+    fn open(&self, segment: &SegmentView, _: usize) -> Option<Clause> {
+        let column = segment.column(self.field)?;
+        if let Some((ranking, ranks)) = self.ranks(segment)
+            && total(&ranks) <= segment.max_doc() / SIFTED_PER_RANKED
+        {
+            let mut gathering = Gathering::default();
+            gathering.extend(ranks.into_iter().flatten().map(|rank| ranking.doc(rank)));
+            return gathering.finish().into_clause();
+        }
         let ranges = match (&self.wanted, segment.dictionary(self.field)) {
             (Wanted::Codes(codes), _) => codes.clone(),
             (Wanted::Terms(terms), Some(dictionary)) => {
-                Ranges::new(terms.iter().map(|range| ordinals(&dictionary, range)).collect())
+                let ords = terms.iter().map(|range| ordinals(range, dictionary.len(), |term| dictionary.ords(term)));
+                Ranges::new(ords.filter(|ords| !ords.is_empty()).map(|ords| ords.start..=ords.end - 1).collect())
             }
-            (Wanted::Terms(_), None) => return Ok(None),
+            (Wanted::Terms(_), None) => return None,
         };
         let size = ranges.size(column);
-        Ok(match size.matches {
+        match size.matches {
             0 => None,
             all if all == u64::from(segment.max_doc()) && size.cost == 0 => Some(Clause::new(Everything(all as u32))),
             _ => {
@@ -71,22 +102,23 @@ impl Leaf for ColumnValues {
                 let (segment, field) = (segment.clone(), self.field);
                 Some(Clause::new(Scan { segment, field, ranges, bins, size, found: Vec::new() }))
             }
-        })
+        }
     }
 }
 
-fn ordinals(dictionary: &Dictionary, (lower, upper): &TermRange) -> RangeInclusive<u64> {
+/// Those of a range in a dictionary of `len` terms, in which `ords` finds those of a term.
+pub(super) fn ordinals((lower, upper): &TermRange, len: u64, ords: impl Fn(&[u8]) -> Range<u64>) -> Range<u64> {
     let start = match lower {
-        Bound::Included(term) => dictionary.ords(term).start,
-        Bound::Excluded(term) => dictionary.ords(term).end,
+        Bound::Included(term) => ords(term).start,
+        Bound::Excluded(term) => ords(term).end,
         Bound::Unbounded => 0,
     };
     let end = match upper {
-        Bound::Included(term) => dictionary.ords(term).end,
-        Bound::Excluded(term) => dictionary.ords(term).start,
-        Bound::Unbounded => dictionary.len(),
+        Bound::Included(term) => ords(term).end,
+        Bound::Excluded(term) => ords(term).start,
+        Bound::Unbounded => len,
     };
-    mapping::code::span(start.into(), i128::from(end) - 1)
+    start..end
 }
 
 /// The first and last value of each range, in ascending order, with gaps between them.

@@ -3,8 +3,8 @@
 use super::matcher::{Clause, Matcher, Size, Worth, share_floor};
 use super::window::{Scores, Slots, Window};
 
-/// A pass over a term's postings pays only if it has at most this many for each candidate.
-const POSTINGS_PER_CANDIDATE: u64 = 8;
+/// A pass over the heads of a term's postings pays only if it has at most this many for each candidate.
+const POSTINGS_PER_CANDIDATE: u64 = 64;
 
 pub(super) struct Conjunction {
     /// The cheapest first.

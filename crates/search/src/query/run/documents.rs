@@ -1,29 +1,31 @@
 //! Clauses whose documents are gathered beforehand, and the one that reads norms.
 
-use std::io;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use engine::{Checkpoint, SegmentView};
 use mapping::{Field, FieldId, FieldKind};
+use tantivy::columnar::Cardinality;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::TermInfo;
-use tantivy::schema::{self, IndexRecordOption};
-use tantivy::{DocId, InvertedIndexReader};
 
 use super::column::ColumnValues;
+use super::gathered::{Gathered, Gathering};
 use super::matcher::{Clause, Everything, Matcher, Size};
 use super::node::{Leaf, Node};
 use super::pattern::Pattern;
-use super::postings::{Term, postings_field};
-use super::window::{Slots, Window, slot};
+use super::postings::Term;
+use super::window::{Slots, Window};
 
 /// Up to this many terms are followed side by side. The documents of more are gathered beforehand.
 const MAX_FOLLOWED: usize = 16;
 
 /// Finding the postings of a term, and reading one of them, take about as long as scanning so many values of a column.
-const VALUES_PER_TERM: u64 = 512;
+const VALUES_PER_TERM: u64 = 128;
 const VALUES_PER_POSTING: u64 = 16;
+
+/// Adding up the documents of so many terms takes about as long as counting 10,000 matches.
+const MAX_COUNTED: usize = 2048;
 
 /// So many windows of a clause are kept for when their segment is opened again. Each takes 128 bytes.
 const MAX_KEPT: usize = 2048;
@@ -38,9 +40,9 @@ pub(in crate::query) struct Documents {
 
 enum Wanted {
     Ids(Vec<String>),
-    Terms(schema::Field, Vec<Vec<u8>>),
+    Terms(FieldId, Vec<Vec<u8>>),
     /// With the same as a test on a column, if there is one.
-    Pattern(schema::Field, Pattern, Option<Node>),
+    Pattern(FieldId, Pattern, Option<Node>),
 }
 
 impl Documents {
@@ -48,20 +50,15 @@ impl Documents {
         Self::node(checkpoint, Wanted::Ids(ids))
     }
 
-    pub(in crate::query) fn with_terms(
-        checkpoint: &Checkpoint,
-        field: &Field,
-        terms: &[Vec<u8>],
-    ) -> tantivy::Result<Node> {
+    pub(in crate::query) fn with_terms(checkpoint: &Checkpoint, field: &Field, terms: &[Vec<u8>]) -> Node {
         if terms.len() <= MAX_FOLLOWED {
-            let found = |term: &Vec<u8>| Ok(Term::find(checkpoint, field, term)?.map_or(Node::Nothing, Node::leaf));
-            return Ok(Node::any_of(terms.iter().map(found).collect::<tantivy::Result<_>>()?, 1));
+            let found = terms.iter().filter_map(|term| Term::find(checkpoint, field, term));
+            return Node::any_of(found.map(Node::leaf).collect(), 1);
         }
         let mut terms = terms.to_vec();
         terms.sort_unstable();
         terms.dedup();
-        let field = postings_field(checkpoint, field);
-        Ok(field.map_or(Node::Nothing, |field| Self::node(checkpoint, Wanted::Terms(field, terms))))
+        Self::node(checkpoint, Wanted::Terms(field.id, terms))
     }
 
     pub(in crate::query) fn with_pattern(checkpoint: &Checkpoint, field: &Field, pattern: Pattern) -> Node {
@@ -71,11 +68,15 @@ impl Documents {
             }
             _ => None,
         };
-        let field = postings_field(checkpoint, field);
-        field.map_or(Node::Nothing, |field| Self::node(checkpoint, Wanted::Pattern(field, pattern, column)))
+        Self::node(checkpoint, Wanted::Pattern(field.id, pattern, column))
     }
 
     fn node(checkpoint: &Checkpoint, wanted: Wanted) -> Node {
+        if let Wanted::Terms(field, _) | Wanted::Pattern(field, ..) = wanted
+            && !checkpoint.has_postings(field)
+        {
+            return Node::Nothing;
+        }
         Node::leaf(Self {
             wanted,
             gathered: vec![OnceLock::new(); checkpoint.segments().len()],
@@ -83,121 +84,87 @@ impl Documents {
         })
     }
 
-    fn gather(&self, segment: &SegmentView) -> tantivy::Result<Gathered> {
+    fn gather(&self, segment: &SegmentView) -> Gathered {
         let mut gathering = Gathering::default();
+        let mut insert = |field, place: &TermInfo| {
+            segment.postings(field).inspect(|postings| postings.blocks(place).for_each(|doc| gathering.insert(doc)));
+        };
         match &self.wanted {
-            Wanted::Ids(ids) => ids.iter().flat_map(|id| segment.find_all(id)).for_each(|doc| gathering.insert(doc)),
+            Wanted::Ids(ids) => gathering.extend(ids.iter().flat_map(|id| segment.find_all(id))),
             Wanted::Terms(field, terms) => {
-                let index = segment.reader().inverted_index(*field)?;
-                for place in terms.iter().filter_map(|term| index.terms().get(term).transpose()) {
-                    gathering.insert_postings(&index, &place?)?;
-                }
+                let places = terms.iter().filter_map(|term| segment.postings(*field)?.terms().get(term));
+                places.for_each(|place| insert(*field, &place));
             }
-            Wanted::Pattern(field, pattern, _) => {
-                let index = segment.reader().inverted_index(*field)?;
-                pattern.for_each_term_in(segment, *field, &mut |_, place| {
-                    gathering.insert_postings(&index, place).map(|()| true)
-                })?;
-            }
+            Wanted::Pattern(field, pattern, _) => pattern.for_each_term_in(segment, *field, &mut |_, place| {
+                insert(*field, place);
+                true
+            }),
         }
-        Ok(Gathered { windows: gathering.windows.into(), count: gathering.count })
+        gathering.finish()
     }
 }
 
 impl Leaf for Documents {
-    fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
+    fn open(&self, segment: &SegmentView, number: usize) -> Option<Clause> {
         let gathered = match (self.gathered[number].get(), &self.wanted) {
             (Some(gathered), _) => gathered.clone(),
-            (None, Wanted::Pattern(field, pattern, Some(column))) if !is_rare(segment, *field, pattern)? => {
+            (None, Wanted::Pattern(field, pattern, Some(column))) if !is_rare(segment, *field, pattern) => {
                 return column.open(segment, number);
             }
             (None, _) => {
-                let gathered = self.gather(segment)?;
-                let windows = gathered.windows.len();
+                let gathered = self.gather(segment);
+                let windows = gathered.windows();
                 if self.kept.fetch_add(windows, Ordering::Relaxed) + windows <= MAX_KEPT {
                     self.gathered[number].get_or_init(|| gathered.clone());
                 }
                 gathered
             }
         };
-        Ok((gathered.count > 0).then(|| Clause::new(gathered)))
+        gathered.into_clause()
+    }
+
+    /// Where no document has two values, those of a range's terms add up.
+    fn count(&self, segment: &SegmentView, _: usize) -> Option<u32> {
+        let Wanted::Pattern(field, pattern, Some(_)) = &self.wanted else { return None };
+        if segment.column(*field).is_some_and(|column| column.get_cardinality() == Cardinality::Multivalued) {
+            return None;
+        }
+        let (mut terms, mut docs) = (0, 0);
+        pattern.for_each_term_in(segment, *field, &mut |_, place| {
+            (terms, docs) = (terms + 1, docs + place.doc_freq);
+            terms <= MAX_COUNTED
+        });
+        (terms <= MAX_COUNTED).then_some(docs)
     }
 }
 
 /// Whether the postings of a pattern's terms are quicker to read than the field's column.
-fn is_rare(segment: &SegmentView, field: schema::Field, pattern: &Pattern) -> tantivy::Result<bool> {
+fn is_rare(segment: &SegmentView, field: FieldId, pattern: &Pattern) -> bool {
     let (mut cost, scan) = (0, u64::from(segment.max_doc()));
     pattern.for_each_term_in(segment, field, &mut |_, place| {
         cost += VALUES_PER_TERM + VALUES_PER_POSTING * u64::from(place.doc_freq);
-        Ok(cost < scan)
-    })?;
-    Ok(cost < scan)
-}
-
-#[derive(Default)]
-struct Gathering {
-    windows: Vec<Option<Box<Slots>>>,
-    /// It counts a document as often as it was inserted.
-    count: u64,
-}
-
-impl Gathering {
-    fn insert(&mut self, doc: DocId) {
-        let Window(window) = Window::of(doc);
-        if self.windows.len() <= window {
-            self.windows.resize(window + 1, None);
-        }
-        self.windows[window].get_or_insert_default().insert(slot(doc));
-        self.count += 1;
-    }
-
-    fn insert_postings(&mut self, index: &InvertedIndexReader, place: &TermInfo) -> io::Result<()> {
-        let mut blocks = index.read_block_postings_from_terminfo(place, IndexRecordOption::Basic)?;
-        while !blocks.docs().is_empty() {
-            blocks.docs().iter().for_each(|&doc| self.insert(doc));
-            blocks.advance();
-        }
-        Ok(())
-    }
-}
-
-#[derive(Clone)]
-struct Gathered {
-    windows: Arc<[Option<Box<Slots>>]>,
-    count: u64,
-}
-
-impl Matcher for Gathered {
-    fn size(&self) -> Size {
-        Size { matches: self.count.min(Window(self.windows.len()).doc(0).into()), cost: 0 }
-    }
-
-    fn next_window(&mut self, from: Window) -> Option<Window> {
-        self.windows.get(from.0..)?.iter().position(Option::is_some).map(|skipped| Window(from.0 + skipped))
-    }
-
-    fn narrow(&mut self, window: Window, docs: &mut Slots) {
-        *docs &= self.windows.get(window.0).and_then(Option::as_deref).unwrap_or(&Slots::EMPTY);
-    }
+        cost < scan
+    });
+    cost < scan
 }
 
 /// The documents with a value in a text field, even one without tokens: those whose norm is not 0.
-pub(in crate::query) struct HasText(FieldId, schema::Field);
+pub(in crate::query) struct HasText(FieldId);
 
 impl HasText {
     pub(in crate::query) fn node(checkpoint: &Checkpoint, field: FieldId) -> Node {
-        checkpoint.text_field(field).map_or(Node::Nothing, |postings| Node::leaf(Self(field, postings)))
+        if checkpoint.has_postings(field) { Node::leaf(Self(field)) } else { Node::Nothing }
     }
 }
 
 impl Leaf for HasText {
-    fn open(&self, segment: &SegmentView, _: usize) -> tantivy::Result<Option<Clause>> {
+    fn open(&self, segment: &SegmentView, _: usize) -> Option<Clause> {
         let (with_terms, max_doc) = (segment.term_stats(self.0).docs, segment.max_doc());
         if with_terms == u64::from(max_doc) {
-            return Ok(Some(Clause::new(Everything(max_doc))));
+            return Some(Clause::new(Everything(max_doc)));
         }
         let size = Size { matches: with_terms.max(1), cost: max_doc.into() };
-        Ok(segment.reader().fieldnorms_readers().get_field(self.1)?.map(|norms| Clause::new(Norms { norms, size })))
+        segment.norms(self.0).map(|norms| Clause::new(Norms { norms: norms.clone(), size }))
     }
 }
 

@@ -90,6 +90,10 @@ impl Machine for Neighbours {
     fn is_stuck(&self, band: Band) -> bool {
         band.within[self.edits] == 0
     }
+
+    fn sure_start(&self) -> String {
+        self.word[..self.fixed].iter().copied().filter_map(char::from_u32).collect()
+    }
 }
 
 impl Band {

@@ -47,10 +47,10 @@ impl Parents {
 }
 
 impl Leaf for Parents {
-    fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
+    fn open(&self, segment: &SegmentView, number: usize) -> Option<Clause> {
         let objects = &self.objects.segments()[number];
-        let Some(join) = segment.join(segment.path(), objects.path()) else { return Ok(None) };
-        Ok(self.inner.open(objects, number)?.map(|inner| {
+        let join = segment.join(segment.path(), objects.path())?;
+        self.inner.open(objects, number).map(|inner| {
             Clause::new(Joined {
                 inner,
                 join,
@@ -63,7 +63,7 @@ impl Leaf for Parents {
                 scores: Box::new([[0.0; SIZE]; 2]),
                 counts: Box::new([0; SIZE]),
             })
-        }))
+        })
     }
 
     fn scores(&self) -> bool {

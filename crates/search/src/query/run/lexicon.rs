@@ -1,16 +1,14 @@
 //! A segment's terms of one field, spelt out end to end, for the patterns that must read them all.
 //!
-//! A dictionary is a graph, and a walk through all of it takes about 50 ns a term. Spelt out, the terms can be searched
+//! A dictionary holds each term as a change to the one before, so a walk decodes them one by one. Spelt out, the terms can be searched
 //! for a piece of text at the speed of memory. The first such pattern spells them out as it would have read them
 //! anyway, and the lexicons that were used last are kept.
 
-use std::io;
 use std::sync::Arc;
 
+use engine::{SegmentFile, TermDictionary};
+use mapping::FieldId;
 use memchr::memmem::Finder;
-use tantivy::index::SegmentId;
-use tantivy::schema::Field;
-use tantivy::termdict::TermDictionary;
 
 use crate::cache::Cache;
 
@@ -19,7 +17,7 @@ const MAX_BYTES: usize = 32 << 20;
 pub(crate) static CACHE: Cache<Lexicon> = Cache::new(MAX_BYTES);
 
 pub(crate) struct Lexicon {
-    origin: (SegmentId, Field),
+    origin: (SegmentFile, FieldId),
     text: Vec<u8>,
     /// Where each term starts, and where the last ends. Empty if the terms take too much room.
     bounds: Vec<u32>,
@@ -27,16 +25,16 @@ pub(crate) struct Lexicon {
 
 impl Lexicon {
     /// `None` if the dictionary is too large.
-    pub(super) fn of(origin: (SegmentId, Field), dictionary: &TermDictionary) -> io::Result<Option<Arc<Self>>> {
+    pub(super) fn of(origin: (SegmentFile, FieldId), dictionary: &TermDictionary) -> Option<Arc<Self>> {
         let lexicon = match CACHE.recall(|kept| kept.origin == origin) {
             Some(kept) => kept,
             None => {
-                let (text, bounds) = spell_out(dictionary)?.unwrap_or_default();
+                let (text, bounds) = spell_out(dictionary).unwrap_or_default();
                 let bytes = text.len() + size_of_val(bounds.as_slice());
                 CACHE.remember(Self { origin, text, bounds }, bytes, |new, old| new.origin == old.origin)
             }
         };
-        Ok(Some(lexicon).filter(|lexicon| !lexicon.bounds.is_empty()))
+        Some(lexicon).filter(|lexicon| !lexicon.bounds.is_empty())
     }
 
     /// In order, all terms that hold `piece`, and perhaps some in which it only starts.
@@ -54,22 +52,21 @@ impl Lexicon {
     }
 }
 
-fn spell_out(dictionary: &TermDictionary) -> io::Result<Option<(Vec<u8>, Vec<u32>)>> {
-    let Some(room) = CACHE.max_bytes().checked_sub((dictionary.num_terms() + 1) * size_of::<u32>()) else {
-        return Ok(None);
-    };
-    let (mut text, mut bounds) = (Vec::new(), Vec::with_capacity(dictionary.num_terms() + 1));
-    let mut terms = dictionary.stream()?;
+fn spell_out(dictionary: &TermDictionary) -> Option<(Vec<u8>, Vec<u32>)> {
+    let count = dictionary.len() as usize;
+    let room = CACHE.max_bytes().checked_sub((count + 1) * size_of::<u32>())?;
+    let (mut text, mut bounds, mut terms) = (Vec::new(), Vec::with_capacity(count + 1), dictionary.at(0));
     bounds.push(0);
-    while terms.advance() {
-        if text.len() + terms.key().len() > room {
-            return Ok(None);
+    while let Some(term) = terms.term() {
+        if text.len() + term.len() > room {
+            return None;
         }
-        text.extend_from_slice(terms.key());
+        text.extend_from_slice(term);
         bounds.push(text.len() as u32);
+        terms.advance();
     }
     text.shrink_to_fit();
-    Ok(Some((text, bounds)))
+    Some((text, bounds))
 }
 
 #[cfg(test)]
@@ -78,7 +75,7 @@ mod tests {
 
     #[test]
     fn each_term_that_holds_a_piece_comes_once() {
-        let origin = (SegmentId::generate_random(), Field::from_field_id(0));
+        let origin = (SegmentFile::default(), FieldId(0));
         let lexicon = Lexicon { origin, text: b"aababbab".to_vec(), bounds: vec![0, 0, 1, 5, 6, 8] };
         let holding = |piece: &str| -> Vec<_> {
             lexicon.holding(piece.as_bytes()).map(|term| String::from_utf8_lossy(term).into_owned()).collect()

@@ -5,10 +5,11 @@
 //! only scores above a threshold matter, each clause is told the least that it must add, and drops what cannot
 //! (MaxScore, over tantivy's block maxima).
 //!
-//! The postings, positions, columns and BM25 are tantivy's; its scorers are not used. They add scores in an order that
+//! The postings, positions and columns are tantivy's; its scorers are not used. They add scores in an order that
 //! depends on the threshold, and paging needs a document to score the same every time. They also prune wrongly under
 //! per-field statistics, stop pruning beside a filter, and get slop wrong.
 
+mod accepted;
 mod adjust;
 mod before;
 mod best;
@@ -18,6 +19,7 @@ mod conjunction;
 mod disjunction;
 mod documents;
 mod edits;
+mod gathered;
 mod join;
 mod lexicon;
 mod matcher;
@@ -37,9 +39,9 @@ mod window;
 use std::sync::Arc;
 
 use engine::{Checkpoint, SegmentView};
-use tantivy::query::{EmptyScorer, Explanation, Scorer, Weight};
-use tantivy::{DocId, DocSet, SegmentReader, TantivyError};
+use tantivy::DocId;
 
+pub(crate) use self::accepted::Accepted;
 pub(super) use self::adjust::{Adjustment, BoostMode, Factor, Faults, Function, ScoreMode};
 pub(super) use self::bm25::{Bm25, Evidence, Formula, field_stats};
 pub(super) use self::column::{ColumnValues, TermRange};
@@ -48,6 +50,7 @@ pub(super) use self::documents::{Documents, HasText};
 pub(crate) use self::edits::Neighbours;
 pub(super) use self::join::{JoinMode, Parents};
 pub(crate) use self::lexicon::CACHE as LEXICONS;
+use self::matcher::{Clause, Everything};
 pub(super) use self::node::Node;
 pub(super) use self::pairs::Pairs;
 pub(crate) use self::pattern::{Pattern, Utf8};
@@ -104,11 +107,6 @@ impl Prepared {
         self.halt.is_due()
     }
 
-    /// The query for tantivy's interfaces, to be driven with a segment's reader.
-    pub fn weight(&self) -> &dyn Weight {
-        self
-    }
-
     /// Whether every document is known to match.
     pub fn matches_all(&self) -> bool {
         self.root.matches_all()
@@ -124,14 +122,27 @@ impl Prepared {
         self.root.may_match(segment, zone)
     }
 
-    /// The number of matches in the segment with this number, if it is known without finding them.
-    pub fn known_count(&self, number: usize) -> Option<u32> {
-        self.root.known_count(number)
+    /// The number of matches in a segment, if it is known without finding them.
+    pub fn known_count(&self, segment: &SegmentView) -> Option<u32> {
+        self.root.known_count(segment, self.number(segment))
+    }
+
+    /// How many matches a segment is known to have at least, without finding them.
+    pub fn least_count(&self, segment: &SegmentView) -> u32 {
+        self.root.least_count(segment, self.number(segment))
+    }
+
+    pub fn count(&self, segment: &SegmentView) -> u32 {
+        self.known_count(segment).unwrap_or_else(|| self.walk(segment).map_or(0, Walk::count))
     }
 
     /// `None` if nothing in the segment matches.
-    pub(crate) fn matches(&self, segment: &SegmentView) -> Result<Option<WalkScorer>, Error> {
-        Ok(self.walk(segment.reader())?.map(|walk| walk.into_scorer(1.0)))
+    pub(crate) fn matches(&self, segment: &SegmentView) -> Option<WalkScorer> {
+        self.walk(segment).map(Walk::into_scorer)
+    }
+
+    pub(crate) fn scorer(&self, segment: &SegmentView) -> WalkScorer {
+        self.matches(segment).unwrap_or_else(|| Walk::new(Clause::new(Everything(0)), 0, Halt::NEVER).into_scorer())
     }
 
     /// Visits the matches a zone at a time, in order.
@@ -140,7 +151,7 @@ impl Prepared {
         segment: &SegmentView,
         visit: &mut dyn FnMut(&mut Vec<DocId>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        self.walk(segment.reader())?.map_or(Ok(()), |walk| walk.for_each_window(visit))
+        self.walk(segment).map_or(Ok(()), |walk| walk.for_each_window(visit))
     }
 
     /// Visits the matches that score above a threshold, in order. `visit` returns the threshold from then on, which
@@ -151,54 +162,19 @@ impl Prepared {
         threshold: f32,
         visit: &mut dyn FnMut(DocId, f32) -> f32,
     ) -> Result<(), Error> {
-        self.for_each_pruning(threshold, segment.reader(), visit)?;
+        if let Some(walk) = self.walk(segment) {
+            walk.for_each_above(threshold, visit);
+        }
         self.check()
     }
 
-    fn segment(&self, reader: &SegmentReader) -> tantivy::Result<(usize, &SegmentView)> {
-        let mut segments = self.checkpoint.segments().iter().enumerate();
-        let found = segments.find(|(_, segment)| segment.reader().segment_id() == reader.segment_id());
-        found.ok_or_else(|| TantivyError::InvalidArgument("the segment is not in the query's checkpoint".to_owned()))
+    fn number(&self, segment: &SegmentView) -> usize {
+        let number = self.checkpoint.segments().iter().position(|own| own.file() == segment.file());
+        number.expect("the segment is of the query's checkpoint")
     }
 
-    fn walk(&self, reader: &SegmentReader) -> tantivy::Result<Option<Walk>> {
-        let (number, segment) = self.segment(reader)?;
-        self.root.walk(segment, number, &self.halt)
-    }
-}
-
-impl Weight for Prepared {
-    fn scorer(&self, reader: &SegmentReader, boost: f32) -> tantivy::Result<Box<dyn Scorer>> {
-        Ok(match self.walk(reader)? {
-            Some(walk) => Box::new(walk.into_scorer(boost)),
-            None => Box::new(EmptyScorer),
-        })
-    }
-
-    fn explain(&self, reader: &SegmentReader, doc: DocId) -> tantivy::Result<Explanation> {
-        let mut scorer = self.scorer(reader, 1.0)?;
-        if scorer.seek(doc) != doc {
-            return Err(TantivyError::InvalidArgument(format!("document {doc} does not match")));
-        }
-        Ok(Explanation::new("sum of the clauses that match", scorer.score()))
-    }
-
-    fn count(&self, reader: &SegmentReader) -> tantivy::Result<u32> {
-        match self.known_count(self.segment(reader)?.0) {
-            Some(count) => Ok(count),
-            None => Ok(self.walk(reader)?.map_or(0, Walk::count)),
-        }
-    }
-
-    fn for_each_pruning(
-        &self,
-        threshold: f32,
-        reader: &SegmentReader,
-        visit: &mut dyn FnMut(DocId, f32) -> f32,
-    ) -> tantivy::Result<()> {
-        if let Some(walk) = self.walk(reader)? {
-            walk.for_each_above(threshold, visit);
-        }
-        Ok(())
+    fn walk(&self, segment: &SegmentView) -> Option<Walk> {
+        let number = self.number(segment);
+        self.root.walk(&self.checkpoint.segments()[number], number, &self.halt)
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use engine::SegmentView;
+use tantivy::{DocSet, TERMINATED};
 
 use super::best::Best;
 use super::conjunction::Conjunction;
@@ -14,7 +15,7 @@ use crate::Halt;
 /// A clause that the tree does not look into.
 pub(in crate::query) trait Leaf: Send + Sync {
     /// Starts on the segment with this number. `None` if nothing there matches.
-    fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>>;
+    fn open(&self, segment: &SegmentView, number: usize) -> Option<Clause>;
 
     /// Whether its matches score anything but 0.
     fn scores(&self) -> bool {
@@ -22,7 +23,7 @@ pub(in crate::query) trait Leaf: Send + Sync {
     }
 
     /// The number of matches in a segment, if it is known without finding them.
-    fn count(&self, _number: usize) -> Option<u32> {
+    fn count(&self, _segment: &SegmentView, _number: usize) -> Option<u32> {
         None
     }
 
@@ -145,64 +146,87 @@ impl Node {
         }
     }
 
-    pub(super) fn known_count(&self, number: usize) -> Option<u32> {
+    pub(super) fn known_count(&self, segment: &SegmentView, number: usize) -> Option<u32> {
         match self {
-            Self::Constant(node, _) => node.known_count(number),
-            Self::Leaf(leaf) => leaf.count(number),
+            Self::Constant(node, _) => node.known_count(segment, number),
+            Self::Leaf(leaf) => leaf.count(segment, number),
             _ => None,
         }
     }
 
+    /// How many matches a segment is known to have at least, dead ones among them.
+    pub(super) fn least_count(&self, segment: &SegmentView, number: usize) -> u32 {
+        let least = |node: &Self| node.least_count(segment, number);
+        let lacking = |node| segment.max_doc() - least(node);
+        match self {
+            Self::Everything | Self::Optional(_) => segment.max_doc(),
+            Self::Constant(node, _) => least(node),
+            Self::AnyOf(nodes, 1) | Self::BestOf(nodes, _) => nodes.iter().map(least).max().unwrap_or(0),
+            Self::AllOf(nodes) => {
+                let left = nodes
+                    .iter()
+                    .try_fold(segment.max_doc(), |left, node| left.checked_sub(lacking(node)).filter(|&left| left > 0));
+                left.unwrap_or(0)
+            }
+            Self::Not(node) => node.known_count(segment, number).map_or(0, |count| segment.max_doc() - count),
+            Self::Leaf(leaf) => leaf.count(segment, number).unwrap_or(0),
+            Self::Nothing | Self::AnyOf(..) | Self::EnoughOf(..) => 0,
+        }
+    }
+
     /// The number of matches in a segment, dead ones among them.
-    pub(in crate::query) fn count(&self, segment: &SegmentView, number: usize) -> tantivy::Result<u32> {
-        self.known_count(number)
-            .map_or_else(|| Ok(self.walk(segment, number, &Halt::NEVER)?.map_or(0, Walk::count)), Ok)
+    pub(in crate::query) fn count(&self, segment: &SegmentView, number: usize) -> u32 {
+        self.known_count(segment, number)
+            .unwrap_or_else(|| self.walk(segment, number, &Halt::NEVER).map_or(0, Walk::count))
     }
 
-    pub(super) fn walk(&self, segment: &SegmentView, number: usize, halt: &Halt) -> tantivy::Result<Option<Walk>> {
-        Ok(self.open_until(segment, number, halt)?.map(|root| Walk::new(root, segment.max_doc(), halt.clone())))
+    pub(in crate::query) fn has_match(&self, segment: &SegmentView, number: usize) -> bool {
+        self.walk(segment, number, &Halt::NEVER).is_some_and(|walk| walk.into_scorer().doc() != TERMINATED)
     }
 
-    pub(super) fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
+    pub(super) fn walk(&self, segment: &SegmentView, number: usize, halt: &Halt) -> Option<Walk> {
+        self.open_until(segment, number, halt).map(|root| Walk::new(root, segment.max_doc(), halt.clone()))
+    }
+
+    pub(super) fn open(&self, segment: &SegmentView, number: usize) -> Option<Clause> {
         self.open_until(segment, number, &Halt::NEVER)
     }
 
     /// Opening a leaf may read a whole dictionary. Once `halt` is due the rest are left out, so the clause must not run.
-    fn open_until(&self, segment: &SegmentView, number: usize, halt: &Halt) -> tantivy::Result<Option<Clause>> {
+    fn open_until(&self, segment: &SegmentView, number: usize, halt: &Halt) -> Option<Clause> {
         let max_doc = segment.max_doc();
         let open = |node: &Self| node.open_until(segment, number, halt);
-        let present =
-            |nodes: &[Self]| -> Result<Vec<_>, _> { nodes.iter().filter_map(|node| open(node).transpose()).collect() };
+        let present = |nodes: &[Self]| Vec::from_iter(nodes.iter().filter_map(open));
         let everything = || Clause::new(Everything(max_doc));
-        Ok(match self {
+        match self {
             Self::Nothing => None,
             Self::Everything => Some(everything()),
             Self::Leaf(_) if halt.is_due() => None,
-            Self::Leaf(leaf) => leaf.open(segment, number)?,
-            Self::Constant(node, score) => open(node)?.map(|clause| Clause::new(Constant(clause, (*score).into()))),
-            Self::Not(node) => Some(open(node)?.map_or_else(everything, |clause| Clause::new(Not { clause, max_doc }))),
+            Self::Leaf(leaf) => leaf.open(segment, number),
+            Self::Constant(node, score) => open(node).map(|clause| Clause::new(Constant(clause, (*score).into()))),
+            Self::Not(node) => Some(open(node).map_or_else(everything, |clause| Clause::new(Not { clause, max_doc }))),
             Self::Optional(node) => {
-                Some(open(node)?.map_or_else(everything, |clause| Clause::new(Optional::new(clause, max_doc))))
+                Some(open(node).map_or_else(everything, |clause| Clause::new(Optional::new(clause, max_doc))))
             }
             Self::AllOf(nodes) => {
-                let clauses = nodes.iter().map(open).collect::<Result<Option<_>, _>>()?;
+                let clauses = nodes.iter().map(open).collect::<Option<_>>();
                 clauses.map(|clauses| Clause::new(Conjunction::new(clauses)))
             }
-            Self::BestOf(nodes, tie_breaker) => match present(nodes)? {
+            Self::BestOf(nodes, tie_breaker) => match present(nodes) {
                 clauses if clauses.len() > 1 => Some(Clause::new(Best::new(clauses, *tie_breaker, max_doc))),
                 mut clauses => clauses.pop(),
             },
-            Self::EnoughOf(nodes, quota) => Some(present(nodes)?)
+            Self::EnoughOf(nodes, quota) => Some(present(nodes))
                 .filter(|clauses| !clauses.is_empty())
                 .map(|clauses| Clause::new(Disjunction::new(clauses, 1, max_doc).with_quota(segment, quota))),
             Self::AnyOf(nodes, needed) => {
-                let mut clauses = present(nodes)?;
+                let mut clauses = present(nodes);
                 match clauses.len() {
                     present if present < *needed => None,
                     1 => clauses.pop(),
                     _ => Some(Clause::new(Disjunction::new(clauses, *needed, max_doc))),
                 }
             }
-        })
+        }
     }
 }

@@ -22,11 +22,11 @@ pub(in crate::query) struct Pairs {
 }
 
 impl Leaf for Pairs {
-    fn open(&self, segment: &SegmentView, _: usize) -> tantivy::Result<Option<Clause>> {
-        Ok(segment.column(self.field).map(|column| match column.get_cardinality() {
+    fn open(&self, segment: &SegmentView, _: usize) -> Option<Clause> {
+        segment.column(self.field).map(|column| match column.get_cardinality() {
             Cardinality::Multivalued => Clause::new(Check(self.clone(), segment.clone())),
             _ => Clause::new(Everything(segment.max_doc())),
-        }))
+        })
     }
 }
 

@@ -1,29 +1,25 @@
 //! Sets of terms that are described and not listed, and how they are found in a dictionary.
 
 use std::collections::BTreeMap;
-use std::io;
-use std::ops::Bound::{Excluded, Included, Unbounded};
+use std::ops::Bound::{Excluded, Included};
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
-use engine::SegmentView;
-use mapping::Field;
+use engine::{SegmentView, TermDictionary};
+use mapping::{Field, FieldId};
 use tantivy::postings::TermInfo;
-use tantivy::schema;
-use tantivy::termdict::TermDictionary;
 use tantivy_fst::Automaton;
-use tantivy_fst::automaton::AlwaysMatch;
 
+use super::accepted::Accepted;
 use super::bm25::field_stats;
-use super::column::TermRange;
+use super::column::{TermRange, ordinals};
 use super::edits::Neighbours;
 use super::lexicon::Lexicon;
-use super::postings::postings_field;
 use crate::Shard;
 use crate::regexp::{Machine, Regexp};
 
 /// Looking a term up in a dictionary takes about as long as walking past this many.
-const TERMS_PER_LOOKUP: usize = 4;
+const TERMS_PER_LOOKUP: usize = 16;
 
 #[derive(Clone)]
 pub(crate) enum Pattern {
@@ -41,12 +37,11 @@ pub(in crate::query) struct Expansion {
 }
 
 /// Returns whether to go on.
-type Visit<'a> = &'a mut dyn FnMut(&[u8], &TermInfo) -> io::Result<bool>;
+type Visit<'a> = &'a mut dyn FnMut(&[u8], &TermInfo) -> bool;
 
 impl Pattern {
     pub(in crate::query) fn prefix(start: &[u8]) -> Self {
-        // No byte of UTF-8 is 0xFF.
-        Self::Range((Included(start.to_vec()), Excluded([start, &[0xFF]].concat())))
+        Self::Range(starting_with(start))
     }
 
     pub(crate) fn matches(&self, term: &[u8]) -> bool {
@@ -62,25 +57,22 @@ impl Pattern {
 
     /// The `most` terms of a field that fit best, and among equals those that sort first. Dead documents count.
     /// Where shards share their statistics, these are the best of them all.
-    pub(in crate::query) fn expand(
-        &self,
-        shard: &Shard,
-        field: &Field,
-        most: usize,
-    ) -> tantivy::Result<Vec<Expansion>> {
+    pub(in crate::query) fn expand(&self, shard: &Shard, field: &Field, most: usize) -> Vec<Expansion> {
         let checkpoint = shard.checkpoint;
-        let Some(postings) = postings_field(checkpoint, field) else { return Ok(Vec::new()) };
+        if !checkpoint.has_postings(field.id) {
+            return Vec::new();
+        }
         // Its documents count also if it has none of the terms.
         shard.field_stats(field, field_stats(checkpoint, field.id));
         let shared = shard.shared_terms(field).filter(|term| self.matches(term));
         let mut doc_freqs: BTreeMap<_, u64> = shared.map(|term| (term.to_vec(), 0)).collect();
         for segment in checkpoint.segments() {
             let mut seen = 0;
-            self.for_each_term_in(segment, postings, &mut |term, place| {
+            self.for_each_term_in(segment, field.id, &mut |term, place| {
                 *doc_freqs.entry(term.to_vec()).or_default() += u64::from(place.doc_freq);
                 seen += 1;
-                Ok(seen < most || matches!(self, Self::Fuzzy(_)))
-            })?;
+                seen < most || matches!(self, Self::Fuzzy(_))
+            });
         }
         let expansion = |(term, doc_freq): (Vec<u8>, u64)| Expansion { likeness: self.likeness(&term), term, doc_freq };
         let mut expansions: Vec<_> = doc_freqs.into_iter().map(expansion).collect();
@@ -88,7 +80,7 @@ impl Pattern {
         expansions.truncate(most);
         expansions.sort_by(|a, b| a.term.cmp(&b.term));
         expansions.iter_mut().for_each(|it| it.doc_freq = shard.doc_freq(field, &it.term, it.doc_freq));
-        Ok(expansions)
+        expansions
     }
 
     fn likeness(&self, term: &[u8]) -> f32 {
@@ -99,63 +91,51 @@ impl Pattern {
     }
 
     /// The same as [`for_each_term`](Self::for_each_term), by way of a lexicon where that is quicker.
-    pub(super) fn for_each_term_in(
-        &self,
-        segment: &SegmentView,
-        field: schema::Field,
-        visit: Visit,
-    ) -> tantivy::Result<()> {
-        let index = segment.reader().inverted_index(field)?;
-        let dictionary = index.terms();
+    pub(super) fn for_each_term_in(&self, segment: &SegmentView, field: FieldId, visit: Visit) {
+        let Some(dictionary) = segment.postings(field).map(|postings| postings.terms()) else { return };
         if let Self::Regexp(regexp) = self
             && regexp.is_open_at_the_start()
-            && let Some(lexicon) = Lexicon::of((segment.reader().segment_id(), field), dictionary)?
+            && let Some(lexicon) = Lexicon::of((segment.file(), field), dictionary)
         {
             let automaton = Utf8(&**regexp);
             let terms = lexicon.holding(regexp.piece.as_bytes()).filter(|term| automaton.matches(term));
-            let most = dictionary.num_terms() / TERMS_PER_LOOKUP;
+            let most = dictionary.len() as usize / TERMS_PER_LOOKUP;
             let terms: Vec<_> = terms.take(most + 1).collect();
             if terms.len() <= most {
-                for term in terms {
-                    if !visit(term, &dictionary.get(term)?.expect("the lexicon is of this dictionary"))? {
-                        break;
-                    }
-                }
-                return Ok(());
+                let info = |term| dictionary.get(term).expect("the lexicon is of this dictionary");
+                terms.into_iter().all(|term| visit(term, &info(term)));
+                return;
             }
         }
-        Ok(self.for_each_term(dictionary, visit)?)
+        self.for_each_term(dictionary, visit);
     }
 
     /// Visits its terms in order.
-    pub(crate) fn for_each_term(&self, dictionary: &TermDictionary, visit: Visit) -> io::Result<()> {
+    pub(crate) fn for_each_term(&self, dictionary: &TermDictionary, visit: Visit) {
         match self {
-            Self::Range(range) => search(dictionary, AlwaysMatch, range, visit),
-            Self::Regexp(regexp) => search(dictionary, Utf8(&**regexp), &(Unbounded, Unbounded), visit),
-            Self::Fuzzy(neighbours) => search(dictionary, Utf8(&**neighbours), &(Unbounded, Unbounded), visit),
+            Self::Range(range) => {
+                let ords = ordinals(range, dictionary.len(), |term| dictionary.ords(term));
+                let mut terms = dictionary.at(ords.start);
+                while terms.term().is_some_and(|term| terms.ord() < ords.end && visit(term, terms.info())) {
+                    terms.advance();
+                }
+            }
+            Self::Regexp(regexp) => search(dictionary, &**regexp, visit),
+            Self::Fuzzy(neighbours) => search(dictionary, &**neighbours, visit),
         }
     }
 }
 
-fn search(
-    dictionary: &TermDictionary,
-    automaton: impl Automaton<State: Clone>,
-    (lower, upper): &TermRange,
-    visit: Visit,
-) -> io::Result<()> {
-    let terms = match lower {
-        Included(term) => dictionary.search(automaton).ge(term),
-        Excluded(term) => dictionary.search(automaton).gt(term),
-        Unbounded => dictionary.search(automaton),
-    };
-    let terms = match upper {
-        Included(term) => terms.le(term),
-        Excluded(term) => terms.lt(term),
-        Unbounded => terms,
-    };
-    let mut terms = terms.into_stream()?;
-    while terms.advance() && visit(terms.key(), terms.value())? {}
-    Ok(())
+fn search(dictionary: &TermDictionary, machine: &impl Machine, visit: Visit) {
+    let ords =
+        ordinals(&starting_with(machine.sure_start().as_bytes()), dictionary.len(), |term| dictionary.ords(term));
+    let mut terms = Accepted::new(dictionary.at(ords.start), Utf8(machine));
+    while terms.next_before(ords.end).is_some_and(|(term, info)| visit(term, info)) {}
+}
+
+fn starting_with(start: &[u8]) -> TermRange {
+    // No byte of UTF-8 is 0xFF.
+    (Included(start.to_vec()), Excluded([start, &[0xFF]].concat()))
 }
 
 /// Feeds a machine from the bytes of a dictionary.

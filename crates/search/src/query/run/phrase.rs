@@ -3,10 +3,9 @@
 //! Positions are read only for documents that have all the words. An exact phrase occurs no more often than its rarest
 //! term, so that term, scored as the phrase is, also drops the documents that cannot pass the floor.
 
-use engine::SegmentView;
+use engine::{Positions, SegmentView};
+use tantivy::DocId;
 use tantivy::fieldnorm::FieldNormReader;
-use tantivy::postings::{Postings as _, SegmentPostings};
-use tantivy::{DocId, DocSet};
 
 use super::bm25::{Bm25, Evidence};
 use super::matcher::{Clause, Matcher, Size, Worth};
@@ -66,23 +65,21 @@ impl Phrase {
 }
 
 impl Leaf for Phrase {
-    fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
-        let Some(candidates) = self.candidates.open(segment, number)? else { return Ok(None) };
-        let Some(present) = self.choices.iter().flatten().find(|term| term.is_in(number)) else { return Ok(None) };
-        let readers =
-            |choice: &Choice| choice.iter().filter_map(|term| term.positions(segment, number).transpose()).collect();
-        Ok(Some(Clause::new(PhraseMatcher {
+    fn open(&self, segment: &SegmentView, number: usize) -> Option<Clause> {
+        let candidates = self.candidates.open(segment, number)?;
+        let readers = |choice: &Choice| choice.iter().filter_map(|term| term.positions(segment, number)).collect();
+        Some(Clause::new(PhraseMatcher {
             candidates,
-            readers: self.choices.iter().map(readers).collect::<tantivy::Result<_>>()?,
+            readers: self.choices.iter().map(readers).collect(),
             paths: self.paths.clone(),
             sloppy: self.sloppy.clone(),
             bound: self.bound,
             bm25: self.bm25.clone(),
-            norms: present.norms(segment)?,
+            norms: self.choices.iter().flatten().find_map(|term| term.norms(segment))?.clone(),
             positions: vec![Vec::new(); self.choices.len()],
             starts: Vec::new(),
             frequencies: Box::new([0.0; SIZE]),
-        })))
+        }))
     }
 
     fn scores(&self) -> bool {
@@ -93,7 +90,7 @@ impl Leaf for Phrase {
 struct PhraseMatcher {
     candidates: Clause,
     /// By choice.
-    readers: Vec<Vec<SegmentPostings>>,
+    readers: Vec<Vec<Positions>>,
     paths: Vec<Vec<Word>>,
     sloppy: Option<Sloppy>,
     bound: Option<usize>,
@@ -110,11 +107,7 @@ impl PhraseMatcher {
     fn frequency(&mut self, doc: DocId) -> f32 {
         for (readers, positions) in self.readers.iter_mut().zip(&mut self.positions) {
             positions.clear();
-            for reader in readers.iter_mut().filter(|reader| reader.doc() <= doc) {
-                if reader.seek(doc) == doc {
-                    reader.append_positions_with_offset(0, positions);
-                }
-            }
+            readers.iter_mut().for_each(|reader| reader.append(doc, positions));
             if readers.len() > 1 {
                 positions.sort_unstable();
             }

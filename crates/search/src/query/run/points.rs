@@ -34,21 +34,19 @@ impl Leaf for Points {
         self.band.may_match(segment, zone)
     }
 
-    fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
-        let Some((column, band)) = segment.column(self.field).zip(self.band.open(segment, number)?) else {
-            return Ok(None);
-        };
+    fn open(&self, segment: &SegmentView, number: usize) -> Option<Clause> {
+        let (column, band) = (segment.column(self.field)?, self.band.open(segment, number)?);
         let (bounds, docs) = (self.region.bounds(), u64::from(segment.max_doc()));
         let check = |bins, size| {
             Clause::new(Check { segment: segment.clone(), field: self.field, region: self.region.clone(), bins, size })
         };
-        Ok(Some(match column.sketch().zip(column.sketch_of_meridians()) {
+        Some(match column.sketch().zip(column.sketch_of_meridians()) {
             Some((codes, meridians)) => {
                 let bins = [codes.bins([bounds.band()].into_iter()), meridians.bins(bounds.meridians().into_iter())];
                 check(Some(bins), Size { cost: docs, ..band.size() })
             }
             None => Clause::new(Conjunction::new(vec![band, check(None, Size { matches: docs, cost: 8 * docs })])),
-        }))
+        })
     }
 }
 

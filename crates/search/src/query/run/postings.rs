@@ -1,10 +1,9 @@
 //! The documents that have one term.
 
-use engine::{Checkpoint, SegmentView};
-use mapping::{Field, FieldId, FieldKind};
+use engine::{Blocks, Checkpoint, Positions, SegmentView};
+use mapping::{Field, FieldId};
 use tantivy::fieldnorm::FieldNormReader;
-use tantivy::postings::{BlockSegmentPostings, SegmentPostings, TermInfo};
-use tantivy::schema::{self, IndexRecordOption};
+use tantivy::postings::TermInfo;
 use tantivy::{DocId, TERMINATED};
 
 use super::bm25::{Bm25, Evidence, SegmentBm25};
@@ -15,31 +14,20 @@ use super::window::{SIZE, Scores, Slots, Window, slot};
 /// Looking for one candidate takes about as long as reading this many postings.
 const POSTINGS_PER_PROBE: u64 = 12;
 
-/// tantivy's field for the postings of `field`, if any segment has some.
-pub(super) fn postings_field(checkpoint: &Checkpoint, field: &Field) -> Option<schema::Field> {
-    match field.kind {
-        FieldKind::Text { .. } => checkpoint.text_field(field.id),
-        _ => checkpoint.keyword_field(field.id),
-    }
-}
-
 /// A term, looked up in every segment of a checkpoint.
 #[derive(Clone)]
 pub(in crate::query) struct Term {
-    id: FieldId,
-    field: schema::Field,
+    field: FieldId,
     places: Vec<Option<TermInfo>>,
     bm25: Option<Bm25>,
 }
 
 impl Term {
     /// `None` if no document has the term.
-    pub(in crate::query) fn find(checkpoint: &Checkpoint, field: &Field, term: &[u8]) -> tantivy::Result<Option<Self>> {
-        let id = field.id;
-        let Some(field) = postings_field(checkpoint, field) else { return Ok(None) };
-        let look_up = |segment: &SegmentView| Ok(segment.reader().inverted_index(field)?.terms().get(term)?);
-        let places = checkpoint.segments().iter().map(look_up).collect::<tantivy::Result<Vec<_>>>()?;
-        Ok(places.iter().any(Option::is_some).then_some(Self { id, field, places, bm25: None }))
+    pub(in crate::query) fn find(checkpoint: &Checkpoint, field: &Field, term: &[u8]) -> Option<Self> {
+        let look_up = |segment: &SegmentView| segment.postings(field.id)?.terms().get(term);
+        let places: Vec<_> = checkpoint.segments().iter().map(look_up).collect();
+        places.iter().any(Option::is_some).then_some(Self { field: field.id, places, bm25: None })
     }
 
     /// The number of documents with the term, dead ones among them.
@@ -52,53 +40,43 @@ impl Term {
         Self { bm25: Some(bm25), ..self }
     }
 
-    pub(super) fn norms(&self, segment: &SegmentView) -> tantivy::Result<FieldNormReader> {
-        segment.reader().get_fieldnorms_reader(self.field)
+    pub(super) fn norms<'a>(&self, segment: &'a SegmentView) -> Option<&'a FieldNormReader> {
+        segment.norms(self.field)
     }
 
-    pub(super) fn is_in(&self, number: usize) -> bool {
-        self.places[number].is_some()
-    }
-
-    pub(super) fn postings(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Postings>> {
-        let Some(place) = &self.places[number] else { return Ok(None) };
-        let scoring = match &self.bm25 {
-            Some(bm25) => Some(Scoring::new(bm25.on(segment, self.id, self.norms(segment)?))),
-            None => None,
-        };
-        let record = if scoring.is_some() { IndexRecordOption::WithFreqs } else { IndexRecordOption::Basic };
-        let blocks = segment.reader().inverted_index(self.field)?.read_block_postings_from_terminfo(place, record)?;
+    pub(super) fn postings(&self, segment: &SegmentView, number: usize) -> Option<Postings> {
+        let place = self.places[number].as_ref()?;
+        let blocks = segment.postings(self.field)?.blocks(place);
+        let scoring = self.bm25.as_ref().map(|bm25| Scoring::new(bm25.on(segment, self.field)));
         let per_window = u64::from(place.doc_freq) * SIZE as u64 / u64::from(segment.max_doc());
-        Ok(Some(Postings { blocks, few: (per_window / POSTINGS_PER_PROBE) as usize, scoring }))
+        Some(Postings { blocks, few: (per_window / POSTINGS_PER_PROBE) as usize, scoring })
     }
 
     /// `None` if the term is not in the segment.
-    pub(super) fn positions(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<SegmentPostings>> {
-        let Some(place) = &self.places[number] else { return Ok(None) };
-        let index = segment.reader().inverted_index(self.field)?;
-        Ok(Some(index.read_postings_from_terminfo(place, IndexRecordOption::WithFreqsAndPositions)?))
+    pub(super) fn positions(&self, segment: &SegmentView, number: usize) -> Option<Positions> {
+        Some(segment.postings(self.field)?.positions(self.places[number].as_ref()?))
     }
 }
 
 impl Leaf for Term {
-    fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
-        if !self.scores() && self.count(number) == Some(segment.max_doc()) {
-            return Ok(Some(Clause::new(Everything(segment.max_doc()))));
+    fn open(&self, segment: &SegmentView, number: usize) -> Option<Clause> {
+        if !self.scores() && self.count(segment, number) == Some(segment.max_doc()) {
+            return Some(Clause::new(Everything(segment.max_doc())));
         }
-        Ok(self.postings(segment, number)?.map(Clause::new))
+        self.postings(segment, number).map(Clause::new)
     }
 
     fn scores(&self) -> bool {
         self.bm25.is_some()
     }
 
-    fn count(&self, number: usize) -> Option<u32> {
+    fn count(&self, _: &SegmentView, number: usize) -> Option<u32> {
         Some(self.places[number].as_ref().map_or(0, |place| place.doc_freq))
     }
 }
 
 pub(super) struct Postings {
-    blocks: BlockSegmentPostings,
+    blocks: Blocks,
     /// Up to this many candidates in a window are looked for one by one.
     few: usize,
     scoring: Option<Scoring>,
@@ -111,11 +89,31 @@ struct Scoring {
     max_score: f32,
     tightened: bool,
     floor: f64,
+    /// From this norm on, a document that has the term once does not pass the floor.
+    too_long: u32,
 }
 
 impl Scoring {
     fn new(bm25: SegmentBm25) -> Self {
-        Self { max_score: bm25.ceiling(), bm25, frequencies: Box::new([0; SIZE]), tightened: false, floor: 0.0 }
+        let (max_score, frequencies) = (bm25.ceiling(), Box::new([0; SIZE]));
+        Self { bm25, frequencies, max_score, tightened: false, floor: 0.0, too_long: u32::MAX }
+    }
+
+    /// Notes the frequencies of some documents of a window, and adds them to `found` if they may pass the floor.
+    #[inline]
+    fn take(&mut self, docs: &[DocId], frequencies: &[u32], found: &mut Slots) {
+        let postings = docs.iter().zip(frequencies);
+        if self.too_long > u8::MAX.into() {
+            found.insert_sorted(docs);
+            return postings.for_each(|(&doc, &frequency)| self.frequencies[slot(doc)] = frequency);
+        }
+        // Under a floor most fail, and a byte tells so without their score.
+        for (&doc, &frequency) in postings {
+            if (frequency > 1) | (u32::from(self.bm25.norm(doc)) < self.too_long) {
+                found.insert(slot(doc));
+                self.frequencies[slot(doc)] = frequency;
+            }
+        }
     }
 
     #[inline]
@@ -131,20 +129,16 @@ impl Postings {
         self.scoring.as_ref().map_or(1, |scoring| scoring.frequencies[slot])
     }
 
-    /// Moves to the first document from `target` on, past blocks that stay under the floor. Returns its place in its
-    /// block.
+    /// Finds the first document from `target` on, past blocks that stay under the floor, and its place in its block.
     #[inline]
-    fn seek(&mut self, target: DocId) -> usize {
-        let mut at = self.blocks.seek(target);
-        if let Some(scoring) = self.scoring.as_ref().filter(|scoring| scoring.floor > 0.0) {
-            while self.blocks.doc(at) != TERMINATED
-                && f64::from(scoring.bm25.block_bound(&mut self.blocks)) <= scoring.floor
-            {
-                self.blocks.advance();
-                at = 0;
+    fn seek(&mut self, target: DocId) -> (DocId, usize) {
+        self.blocks.skip_to(target);
+        if let Some(scoring) = self.scoring.as_mut().filter(|scoring| scoring.floor > 0.0) {
+            while !self.blocks.is_done() && f64::from(scoring.bm25.block_bound(&mut self.blocks)) <= scoring.floor {
+                self.blocks.next_block();
             }
         }
-        at
+        self.blocks.seek(target)
     }
 
     fn probe_each(&mut self, window: Window, docs: &mut Slots) {
@@ -154,10 +148,10 @@ impl Postings {
             if next > doc {
                 return false;
             }
-            let at = self.blocks.seek(doc);
-            next = self.blocks.doc(at);
+            let at;
+            (next, at) = self.seek(doc);
             if let Some(scoring) = self.scoring.as_mut().filter(|_| next == doc) {
-                scoring.frequencies[slot] = self.blocks.freq(at);
+                scoring.frequencies[slot] = self.blocks.frequency(at);
             }
             next == doc
         });
@@ -167,14 +161,20 @@ impl Postings {
         let end = window.doc(SIZE);
         let (mut found, mut from) = (Slots::EMPTY, 0);
         while let Some(candidate) = docs.next_from(from) {
-            let at = self.seek(window.doc(candidate));
-            let rest = self.blocks.docs().get(at..).unwrap_or_default();
-            let within = &rest[..rest.partition_point(|&doc| doc < end)];
-            found.insert_sorted(within);
-            if let Some(scoring) = &mut self.scoring {
-                for (&doc, &frequency) in within.iter().zip(self.blocks.freqs().iter().skip(at)) {
-                    scoring.frequencies[slot(doc)] = frequency;
-                }
+            let (first, at) = self.seek(window.doc(candidate));
+            if first >= end {
+                break;
+            }
+            let (block, frequencies) = match self.scoring {
+                Some(_) => self.blocks.docs_and_frequencies(),
+                None => (self.blocks.docs(), &[][..]),
+            };
+            let rest = &block[at..];
+            let within =
+                if rest[rest.len() - 1] < end { rest } else { &rest[..rest.partition_point(|&doc| doc < end)] };
+            match &mut self.scoring {
+                Some(scoring) => scoring.take(within, &frequencies[at..], &mut found),
+                None => found.insert_sorted(within),
             }
             match within.last() {
                 Some(&last) if within.len() == rest.len() => from = slot(last) + 1,
@@ -192,8 +192,8 @@ impl Matcher for Postings {
     }
 
     fn next_window(&mut self, from: Window) -> Option<Window> {
-        let at = self.seek(from.doc(0).min(TERMINATED));
-        Some(self.blocks.doc(at)).filter(|&doc| doc != TERMINATED).map(Window::of)
+        let (doc, _) = self.seek(from.doc(0).min(TERMINATED));
+        (doc != TERMINATED).then(|| Window::of(doc))
     }
 
     fn narrow(&mut self, window: Window, docs: &mut Slots) {
@@ -228,15 +228,15 @@ impl Matcher for Postings {
         }
         let mut scout = self.blocks.clone();
         (scoring.max_score, scoring.tightened) = (0.0, true);
-        while scout.doc(0) != TERMINATED {
+        while !scout.is_done() {
             scoring.max_score = scoring.max_score.max(scoring.bm25.block_bound(&mut scout));
-            scout.advance();
+            scout.next_block();
         }
     }
 
     fn raise_floor(&mut self, floor: f64) {
-        if let Some(scoring) = &mut self.scoring {
-            scoring.floor = scoring.floor.max(floor);
+        if let Some(scoring) = self.scoring.as_mut().filter(|scoring| floor > scoring.floor) {
+            (scoring.floor, scoring.too_long) = (floor, scoring.bm25.too_long(floor));
         }
     }
 }

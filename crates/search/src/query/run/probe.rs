@@ -8,7 +8,7 @@ use tantivy::{DocId, DocSet};
 
 use super::bm25::Evidence;
 use super::node::Node;
-use super::scorer::WalkScorer;
+use super::scorer::{Walk, WalkScorer};
 
 /// If it is asked in the order of the documents, all answers together cost at most one pass.
 pub(in crate::query) struct Probe {
@@ -25,12 +25,12 @@ impl Probe {
     }
 
     /// The score of a document in the segment with this number, if it matches.
-    pub(in crate::query) fn score(&mut self, number: usize, doc: DocId) -> tantivy::Result<Option<f32>> {
+    pub(in crate::query) fn score(&mut self, number: usize, doc: DocId) -> Option<f32> {
         if self.last.replace((number, doc)).is_none_or(|last| last.0 != number || last.1 > doc) {
-            let walk = self.node.walk(&self.checkpoint.segments()[number], number, &crate::Halt::NEVER)?;
-            self.scorer = walk.map(|walk| walk.into_scorer(1.0));
+            let walk = self.node.walk(&self.checkpoint.segments()[number], number, &crate::Halt::NEVER);
+            self.scorer = walk.map(Walk::into_scorer);
         }
-        Ok(self.scorer.as_mut().and_then(|scorer| (scorer.seek(doc) == doc).then(|| scorer.score())))
+        self.scorer.as_mut().and_then(|scorer| (scorer.seek(doc) == doc).then(|| scorer.score()))
     }
 
     /// For the document that was just found to match.

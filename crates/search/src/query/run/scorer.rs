@@ -91,8 +91,8 @@ impl Walk {
         }
     }
 
-    pub(super) fn into_scorer(self, boost: f32) -> WalkScorer {
-        let mut scorer = WalkScorer { walk: self, doc: 0, boost, scores: None };
+    pub(super) fn into_scorer(self) -> WalkScorer {
+        let mut scorer = WalkScorer { walk: self, doc: 0, scores: None };
         scorer.enter(Window(0));
         scorer
     }
@@ -108,7 +108,6 @@ pub(super) fn floor(threshold: f32) -> f64 {
 pub(crate) struct WalkScorer {
     walk: Walk,
     doc: DocId,
-    boost: f32,
     /// Worked out for a window when the first of its scores is asked for.
     scores: Option<(Window, Box<Scores>)>,
 }
@@ -191,6 +190,6 @@ impl Scorer for WalkScorer {
             root.add_scores(*window, docs, &mut scores);
             (*window, scores)
         });
-        scores[slot(self.doc)] as f32 * self.boost
+        scores[slot(self.doc)] as f32
     }
 }

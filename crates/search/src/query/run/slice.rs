@@ -41,8 +41,8 @@ impl Cut {
 }
 
 impl Leaf for Cut {
-    fn open(&self, segment: &SegmentView, _: usize) -> tantivy::Result<Option<Clause>> {
-        Ok(Some(Clause::new(Share { cut: *self, segment: segment.clone() })))
+    fn open(&self, segment: &SegmentView, _: usize) -> Option<Clause> {
+        Some(Clause::new(Share { cut: *self, segment: segment.clone() }))
     }
 }
 

@@ -2,8 +2,8 @@
 //! several fields that count as one. Frequencies and lengths add up, each by the weight of its field.
 
 use engine::SegmentView;
+use mapping::FieldId;
 use tantivy::fieldnorm::FieldNormReader;
-use tantivy::schema;
 
 use super::bm25::{Bm25, Evidence};
 use super::matcher::{Clause, Matcher, Size};
@@ -13,24 +13,24 @@ use super::window::{SIZE, Scores, Slots, Window};
 
 pub(in crate::query) struct Summed {
     pub(in crate::query) terms: Vec<(Term, f32)>,
-    pub(in crate::query) fields: Vec<(schema::Field, f32)>,
+    pub(in crate::query) fields: Vec<(FieldId, f32)>,
     pub(in crate::query) bm25: Bm25,
 }
 
 impl Leaf for Summed {
-    fn open(&self, segment: &SegmentView, number: usize) -> tantivy::Result<Option<Clause>> {
+    fn open(&self, segment: &SegmentView, number: usize) -> Option<Clause> {
         let (mut terms, mut norms) = (Vec::new(), Vec::new());
         for (term, weight) in &self.terms {
-            let postings = term.clone().scored_by(self.bm25.clone()).postings(segment, number)?;
+            let postings = term.clone().scored_by(self.bm25.clone()).postings(segment, number);
             terms.extend(postings.map(|postings| (postings, *weight)));
         }
         for &(field, weight) in &self.fields {
-            norms.extend(segment.reader().fieldnorms_readers().get_field(field)?.map(|norms| (norms, weight)));
+            norms.extend(segment.norms(field).map(|norms| (norms.clone(), weight)));
         }
         let cost = terms.iter().map(|(postings, _)| postings.size().cost).sum::<u64>();
         let size = Size { matches: cost.min(segment.max_doc().into()), cost };
         let (bm25, frequencies) = (self.bm25.clone(), Box::new([0.0; SIZE]));
-        Ok((cost > 0).then(|| Clause::new(Sums { terms, norms, bm25, size, frequencies })))
+        (cost > 0).then(|| Clause::new(Sums { terms, norms, bm25, size, frequencies }))
     }
 
     fn scores(&self) -> bool {

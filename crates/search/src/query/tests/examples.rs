@@ -159,7 +159,7 @@ fn a_random_score_follows_from_its_seed() {
 fn a_query_finds_nothing_more_after_its_deadline() {
     let index = pots();
     let query = index.prepare(&json!({ "match": { "text": "a b" } }), true).unwrap();
-    let count = |query: &crate::Prepared| query.weight().count(index.checkpoint.segments()[0].reader()).unwrap();
+    let count = |query: &crate::Prepared| query.count(&index.checkpoint.segments()[0]);
     assert_eq!((count(&query), query.is_late()), (2, false));
     let query = query.until(&crate::Halt::new(Some(std::time::Instant::now())));
     assert_eq!((count(&query), query.is_late()), (0, true));

@@ -4,6 +4,7 @@ mod nested;
 mod points;
 mod query_string;
 mod random;
+mod scattered;
 
 use std::sync::Arc;
 

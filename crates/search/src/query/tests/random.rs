@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use serde_json::{Value, json};
+use tantivy::query::Scorer;
 use tantivy::{DocId, DocSet, TERMINATED};
 
 use super::Index;
@@ -151,7 +152,7 @@ fn best_with_pruning(index: &Index, query: &Prepared, size: usize) -> Vec<(usize
 fn check_seeks(index: &Index, query: &Prepared, hits: &[(usize, f32)], rng: &mut Rng) {
     for segment in index.checkpoint.segments() {
         let (base, mut target) = (segment.base() as usize, 0);
-        let mut scorer = query.weight().scorer(segment.reader(), 1.0).unwrap();
+        let mut scorer = query.scorer(segment);
         loop {
             let next = hits.get(hits.partition_point(|hit| hit.0 < base + target as usize));
             let next = next.filter(|hit| hit.0 < base + segment.max_doc() as usize);
@@ -174,12 +175,14 @@ fn check_seeks(index: &Index, query: &Prepared, hits: &[(usize, f32)], rng: &mut
 fn check_unscored(index: &Index, query: &Prepared, hits: &[(usize, f32)]) {
     let (mut ids, mut count) = (Vec::new(), 0);
     for segment in index.checkpoint.segments() {
-        count += query.weight().count(segment.reader()).unwrap() as usize;
-        let mut gather = |docs: &[DocId]| {
+        count += query.count(segment) as usize;
+        assert!(query.least_count(segment) <= query.count(segment));
+        let mut gather = |docs: &mut Vec<DocId>| {
             assert!(docs.iter().all(|doc| query.may_match(segment, (doc / engine::ZONE_DOCS) as usize)));
             ids.extend(docs.iter().map(|&doc| segment.base() as usize + doc as usize));
+            Ok(())
         };
-        query.weight().for_each_no_score(segment.reader(), &mut gather).unwrap();
+        query.for_each_zone(segment, &mut gather).unwrap();
     }
     assert_eq!(count, hits.len());
     assert!(ids.iter().eq(hits.iter().map(|hit| &hit.0)));
@@ -189,7 +192,7 @@ fn check_explanations(index: &Index, query: &Value, hits: &[(usize, f32)], rng: 
     let mut explainer = Query::parse(query).unwrap().explainer(&index.shard()).unwrap();
     for id in rng.choice(hits).map(|hit| hit.0).into_iter().chain([rng.usize(..SEGMENTS.iter().sum::<usize>())]) {
         let (number, doc) = index.checkpoint.locate(id as u64).unwrap();
-        let (matched, explanation) = explainer.explain(number, doc).unwrap();
+        let (matched, explanation) = explainer.explain(number, doc);
         let score = serde_json::to_value(explanation).unwrap()["value"].as_f64().unwrap() as f32;
         assert_eq!(matched.then_some(score), hits.iter().find(|hit| hit.0 == id).map(|hit| hit.1));
     }

@@ -95,7 +95,7 @@ fn has_shingles(field: &Field) -> bool {
 fn complete(binder: &mut Binder, field: &Field, starts: &[Vec<u8>], most: usize) -> Result<Vec<Vec<u8>>, Error> {
     let mut terms = BTreeSet::new();
     for start in starts {
-        let found = Pattern::prefix(start).expand(&binder.shard, field, most)?;
+        let found = Pattern::prefix(start).expand(&binder.shard, field, most);
         binder.count_expansions(found.len())?;
         for expansion in found {
             terms.insert(expansion.term);

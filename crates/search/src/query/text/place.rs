@@ -49,7 +49,7 @@ impl<'a> Place<'_, 'a> {
                 for (&(target, boost), term) in targets.iter().cartesian_product(terms) {
                     options.push((reading.forgive(term::one_value(binder, target, term), Expr::Nothing)?, boost));
                 }
-                blend(binder, &mut options)?;
+                blend(binder, &mut options);
                 Ok(Expr::Best(options.into_iter().map(|(option, boost)| option.boosted(boost)).collect(), tie_breaker))
             }
             (Self::Combined(fields), ..) => {
@@ -110,12 +110,12 @@ fn bytes(terms: &[&str]) -> Vec<Vec<u8>> {
 
 /// Has the terms among `options` count as being about as common as the commonest, so that a word does not score high
 /// in a field where it is rare. The rarer it is there, the one more document it is given, which breaks ties.
-fn blend(binder: &Binder, options: &mut [(Expr, f32)]) -> Result<(), Error> {
+fn blend(binder: &Binder, options: &mut [(Expr, f32)]) {
     let (shard, mut found) = (&binder.shard, Vec::new());
     for (option, _) in options {
         let Expr::Term(field, term, blended) = option else { continue };
         let stats = shard.field_stats(field, run::field_stats(shard.checkpoint, field.id));
-        let own = run::Term::find(shard.checkpoint, field, term)?.map_or(0, |term| term.doc_freq());
+        let own = run::Term::find(shard.checkpoint, field, term).map_or(0, |term| term.doc_freq());
         let own = shard.doc_freq(field, term, own);
         found.extend((own > 0).then_some((own, stats, blended)));
     }
@@ -127,5 +127,4 @@ fn blend(binder: &Binder, options: &mut [(Expr, f32)]) -> Result<(), Error> {
         doc_freq += u64::from(std::mem::replace(&mut previous, own) > own);
         *blended = Some(doc_freq.min(stats.docs).min(fewest_terms));
     }
-    Ok(())
 }
