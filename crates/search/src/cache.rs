@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use engine::{SegmentFile, SegmentView};
+use mapping::FieldId;
 use parking_lot::Mutex;
 
 const MAX_ENTRIES: usize = 512;
@@ -13,6 +15,21 @@ const MAX_UNUSED: Duration = Duration::from_secs(120);
 pub fn forget_unused() {
     crate::aggs::NUMBERINGS.forget_unused(Instant::now());
     crate::query::LEXICONS.forget_unused(Instant::now());
+}
+
+/// Names a field's values in one segment, whatever the checkpoint.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Origin {
+    pub(crate) file: SegmentFile,
+    /// The documents and the objects of each nested path share the file, and each have their own values of a field.
+    pub(crate) path: Option<FieldId>,
+    pub(crate) field: FieldId,
+}
+
+impl Origin {
+    pub(crate) fn of(segment: &SegmentView, field: FieldId) -> Self {
+        Self { file: segment.file(), path: segment.path(), field }
+    }
 }
 
 pub(crate) struct Cache<T> {

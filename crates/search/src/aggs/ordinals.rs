@@ -1,17 +1,17 @@
 //! Numbers a field's terms across all segments of a shard, in their order.
 //!
 //! That takes a pass over the segments' dictionaries, so the numberings that were used last are kept, within a fixed
-//! size. They are found by the files of their segments, and so hold on to no checkpoint and outlast deletes.
+//! size. They are found by the [`Origin`] of their terms, and so hold on to no checkpoint and outlast deletes.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::sync::Arc;
 
-use engine::{SegmentFile, SegmentView};
+use engine::SegmentView;
 use mapping::FieldId;
 
-use crate::cache::Cache;
+use crate::cache::{Cache, Origin};
 
 pub(crate) static CACHE: Cache<Numbering> = Cache::new(64 << 20);
 
@@ -22,7 +22,7 @@ pub(super) struct Ordinals<'a> {
 
 pub(crate) struct Numbering {
     field: FieldId,
-    files: Vec<SegmentFile>,
+    origins: Vec<Origin>,
     /// For each segment, the shard's ordinal for each of its own.
     maps: Vec<Vec<u32>>,
     terms: u64,
@@ -32,12 +32,12 @@ pub(crate) struct Numbering {
 
 impl<'a> Ordinals<'a> {
     pub(super) fn new(segments: &'a [SegmentView], field: FieldId, hashed: bool) -> Self {
-        let files: Vec<_> = segments.iter().map(|segment| segment.file()).collect();
-        let kept = CACHE.recall(|kept| kept.field == field && kept.files == files);
+        let origins: Vec<_> = segments.iter().map(|segment| Origin::of(segment, field)).collect();
+        let kept = CACHE.recall(|kept| kept.field == field && kept.origins == origins);
         let numbering = kept.filter(|kept| kept.hashes.is_some() || !hashed).unwrap_or_else(|| {
             let mut hashes = hashed.then(Vec::new);
             let (maps, terms) = number(segments, field, |term| hashes.iter_mut().for_each(|all| all.push(hash(term))));
-            Numbering { field, files, maps, terms, hashes }.remember()
+            Numbering { field, origins, maps, terms, hashes }.remember()
         });
         Self { segments, numbering }
     }
@@ -125,8 +125,6 @@ impl Numbering {
         let hashes = self.hashes.as_deref().map_or(0, size_of_val);
         let bytes = hashes + self.maps.iter().map(|map| size_of_val(map.as_slice())).sum::<usize>();
         // One that shares a segment with this is of the same shard, and most likely of a checkpoint that has passed.
-        CACHE.remember(self, bytes, |new, old| {
-            new.field == old.field && old.files.iter().any(|id| new.files.contains(id))
-        })
+        CACHE.remember(self, bytes, |new, old| old.origins.iter().any(|origin| new.origins.contains(origin)))
     }
 }

@@ -44,3 +44,18 @@ fn each_bucket_has_the_objects_of_its_documents_and_each_of_their_documents_once
         }
     }
 }
+
+#[test]
+fn a_keyword_of_nested_objects_has_terms_there_and_none_in_the_documents() {
+    let shards = [TestShard::new("index", &[("o", "nested")], |fixture| {
+        fixture.index("1", &json!({"o": [{"glaze": "tin"}, {"glaze": "ash"}, {"glaze": "tin"}]}));
+    })];
+    let glazes = json!({"terms": {"field": "o.glaze.keyword"}});
+    let aggs = json!({"glazes": glazes, "o": {"nested": {"path": "o"}, "aggs": {"glazes": glazes}}});
+    let reply = search(&shards, &json!({"match_all": {}}), &aggs, 100, false).unwrap();
+    assert_eq!(reply["glazes"]["buckets"], json!([]));
+    assert_eq!(
+        reply["o"]["glazes"]["buckets"],
+        json!([{"key": "tin", "doc_count": 2}, {"key": "ash", "doc_count": 1}])
+    );
+}

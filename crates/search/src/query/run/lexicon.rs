@@ -1,23 +1,22 @@
 //! A segment's terms of one field, spelt out end to end, for the patterns that must read them all.
 //!
-//! A dictionary holds each term as a change to the one before, so a walk decodes them one by one. Spelt out, the terms can be searched
-//! for a piece of text at the speed of memory. The first such pattern spells them out as it would have read them
-//! anyway, and the lexicons that were used last are kept.
+//! A dictionary holds each term as a change to the one before, so a walk decodes them one by one. Spelt out, the terms
+//! can be searched for a piece of text at the speed of memory. The first such pattern spells them out as it would have
+//! read them anyway, and the lexicons that were used last are kept.
 
 use std::sync::Arc;
 
-use engine::{SegmentFile, TermDictionary};
-use mapping::FieldId;
+use engine::TermDictionary;
 use memchr::memmem::Finder;
 
-use crate::cache::Cache;
+use crate::cache::{Cache, Origin};
 
 const MAX_BYTES: usize = 32 << 20;
 
 pub(crate) static CACHE: Cache<Lexicon> = Cache::new(MAX_BYTES);
 
 pub(crate) struct Lexicon {
-    origin: (SegmentFile, FieldId),
+    origin: Origin,
     text: Vec<u8>,
     /// Where each term starts, and where the last ends. Empty if the terms take too much room.
     bounds: Vec<u32>,
@@ -25,7 +24,7 @@ pub(crate) struct Lexicon {
 
 impl Lexicon {
     /// `None` if the dictionary is too large.
-    pub(super) fn of(origin: (SegmentFile, FieldId), dictionary: &TermDictionary) -> Option<Arc<Self>> {
+    pub(super) fn of(origin: Origin, dictionary: &TermDictionary) -> Option<Arc<Self>> {
         let lexicon = match CACHE.recall(|kept| kept.origin == origin) {
             Some(kept) => kept,
             None => {
@@ -71,11 +70,14 @@ fn spell_out(dictionary: &TermDictionary) -> Option<(Vec<u8>, Vec<u32>)> {
 
 #[cfg(test)]
 mod tests {
+    use engine::SegmentFile;
+    use mapping::FieldId;
+
     use super::*;
 
     #[test]
     fn each_term_that_holds_a_piece_comes_once() {
-        let origin = (SegmentFile::default(), FieldId(0));
+        let origin = Origin { file: SegmentFile::default(), path: None, field: FieldId(0) };
         let lexicon = Lexicon { origin, text: b"aababbab".to_vec(), bounds: vec![0, 0, 1, 5, 6, 8] };
         let holding = |piece: &str| -> Vec<_> {
             lexicon.holding(piece.as_bytes()).map(|term| String::from_utf8_lossy(term).into_owned()).collect()

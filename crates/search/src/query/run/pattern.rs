@@ -16,6 +16,7 @@ use super::column::{TermRange, ordinals};
 use super::edits::Neighbours;
 use super::lexicon::Lexicon;
 use crate::Shard;
+use crate::cache::Origin;
 use crate::regexp::{Machine, Regexp};
 
 /// Looking a term up in a dictionary takes about as long as walking past this many.
@@ -95,7 +96,7 @@ impl Pattern {
         let Some(dictionary) = segment.postings(field).map(|postings| postings.terms()) else { return };
         if let Self::Regexp(regexp) = self
             && regexp.is_open_at_the_start()
-            && let Some(lexicon) = Lexicon::of((segment.file(), field), dictionary)
+            && let Some(lexicon) = Lexicon::of(Origin::of(segment, field), dictionary)
         {
             let automaton = Utf8(&**regexp);
             let terms = lexicon.holding(regexp.piece.as_bytes()).filter(|term| automaton.matches(term));
