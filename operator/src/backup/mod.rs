@@ -151,10 +151,10 @@ impl Pass<'_> {
         self.check_unpaused()?;
         let repository = Repository::register(api, Purpose::Restore, &spec.store).await?;
         let snapshots = repository.snapshots().await?;
-        let name = restore::choose(spec, &snapshots)?;
-        repository.restore(name).await.map_err(|error| Verdict::new(false, restore::FAILED, error))?;
-        tracing::info!(cluster = self.cluster.name_any(), snapshot = name, "restore");
-        Ok(restore::under_way(name))
+        let snapshot = restore::choose(spec, &snapshots)?;
+        repository.restore(snapshot).await.map_err(|error| Verdict::new(false, restore::FAILED, error))?;
+        tracing::info!(cluster = self.cluster.name_any(), snapshot = snapshot.name, "restore");
+        Ok(restore::under_way(&snapshot.name))
     }
 
     /// While the repository cannot be read, the status keeps what was last known, and so falls due all the same.

@@ -10,7 +10,8 @@ use crate::api::{ApiError, ClusterApi, segment};
 use crate::manifests::Purpose;
 
 /// Leaves out the lists of indices, which are long.
-const FIELDS: [&str; 6] = ["snapshot", "state", "reason", "metadata", "end_time_in_millis", "shards"];
+const FIELDS: [&str; 7] =
+    ["snapshot", "state", "reason", "metadata", "include_global_state", "end_time_in_millis", "shards"];
 
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Snapshot {
@@ -20,6 +21,8 @@ pub(super) struct Snapshot {
     pub(super) reason: Option<String>,
     #[serde(default)]
     pub(super) metadata: Value,
+    #[serde(rename = "include_global_state")]
+    pub(super) has_global_state: bool,
     #[serde(rename = "end_time_in_millis")]
     pub(super) ended_ms: u64,
     pub(super) shards: Shards,
@@ -47,6 +50,13 @@ pub(super) struct Mark {
     pub(super) scheduled_for: ClusterId,
     /// By the operator's clock, which the schedule follows.
     pub(super) scheduled_at_millis: u64,
+}
+
+impl Snapshot {
+    /// `None` if a person has taken it.
+    pub(super) fn mark(&self) -> Option<Mark> {
+        Mark::deserialize(&self.metadata).ok()
+    }
 }
 
 pub(super) struct Repository<'a> {
@@ -90,8 +100,9 @@ impl<'a> Repository<'a> {
         self.api.delete(&format!("{}/{}", self.path, names.iter().map(|name| segment(name)).join(","))).await
     }
 
-    pub(super) async fn restore(&self, name: &str) -> Result<(), ApiError> {
-        let path = format!("{}/{}/_restore", self.path, segment(name));
-        self.api.post(&path, &json!({"include_global_state": true})).await
+    /// Restores all that it has. A node refuses a request for global state that it lacks.
+    pub(super) async fn restore(&self, snapshot: &Snapshot) -> Result<(), ApiError> {
+        let path = format!("{}/{}/_restore", self.path, segment(&snapshot.name));
+        self.api.post(&path, &json!({"include_global_state": snapshot.has_global_state})).await
     }
 }

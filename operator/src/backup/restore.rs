@@ -44,14 +44,29 @@ pub(super) fn under_way(snapshot: &str) -> Verdict {
     Verdict::new(false, "Restoring", format_args!("restoring {snapshot}; see GET /_snapshot/_restores")).busy()
 }
 
-/// An empty snapshot is passed over, since a cluster that was founded again by mistake makes one at once.
-pub(super) fn choose<'a>(spec: &RestoreSpec, snapshots: &'a [Snapshot]) -> Result<&'a str, Verdict> {
-    let is_wanted =
-        |snapshot: &&Snapshot| spec.snapshot.as_ref().map_or(snapshot.shards.total > 0, |it| *it == snapshot.name);
-    let found = snapshots.iter().filter(|snapshot| snapshot.state == Stage::Success).rfind(is_wanted);
-    found.map(|snapshot| snapshot.name.as_str()).ok_or_else(|| {
-        let which = spec.snapshot.as_ref().map_or("with an index".to_owned(), |name| format!("named {name}"));
-        let message = format!("the store has no successful snapshot {which}; remove spec.restore to start empty");
-        Verdict::new(false, "NoSnapshot", message)
-    })
+pub(super) fn choose<'a>(spec: &RestoreSpec, snapshots: &'a [Snapshot]) -> Result<&'a Snapshot, Verdict> {
+    let mut newest_first = snapshots.iter().rev().filter(|snapshot| snapshot.state == Stage::Success);
+    if let Some(name) = &spec.snapshot {
+        return newest_first.find(|snapshot| snapshot.name == *name).ok_or_else(|| missing(&format!("named {name}")));
+    }
+    // A cluster that was founded again by mistake makes an empty one at once.
+    let mut newest_first = newest_first.filter(|snapshot| snapshot.shards.total > 0);
+    let newest = newest_first.next().ok_or_else(|| missing("with an index"))?;
+    // One that a person took may hold a single index, or the last writes. Either guess could lose data unnoticed.
+    if newest.mark().is_none()
+        && let Some(scheduled) = newest_first.find(|snapshot| snapshot.mark().is_some())
+    {
+        let message = format!(
+            "the newest snapshot, {}, was taken by hand and may lack indices, while the newest scheduled one is {}; \
+             name one in spec.restore.snapshot",
+            newest.name, scheduled.name
+        );
+        return Err(Verdict::new(false, "AmbiguousSnapshot", message));
+    }
+    Ok(newest)
+}
+
+fn missing(which: &str) -> Verdict {
+    let message = format!("the store has no successful snapshot {which}; remove spec.restore to start empty");
+    Verdict::new(false, "NoSnapshot", message)
 }

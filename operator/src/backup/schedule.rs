@@ -9,7 +9,6 @@ use jiff::tz::Offset;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kubernetes::{BackupSpec, BackupStatus};
 use model::ClusterRecord;
-use serde::Deserialize;
 
 use super::repository::{Mark, Snapshot, Stage};
 use super::{PAUSE_MS, Verdict};
@@ -17,6 +16,8 @@ use crate::conditions::time;
 use crate::monitor::BackupTimes;
 
 const DAY_MS: u64 = 24 * 60 * 60 * 1000;
+/// Between the hosts of two operators.
+const MAX_CLOCK_SKEW_MS: u64 = 60 * 1000;
 /// Their names go into one URL.
 const MAX_DELETIONS: usize = 20;
 
@@ -52,13 +53,19 @@ pub(super) fn check(spec: &BackupSpec, now_ms: u64) -> Result<(), Verdict> {
     next_after(spec, now_ms).map(drop).map_err(refuse)
 }
 
+/// `None` if the schedule has no next time, or if a clock that ran ahead has dated the backup. To wait for that date
+/// would stop the backups, and the alert with them.
+fn due_after(spec: &BackupSpec, began_ms: u64, now_ms: u64) -> Option<u64> {
+    next_after(spec, began_ms).ok().filter(|_| began_ms <= now_ms + MAX_CLOCK_SKEW_MS)
+}
+
 /// The status after a success, or else since when the first has been due.
 fn status(spec: &BackupSpec, last: Option<(u64, &str)>, earlier: Option<&BackupStatus>, now_ms: u64) -> BackupStatus {
     let waiting_since = earlier.map_or(now_ms, |earlier| millis(&earlier.due_time).min(now_ms));
     BackupStatus {
         last_snapshot: last.map(|(_, name)| name.to_owned()),
         last_success_time: last.map(|(ms, _)| time(ms)),
-        due_time: time(last.and_then(|(ms, _)| next_after(spec, ms).ok()).unwrap_or(waiting_since)),
+        due_time: time(last.and_then(|(ms, _)| due_after(spec, ms, now_ms)).unwrap_or(waiting_since)),
     }
 }
 
@@ -83,10 +90,7 @@ pub(super) fn plan(
     now_ms: u64,
 ) -> Plan {
     let began = |snapshot: &Snapshot| {
-        Mark::deserialize(&snapshot.metadata)
-            .ok()
-            .filter(|it| it.scheduled_for == cluster.id)
-            .map(|it| it.scheduled_at_millis)
+        snapshot.mark().filter(|mark| mark.scheduled_for == cluster.id).map(|mark| mark.scheduled_at_millis)
     };
     let newest_first: Vec<Own> = snapshots.iter().rev().filter_map(|it| Some((began(it)?, it))).collect();
     let newest = |is_wanted: fn(Stage) -> bool| newest_first.iter().copied().find(|(_, it)| is_wanted(it.state));
@@ -94,8 +98,9 @@ pub(super) fn plan(
     let status = status(spec, last, earlier, now_ms);
     let setback = newest(|stage| stage != Stage::InProgress).filter(|(_, ended)| ended.state != Stage::Success);
 
-    let may_retry =
-        |(ms, ended): Own| now_ms >= (ended.ended_ms + PAUSE_MS).min(next_after(spec, ms).unwrap_or(u64::MAX));
+    let may_retry = |(began_ms, ended): Own| {
+        now_ms >= ended.ended_ms + PAUSE_MS || due_after(spec, began_ms, now_ms).is_none_or(|due_ms| now_ms >= due_ms)
+    };
     let is_running = newest(|stage| stage == Stage::InProgress).is_some();
     let take = (!is_running && now_ms >= millis(&status.due_time) && setback.is_none_or(may_retry)).then(|| {
         let name = format!("{}-{}", cluster.name, moment(now_ms).strftime("%Y%m%d-%H%M%S"));

@@ -26,7 +26,15 @@ fn spec(mut fields: Value) -> BackupSpec {
 fn backup(owner: u128, after_ms: u64, state: Stage) -> Snapshot {
     let metadata = json!(Mark { scheduled_for: ClusterId(owner), scheduled_at_millis: START + after_ms });
     let (name, shards) = (format!("{owner}-{after_ms}"), Shards { total: 2, failed: 0 });
-    Snapshot { name, state, reason: None, metadata, ended_ms: START + after_ms + MINUTE, shards }
+    Snapshot {
+        name,
+        state,
+        reason: None,
+        metadata,
+        has_global_state: true,
+        ended_ms: START + after_ms + MINUTE,
+        shards,
+    }
 }
 
 fn plan_at(after_ms: u64, snapshots: &[Snapshot]) -> Plan {
@@ -60,6 +68,17 @@ fn a_backup_without_success_is_tried_again_after_a_pause() {
         seen.map(|it| (it.take.is_some(), it.verdict.reason)),
         [(false, "BackupFailed"), (true, "BackupFailed")]
     );
+}
+
+#[test]
+fn a_backup_from_a_clock_that_ran_ahead_holds_up_neither_the_next_nor_the_alert() {
+    for state in [Stage::Success, Stage::Failed] {
+        let plan = plan_at(HOUR, &[backup(1, 999 * HOUR, state)]);
+        assert!(plan.take.is_some());
+        assert_eq!(schedule::times(&spec(json!({})), &plan.status).deadline_ms, START + 3 * HOUR);
+    }
+    let caught_up = [backup(1, 999 * HOUR, Stage::Success), backup(1, HOUR, Stage::Success)];
+    assert_eq!(plan_at(HOUR + MINUTE, &caught_up).take, None);
 }
 
 #[test]
@@ -138,13 +157,26 @@ fn a_new_cluster_restores_once_when_all_of_its_nodes_are_up() {
     assert_eq!(reason(&record, &catalog, HOUR), "Restored");
 }
 
+/// The name of the snapshot, or the reason why there is none.
+fn chosen<'a>(named: Option<&str>, snapshots: &'a [Snapshot]) -> Result<&'a str, &'static str> {
+    let spec = RestoreSpec { store: spec(json!({})).store, snapshot: named.map(String::from) };
+    restore::choose(&spec, snapshots).map(|snapshot| snapshot.name.as_str()).map_err(|verdict| verdict.reason)
+}
+
 #[test]
 fn a_restore_takes_the_newest_whole_snapshot_that_is_not_empty() {
     let empty = Snapshot { shards: Shards { total: 0, failed: 0 }, ..backup(2, 4, Stage::Success) };
     let snapshots = [backup(1, 1, Stage::Success), backup(1, 2, Stage::Success), backup(1, 3, Stage::Partial), empty];
-    let choose = |snapshot: Option<&str>| {
-        let spec = RestoreSpec { store: spec(json!({})).store, snapshot: snapshot.map(String::from) };
-        restore::choose(&spec, &snapshots).map_err(|verdict| verdict.reason)
-    };
+    let choose = |named| chosen(named, &snapshots);
     assert_eq!([None, Some("1-1"), Some("1-3")].map(choose), [Ok("1-2"), Ok("1-1"), Err("NoSnapshot")]);
+}
+
+#[test]
+fn a_restore_does_not_guess_between_a_scheduled_backup_and_a_newer_snapshot_by_hand() {
+    let by_hand = Snapshot { metadata: Value::Null, ..backup(1, 2, Stage::Success) };
+    let snapshots = [backup(1, 1, Stage::Success), by_hand, backup(1, 3, Stage::Success)];
+    assert_eq!(chosen(None, &snapshots[..2]), Err("AmbiguousSnapshot"));
+    assert_eq!(chosen(Some("1-2"), &snapshots[..2]), Ok("1-2"));
+    assert_eq!(chosen(None, &snapshots[1..2]), Ok("1-2"));
+    assert_eq!(chosen(None, &snapshots), Ok("1-3"));
 }

@@ -83,3 +83,28 @@ fn a_cluster_is_backed_up_and_a_new_one_starts_from_that() {
         release.get(TRIO)["status"]["backup"] == Value::Null && node.get("/_snapshot").ok() == json!({})
     });
 }
+
+#[test]
+#[ignore = "needs KUBECONFIG, helm and weed"]
+fn a_cluster_starts_from_a_snapshot_without_global_state() {
+    let s3 = S3::start();
+    s3.give_keys("ostraca-restore", S3::SECRET_KEY);
+    let mut store = json!({"s3": s3.settings(), "path": "by-hand"});
+    store["s3"]["secretName"] = "keys".into();
+    let mut settings = s3.settings();
+    (settings["base_path"], settings["client"]) = ("by-hand".into(), "ostraca-restore".into());
+
+    let trio = Trio::with_flags(&[&s3.flag()]);
+    let (release, node) = (Release::install(&trio.namespace), &trio.nodes[0]);
+    node.load("pots", (0..5).map(|n| (n, json!({"n": n}))));
+    node.put("/_snapshot/shelf", json!({"type": "s3", "settings": settings})).ok();
+    node.put("/_snapshot/shelf/bare?wait_for_completion=true", json!({"include_global_state": false})).ok();
+    node.delete("/pots").ok();
+
+    found_from_backup(&trio);
+    declare(&release, json!({"restore": {"store": store}}));
+    let _operator = release.start("a");
+    assert!(release.await_condition(TRIO, "Restored", "Restored").ends_with("bare"));
+    node.refresh("pots");
+    assert_eq!(node.count("pots", json!({"match_all": {}})), 5);
+}
