@@ -98,8 +98,13 @@ metadata:
   labels:
     {{- include "operator.labels" . | nindent 4 }}
 rules:
+  # Other controllers in the namespace have leases too. A right to create cannot be limited by name.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, create, update]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [{{ include "operator.name" . }}]
+    verbs: [get, update]
 ---
 {{ include "operator.binding" (list . "Role" (printf "%s-election" (include "operator.name" .)) .Release.Namespace) }}
