@@ -9,7 +9,8 @@ use crate::PART_BYTES;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Contents {
-    /// The names of its indices, with their aliases and data streams.
+    /// The names of its indices, with their aliases and data streams. Those that have failed are among them, or a stream
+    /// that lacks one would pass for whole.
     pub catalog: Catalog,
     /// Only those of which every shard was saved.
     pub indices: Vec<SavedIndex>,

@@ -78,6 +78,29 @@ fn an_index_that_is_deleted_meanwhile_makes_a_snapshot_partial() {
 }
 
 #[test]
+fn a_stream_or_an_alias_that_lacks_an_index_does_not_pass_for_whole() {
+    let shelf = Shelf::new();
+    let node = shelf.node();
+    register_slow(&node);
+    node.post("/logs-dig-north/_doc", json!({"@timestamp": "2030-01-01"})).ok();
+    node.put("/logs-dig-north/_alias/digs", json!({})).ok();
+    let rolled = node.post("/logs-dig-north/_rollover", json!({})).ok();
+    let [old, new] = ["old_index", "new_index"].map(|key| rolled[key].as_str().unwrap());
+    begin_slowly(&node, "some");
+    node.delete(&format!("/{old}")).ok();
+    wait_until("it ends", || describe(&node, "some")["state"] == "PARTIAL");
+    node.delete("/_data_stream/logs-dig-north").ok();
+
+    for indices in ["logs-dig-north", "logs-*", "digs"] {
+        let error = restore(&node, "some", json!({"indices": indices})).refused(500);
+        assert!(error.contains(&format!("[{old}] wasn't fully snapshotted")), "{indices}: {error}");
+    }
+    let restored = restore(&node, "some", json!({"indices": format!("logs-*,-{old}")})).ok();
+    assert_eq!(restored["snapshot"]["indices"], json!([new]));
+    node.get("/_data_stream/logs-dig-north").ok();
+}
+
+#[test]
 fn a_restore_from_damaged_files_leaves_nothing() {
     let shelf = Shelf::new();
     let old = with_a_snapshot(&shelf);

@@ -119,7 +119,7 @@ pub(super) fn plan(
     Ok(Plan { restored, sources })
 }
 
-/// Resolves a target in the snapshot as if that were the cluster.
+/// Resolves a target in the snapshot as if that were the cluster. It must not reach an index that has failed.
 fn choose(
     state: &State,
     permit: &Permit,
@@ -127,14 +127,11 @@ fn choose(
     contents: &Contents,
     target: &Target,
 ) -> Result<BTreeSet<IndexId>> {
-    let (mut saved, mut catalog) = (State::new((*state.cluster).clone()), contents.catalog.clone());
+    let mut saved = State::new((*state.cluster).clone());
     for index in &contents.indices {
         saved.apply(&Record::encode(Key::Index(index.record.id), 1, &index.record)?)?;
     }
-    for failure in &snapshot.failures {
-        catalog.indices.insert(failure.index.clone(), failure.index_id);
-    }
-    saved.set_catalog(catalog);
+    saved.set_catalog(contents.catalog.clone());
     let paths = target.clone().expanding(&[Expand::All]).paths(&saved.catalog, &saved, permit)?;
     if let Some(failure) = snapshot.failures.iter().find(|failure| paths.indices.contains_key(&*failure.index)) {
         let name = &failure.index;

@@ -1,11 +1,13 @@
 //! Takes a snapshot.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use backup::{Contents, Ledger, Repository, SavedIndex, SavedShard, ShardFailure, Snapshot};
 use futures::future::join_all;
-use model::{Failure, IndexPrivilege, IndexRecord, Kind, MappingRecord, Record, Shard, ShardId, SnapshotId, State};
+use model::{
+    Catalog, Failure, IndexPrivilege, IndexRecord, Kind, MappingRecord, Record, Shard, ShardId, SnapshotId, State,
+};
 use serde_json::Value;
 
 use super::plan::GLOBAL_STATE;
@@ -35,6 +37,8 @@ struct Taking {
     /// When it began.
     state: State,
     indices: Vec<Arc<IndexRecord>>,
+    /// Those of `indices`, with their aliases and data streams.
+    names: Catalog,
     job: Arc<Job>,
 }
 
@@ -70,15 +74,16 @@ impl Coordinator {
         }
 
         let mut snapshot = Snapshot::new(&name, state.cluster.id, self.cluster.node(), now_ms());
-        let names = state.catalog.excerpt(|id| indices.iter().any(|index| index.id == id));
-        (snapshot.indices, snapshot.streams) =
-            (names.indices.into_keys().collect(), names.streams.into_keys().collect());
+        let ids: BTreeSet<_> = indices.iter().map(|index| index.id).collect();
+        let names = state.catalog.excerpt(|id| ids.contains(&id));
+        snapshot.indices = names.indices.keys().cloned().collect();
+        snapshot.streams = names.streams.keys().cloned().collect();
         snapshot.shards = indices.iter().map(|index| index.shards.len() as u32).sum();
         (snapshot.has_global_state, snapshot.metadata) = (request.include_global_state, request.metadata);
         let job = self.snapshots.board.add_job(snapshot.id.0, indices.iter().map(Arc::as_ref));
         let ledger = repository.update(|ledger| ledger.begin(&snapshot)).await?;
         let snapshot = ledger.get(snapshot.id).expect("it has just begun").clone();
-        let taking = Taking { coordinator: self.clone(), repository, snapshot, state, indices, job };
+        let taking = Taking { coordinator: self.clone(), repository, snapshot, state, indices, names, job };
         Ok(Running(tokio::spawn(taking.run())))
     }
 }
@@ -178,7 +183,8 @@ impl Taking {
     }
 
     fn assemble(&self, mut uploaded: Uploaded) -> Result<(Contents, Vec<ShardFailure>)> {
-        let (mut contents, mut failures) = (Contents::default(), Vec::new());
+        let mut contents = Contents { catalog: self.names.clone(), ..Contents::default() };
+        let mut failures = Vec::new();
         for index in &self.indices {
             let (mut shards, mut mappings) = (Vec::new(), Vec::new());
             for (ShardId { index: index_id, number }, _) in index.shards() {
@@ -201,7 +207,6 @@ impl Taking {
                 contents.indices.push(SavedIndex { record, mapping, shards });
             }
         }
-        contents.catalog = self.state.catalog.excerpt(|id| contents.indices.iter().any(|index| index.record.id == id));
         for section in GLOBAL_STATE.into_iter().filter(|_| self.snapshot.has_global_state) {
             let definitions = self.state.definitions(section);
             contents.definitions.extend(definitions.map(|it| (section, it.name.to_owned(), it.json.to_owned())));
