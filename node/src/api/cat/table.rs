@@ -15,6 +15,9 @@ use crate::http::{Error, Json};
 
 /// How often `h` or `s` may name a column.
 const MAX_COLUMNS: usize = 256;
+/// A longer cell juts out of its column. Otherwise one list of names could swell every row, and `format!` panics at a
+/// width past 65,535.
+const MAX_WIDTH: usize = 512;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Cell {
@@ -204,7 +207,7 @@ impl TableParams {
             let numeric = cells().any(|cell| matches!(cell, Cell::Count(_) | Cell::Bytes(_) | Cell::Time(_)));
             let texts: Vec<_> =
                 cells().map(|cell| self.print(cell).unwrap_or_default().replace(char::is_control, " ")).collect();
-            let width = texts.iter().map(|text| text.chars().count()).max().unwrap_or(0);
+            let width = texts.iter().map(|text| text.chars().count()).max().unwrap_or(0).min(MAX_WIDTH);
             for (line, text) in lines.iter_mut().zip(texts) {
                 line.push_str(&if numeric { format!("{text:>width$} ") } else { format!("{text:width$} ") });
             }
@@ -275,6 +278,14 @@ mod tests {
     async fn rows_sort_by_value_and_line_up() {
         let text = table(json!({"v": true, "s": ["ss:desc"]})).await.unwrap();
         assert_eq!(text, "index  store.size\nb           4.5kb\ntöpfe        999b\nc\n");
+    }
+
+    #[test]
+    fn a_huge_cell_is_shown_whole_and_swells_no_other_row() {
+        let huge = "x".repeat(70_000);
+        let text =
+            TableParams::default().align(&[huge.as_str(), "y"].map(|name| vec![Cell::text(name), Cell::Count(1)]));
+        assert_eq!(text, format!("{huge} 1\n{:MAX_WIDTH$} 1\n", "y"));
     }
 
     #[test]
