@@ -42,7 +42,7 @@ struct Node {
 
 impl Node {
     fn new(flags: &Flags, gate: access::Gate, cluster: Arc<Cluster>, metrics: Arc<metrics::Metrics>) -> Arc<Self> {
-        let connections = http::Connections::new(flags.max_connections.map(Into::into));
+        let connections = http::Connections::new(flags.max_connections.map(Into::into), gate.has_users());
         let stores = backup::Stores::new(flags.snapshot_dir.clone(), flags.s3_keys_dir.clone());
         Arc::new(Self {
             name: flags.node_name.clone(),

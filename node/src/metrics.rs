@@ -121,7 +121,7 @@ fn read_connections(now: &Family, connections: &crate::http::Connections) {
     let (refused, cut) = connections.losses();
     now.gauge("http_connections", "Open connections to the HTTP API.", connections.count().0);
     now.counter("http_connections_rejected_total", "Connections past the limit.").inc_by(refused);
-    now.counter("http_connections_cut_total", "Connections closed because their client was too slow.").inc_by(cut);
+    now.counter("http_connections_cut_total", "Connections closed for being too slow, or to make room.").inc_by(cut);
     now.gauge(
         "unread_reply_bytes",
         "Memory of replies that clients have yet to read.",

@@ -17,7 +17,7 @@ use model::{Caller, ClusterPrivilege, Failure, IndexPrivilege, Kind};
 
 use self::credentials::Credentials;
 use self::users::Users;
-use crate::http::Error;
+use crate::http::{self, Error};
 use crate::{Flags, Node, reload};
 
 /// What a route needs of its caller.
@@ -88,6 +88,7 @@ pub(crate) async fn authenticate(
         browser::check_origin(&request)?;
         let users = users.read().unwrap_or_else(PoisonError::into_inner).clone();
         let caller = identify(&node, &users, &request)?;
+        http::sign_in(&request);
         request.extensions_mut().insert(caller);
     }
     Ok(next.run(request).await)

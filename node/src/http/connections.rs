@@ -4,6 +4,9 @@
 //! connection holds: a place, or the memory of a reply that is not read. Requests only count; one [sweep] a second keeps
 //! the time.
 //!
+//! Anybody can connect. So on a port that asks for credentials, a *stranger*, whose client has shown none, keeps its
+//! place only until a newcomer needs it.
+//!
 //! [sweep]: Connections::sweep
 
 use std::collections::BTreeMap;
@@ -37,8 +40,8 @@ const CONNECTION_BYTES: usize = 256 << 10;
 
 pub(crate) struct Connections {
     limit: usize,
-    /// Whether a newcomer past the limit takes the place of the oldest.
-    evicts: bool,
+    /// Whether a newcomer past the limit takes the place of the oldest stranger.
+    evicts_strangers: bool,
     /// By their numbers.
     open: Mutex<BTreeMap<u64, Arc<Peer>>>,
     opened: AtomicU64,
@@ -53,6 +56,7 @@ pub(crate) struct Connections {
 pub(super) struct Peer {
     is_spare: bool,
     has_asked: AtomicBool,
+    has_signed_in: AtomicBool,
     requests: AtomicU32,
     unread: AtomicUsize,
     /// The sweeps since a request last came or was under way, and since a part of a reply was last read.
@@ -89,11 +93,11 @@ struct Shortage {
 
 impl Connections {
     /// Without a `limit`, connections leave half of the files that may be open to the shards.
-    pub(crate) fn new(limit: Option<usize>) -> Self {
+    pub(crate) fn new(limit: Option<usize>, evicts_strangers: bool) -> Self {
         let files = getrlimit(Resource::Nofile).current.map_or(usize::MAX, |files| files as usize);
         Self {
             limit: limit.unwrap_or((memory::limit() / CONNECTION_BYTES).min(files / 2)),
-            evicts: false,
+            evicts_strangers,
             open: Mutex::default(),
             opened: AtomicU64::new(0),
             refused: AtomicU64::new(0),
@@ -105,7 +109,7 @@ impl Connections {
 
     /// Anybody may connect to the probes, and a probe that is refused gets the node killed.
     pub(crate) fn for_probes() -> Self {
-        Self { evicts: true, ..Self::new(Some(PROBE_PLACES)) }
+        Self::new(Some(PROBE_PLACES), true)
     }
 
     /// How many are open, and how many there have been.
@@ -125,10 +129,7 @@ impl Connections {
     /// `None` if there is not even the room to refuse it.
     pub(super) fn admit(self: &Arc<Self>) -> Option<Place> {
         let mut open = self.open.lock();
-        if self.evicts && open.len() >= self.limit {
-            open.pop_first().inspect(|(_, oldest)| self.cut(oldest));
-        }
-        let is_spare = open.len() >= self.limit;
+        let is_spare = open.len() >= self.limit && !self.evict_stranger(&mut open);
         self.refused.fetch_add(is_spare.into(), Relaxed);
         if open.len() >= self.limit.saturating_add(SPARE_PLACES) {
             return None;
@@ -136,6 +137,12 @@ impl Connections {
         let (number, peer) = (self.opened.fetch_add(1, Relaxed), Arc::new(Peer { is_spare, ..Peer::default() }));
         open.insert(number, peer.clone());
         Some(Place { connections: self.clone(), number, peer })
+    }
+
+    /// Returns whether that has freed a place.
+    fn evict_stranger(&self, open: &mut BTreeMap<u64, Arc<Peer>>) -> bool {
+        let is_stranger = |_: &u64, peer: &mut Arc<Peer>| !peer.is_spare && !peer.has_signed_in.load(Relaxed);
+        self.evicts_strangers && open.extract_if(.., is_stranger).next().inspect(|(_, peer)| self.cut(peer)).is_some()
     }
 
     /// Lets a second pass, and cuts the connections whose time is up.
@@ -248,6 +255,13 @@ impl Line {
     }
 }
 
+impl UnderWay {
+    /// Notes that the request has good credentials.
+    pub(super) fn sign_in(&self) {
+        self.0.peer.has_signed_in.store(true, Relaxed);
+    }
+}
+
 impl Drop for UnderWay {
     fn drop(&mut self) {
         self.0.peer.requests.fetch_sub(1, Relaxed);
@@ -270,7 +284,7 @@ mod tests {
     use super::*;
 
     fn connections(limit: usize) -> Arc<Connections> {
-        Arc::new(Connections { unread_budget: 1000, ..Connections::new(Some(limit)) })
+        Arc::new(Connections { unread_budget: 1000, ..Connections::new(Some(limit), false) })
     }
 
     /// The whole seconds until a connection is cut, if that is within an hour.
@@ -305,6 +319,20 @@ mod tests {
         assert_eq!(lifetime(&places[1]), Some(SPARE_SECONDS));
         places.clear();
         assert!(connections.admit().unwrap().line().check().is_ok());
+    }
+
+    #[test]
+    fn a_newcomer_takes_the_place_of_the_oldest_stranger_and_of_nobody_else() {
+        let connections = Arc::new(Connections::new(Some(3), true));
+        let [user, older, younger] = [(); 3].map(|()| connections.admit().unwrap());
+        user.line().begin().sign_in();
+        let newcomer = connections.admit().unwrap();
+        assert!(newcomer.line().check().is_ok());
+        assert_eq!([&user, &older, &younger].map(|place| place.lost().now_or_never().is_some()), [false, true, false]);
+
+        [&younger, &newcomer].into_iter().for_each(|place| place.line().begin().sign_in());
+        let refused = [(); 2].map(|()| connections.admit().unwrap());
+        assert!(refused.iter().all(|place| place.line().check().is_err() && place.lost().now_or_never().is_none()));
     }
 
     #[tokio::test(start_paused = true)]

@@ -19,7 +19,7 @@ use super::{Error, body};
 
 /// What a request holds until its reply has ended.
 pub(super) struct Exchange {
-    _under_way: UnderWay,
+    under_way: UnderWay,
     parsed: OnceLock<Reservation>,
 }
 
@@ -30,10 +30,17 @@ impl Exchange {
     }
 }
 
+/// Notes that a request has good credentials, so that no newcomer takes the place of its connection.
+pub(crate) fn sign_in(request: &Request) {
+    if let Some(exchange) = request.extensions().get::<Arc<Exchange>>() {
+        exchange.under_way.sign_in();
+    }
+}
+
 /// Middleware. It belongs inside that which compresses, which keeps a whole reply while it hands on a little.
 pub(super) async fn attend(mut request: Request, next: Next) -> Response {
     let Some(line) = request.extensions_mut().remove::<Line>() else { return next.run(request).await };
-    let exchange = Arc::new(Exchange { _under_way: line.begin(), parsed: OnceLock::new() });
+    let exchange = Arc::new(Exchange { under_way: line.begin(), parsed: OnceLock::new() });
     if let Err(failure) = async {
         line.check()?;
         line.await_room().await

@@ -17,6 +17,7 @@ mod tokens;
 pub(crate) use self::body::{Body, Parsed, Payload, max_bytes as max_body_bytes, parse_object};
 pub(crate) use self::budget::{Budget, Usage};
 pub(crate) use self::connections::Connections;
+pub(crate) use self::exchange::sign_in;
 pub(crate) use self::params::{Indices, Params, Path, Time};
 pub(crate) use self::reply::{Cause, Error, Json, JsonBytes, JsonWriter, stream_json};
 pub(crate) use self::route::{Route, no_such_path, router};

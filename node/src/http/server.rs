@@ -56,7 +56,7 @@ pub(crate) async fn serve(
             tokio::select! {
                 biased;
                 () = conversation => {}
-                () = place.lost() => tracing::debug!("closing a connection whose client is too slow"),
+                () = place.lost() => tracing::debug!("closing a connection that has lost its place"),
             }
         });
     }

@@ -1,13 +1,14 @@
 //! Credentials, and the files that they come from.
 
 use std::fs;
+use std::net::TcpStream;
 use std::os::unix::fs::symlink;
 
 use serde_json::json;
 use tempfile::TempDir;
 
 use super::{Guarded, PASSWORD, add_user, role};
-use crate::harness::{Node, wait_until};
+use crate::harness::{Client, Node, PATIENCE, wait_until};
 
 #[test]
 fn refusals_have_the_form_that_clients_know() {
@@ -104,4 +105,12 @@ fn a_failed_task_quotes_no_document_to_whoever_only_monitors() {
         seen.map(|it| (it.contains("parsing_exception"), it.contains("celadon"))),
         [(true, true), (true, false)]
     );
+}
+
+#[test]
+fn connections_without_credentials_keep_no_user_out() {
+    let guarded = Guarded::with_flags(json!({}), &["--max-connections=4"]);
+    let address = guarded.node.address();
+    let _strangers = Vec::from_iter((0..20).map(|_| TcpStream::connect(address).unwrap()));
+    Client::with_patience(address, PATIENCE).as_user("admin", PASSWORD).get("/").ok();
 }
