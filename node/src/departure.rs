@@ -54,7 +54,7 @@ impl Departure {
         }
         let clients = async {
             let mut silences = 0;
-            while silences == 0 || (silences < SILENCES_WHILE_CONNECTED && connections.count().0 > 0) {
+            while silences == 0 || (silences < SILENCES_WHILE_CONNECTED && connections.counts().open > 0) {
                 silences = if timeout(quiet, self.replied.notified()).await.is_ok() { 0 } else { silences + 1 };
             }
         };

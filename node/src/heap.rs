@@ -3,11 +3,12 @@
 //! The allocator keeps freed memory for a second, which spares page faults. In a burst of bulks that doubles the heap.
 
 use std::ffi::c_long;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use coordinator::Coordinator;
 use mimalloc::sys::{mi_option_arena_purge_mult as PURGE_FACTOR, mi_option_purge_delay as PURGE_DELAY};
+use parking_lot::Mutex;
 use tokio::runtime::{Builder, Handle};
 
 /// How many wait for memory, and the delay from before the first did.
@@ -64,7 +65,7 @@ pub(crate) struct Thrift(());
 
 impl Thrift {
     pub(crate) fn begin() -> Self {
-        let (count, usual) = &mut *WAITING.lock().unwrap_or_else(PoisonError::into_inner);
+        let (count, usual) = &mut *WAITING.lock();
         if *count == 0 {
             *usual = mimalloc::option_get(PURGE_DELAY);
             mimalloc::option_set(PURGE_DELAY, 0);
@@ -76,7 +77,7 @@ impl Thrift {
 
 impl Drop for Thrift {
     fn drop(&mut self) {
-        let (count, usual) = &mut *WAITING.lock().unwrap_or_else(PoisonError::into_inner);
+        let (count, usual) = &mut *WAITING.lock();
         *count -= 1;
         if *count == 0 {
             mimalloc::option_set(PURGE_DELAY, *usual);

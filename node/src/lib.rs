@@ -29,14 +29,7 @@ struct Node {
     gate: access::Gate,
     coordinator: Arc<Coordinator>,
     metrics: Arc<metrics::Metrics>,
-    /// The memory that gzipped bodies may hold until they are inflated.
-    gzipped: Arc<http::Budget>,
-    /// The memory that request bodies may hold.
-    bodies: Arc<http::Budget>,
-    /// The memory that bodies may hold once they are parsed.
-    parsed: Arc<http::Budget>,
-    /// The memory that the actions of bulks may hold.
-    actions: Arc<http::Budget>,
+    budgets: Arc<http::Budgets>,
     vitals: Arc<vitals::Vitals>,
 }
 
@@ -49,10 +42,7 @@ impl Node {
             gate,
             coordinator: Coordinator::new(cluster, WordLists::within(flags.analysis_dir.clone()), stores),
             metrics,
-            gzipped: http::Budget::for_gzipped().into(),
-            bodies: http::Budget::for_bodies().into(),
-            parsed: http::Budget::for_parsed().into(),
-            actions: http::Budget::for_actions().into(),
+            budgets: http::Budgets::new().into(),
             vitals: vitals::Vitals::new(flags.publish_address.clone(), flags.data_dir.clone(), connections).into(),
         })
     }

@@ -16,6 +16,7 @@ use prometheus::{
 };
 
 use crate::Node;
+use crate::http::{Budgets, Connections, Usage};
 
 const SECONDS: [f64; 14] = [0.00025, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0];
 
@@ -101,14 +102,7 @@ impl Metrics {
             read_copies(&now, &node.coordinator.cluster().local_copy_stats());
             read_health(&now, node.coordinator.cluster());
             read_disk(&now, node.coordinator.cluster());
-            now.gauge(
-                "request_body_bytes",
-                "Memory that is reserved for request bodies.",
-                node.gzipped.used() + node.bodies.used(),
-            );
-            now.counter("request_bodies_rejected_total", "Requests refused for lack of memory for their body.").inc_by(
-                node.gzipped.rejected() + node.bodies.rejected() + node.parsed.rejected() + node.actions.rejected(),
-            );
+            read_budgets(&now, &node.budgets.usage());
             read_connections(&now, &node.vitals.connections());
         }
         let families = [self.family.0.gather(), now.0.gather()].concat();
@@ -117,11 +111,19 @@ impl Metrics {
     }
 }
 
-fn read_connections(now: &Family, connections: &crate::http::Connections) {
-    let (refused, cut) = connections.losses();
-    now.gauge("http_connections", "Open connections to the HTTP API.", connections.count().0);
-    now.counter("http_connections_rejected_total", "Connections past the limit.").inc_by(refused);
-    now.counter("http_connections_cut_total", "Connections closed for being too slow, or to make room.").inc_by(cut);
+fn read_budgets(now: &Family, budgets: &Budgets<Usage>) {
+    let (used, rejected) = (budgets.gzipped.used + budgets.bodies.used, budgets.sum(|it| it.rejected));
+    now.gauge("request_body_bytes", "Memory that is reserved for request bodies.", used);
+    now.counter("request_bodies_rejected_total", "Requests refused for lack of memory for their body.")
+        .inc_by(rejected);
+}
+
+fn read_connections(now: &Family, connections: &Connections) {
+    let counts = connections.counts();
+    now.gauge("http_connections", "Open connections to the HTTP API.", counts.open);
+    now.counter("http_connections_rejected_total", "Connections past the limit.").inc_by(counts.refused);
+    now.counter("http_connections_cut_total", "Connections closed for being too slow, or to make room.")
+        .inc_by(counts.cut);
     now.gauge(
         "unread_reply_bytes",
         "Memory of replies that clients have yet to read.",

@@ -9,7 +9,7 @@ use object_store::path::Path;
 use object_store::{ObjectStoreExt, PutMode};
 
 use crate::repository::SNAPSHOTS;
-use crate::{Ledger, Repository, Result};
+use crate::{Ledger, Repository, Result, ShardFailure, Snapshot};
 
 const LEDGER: &str = "ledger";
 /// How many generations stay, so that a reader seldom finds the one that it has listed gone.
@@ -25,8 +25,36 @@ impl Repository {
         Ok(self.latest().await?.1)
     }
 
-    /// Changes the ledger, and returns the result. `change` may be called again, on its own result too.
-    pub async fn update(&self, change: impl Fn(&mut Ledger) -> Result<()> + Sync) -> Result<Ledger> {
+    /// Enters a snapshot, with its bases. Like the changes below, returns the ledger that has the change.
+    pub async fn begin(&self, snapshot: &Snapshot) -> Result<Ledger> {
+        self.try_update(|ledger| ledger.begin(snapshot)).await
+    }
+
+    /// Ends a snapshot whose contents are written, unless it has been deleted or given up.
+    pub async fn finish(&self, id: SnapshotId, failures: &[ShardFailure], now_ms: u64) -> Result<Ledger> {
+        self.try_update(|ledger| ledger.finish(id, failures, now_ms)).await
+    }
+
+    /// Gives up those of the snapshots that have not ended.
+    pub async fn fail(&self, ids: &[SnapshotId], why: &str, now_ms: u64) -> Result<Ledger> {
+        self.update(|ledger| ids.iter().for_each(|&id| ledger.fail(id, why, now_ms))).await
+    }
+
+    /// Takes snapshots out of the ledger. Their objects stay until a [sweep](Self::sweep).
+    pub async fn delete(&self, ids: &[SnapshotId]) -> Result<Ledger> {
+        self.update(|ledger| ledger.snapshots.retain(|snapshot| !ids.contains(&snapshot.id))).await
+    }
+
+    pub(crate) async fn update(&self, change: impl Fn(&mut Ledger) + Sync) -> Result<Ledger> {
+        let change = |ledger: &mut Ledger| {
+            change(ledger);
+            Ok(())
+        };
+        self.try_update(change).await
+    }
+
+    /// `change` may be called again, on its own result too.
+    async fn try_update(&self, change: impl Fn(&mut Ledger) -> Result<()> + Sync) -> Result<Ledger> {
         self.check_writable()?;
         for _ in 0..ATTEMPTS {
             let (generation, ledger) = self.latest().await?;
@@ -55,7 +83,9 @@ impl Repository {
         Ok(true)
     }
 
+    /// The highest generation, with its number.
     async fn latest(&self) -> Result<(u64, Ledger)> {
+        // A first snapshot may begin between the two listings, so the ledger is missing only on a second look.
         let mut has_data = false;
         for _ in 0..ATTEMPTS {
             match self.generations().await?.pop() {

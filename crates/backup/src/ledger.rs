@@ -19,6 +19,7 @@ use crate::Result;
 pub struct Ledger {
     /// In the order in which they began.
     pub snapshots: Vec<Snapshot>,
+    /// Each sweep raises it, so that it has something to swap.
     pub(crate) sweeps: u64,
     #[serde(flatten)]
     unknown: Unknown,
@@ -120,8 +121,8 @@ impl Ledger {
         self.snapshots.iter().find(|snapshot| snapshot.name == name)
     }
 
-    /// Enters a snapshot. Its bases are, for each of its indices, the newest snapshot that has one of that name.
-    pub fn begin(&mut self, snapshot: &Snapshot) -> Result<()> {
+    /// The bases of a snapshot are, for each of its indices, the newest snapshot that has one of that name.
+    pub(crate) fn begin(&mut self, snapshot: &Snapshot) -> Result<()> {
         match self.named(&snapshot.name) {
             Some(entered) if entered.id == snapshot.id => return Ok(()),
             Some(Snapshot { name, .. }) => {
@@ -137,8 +138,7 @@ impl Ledger {
         Ok(())
     }
 
-    /// Ends a snapshot whose contents are written, unless it has been deleted or given up.
-    pub fn finish(&mut self, id: SnapshotId, failures: &[ShardFailure], now_ms: u64) -> Result<()> {
+    pub(crate) fn finish(&mut self, id: SnapshotId, failures: &[ShardFailure], now_ms: u64) -> Result<()> {
         let entered = self.snapshots.iter_mut().find(|snapshot| snapshot.id == id);
         let snapshot = entered.ok_or_else(|| Kind::Snapshot.because("it was deleted while it was being taken"))?;
         if snapshot.is_running() {
@@ -151,16 +151,11 @@ impl Ledger {
         Ok(())
     }
 
-    /// Gives a snapshot up, unless it has ended.
-    pub fn fail(&mut self, id: SnapshotId, why: &str, now_ms: u64) {
+    pub(crate) fn fail(&mut self, id: SnapshotId, why: &str, now_ms: u64) {
         if let Some(snapshot) = self.snapshots.iter_mut().find(|snapshot| snapshot.id == id && snapshot.is_running()) {
             (snapshot.stage, snapshot.reason) = (Stage::Failed, Some(why.to_owned()));
             (snapshot.ended_ms, snapshot.bases) = (Some(now_ms), BTreeSet::new());
         }
-    }
-
-    pub fn delete(&mut self, ids: &[SnapshotId]) {
-        self.snapshots.retain(|snapshot| !ids.contains(&snapshot.id));
     }
 
     /// The snapshots whose contents must stay, with every segment that those name.

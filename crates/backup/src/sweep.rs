@@ -37,7 +37,7 @@ impl Repository {
                 batch.retain(|object| !needed.contains(&(id, segment_of(&object.location))));
                 swept.objects += batch.len() as u64;
                 swept.bytes += batch.iter().map(|object| object.size).sum::<u64>();
-                self.delete(batch).await?;
+                self.delete_objects(batch).await?;
             }
         }
         Ok(swept)
@@ -46,11 +46,7 @@ impl Repository {
     async fn survey(&self) -> Result<(Ledger, Needed)> {
         loop {
             // A swap, unlike a read, cannot succeed on the stale listing of a network file system.
-            let count = |ledger: &mut Ledger| {
-                ledger.sweeps += 1;
-                Ok(())
-            };
-            let ledger = self.update(count).await?;
+            let ledger = self.update(|ledger| ledger.sweeps += 1).await?;
             match self.needed(&ledger).await {
                 Ok(needed) => return Ok((ledger, needed)),
                 // Another sweep has taken those contents, and a newer snapshot may have their segments.
@@ -72,7 +68,7 @@ impl Repository {
         Ok(needed)
     }
 
-    async fn delete(&self, objects: Vec<ObjectMeta>) -> Result<()> {
+    async fn delete_objects(&self, objects: Vec<ObjectMeta>) -> Result<()> {
         let mut deleted = self.store.delete_stream(stream::iter(objects).map(|object| Ok(object.location)).boxed());
         while let Some(outcome) = deleted.next().await {
             match outcome {

@@ -42,7 +42,7 @@ async fn take(repository: &Repository, name: &str, names: BTreeSet<u8>) -> Resul
     let mut snapshot = Snapshot::new(name, ClusterId(1), NodeId(1), 0);
     snapshot.indices.push("pots".into());
     let (id, mut known) = (snapshot.id, BTreeMap::new());
-    let ledger = repository.update(|ledger| ledger.begin(&snapshot)).await?;
+    let ledger = repository.begin(&snapshot).await?;
     for &base in &ledger.get(id).unwrap().bases {
         known.extend(repository.contents(base).await?.segments().map(|it| (it.name.clone(), it.owner)));
     }
@@ -62,29 +62,21 @@ async fn take(repository: &Repository, name: &str, names: BTreeSet<u8>) -> Resul
         shards: vec![SavedShard { checkpoint, segments, started_ms: 0, ended_ms: 0 }],
     };
     repository.put_contents(id, &Contents { indices: vec![index], ..Contents::default() }).await?;
-    repository.update(|ledger| ledger.finish(id, &[], 0)).await.map(|_| uploaded)
+    repository.finish(id, &[], 0).await.map(|_| uploaded)
 }
 
 async fn delete(repository: &Repository, ids: &[SnapshotId]) -> Result<Swept> {
-    let delete = |ledger: &mut Ledger| {
-        ledger.delete(ids);
-        Ok(())
-    };
-    repository.update(delete).await?;
+    repository.delete(ids).await?;
     repository.sweep().await
 }
 
 async fn act(repository: &Repository, name: &str, rng: &mut Rng) -> Result<()> {
     let snapshots = repository.ledger().await?.snapshots;
     let chosen: Vec<_> = snapshots.iter().map(|snapshot| snapshot.id).filter(|_| rng.bool()).collect();
-    let give_up = |ledger: &mut Ledger| {
-        chosen.iter().for_each(|&id| ledger.fail(id, "it seems dead", 0));
-        Ok(())
-    };
     match rng.u8(..8) {
         0..4 => take(repository, name, (0..5).filter(|_| rng.u8(..4) > 0).collect()).await.map(drop),
         4..7 => delete(repository, &chosen).await.map(drop),
-        _ => repository.update(give_up).await.map(drop),
+        _ => repository.fail(&chosen, "it seems dead", 0).await.map(drop),
     }
 }
 
@@ -145,7 +137,7 @@ async fn no_change_to_the_ledger_is_lost_however_slow_its_writer() {
             let client = slow(&store, &mut Rng::with_seed(seed * 3 + number));
             for step in 0..6 {
                 let snapshot = Snapshot::new(&format!("{number}-{step}"), ClusterId(1), NodeId(1), 0);
-                client.update(|ledger| ledger.begin(&snapshot)).await.unwrap();
+                client.begin(&snapshot).await.unwrap();
             }
         };
         join_all([0, 1, 2].map(writer)).await;
@@ -186,6 +178,6 @@ async fn nothing_is_swept_while_it_is_unknown_what_is_needed() {
 async fn a_ledger_that_could_not_be_read_is_not_written() {
     let (repository, mut snapshot) = (repository(InMemory::new()), Snapshot::new("a", ClusterId(1), NodeId(1), 0));
     snapshot.metadata = Some(format!("{}{}", "[".repeat(126), "]".repeat(126)).parse().unwrap());
-    assert!(repository.update(|ledger| ledger.begin(&snapshot)).await.unwrap_err().reason.contains("recursion"));
+    assert!(repository.begin(&snapshot).await.unwrap_err().reason.contains("recursion"));
     assert_eq!(repository.ledger().await, Ok(Ledger::default()));
 }

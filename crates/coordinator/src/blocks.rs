@@ -6,10 +6,9 @@
 use std::sync::Arc;
 
 use cluster::Maintenance;
-use futures::{StreamExt, stream};
-use model::{Access, Block, IndexRecord, Key, Kind};
+use model::{Access, Block, IndexRecord, Key, Kind, ShardId};
 
-use crate::indices::CONCURRENT_SHARDS;
+use crate::indices::shards_of;
 use crate::{Coordinator, Expand, Result, Target};
 
 impl Coordinator {
@@ -69,11 +68,7 @@ impl Coordinator {
     /// Waits for the writes that began before this node's records of the indices. Returns whether every primary answered.
     pub(crate) async fn drain(&self, indices: &[Arc<IndexRecord>]) -> bool {
         let state = self.cluster.state();
-        let shards: Vec<_> = indices.iter().flat_map(|index| index.shards()).map(|(shard, _)| shard).collect();
-        let draining = stream::iter(shards).map(|shard| {
-            self.cluster.maintain(shard, Maintenance::Drain { counter: state.counter(Key::Index(shard.index)) })
-        });
-        let outcomes: Vec<_> = draining.buffer_unordered(CONCURRENT_SHARDS).collect().await;
-        outcomes.iter().all(Result::is_ok)
+        let drain = |shard: ShardId| Maintenance::Drain { counter: state.counter(Key::Index(shard.index)) };
+        self.maintain_shards(shards_of(indices), drain).await.is_ok()
     }
 }

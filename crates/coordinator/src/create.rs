@@ -117,7 +117,7 @@ impl Coordinator {
     }
 
     /// The settings that a write to `name` meets: those of its write index, or else those that templates would give it.
-    pub fn settings_for<'a>(&self, state: &'a State, name: &str) -> Result<Cow<'a, IndexSettings>> {
+    pub(crate) fn settings_for<'a>(&self, state: &'a State, name: &str) -> Result<Cow<'a, IndexSettings>> {
         let name = self.writable(state, name)?;
         let named = state.write_index(&name)?;
         let is_outgrown =
@@ -131,7 +131,7 @@ impl Coordinator {
     }
 
     /// Whether a write to `name` goes to a data stream, or would create one.
-    pub fn is_stream(&self, state: &State, name: &str) -> Result<bool> {
+    pub(crate) fn is_stream(&self, state: &State, name: &str) -> Result<bool> {
         let name = self.writable(state, name)?;
         match state.write_index(&name)? {
             Some(named) => Ok(named.stream.is_some()),

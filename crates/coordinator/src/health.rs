@@ -135,7 +135,7 @@ impl HealthReport {
     fn new(state: &State, target: &Target, permit: &Permit, goal: &HealthGoal) -> Self {
         let selection = target.select(state, permit);
         let missing = selection.is_err();
-        let indices = selection.unwrap_or_default().indices;
+        let indices = selection.unwrap_or_default();
         let mut counts = ShardCounts::of(&state.cluster, &indices);
         if missing {
             counts.health.status = Status::Red;

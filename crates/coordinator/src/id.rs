@@ -21,7 +21,7 @@ pub(crate) struct Generator {
 
 impl Generator {
     pub(crate) fn new() -> Self {
-        Self { tag: uuid::Uuid::new_v4().as_u128() % (1 << TAG_BITS), next: AtomicU64::new(0) }
+        Self { tag: model::random::next() % (1 << TAG_BITS), next: AtomicU64::new(0) }
     }
 
     /// Reserves `count` ids.

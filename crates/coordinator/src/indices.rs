@@ -6,13 +6,13 @@ use cluster::Maintenance;
 use futures::{StreamExt, stream};
 use mapping::Limits;
 use model::settings::{Changes, IndexSettings};
-use model::{Access, Block, Catalog, Failure, IndexId, IndexRecord, Kind, State};
+use model::{Access, Block, Catalog, Failure, IndexId, IndexRecord, Kind, ShardId, State};
 use serde_json::Value;
 
 use crate::{AliasUse, Coordinator, Result, ShardSummary, Target, blocking};
 
 /// How many shards one request maintains at a time.
-pub(crate) const CONCURRENT_SHARDS: usize = 16;
+const CONCURRENT_SHARDS: usize = 16;
 
 impl Coordinator {
     /// Like the changes below, returns whether every member that is up has applied it. With `only`, it is
@@ -77,7 +77,7 @@ impl Coordinator {
 
     /// Runs a task on every shard. If a shard fails, the others still run it, and the request fails.
     pub async fn maintain(&self, target: &Target, task: Maintenance) -> Result<ShardSummary> {
-        self.maintain_indices(&self.resolve(&target.clone().readable()).await?, task).await
+        self.maintain_indices(&self.resolve(&target.clone().needing_open()).await?, task).await
     }
 
     pub(crate) async fn maintain_indices(
@@ -85,12 +85,20 @@ impl Coordinator {
         indices: &[Arc<IndexRecord>],
         task: Maintenance,
     ) -> Result<ShardSummary> {
-        let shards: Vec<_> = indices.iter().flat_map(|index| index.shards()).map(|(shard, _)| shard).collect();
-        let running = stream::iter(shards).map(|shard| self.cluster.maintain(shard, task));
-        let outcomes: Vec<_> = running.buffer_unordered(CONCURRENT_SHARDS).collect().await;
-        let successful = outcomes.into_iter().sum::<Result<u32>>()?;
+        let successful = self.maintain_shards(shards_of(indices), |_| task).await?;
         let total = indices.iter().map(|index| copies(&index.settings)).sum::<u64>() as u32;
         Ok(ShardSummary { total: total.max(successful), successful, failed: 0 })
+    }
+
+    /// Runs each shard's task, also if another's fails. Returns how many copies have run one.
+    pub(crate) async fn maintain_shards(
+        &self,
+        shards: Vec<ShardId>,
+        task: impl Fn(ShardId) -> Maintenance + Sync,
+    ) -> Result<u32> {
+        let running = stream::iter(shards).map(|shard| self.cluster.maintain(shard, task(shard)));
+        let outcomes: Vec<_> = running.buffer_unordered(CONCURRENT_SHARDS).collect().await;
+        outcomes.into_iter().sum()
     }
 
     /// Makes a change to the catalog in one swap. It is decided again if the swap loses a race.
@@ -101,6 +109,10 @@ impl Coordinator {
         };
         self.cluster.change_catalog(change).await
     }
+}
+
+pub(crate) fn shards_of(indices: &[Arc<IndexRecord>]) -> Vec<ShardId> {
+    indices.iter().flat_map(|index| index.shards()).map(|(shard, _)| shard).collect()
 }
 
 /// The settings that an index would have after `changes`.

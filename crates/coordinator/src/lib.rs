@@ -14,7 +14,6 @@ mod indices;
 pub mod job;
 pub mod lifecycle;
 mod name;
-mod named_templates;
 mod operation;
 mod paths;
 mod permit;

@@ -2,16 +2,15 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use engine::Checkpoint;
 use mapping::Mapping;
-use model::{IndexRecord, Kind, units};
+use model::{IndexRecord, Kind};
 use search::{Aggregations, Insight, Query, Question, Request, Shard, SourceFilter};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::{Coordinator, Lookup, Partial, Result, Scope, Target};
+use crate::{Coordinator, Lookup, Partial, Result, Scope, Target, now_ms};
 
 /// The most that the lookups of one request may yield.
 const MAX_LOOKED_UP_BYTES: usize = 32 << 20;
@@ -85,7 +84,8 @@ impl Coordinator {
         let (checkpoint, state) = (Checkpoint::empty(), self.cluster.state());
         let matches_all = |index: &IndexRecord| {
             let mapping = self.cluster.mapping(index.id).ok()?;
-            let shard = Shard { catalog: Some(&state.catalog), ..Shard::new(index, &mapping, &checkpoint, now_ms()) };
+            let shard =
+                Shard { catalog: Some(&state.catalog), ..Shard::new(index, &mapping, &checkpoint, now_ms() as i64) };
             Some(query.prepare(&shard, false).ok()?.matches_all())
         };
         indices.retain(|index| kept.contains(index.name.as_str()) || matches_all(index) == Some(true));
@@ -116,9 +116,5 @@ impl Coordinator {
 
 /// What a query means in a shard without documents.
 pub(crate) fn describe(query: &Query, index: &IndexRecord, mapping: &Mapping, rewrite: bool) -> Result<String> {
-    Ok(query.describe(&Shard::new(index, mapping, &Checkpoint::empty(), now_ms()), rewrite)?)
-}
-
-fn now_ms() -> i64 {
-    units::epoch_ms(SystemTime::now()) as i64
+    Ok(query.describe(&Shard::new(index, mapping, &Checkpoint::empty(), now_ms() as i64), rewrite)?)
 }

@@ -8,11 +8,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cluster::{CopyStats, Created, Maintenance};
-use futures::{StreamExt, stream};
 use model::rollover::{Conditions, Size, next_name};
 use model::{Access, Catalog, CopyId, Failure, IndexId, IndexRecord, Kind, State};
 
-use crate::indices::CONCURRENT_SHARDS;
 use crate::stream::backing_name;
 use crate::template::{Blueprint, Layer};
 use crate::{ActiveShards, Coordinator, Creation, Result, now_ms, resolve_name};
@@ -176,8 +174,8 @@ impl Coordinator {
             |copy: Option<CopyId>| copy.and_then(|copy| primaries.get(&copy)).is_some_and(|it| it.is_behind);
         let behind: Vec<_> = idling.filter(|(_, shard)| is_behind(shard.primary)).map(|(shard, _)| shard).collect();
         if !behind.is_empty() {
-            let refreshes = stream::iter(behind).map(|shard| self.cluster.maintain(shard, Maintenance::Refresh));
-            refreshes.buffer_unordered(CONCURRENT_SHARDS).count().await;
+            // One that fails is measured as it was.
+            drop(self.maintain_shards(behind, |_| Maintenance::Refresh).await);
             primaries = self.primaries().await;
         }
         let size = |index: &IndexRecord| {

@@ -1,17 +1,15 @@
-//! Creates, describes, changes and deletes data streams, and says which writes they take.
+//! Creates, describes, changes and deletes data streams.
 
 use std::sync::Arc;
 
-use cluster::{Condition, Created};
+use cluster::Created;
 use mapping::{Limits, TIMESTAMP};
 use model::settings::IndexSettings;
-use model::{
-    Access, Catalog, Failure, Health, IndexPrivilege, IndexRecord, Kind, Named, Retention, State, Status, Stream,
-};
+use model::{Access, Catalog, Failure, Health, IndexPrivilege, IndexRecord, Kind, Retention, State, Status, Stream};
 use serde_json::{Map, Value, json};
 
 use crate::template::{Blueprint, Recipe};
-use crate::{Action, Coordinator, Expand, Result, Target, date_math, name, now_ms};
+use crate::{Coordinator, Expand, Result, Target, date_math, name, now_ms};
 
 const BACKING_PREFIX: &str = ".ds-";
 
@@ -34,44 +32,6 @@ pub struct BackingChange {
     pub index: String,
     /// Whether the index joins the stream, or leaves it.
     pub joins: bool,
-}
-
-/// Which writes a name takes. New documents reach a stream only through its name, so that none lands in an index whose
-/// time is nearly up.
-pub(crate) enum Gate {
-    Open,
-    Stream { name: String, takes_routing: bool },
-    Backing { stream: String },
-}
-
-impl Gate {
-    pub(crate) fn of(state: &State, named: &Named) -> Self {
-        if let Some(name) = named.stream.clone() {
-            let takes_routing = state.catalog.streams.get(&name).is_some_and(|stream| stream.allow_custom_routing);
-            return Self::Stream { name, takes_routing };
-        }
-        let backed = named.index.settings.is_hidden().then(|| state.catalog.stream_of(&named.index.name)).flatten();
-        backed.map_or(Self::Open, |(stream, _)| Self::Backing { stream: stream.clone() })
-    }
-
-    pub(crate) fn admit(&self, action: Action, condition: Condition, routing: Option<&str>) -> Result<()> {
-        let may_add = matches!(action, Action::Index | Action::Create) && !matches!(condition, Condition::SeqNo { .. });
-        let reason = match self {
-            Self::Stream { name, .. } if action != Action::Create => {
-                format!("only write ops with an op_type of create are allowed in data streams, such as [{name}]")
-            }
-            Self::Stream { name, takes_routing: false } if routing.is_some() => {
-                format!("data stream [{name}] takes no routing, since its template has no [allow_custom_routing]")
-            }
-            Self::Backing { stream } if may_add => {
-                format!(
-                    "a backing index is written only with [if_seq_no]: send new documents to data stream [{stream}]"
-                )
-            }
-            _ => return Ok(()),
-        };
-        Err(Kind::IllegalArgument.because(reason))
-    }
 }
 
 /// The name of a stream's next index, and its generation: the first after `generation` whose name is free.

@@ -61,13 +61,6 @@ pub enum Expand {
     None,
 }
 
-/// What an expression means in one state.
-#[derive(Debug, Default)]
-pub(crate) struct Selection {
-    /// By name.
-    pub(crate) indices: Vec<Arc<IndexRecord>>,
-}
-
 /// What an expression names, with no alias or data stream followed. Each list is sorted.
 pub struct Matches {
     pub state: State,
@@ -106,7 +99,7 @@ impl Target {
     }
 
     /// The same target, for a request that needs its indices open.
-    pub fn readable(self) -> Self {
+    pub fn needing_open(self) -> Self {
         self.to(Access::Maintain)
     }
 
@@ -121,8 +114,9 @@ impl Target {
         Ok(())
     }
 
-    pub(crate) fn select(&self, state: &State, permit: &Permit) -> Result<Selection> {
-        Ok(Selection { indices: self.paths(&state.catalog, state, permit)?.records(state) })
+    /// Its indices in one state, by name.
+    pub(crate) fn select(&self, state: &State, permit: &Permit) -> Result<Vec<Arc<IndexRecord>>> {
+        Ok(self.paths(&state.catalog, state, permit)?.records(state))
     }
 }
 
@@ -183,8 +177,8 @@ mod tests {
         catalog.set_alias("finds", "store", Alias::default())?;
         catalog.set_alias("finds-old", "dig-south", Alias { is_hidden: Some(true), ..Alias::default() })?;
         state.apply(&Record::encode(Key::Catalog, 1, &catalog)?)?;
-        let selection = Target { expression: Some(expression.into()), options }.select(&state, &Permit::default())?;
-        Ok(selection.indices.iter().map(|index| index.name.as_str()).collect::<Vec<_>>().join(" "))
+        let indices = Target { expression: Some(expression.into()), options }.select(&state, &Permit::default())?;
+        Ok(indices.iter().map(|index| index.name.as_str()).collect::<Vec<_>>().join(" "))
     }
 
     #[test]

@@ -6,7 +6,7 @@ mod files;
 pub(crate) mod keys;
 mod users;
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use axum::extract::{Request, State};
@@ -14,6 +14,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use coordinator::Permit;
 use model::{Caller, ClusterPrivilege, Failure, IndexPrivilege, Kind};
+use parking_lot::RwLock;
 
 use self::credentials::Credentials;
 use self::users::Users;
@@ -60,7 +61,7 @@ impl Gate {
         let apply = move |files: &_| {
             let (users, faults) = Users::parse(files);
             let users = Arc::new(users);
-            *current.write().unwrap_or_else(PoisonError::into_inner) = users.clone();
+            *current.write() = users.clone();
             report(&users, &faults);
         };
         reload::follow(files, move || files::read(&directory), apply)?;
@@ -86,7 +87,7 @@ pub(crate) async fn authenticate(
     if let Gate::Users(users) = &node.gate {
         // A browser adds the password that it remembers to whatever a page has it send.
         browser::check_origin(&request)?;
-        let users = users.read().unwrap_or_else(PoisonError::into_inner).clone();
+        let users = users.read().clone();
         let caller = identify(&node, &users, &request)?;
         http::sign_in(&request);
         request.extensions_mut().insert(caller);

@@ -10,7 +10,7 @@ use model::{Alias, Failure, Kind};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Acknowledged, Admin, List, Names, acknowledged};
+use super::{Admin, Done, List, Names, acknowledged};
 use crate::Node;
 use crate::http::{Body, Error, Indices, Json, Params, Path};
 
@@ -89,7 +89,7 @@ impl Definition {
     }
 
     fn take_indices(&mut self) -> Result<String, Failure> {
-        let indices = self.index.take().map(|list| list.items().join(",")).filter(|indices| !indices.is_empty());
+        let indices = self.index.take().and_then(List::expression);
         indices.ok_or_else(|| Kind::Validation.because("one of [index] or [indices] is required"))
     }
 
@@ -134,7 +134,7 @@ pub(super) async fn change(
     State(node): State<Arc<Node>>,
     _: Params<Admin>,
     Body(Actions { actions }): Body<Actions>,
-) -> Result<Json<Acknowledged>, Error> {
+) -> Done {
     if actions.is_empty() {
         return Err(Kind::Validation.because("[actions] must hold at least one action").into());
     }
@@ -147,7 +147,7 @@ pub(super) async fn put(
     Path(Address { index, names }): Path<Address>,
     _: Params<Admin>,
     Body(mut body): Body<Definition>,
-) -> Result<Json<Acknowledged>, Error> {
+) -> Done {
     body.index = body.index.or(index.map(List::Joined));
     body.alias = body.alias.or(names.map(Several::One));
     apply(&node, vec![Action::Add(body)]).await
@@ -157,13 +157,13 @@ pub(super) async fn delete(
     State(node): State<Arc<Node>>,
     Path(Address { index, names }): Path<Address>,
     _: Params<Admin>,
-) -> Result<Json<Acknowledged>, Error> {
+) -> Done {
     let alias = names.map(|names| Several::Many(List::Joined(names).items()));
     apply(&node, vec![Action::Remove(Definition { index: index.map(List::Joined), alias, ..Definition::default() })])
         .await
 }
 
-async fn apply(node: &Node, actions: Vec<Action>) -> Result<Json<Acknowledged>, Error> {
+async fn apply(node: &Node, actions: Vec<Action>) -> Done {
     let actions = actions.into_iter().map(AliasAction::try_from).collect::<Result<Vec<_>, _>>()?;
     Ok(acknowledged(node.coordinator.change_aliases(&actions).await?))
 }

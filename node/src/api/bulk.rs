@@ -45,7 +45,7 @@ pub(super) async fn bulk(
         source: shown.as_ref(),
     };
     let length = payload.bytes.len();
-    let _working = node.actions.reserve(bulk::working_bytes(&payload.bytes)).await?;
+    let _working = node.budgets.actions.reserve(bulk::working_bytes(&payload.bytes)).await?;
     let mut ingest_took = None;
     let write = async {
         let operations = compute(length, || bulk::parse(&payload.bytes, defaults))?;

@@ -13,11 +13,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::settings::SettingsView;
-use super::{Acknowledged, Admin, acknowledged, present};
+use super::{Admin, Done, acknowledged, present};
 use crate::Node;
 use crate::http::{Body, Error, Indices, Json, Params, Path};
-
-type Done = Result<Json<Acknowledged>, Error>;
 
 pub(super) async fn create(State(node): State<Arc<Node>>, Path(name): Path<String>, _: Params<Admin>) -> Done {
     Ok(acknowledged(node.coordinator.create_stream(&name).await?))

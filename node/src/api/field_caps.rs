@@ -67,7 +67,7 @@ pub(super) async fn describe(
     }
     let indices = match &request.index_filter {
         Some(filter) => node.coordinator.indices_for(&target, Query::parse(filter)?).await?,
-        None => node.coordinator.resolve(&target.readable()).await?,
+        None => node.coordinator.resolve(&target.needing_open()).await?,
     };
     let mut fields = BTreeMap::<String, BTreeMap<&str, Caps>>::new();
     for index in &indices {

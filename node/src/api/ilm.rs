@@ -4,16 +4,13 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use coordinator::lifecycle::{self, Definition, Manager, Obstacle, Standing, Stored};
-use mapping::{DateFormat, time_zone};
 use model::{Failure, IndexRecord, Kind};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Acknowledged, Admin, Names, acknowledged, now_ms, present};
+use super::{Admin, Done, Names, acknowledged, date, now_ms, present};
 use crate::Node;
 use crate::http::{Body, Error, Indices, Json, Params, Path};
-
-type Done = Result<Json<Acknowledged>, Error>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -57,7 +54,7 @@ pub(super) async fn get(
         }
         let described = json!({
             "version": stored.version,
-            "modified_date": DateFormat::default().print(stored.modified_ms as i64, &time_zone("UTC")?),
+            "modified_date": date(stored.modified_ms)?,
             "policy": stored.definition,
             "in_use_by": {"indices": users.indices, "data_streams": users.streams, "composable_templates": users.templates},
         });

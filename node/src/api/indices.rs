@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 
 use super::aliases::Definition;
 use super::settings::SettingsView;
-use super::{Acknowledged, Admin, Names, acknowledged, present};
+use super::{Admin, Done, Names, acknowledged, present};
 use crate::Node;
 use crate::http::{Body, Error, Indices, Json, Params, Path};
 
@@ -94,7 +94,7 @@ pub(super) struct Identified {
 pub(super) async fn delete(
     State(node): State<Arc<Node>>,
     Indices(target, (params, _)): Indices<(Identified, Admin)>,
-) -> Result<Json<Acknowledged>, Error> {
+) -> Done {
     Ok(acknowledged(node.coordinator.delete_indices(&target, params.if_uuid).await?))
 }
 

@@ -13,18 +13,18 @@ use crate::Node;
 use crate::http::{Error, Indices, Json};
 
 #[derive(Serialize)]
-pub(super) struct Done {
+pub(super) struct Maintained {
     _shards: ShardSummary,
 }
 
-async fn run(node: &Node, target: &Target, task: Maintenance) -> Result<Json<Done>, Error> {
-    Ok(Json(Done { _shards: node.coordinator.maintain(target, task).await? }))
+async fn run(node: &Node, target: &Target, task: Maintenance) -> Result<Json<Maintained>, Error> {
+    Ok(Json(Maintained { _shards: node.coordinator.maintain(target, task).await? }))
 }
 
 pub(super) async fn refresh(
     State(node): State<Arc<Node>>,
     Indices(target, ()): Indices<()>,
-) -> Result<Json<Done>, Error> {
+) -> Result<Json<Maintained>, Error> {
     run(&node, &target, Maintenance::Refresh).await
 }
 
@@ -40,7 +40,7 @@ pub(super) struct FlushParams {
 pub(super) async fn flush(
     State(node): State<Arc<Node>>,
     Indices(target, _): Indices<FlushParams>,
-) -> Result<Json<Done>, Error> {
+) -> Result<Json<Maintained>, Error> {
     run(&node, &target, Maintenance::Flush).await
 }
 
@@ -75,7 +75,7 @@ impl MergeParams {
 pub(super) async fn force_merge(
     State(node): State<Arc<Node>>,
     Indices(target, params): Indices<MergeParams>,
-) -> Result<Json<Done>, Error> {
+) -> Result<Json<Maintained>, Error> {
     let done = run(&node, &target, params.task().map_err(|why| Kind::IllegalArgument.because(why))?).await?;
     if params.flush != Some(false) {
         run(&node, &target, Maintenance::Flush).await?;

@@ -7,7 +7,7 @@ use model::{Access, Kind};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Acknowledged, Admin, Names, acknowledged};
+use super::{Admin, Done, Names, acknowledged};
 use crate::Node;
 use crate::http::{Body, Error, Indices, Json, Path};
 
@@ -51,7 +51,7 @@ pub(super) async fn put(
     State(node): State<Arc<Node>>,
     Indices(mut target, (params, _)): Indices<(PutParams, Admin)>,
     Body(update): Body<Map<String, Value>>,
-) -> Result<Json<Acknowledged>, Error> {
+) -> Done {
     if update.is_empty() {
         return Err(Kind::Validation.because("the request needs a body: the mapping to add").into());
     }

@@ -9,13 +9,11 @@ use std::time::Instant;
 
 use axum::extract::State;
 use axum::response::Response;
-use coordinator::{Expand, Partial, Scope, Target, TargetOptions};
+use coordinator::{Partial, Scope, Target, TargetOptions};
 use futures::{StreamExt, stream};
 use model::{Failure, Kind};
 use search::Request;
 use serde::Deserialize;
-use serde::de::IntoDeserializer;
-use serde::de::value::Error as Fault;
 
 use super::List;
 use super::search::{ACTION, ScopeParams, SearchType, TuningParams, demand_exact_total};
@@ -61,17 +59,14 @@ struct Header {
 impl Header {
     /// What it leaves open, the URL decides.
     fn scope(self, usual: &Target, params: &MultiParams) -> Result<Scope, Failure> {
-        let expand = |kind: String| {
-            Expand::deserialize(kind.into_deserializer()).map_err(|fault: Fault| Kind::IllegalArgument.because(fault))
-        };
-        let expand = self.expand_wildcards.map(|kinds| kinds.items().into_iter().map(expand).collect()).transpose()?;
+        let expand = self.expand_wildcards.map(List::wildcard_kinds).transpose()?;
         let options = TargetOptions {
             ignore_unavailable: self.ignore_unavailable.or(usual.options.ignore_unavailable),
             allow_no_indices: self.allow_no_indices.or(usual.options.allow_no_indices),
             expand_wildcards: expand.or_else(|| usual.options.expand_wildcards.clone()),
             ..TargetOptions::default()
         };
-        let expression = self.index.map(|names| names.items().join(",")).filter(|names| !names.is_empty());
+        let expression = self.index.and_then(List::expression);
         let target = Target { expression: expression.or_else(|| usual.expression.clone()), options };
         let routing = self.routing.map(List::items).or_else(|| params.routing.clone());
         Ok(Scope {

@@ -10,9 +10,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Acknowledged, Admin, Names, acknowledged};
+use super::{Admin, Done, Names, acknowledged};
 use crate::Node;
-use crate::http::{Body, Error, Json, JsonBytes, JsonWriter, Params, Path};
+use crate::http::{Body, Error, JsonBytes, JsonWriter, Params, Path};
 
 #[derive(Deserialize)]
 pub(super) struct Id {
@@ -24,7 +24,7 @@ pub(super) async fn put(
     Path(Id { names: name }): Path<Id>,
     Params(_): Params<Admin>,
     Body(pipeline): Body<Value>,
-) -> Result<Json<Acknowledged>, Error> {
+) -> Done {
     Ok(acknowledged(node.coordinator.put_pipeline(&name, pipeline).await?))
 }
 
@@ -58,7 +58,7 @@ pub(super) async fn delete(
     State(node): State<Arc<Node>>,
     Path(Id { names: pattern }): Path<Id>,
     Params(_): Params<Admin>,
-) -> Result<Json<Acknowledged>, Error> {
+) -> Done {
     Ok(acknowledged(node.coordinator.delete_pipelines(&pattern).await?))
 }
 

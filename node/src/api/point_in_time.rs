@@ -94,8 +94,11 @@ pub(super) async fn delete_all(State(node): State<Arc<Node>>, _: Params<()>) -> 
 }
 
 pub(super) async fn list(State(node): State<Arc<Node>>, _: Params<()>) -> Json<Value> {
-    let show = |Pit { id, opened_ms, keep_alive }| json!({"pit_id": id.to_string(), "creation_time": opened_ms, "keep_alive": keep_alive.as_millis() as u64});
-    Json(json!({"pits": Value::from_iter(node.coordinator.pits().await.into_iter().map(show))}))
+    Json(json!({"pits": Value::from_iter(node.coordinator.pits().await.into_iter().map(describe))}))
+}
+
+fn describe(Pit { id, opened_ms, keep_alive }: Pit) -> Value {
+    json!({"pit_id": id.to_string(), "creation_time": opened_ms, "keep_alive": keep_alive.as_millis() as u64})
 }
 
 fn deleted(ids: &[PitId]) -> Json<Value> {

@@ -13,13 +13,14 @@ use search::{Selection, SourceFilter, Wanted as WantedField};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::List;
 use super::source::SourceParams;
-use super::{List, check_reply_length};
 use crate::Node;
 use crate::http::{Body, Error, JsonBytes, JsonWriter, Params, Path};
 
 /// A few bytes of an `_mget` can ask for the same large document again and again.
 const MAX_DOCUMENTS: usize = 100_000;
+const MAX_REPLY_BYTES: usize = 256 << 20;
 
 #[derive(Deserialize)]
 pub(super) struct Address {
@@ -250,7 +251,10 @@ pub(super) async fn many(
             Err(failure) => _ = Error(failure).write_member(out.raw(",")),
         }
         out.raw("}");
-        check_reply_length(&out, "documents")?;
+        if out.len() > MAX_REPLY_BYTES {
+            let reason = format!("the reply would pass {} MB: ask for fewer documents", MAX_REPLY_BYTES >> 20);
+            return Err(Kind::TooLarge.because(reason).into());
+        }
     }
     out.raw("]}");
     Ok(JsonBytes(out))

@@ -7,9 +7,9 @@ use axum::extract::State;
 use model::{ClusterRecord, CopyId, Failure, Kind, Liveness, NodeId, ShardId};
 use serde::{Deserialize, Serialize};
 
-use super::{Acknowledged, Admin, acknowledged};
+use super::{Admin, Done, acknowledged};
 use crate::Node;
-use crate::http::{Body, Error, Json, Params};
+use crate::http::{Body, Params};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -56,7 +56,7 @@ pub(super) async fn reroute(
     State(node): State<Arc<Node>>,
     Params((params, _)): Params<(RerouteParams, Admin)>,
     Body(request): Body<Reroute>,
-) -> Result<Json<Acknowledged>, Error> {
+) -> Done {
     let cluster = node.coordinator.cluster();
     let losses = rehearse(&*cluster.fresh_state().await?, &request.commands)?;
     let mut by_all = true;

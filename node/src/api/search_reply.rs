@@ -88,13 +88,16 @@ pub(super) struct Shards {
 
 impl Shards {
     pub(super) fn of(search: &Summary) -> Self {
-        let failure = |ShardFailure { index, shard, failure }: &ShardFailure| json!({"shard": shard, "index": index, "node": null, "reason": Cause(failure)});
         Self {
             skipped: search.skipped,
-            failures: search.failures.iter().map(failure).collect(),
+            failures: search.failures.iter().map(describe).collect(),
             ..search.shards.into()
         }
     }
+}
+
+fn describe(ShardFailure { index, shard, failure }: &ShardFailure) -> Value {
+    json!({"shard": shard, "index": index, "node": null, "reason": Cause(failure)})
 }
 
 impl From<ShardSummary> for Shards {

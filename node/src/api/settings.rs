@@ -8,7 +8,7 @@ use model::{Access, IndexRecord, Kind};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Acknowledged, Admin, Names, acknowledged};
+use super::{Admin, Done, Names, acknowledged};
 use crate::Node;
 use crate::http::{Body, Error, Indices, Json, Params, Path};
 
@@ -76,7 +76,7 @@ pub(super) async fn change_indices(
     State(node): State<Arc<Node>>,
     Indices(target, _): Indices<(SettingsView, Admin)>,
     Body(body): Body<Value>,
-) -> Result<Json<Acknowledged>, Error> {
+) -> Done {
     let wrapped = body.get("settings").filter(|_| body.as_object().is_some_and(|body| body.len() == 1));
     let changes = flatten(wrapped.unwrap_or(&body))?;
     Ok(acknowledged(node.coordinator.change_index_settings(&target.required(), &changes).await?))

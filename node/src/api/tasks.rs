@@ -12,7 +12,7 @@ use model::{Caller, ClusterPrivilege, Failure, Kind, NodeId};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::nodes::select;
+use super::nodes::{failed_node, select};
 use crate::Node;
 use crate::http::{Cause, Error, Json, Params, Path, Time};
 
@@ -162,9 +162,7 @@ fn render(node: &Node, answers: ByNode, &Form { detailed, group_by }: &Form) -> 
     let (mut failures, mut nodes, mut all) = (Vec::new(), Map::new(), Map::new());
     for (id, answer) in answers {
         let tasks = answer.unwrap_or_else(|failure| {
-            let (reason, cause) = (format!("Failed node [{id}]"), Cause(&failure));
-            failures
-                .push(json!({"type": "failed_node_exception", "reason": reason, "node_id": id, "caused_by": cause}));
+            failures.push(failed_node(id, &failure));
             Vec::new()
         });
         let tasks: Map<_, _> = tasks.iter().map(|task| (task.id.to_string(), describe(task, detailed))).collect();

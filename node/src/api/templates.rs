@@ -15,11 +15,9 @@ use super::aliases::Definition;
 use super::data_streams::RetentionRequest;
 use super::indices::CreateRequest;
 use super::settings::SettingsView;
-use super::{Acknowledged, Admin, List, Names, acknowledged, present};
+use super::{Admin, Done, List, Names, acknowledged, present};
 use crate::Node;
 use crate::http::{Body, Error, Json, Params, Parsed, Path, Payload, parse_object};
-
-type Done = Result<Json<Acknowledged>, Error>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

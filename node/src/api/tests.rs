@@ -16,6 +16,7 @@ use tower::ServiceExt;
 use super::*;
 use crate::Flags;
 use crate::access::Gate;
+use crate::http::Route;
 
 const PASSWORD: &str = "correct horse";
 /// Each is a user too, who has it on `own*` or on the cluster, and nothing else.

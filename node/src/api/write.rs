@@ -224,15 +224,18 @@ pub(super) fn write_outcome(out: &mut Vec<u8>, action: Action, applied: &Applied
     // A script has declined to create the document, or a pipeline has dropped it.
     let (is_absent, is_update) = (stamp.term == 0, action == Action::Update);
     out.raw(r#","_version":"#);
-    if is_absent { out.raw(if is_update { "-1" } else { "-3" }) } else { out.value(&stamp.version) }.raw(
-        match outcome {
-            Outcome::Created => r#","result":"created""#,
-            Outcome::Updated => r#","result":"updated""#,
-            Outcome::Deleted => r#","result":"deleted""#,
-            Outcome::NotFound => r#","result":"not_found""#,
-            Outcome::Noop => r#","result":"noop""#,
-        },
-    );
+    match (is_absent, is_update) {
+        (false, _) => out.value(&stamp.version),
+        (true, true) => out.raw("-1"),
+        (true, false) => out.raw("-3"),
+    };
+    out.raw(match outcome {
+        Outcome::Created => r#","result":"created""#,
+        Outcome::Updated => r#","result":"updated""#,
+        Outcome::Deleted => r#","result":"deleted""#,
+        Outcome::NotFound => r#","result":"not_found""#,
+        Outcome::Noop => r#","result":"noop""#,
+    });
     if refresh == Refresh::Now && shards.total > 0 {
         out.raw(r#","forced_refresh":true"#);
     }

@@ -1,26 +1,23 @@
 //! Reads request bodies: their type, size and encoding, and the memory that they take.
 
 use std::io::{self, Read};
-use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
 use std::time::Duration;
 
 use axum::body::{Body as Stream, HttpBody};
 use axum::extract::{FromRequest, Request};
 use axum::http::HeaderMap;
-use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE, EXPECT, ORIGIN, REFERER};
+use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE, ORIGIN, REFERER};
 use axum::middleware::Next;
 use axum::response::Response;
 use bytes::Bytes;
 use flate2::bufread::MultiGzDecoder;
-use http_body::{Frame, SizeHint};
 use http_body_util::BodyExt;
 use model::{Failure, Kind, json_tree, memory};
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout};
 
-use super::budget::{Budget, FREE_BYTES, Reservation};
+use super::budget::{Budget, Budgets, FREE_BYTES, Reservation};
 use super::exchange::Exchange;
 use super::{Error, compute};
 use crate::Node;
@@ -39,8 +36,6 @@ const INFLATION_STEP: usize = 64 << 10;
 const STALL: Duration = Duration::from_secs(30);
 /// While others wait for the memory that a body holds, it must come at so many bytes a second, after a [`STALL`].
 const SLOWEST_RATE: usize = 32 << 10;
-/// How long the rest of a refused body is read and thrown away.
-const LINGER: Duration = Duration::from_secs(5);
 
 const MEDIA_TYPES: [&str; 4] = [
     "application/json",
@@ -67,7 +62,7 @@ impl FromRequest<Arc<Node>> for Payload {
     type Rejection = Error;
 
     async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self, Error> {
-        Ok(Self::read(request, &node.gzipped, &node.bodies, max_bytes()).await?)
+        Ok(Self::read(request, &node.budgets, max_bytes()).await?)
     }
 }
 
@@ -79,10 +74,10 @@ impl FromRequest<Arc<Node>> for Parsed {
 
     async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self, Error> {
         let exchange = request.extensions().get::<Arc<Exchange>>().cloned();
-        let payload = Payload::read(request, &node.gzipped, &node.bodies, MAX_PARSED_BYTES.min(max_bytes())).await?;
+        let payload = Payload::read(request, &node.budgets, MAX_PARSED_BYTES.min(max_bytes())).await?;
         let bytes = compute(payload.bytes.len(), || json_tree::bytes(&payload.bytes));
         json_tree::check_bytes(bytes)?;
-        let reservation = node.parsed.reserve(bytes).await?;
+        let reservation = node.budgets.parsed.reserve(bytes).await?;
         if let Some(exchange) = exchange {
             exchange.keep(reservation);
         }
@@ -120,7 +115,7 @@ pub(crate) fn parse_object<T: DeserializeOwned>(json: &[u8]) -> Result<T, Failur
 
 impl Payload {
     /// A compressed body has a budget of its own until its true length is known, so that it can wait for that much.
-    async fn read(request: Request, compressed: &Budget, budget: &Budget, limit: usize) -> Result<Self, Failure> {
+    async fn read(request: Request, budgets: &Budgets, limit: usize) -> Result<Self, Failure> {
         let (head, stream) = request.into_parts();
         let announced = stream.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
         check_length(announced.unwrap_or(0), limit)?;
@@ -129,8 +124,8 @@ impl Payload {
             check_media_type(&head.headers)?;
         }
         let gzipped = is_gzipped(&head.headers)?;
-        let mut intake =
-            Intake::begin(if gzipped { compressed } else { budget }, announced.unwrap_or(0), limit).await?;
+        let budget = if gzipped { &budgets.gzipped } else { &budgets.bodies };
+        let mut intake = Intake::begin(budget, announced.unwrap_or(0), limit).await?;
         let mut bytes = intake.receive(stream, announced.unwrap_or(0)).await?;
         if announced.is_none() && !bytes.is_empty() {
             check_media_type(&head.headers)?;
@@ -140,12 +135,10 @@ impl Payload {
             if claimed > limit {
                 // It is too long or broken, and which of them shows without keeping any of it.
                 let mut inflated = MultiGzDecoder::new(&bytes[..]).take(limit as u64 + 1);
-                check_length(
-                    compute(limit, || io::copy(&mut inflated, &mut io::sink())).map_err(not_gzip)? as usize,
-                    limit,
-                )?;
+                let length = compute(limit, || io::copy(&mut inflated, &mut io::sink())).map_err(not_gzip)?;
+                check_length(length as usize, limit)?;
             }
-            let mut inflating = Intake::begin(budget, claimed, limit).await?;
+            let mut inflating = Intake::begin(&budgets.bodies, claimed, limit).await?;
             bytes = compute(claimed, || inflating.inflate(&bytes, claimed))?;
             intake = inflating;
         }
@@ -292,50 +285,6 @@ pub(super) async fn refuse(mut request: Request, next: Next) -> Result<Response,
     Ok(next.run(request).await)
 }
 
-/// Makes a request's body read itself to the end if it is dropped before.
-///
-/// Most clients send all of a body before they read the reply. If the connection closed under them they would see a
-/// broken pipe, and not why they were refused. One that sent `Expect` reads the reply first.
-pub(super) fn lingering(request: Request) -> Request {
-    if request.body().is_end_stream() || request.headers().contains_key(EXPECT) {
-        return request;
-    }
-    request.map(|stream| Stream::new(Lingering(stream)))
-}
-
-struct Lingering(Stream);
-
-impl HttpBody for Lingering {
-    type Data = Bytes;
-    type Error = axum::Error;
-
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-    ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
-        Pin::new(&mut self.0).poll_frame(context)
-    }
-
-    fn is_end_stream(&self) -> bool {
-        self.0.is_end_stream()
-    }
-
-    fn size_hint(&self) -> SizeHint {
-        self.0.size_hint()
-    }
-}
-
-impl Drop for Lingering {
-    fn drop(&mut self) {
-        if !self.0.is_end_stream()
-            && let Ok(runtime) = tokio::runtime::Handle::try_current()
-        {
-            let mut stream = std::mem::take(&mut self.0);
-            runtime.spawn(timeout(LINGER, async move { while let Some(Ok(_)) = stream.frame().await {} }));
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::io::Write;
@@ -345,7 +294,7 @@ mod tests {
     async fn read(headers: &[(&str, &str)], body: &[u8]) -> Result<Bytes, Kind> {
         let request = headers.iter().fold(Request::builder(), |request, (name, value)| request.header(*name, *value));
         let request = request.body(body.to_vec().into()).unwrap();
-        let payload = Payload::read(request, &Budget::for_gzipped(), &Budget::for_bodies(), 1000).await;
+        let payload = Payload::read(request, &Budgets::new(), 1000).await;
         payload.map(|payload| payload.bytes).map_err(|failure| failure.kind)
     }
 
@@ -373,37 +322,37 @@ mod tests {
 
     #[tokio::test]
     async fn a_chunked_body_waits_for_room_only_once_it_is_large() {
-        let (compressed, budget) = (Budget::for_gzipped(), Budget::for_bodies());
-        let everything = budget.reserve(MAX_BYTES).await.unwrap();
+        let budgets = Budgets::new();
+        let everything = budgets.bodies.reserve(MAX_BYTES).await.unwrap();
         let read = |chunks| {
             let chunks = futures::stream::iter(vec![Ok::<_, Failure>(vec![b' '; FREE_BYTES]); chunks]);
             let request = Request::builder().header(CONTENT_TYPE, "application/json").body(Stream::from_stream(chunks));
-            Payload::read(request.unwrap(), &compressed, &budget, MAX_BYTES)
+            Payload::read(request.unwrap(), &budgets, MAX_BYTES)
         };
         assert!(read(1).await.is_ok());
         let mut large = std::pin::pin!(read(100));
         assert!(futures::poll!(&mut large).is_pending());
         drop(everything);
         let payload = large.await.unwrap();
-        assert_eq!((payload.bytes.len(), budget.used()), (100 * FREE_BYTES, 99 * FREE_BYTES as u64));
+        assert_eq!((payload.bytes.len(), budgets.bodies.used()), (100 * FREE_BYTES, 99 * FREE_BYTES as u64));
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_body_may_trickle_only_while_nobody_waits_for_its_memory() {
         use futures::StreamExt;
-        let (compressed, budget) = (Budget::for_gzipped(), Budget::for_bodies());
+        let budgets = Budgets::new();
         let trickle = async || {
             let drops = futures::stream::iter([2 * FREE_BYTES, 1, 1, 1]).then(async |length| {
                 tokio::time::sleep(STALL / 2).await;
                 Ok::<_, Failure>(vec![b' '; length])
             });
             let request = Request::new(Stream::from_stream(drops));
-            Payload::read(request, &compressed, &budget, MAX_BYTES).await.map(drop).map_err(|failure| failure.kind)
+            Payload::read(request, &budgets, MAX_BYTES).await.map(drop).map_err(|failure| failure.kind)
         };
         assert_eq!(trickle().await, Ok(()));
         let other = async {
             tokio::time::sleep(STALL * 5 / 4).await;
-            budget.reserve(MAX_BYTES).await.is_ok()
+            budgets.bodies.reserve(MAX_BYTES).await.is_ok()
         };
         assert_eq!(tokio::join!(trickle(), other), (Err(Kind::Rejected), true));
     }

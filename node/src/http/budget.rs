@@ -29,6 +29,42 @@ const MAX_WAITS: u32 = 10;
 /// as large.
 pub(super) const FREE_BYTES: usize = 32 << 10;
 
+/// A node's budgets, or the [`Usage`] of each, in the order in which a request waits for them.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Budgets<T = Budget> {
+    /// For gzipped bodies, until they are inflated.
+    pub(crate) gzipped: T,
+    pub(crate) bodies: T,
+    /// For what bodies are parsed into.
+    pub(crate) parsed: T,
+    /// For the actions of bulks, which with short documents take many times the memory of the body.
+    pub(crate) actions: T,
+}
+
+impl Budgets {
+    pub(crate) fn new() -> Self {
+        Self {
+            // Its holders go on to wait for `bodies`, so those that wait for it are more patient.
+            gzipped: Budget::new("gzipped bodies", memory::scaled(GZIPPED_BYTES), 2 * PATIENCE),
+            bodies: Budget::new("request bodies", memory::scaled(BODY_BYTES), PATIENCE),
+            parsed: Budget::new("parsed bodies", memory::scaled(PARSED_BYTES), PATIENCE),
+            // One bulk may keep it for long, and those that wait for it have been read already.
+            actions: Budget::new("the actions of bulks", memory::scaled(ACTION_BYTES), 2 * PATIENCE),
+        }
+    }
+
+    pub(crate) fn usage(&self) -> Budgets<Usage> {
+        let Self { gzipped, bodies, parsed, actions } = self;
+        Budgets { gzipped: gzipped.usage(), bodies: bodies.usage(), parsed: parsed.usage(), actions: actions.usage() }
+    }
+}
+
+impl Budgets<Usage> {
+    pub(crate) fn sum(&self, part: fn(Usage) -> u64) -> u64 {
+        part(self.gzipped) + part(self.bodies) + part(self.parsed) + part(self.actions)
+    }
+}
+
 pub(crate) struct Budget {
     purpose: &'static str,
     capacity: usize,
@@ -61,25 +97,6 @@ impl Reservation {
 }
 
 impl Budget {
-    /// Its holders go on to wait for the budget of bodies, so those that wait for it are more patient.
-    pub(crate) fn for_gzipped() -> Self {
-        Self::new("gzipped bodies", memory::scaled(GZIPPED_BYTES), 2 * PATIENCE)
-    }
-
-    pub(crate) fn for_bodies() -> Self {
-        Self::new("request bodies", memory::scaled(BODY_BYTES), PATIENCE)
-    }
-
-    pub(crate) fn for_parsed() -> Self {
-        Self::new("parsed bodies", memory::scaled(PARSED_BYTES), PATIENCE)
-    }
-
-    /// A bulk of short documents takes many times the memory of its body. One of them may keep this budget for long,
-    /// and those that wait for it have been read already, so they are more patient.
-    pub(crate) fn for_actions() -> Self {
-        Self::new("the actions of bulks", memory::scaled(ACTION_BYTES), 2 * PATIENCE)
-    }
-
     fn new(purpose: &'static str, capacity: usize, patience: Duration) -> Self {
         let room = Arc::new(Semaphore::new(capacity));
         Self {
@@ -93,11 +110,11 @@ impl Budget {
         }
     }
 
-    pub(crate) fn used(&self) -> u64 {
+    pub(super) fn used(&self) -> u64 {
         (self.capacity - self.room.available_permits()) as u64
     }
 
-    pub(crate) fn rejected(&self) -> u64 {
+    fn rejected(&self) -> u64 {
         self.rejected.load(Ordering::Relaxed)
     }
 
@@ -105,7 +122,7 @@ impl Budget {
         Arc::strong_count(&self.line) as u64 - 1
     }
 
-    pub(crate) fn usage(&self) -> Usage {
+    fn usage(&self) -> Usage {
         Usage { used: self.used(), capacity: self.capacity as u64, waiting: self.waiting(), rejected: self.rejected() }
     }
 

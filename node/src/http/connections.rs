@@ -51,6 +51,17 @@ pub(crate) struct Connections {
     unread: AtomicUsize,
 }
 
+/// The connections at one moment.
+pub(crate) struct Counts {
+    pub(crate) open: u64,
+    /// All that there have been.
+    pub(crate) opened: u64,
+    /// Those that were past the limit.
+    pub(crate) refused: u64,
+    /// Those that were closed for their clients' slowness, or to make room.
+    pub(crate) cut: u64,
+}
+
 /// One connection.
 #[derive(Default)]
 pub(super) struct Peer {
@@ -112,14 +123,9 @@ impl Connections {
         Self::new(Some(PROBE_PLACES), true)
     }
 
-    /// How many are open, and how many there have been.
-    pub(crate) fn count(&self) -> (u64, u64) {
-        (self.open.lock().len() as u64, self.opened.load(Relaxed))
-    }
-
-    /// How many were past the limit, and how many were closed for their clients' slowness.
-    pub(crate) fn losses(&self) -> (u64, u64) {
-        (self.refused.load(Relaxed), self.cut.load(Relaxed))
+    pub(crate) fn counts(&self) -> Counts {
+        let [opened, refused, cut] = [&self.opened, &self.refused, &self.cut].map(|count| count.load(Relaxed));
+        Counts { open: self.open.lock().len() as u64, opened, refused, cut }
     }
 
     pub(crate) fn unread_bytes(&self) -> usize {
@@ -207,8 +213,14 @@ impl Drop for Place {
 }
 
 impl Line {
+    /// Returns once the node may take the request on.
+    pub(super) async fn admit(&self) -> Result<(), Failure> {
+        self.check()?;
+        self.await_room().await
+    }
+
     /// Fails on a connection past the limit.
-    pub(super) fn check(&self) -> Result<(), Failure> {
+    fn check(&self) -> Result<(), Failure> {
         if self.peer.is_spare {
             return Err(Kind::Rejected.because(format_args!(
                 "this node has its limit of {} connections, which [--max-connections] sets; nothing was done, so send \
@@ -226,7 +238,7 @@ impl Line {
 
     /// Waits while unread replies are past their budget, since the request would add one. Sweeps soon end that, unless
     /// many clients keep reading slowly.
-    pub(super) async fn await_room(&self) -> Result<(), Failure> {
+    async fn await_room(&self) -> Result<(), Failure> {
         const STEP: Duration = Duration::from_millis(20);
         const STEPS: u32 = 1500;
         for _ in 0..STEPS {

@@ -13,10 +13,11 @@ use model::{Failure, Kind};
 use serde::Deserialize;
 
 use super::filter_path::{FilterPath, Filtering};
+use super::linger::lingering;
 use super::params::Query;
 use super::pretty::Indenter;
 use super::reply::{Failed, JSON};
-use super::{Error, body, compute};
+use super::{Error, compute};
 
 /// Elastic's clients refuse a server that does not send it.
 const PRODUCT: HeaderName = HeaderName::from_static("x-elastic-product");
@@ -34,7 +35,7 @@ struct Style {
 
 pub(super) async fn wrap(request: Request, next: Next) -> Response {
     let opaque_id = request.headers().get(OPAQUE_ID).cloned();
-    let outcome = AssertUnwindSafe(handle(body::lingering(request), next)).catch_unwind().await;
+    let outcome = AssertUnwindSafe(handle(lingering(request), next)).catch_unwind().await;
     let mut response = outcome.unwrap_or_else(|_| Err(panicked())).into_response();
     response.headers_mut().insert(PRODUCT, const { HeaderValue::from_static("Elasticsearch") });
     response.headers_mut().extend(opaque_id.map(|id| (OPAQUE_ID, id)));

@@ -13,9 +13,10 @@ use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use http_body::{Frame, SizeHint};
 
+use super::Error;
 use super::budget::{FREE_BYTES, Reservation};
 use super::connections::{Line, UnderWay, Unread};
-use super::{Error, body};
+use super::linger::lingering;
 
 /// What a request holds until its reply has ended.
 pub(super) struct Exchange {
@@ -41,13 +42,8 @@ pub(crate) fn sign_in(request: &Request) {
 pub(super) async fn attend(mut request: Request, next: Next) -> Response {
     let Some(line) = request.extensions_mut().remove::<Line>() else { return next.run(request).await };
     let exchange = Arc::new(Exchange { under_way: line.begin(), parsed: OnceLock::new() });
-    if let Err(failure) = async {
-        line.check()?;
-        line.await_room().await
-    }
-    .await
-    {
-        drop(body::lingering(request));
+    if let Err(failure) = line.admit().await {
+        drop(lingering(request));
         return ([(CONNECTION, HeaderValue::from_static("close"))], Error(failure)).into_response();
     }
     request.extensions_mut().insert(exchange.clone());

@@ -6,7 +6,8 @@ mod connections;
 mod envelope;
 mod exchange;
 mod filter_path;
-mod listener;
+mod lenient;
+mod linger;
 mod params;
 mod pretty;
 mod reply;
@@ -15,7 +16,7 @@ mod server;
 mod tokens;
 
 pub(crate) use self::body::{Body, Parsed, Payload, max_bytes as max_body_bytes, parse_object};
-pub(crate) use self::budget::{Budget, Usage};
+pub(crate) use self::budget::{Budgets, Usage};
 pub(crate) use self::connections::Connections;
 pub(crate) use self::exchange::sign_in;
 pub(crate) use self::params::{Indices, Params, Path, Time};

@@ -15,12 +15,12 @@ use tokio::net::TcpListener;
 use tower::ServiceExt;
 
 use super::connections::{Connections, Place, SWEEP_INTERVAL};
-use super::listener::Lenient;
+use super::lenient::Lenient;
 use crate::tls::Https;
 
 /// The requests that one connection of HTTP/2 may have under way.
 const STREAMS: u32 = 128;
-/// So much of a body may arrive before its request has room in the [budget](super::Budget). A connection of HTTP/1.1
+/// So much of a body may arrive before its request has room in the [budget](super::Budgets). A connection of HTTP/1.1
 /// buffers about as much.
 const STREAM_WINDOW: u32 = 256 << 10;
 /// Enough for the longest URL that hyper takes.

@@ -3,19 +3,20 @@
 mod machine;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cluster::{Activity, Call, ContextKind, ContextStats};
 use coordinator::{PipelineStats, SearchLoad};
 use futures::future::join_all;
 use model::{Failure, Kind, NodeId};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use self::machine::Sampler;
 pub(crate) use self::machine::{Machine, Sample, memory_bytes, percent};
 use crate::Node;
-use crate::http::{Connections, Usage};
+use crate::http::{Budgets, Connections, Usage};
 
 /// How long a node has to report. Clients that sniff give up on the whole reply after five seconds.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(3);
@@ -41,10 +42,7 @@ pub(crate) struct Report {
     pub(crate) machine: Machine,
     pub(crate) open_connections: u64,
     pub(crate) total_connections: u64,
-    pub(crate) gzipped: Usage,
-    pub(crate) bodies: Usage,
-    pub(crate) parsed: Usage,
-    pub(crate) actions: Usage,
+    pub(crate) budgets: Budgets<Usage>,
     pub(crate) searches: SearchLoad,
     pub(crate) pipelines: Vec<(String, PipelineStats)>,
     pub(crate) scrolls: ContextStats,
@@ -63,17 +61,12 @@ pub(crate) struct Queue {
 }
 
 impl Report {
-    /// A sum over the budgets.
-    pub(crate) fn budgets(&self, part: fn(Usage) -> u64) -> u64 {
-        part(self.gzipped) + part(self.bodies) + part(self.parsed) + part(self.actions)
-    }
-
     /// Searches wait for a thread. Writes have no threads of their own, and wait for memory.
     pub(crate) fn queues(&self) -> [(&'static str, Queue); 2] {
         let SearchLoad { threads, current, completed, rejected } = self.searches;
         let (queue, active) = (current.saturating_sub(threads), Some(current.min(threads)));
         let search = Queue { threads: Some(threads), queue, active, rejected, completed: Some(completed) };
-        let (queue, rejected) = (self.budgets(|it| it.waiting), self.budgets(|it| it.rejected));
+        let (queue, rejected) = (self.budgets.sum(|it| it.waiting), self.budgets.sum(|it| it.rejected));
         [("search", search), ("write", Queue { threads: None, queue, active: None, rejected, completed: None })]
     }
 }
@@ -110,11 +103,11 @@ pub(crate) fn serve(node: &Arc<Node>) {
 
 async fn examine(node: Arc<Node>) -> Result<Report, Failure> {
     let sampled = node.clone();
-    let sample = move || sampled.vitals.sampler.lock().unwrap_or_else(PoisonError::into_inner).sample();
+    let sample = move || sampled.vitals.sampler.lock().sample();
     let machine = tokio::task::spawn_blocking(sample).await.map_err(|error| Kind::Internal.because(error))?;
     let (cluster, vitals) = (node.coordinator.cluster(), &node.vitals);
     let space = cluster.disk_space()?;
-    let (open_connections, total_connections) = vitals.connections.count();
+    let connections = vitals.connections.counts();
     Ok(Report {
         version: env!("CARGO_PKG_VERSION").to_owned(),
         uptime: vitals.started.elapsed(),
@@ -123,12 +116,9 @@ async fn examine(node: Arc<Node>) -> Result<Report, Failure> {
         disk_bytes: space.total,
         available_disk_bytes: space.available,
         machine,
-        open_connections,
-        total_connections,
-        gzipped: node.gzipped.usage(),
-        bodies: node.bodies.usage(),
-        parsed: node.parsed.usage(),
-        actions: node.actions.usage(),
+        open_connections: connections.open,
+        total_connections: connections.opened,
+        budgets: node.budgets.usage(),
         searches: node.coordinator.search_load(),
         pipelines: node.coordinator.ingest_stats(),
         scrolls: cluster.context_stats(ContextKind::Scroll),

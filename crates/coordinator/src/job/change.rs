@@ -1,18 +1,17 @@
 //! What a job does with each hit.
 
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use bytes::Bytes;
 use cluster::Condition;
 use engine::{Edit, Edited};
-use model::{IndexRecord, Kind, units};
+use model::{IndexRecord, Kind};
 use script::Script;
 use search::{Request, SortKey, SourceFilter};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::{Action, Coordinator, Operation, Result, Target, VersionType, Versioning, name};
+use crate::{Action, Coordinator, Operation, Result, Target, VersionType, Versioning, name, now_ms};
 
 /// A batch of long documents ends early.
 const MAX_BATCH_BYTES: u64 = 16 << 20;
@@ -121,7 +120,7 @@ impl Change {
                 Kind::IllegalArgument.because(format_args!("the index [{}] has [_source] disabled", hit._index))
             );
         }
-        let now_ms = script.map_or(0, |_| units::epoch_ms(SystemTime::now()));
+        let now_ms = script.map_or(0, |_| now_ms());
         let found =
             Edit { index: hit._index, id: Some(hit._id), routing: hit._routing, version: Some(hit._version), now_ms };
         if let Self::Copy(copy) = self {

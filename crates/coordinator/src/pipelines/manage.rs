@@ -1,17 +1,16 @@
 //! Stores, deletes and simulates pipelines.
 
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use ingest::{Moment, Pipeline, Pipelines as _};
-use model::{Kind, Section, State, units, wildcard};
+use model::{Kind, Section, State, wildcard};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::time::Instant;
 
 use super::library::Shelf;
 use super::{NONE, PipelineStats};
-use crate::{Coordinator, Result, WriteOptions, name};
+use crate::{Coordinator, Result, WriteOptions, name, now_ms};
 
 /// The pipeline to simulate.
 pub enum Simulated {
@@ -58,7 +57,7 @@ impl Coordinator {
                     (name.as_str(), shelf.find(name)?.ok_or_else(missing)?)
                 }
             };
-            ingest::simulate((name, &pipeline), &docs, verbose, &shelf, &Moment::at(units::epoch_ms(SystemTime::now())))
+            ingest::simulate((name, &pipeline), &docs, verbose, &shelf, &Moment::at(now_ms()))
         };
         let _turn = self.pipelines.workers.turn(Instant::now() + WriteOptions::default().timeout).await?;
         self.pipelines.workers.run(simulate).await

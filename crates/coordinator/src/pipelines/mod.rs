@@ -24,7 +24,7 @@ pub use self::manage::Simulated;
 use self::passage::{IndexPipelines, Passage, Passed};
 use self::workers::Workers;
 use crate::write::SetAside;
-use crate::{Coordinator, Item, Operation, Result, WriteOptions};
+use crate::{Coordinator, Operation, Result, WriteOptions};
 
 /// The most that pipelines may make of one request's documents.
 const MAX_OUTPUT_BYTES: usize = 256 << 20;
@@ -47,24 +47,17 @@ impl Pipelines {
 /// Operations that have passed their pipelines.
 #[derive(Default)]
 pub struct Ingested {
-    operations: Vec<Operation>,
+    pub(crate) operations: Vec<Operation>,
     /// Those that were dropped or have failed.
-    ended: SetAside,
+    pub(crate) ended: SetAside,
     /// For each item, if the request asks, the pipelines that ran.
-    executed: Vec<Vec<Arc<str>>>,
+    pub(crate) executed: Vec<Vec<Arc<str>>>,
     /// `None` if no pipeline ran.
     pub took: Option<Duration>,
     _memory: Option<OwnedSemaphorePermit>,
 }
 
 impl Coordinator {
-    /// Carries out operations, creating indices as needed, and returns an item for each, in order.
-    ///
-    /// Dropping the future may leave some shards written and others not.
-    pub async fn write(self: &Arc<Self>, operations: Vec<Operation>, options: &WriteOptions) -> Result<Vec<Item>> {
-        self.write_ingested(self.ingest(operations, options).await?, options).await
-    }
-
     /// The first half of [`write`](Self::write), which stores nothing.
     pub async fn ingest(self: &Arc<Self>, operations: Vec<Operation>, options: &WriteOptions) -> Result<Ingested> {
         let Some(state) = self.state_with_pipelines(&operations).await? else {
@@ -77,13 +70,6 @@ impl Coordinator {
         ingested.took = Some(started.elapsed());
         ingested._memory = Some(workers.admit(turn, bytes, started + options.timeout).await?);
         Ok(ingested)
-    }
-
-    /// The second half.
-    pub async fn write_ingested(&self, ingested: Ingested, options: &WriteOptions) -> Result<Vec<Item>> {
-        let mut items = ingested.ended.merge(self.send(ingested.operations, options).await?);
-        items.iter_mut().zip(ingested.executed).for_each(|(item, executed)| item.pipelines = executed);
-        Ok(items)
     }
 
     /// The state to run the pipelines of some operations in, unless they have none.

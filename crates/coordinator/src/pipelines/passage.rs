@@ -5,17 +5,16 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use bytes::Bytes;
 use cluster::Condition;
 use ingest::{Document, Fate, Metadata, Moment};
-use model::{Kind, State, units};
+use model::{Kind, State};
 use parking_lot::RwLock;
 
 use super::NONE;
 use super::library::Shelf;
-use crate::{Coordinator, Operation, Result, VersionType, Versioning, name};
+use crate::{Coordinator, Operation, Result, VersionType, Versioning, name, now_ms};
 
 /// How many indices one document may be sent on to.
 const MAX_HOPS: usize = 100;
@@ -65,7 +64,7 @@ pub(super) struct Passage<'a> {
 impl<'a> Passage<'a> {
     pub(super) fn new(coordinator: &'a Coordinator, state: &'a State) -> Self {
         let shelf = Shelf { library: &coordinator.pipelines.library, state };
-        Self { coordinator, shelf, now: Moment::at(units::epoch_ms(SystemTime::now())), indices: RwLock::default() }
+        Self { coordinator, shelf, now: Moment::at(now_ms()), indices: RwLock::default() }
     }
 
     /// Changes an operation, unless it is dropped or fails.

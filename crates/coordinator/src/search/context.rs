@@ -59,8 +59,7 @@ impl Searches {
     /// Checks that the caller may still read what they opened a context on.
     pub(super) fn check_readable(&self, view: &View, permit: &Permit) -> Result<()> {
         let (state, permit) = (self.cluster.state(), permit.reading());
-        let mut indices = view.shards.chunk_by(|a, b| a.index == b.index).map(|shards| state.index(shards[0].index));
-        indices.try_for_each(|index| index.map_or(Ok(()), |index| permit.check(&state.catalog, &index.name)))
+        view.indices().filter_map(|id| state.index(id)).try_for_each(|index| permit.check(&state.catalog, &index.name))
     }
 
     /// Keeps a context alive until its `page` has been found and read. `asked` takes the place of its keep-alive.

@@ -37,6 +37,15 @@ pub(super) struct View {
 }
 
 impl View {
+    /// The shards of each index.
+    pub(super) fn by_index(&self) -> impl Iterator<Item = &[ShardId]> {
+        self.shards.chunk_by(|a, b| a.index == b.index)
+    }
+
+    pub(super) fn indices(&self) -> impl Iterator<Item = IndexId> {
+        self.by_index().map(|shards| shards[0].index)
+    }
+
     pub(super) fn lost_index(&self) -> Failure {
         let kind = if self.context.is_some() { Kind::ContextMissing } else { Kind::IndexNotFound };
         kind.because("an index was deleted while it was being searched")

@@ -231,7 +231,7 @@ impl Searches {
     /// A summary of the job's shards alone, given those that were lost.
     fn account(&self, job: &Job, mut failures: Vec<ShardFailure>) -> Result<Summary> {
         let (total, mut failed) = (job.view.shards.len() as u32, failures.len() as u32);
-        for shards in job.view.shards.chunk_by(|a, b| a.index == b.index) {
+        for shards in job.view.by_index() {
             let Some(failure) = job.unfit.get(&shards[0].index).cloned() else { continue };
             let index = self.cluster.state().index(shards[0].index).ok_or_else(|| job.view.lost_index())?.name.clone();
             failures.push(ShardFailure { index, shard: shards[0].number, failure });

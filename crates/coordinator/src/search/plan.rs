@@ -6,17 +6,16 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use engine::Checkpoint;
 use mapping::Mapping;
-use model::{ContextId, Failure, IndexId, IndexRecord, Kind, units};
+use model::{ContextId, Failure, IndexId, IndexRecord, Kind};
 use search::{AggregationLimits, Plan, Request, Shard, Window};
 
 use super::local::{Job, View};
 use super::{Hits, Partial, Reply, Scope};
 use crate::reach::Reach;
-use crate::{Coordinator, Result, Target};
+use crate::{Coordinator, Result, Target, now_ms};
 
 /// With no more shards than this, skipping saves less than it costs.
 const FEW_SHARDS: u32 = 5;
@@ -28,7 +27,7 @@ impl Coordinator {
     pub(super) async fn view(&self, scope: &Scope, context: Option<ContextId>) -> Result<View> {
         let Reach { mut shards, filters, .. } = self.reach(&scope.target, &scope.routing).await?;
         shards.retain(|shard| scope.shards.is_empty() || scope.shards.contains(&shard.number));
-        Ok(View { shards, filters, now_ms: units::epoch_ms(SystemTime::now()) as i64, context })
+        Ok(View { shards, filters, now_ms: now_ms() as i64, context })
     }
 
     /// The page of a search that is no scroll.
@@ -71,11 +70,8 @@ impl Coordinator {
             let (checkpoint, mut unfit) = (Checkpoint::empty(), Unfit::new());
             for (index, mapping) in &indices {
                 let filter = view.filters.get(&index.id);
-                match try_out(
-                    &request,
-                    &Shard { filter, ..Shard::new(index, mapping, &checkpoint, view.now_ms) },
-                    &view,
-                ) {
+                let shard = Shard { filter, ..Shard::new(index, mapping, &checkpoint, view.now_ms) };
+                match try_out(&request, &shard, &view) {
                     Err(failure) if is_misfit(&failure) => _ = unfit.insert(index.id, failure),
                     outcome => outcome?,
                 }
@@ -115,8 +111,8 @@ impl Coordinator {
 
     fn indices_of(&self, view: &View) -> Result<Vec<(Arc<IndexRecord>, Arc<Mapping>)>> {
         let state = self.cluster.state();
-        let indices = view.shards.chunk_by(|a, b| a.index == b.index).map(|shards| {
-            let index = state.index(shards[0].index).ok_or_else(|| view.lost_index())?;
+        let indices = view.indices().map(|id| {
+            let index = state.index(id).ok_or_else(|| view.lost_index())?;
             Ok((index.clone(), self.cluster.mapping(index.id)?))
         });
         indices.collect()

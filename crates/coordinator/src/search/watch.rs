@@ -91,5 +91,5 @@ impl Drop for Stopwatch<'_> {
 }
 
 fn indices<'a>(job: &'a Job, state: &'a State) -> impl Iterator<Item = &'a Arc<IndexRecord>> {
-    job.view.shards.chunk_by(|a, b| a.index == b.index).filter_map(|shards| state.index(shards[0].index))
+    job.view.indices().filter_map(|id| state.index(id))
 }

@@ -70,11 +70,7 @@ impl Coordinator {
         repository.check_writable()?;
         let chosen = choose(name, self.settled_ledger(&repository).await?, patterns, false)?;
         let ids: Vec<_> = chosen.iter().map(|snapshot| snapshot.id).collect();
-        let delete = |ledger: &mut Ledger| {
-            ledger.delete(&ids);
-            Ok(())
-        };
-        repository.update(delete).await?;
+        repository.delete(&ids).await?;
         for snapshot in &chosen {
             // One that does not hear of it finds out when it tries to end.
             if self.is_ours_and_running(snapshot) {
@@ -98,11 +94,10 @@ impl Coordinator {
                 dead.push(snapshot.id);
             }
         }
-        let fail = |ledger: &mut Ledger| {
-            dead.iter().for_each(|&id| ledger.fail(id, "it was interrupted: no node is taking it any more", now_ms()));
-            Ok(())
-        };
-        if dead.is_empty() { Ok(ledger) } else { repository.update(fail).await }
+        if dead.is_empty() {
+            return Ok(ledger);
+        }
+        repository.fail(&dead, "it was interrupted: no node is taking it any more", now_ms()).await
     }
 
     async fn is_dead(&self, Snapshot { id, node, .. }: &Snapshot) -> bool {

@@ -107,24 +107,29 @@ impl Coordinator {
     }
 
     async fn verify(&self, repository: &Repository) -> Result<Vec<NodeId>> {
-        let probe = (!repository.settings.readonly).then(model::random::next);
-        let ask_all = async {
-            if let Some(probe) = probe {
-                repository.put_probe(probe).await?;
-            }
-            let replies =
-                self.cluster.transport().broadcast(Verify(repository.settings.clone(), probe), VERIFY_TIMEOUT);
-            let (replies, state) = (replies.await, self.cluster.state());
-            if let Some(probe) = probe {
-                repository.delete_probe(probe).await?;
-            }
-            let blame = |node, why: Failure| {
-                let name = state.cluster.members.get(&node).map_or("", |member| &member.profile.name);
-                why.kind.because(format_args!("on node [{name}]: {why}"))
-            };
-            replies.into_iter().map(|(node, reply)| reply.map(|()| node).map_err(|why| blame(node, why))).collect()
+        let nodes = match repository.settings.readonly {
+            true => self.verify_on_each_node(repository, None).await,
+            false => self.verify_with_probe(repository).await,
         };
-        let nodes: Result<_> = ask_all.await;
         nodes.map_err(|failure| Kind::RepositoryVerification.because(failure))
+    }
+
+    async fn verify_with_probe(&self, repository: &Repository) -> Result<Vec<NodeId>> {
+        let probe = model::random::next();
+        repository.put_probe(probe).await?;
+        let nodes = self.verify_on_each_node(repository, Some(probe)).await;
+        repository.delete_probe(probe).await?;
+        nodes
+    }
+
+    async fn verify_on_each_node(&self, repository: &Repository, probe: Option<u128>) -> Result<Vec<NodeId>> {
+        let verify = Verify(repository.settings.clone(), probe);
+        let replies = self.cluster.transport().broadcast(verify, VERIFY_TIMEOUT).await;
+        let state = self.cluster.state();
+        let blame = |node, why: Failure| {
+            let name = state.cluster.members.get(&node).map_or("", |member| &member.profile.name);
+            why.kind.because(format_args!("on node [{name}]: {why}"))
+        };
+        replies.into_iter().map(|(node, reply)| reply.map(|()| node).map_err(|why| blame(node, why))).collect()
     }
 }

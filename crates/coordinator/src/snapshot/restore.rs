@@ -7,7 +7,7 @@ use std::time::Duration;
 use backup::{SavedShard, Settings};
 use cluster::{Maintenance, Restored};
 use futures::future::try_join_all;
-use model::{Failure, IndexRecord, Kind, Restore, RestoreId, ShardCopy, ShardId, SnapshotId, State, Term};
+use model::{CopyId, Failure, IndexRecord, Kind, NodeId, Restore, RestoreId, ShardId, SnapshotId, State, Term};
 
 use super::download::Download;
 use super::plan::{self, Plan};
@@ -37,6 +37,14 @@ struct Restoring {
     snapshot: SnapshotId,
     sources: BTreeMap<ShardId, SavedShard>,
     job: Arc<Job>,
+}
+
+/// A copy that is to be made of a shard in the snapshot.
+struct Primary {
+    index: String,
+    shard: ShardId,
+    copy: CopyId,
+    node: NodeId,
 }
 
 impl Coordinator {
@@ -143,9 +151,9 @@ impl Restoring {
 
     async fn complete(&self, restored: &mut Restored) -> Result<()> {
         let cluster = &self.coordinator.cluster;
-        let (work, mut states) = (primaries(restored), cluster.watch());
+        let (primaries, mut states) = (primaries(restored), cluster.watch());
         let lanes: Vec<_> =
-            lanes(work.iter().map(|it| (Some(it.2.node), it))).map(|it| self.download_all(it)).collect();
+            lanes(primaries.iter().map(|it| (Some(it.node), it))).map(|lane| self.download_all(lane)).collect();
         let is_over = |state: &Arc<State>| !state.catalog.restores.get(&self.id).is_some_and(Restore::is_running);
         let given_up = async { drop(states.wait_for(is_over).await) };
         let terms: BTreeMap<_, _> = tokio::select! {
@@ -153,7 +161,7 @@ impl Restoring {
             () = given_up => return Err(Kind::SnapshotRestore.because("it was given up, since its node seemed down")),
         };
         let state = cluster.state();
-        if let Some((index, ..)) = work.iter().find(|(.., copy)| !state.cluster.is_up(copy.node)) {
+        if let Some(Primary { index, .. }) = primaries.iter().find(|primary| !state.cluster.is_up(primary.node)) {
             return Err(Kind::Unavailable.because(format_args!("the node that has got a shard of [{index}] is down")));
         }
         self.coordinator.check_templates(&state, restored)?;
@@ -164,9 +172,9 @@ impl Restoring {
         cluster.finish_restore(self.id, restored).await
     }
 
-    async fn download_all(&self, lane: Vec<&(String, ShardId, ShardCopy)>) -> Result<Vec<(ShardId, Term)>> {
+    async fn download_all(&self, lane: Vec<&Primary>) -> Result<Vec<(ShardId, Term)>> {
         let mut terms = Vec::new();
-        for &(ref index, shard, ShardCopy { id: copy, node, .. }) in lane {
+        for &Primary { ref index, shard, copy, node } in lane {
             let (settings, saved) = (self.settings.clone(), self.sources[&shard].clone());
             let done = Progress::start(&saved.segments, |_| true).done();
             let download = Download { settings, snapshot: self.snapshot, saved, restore: self.id, shard, copy };
@@ -179,13 +187,11 @@ impl Restoring {
     }
 }
 
-/// Each with the name of its index.
-fn primaries(restored: &Restored) -> Vec<(String, ShardId, ShardCopy)> {
-    let of_index = |record: &IndexRecord| -> Vec<_> {
-        record
-            .shards()
-            .filter_map(|(id, shard)| Some((record.name.clone(), id, shard.primary_copy()?.clone())))
-            .collect()
-    };
-    restored.indices.iter().flat_map(|(record, _)| of_index(record)).collect()
+fn primaries(restored: &Restored) -> Vec<Primary> {
+    let shards = restored.indices.iter().flat_map(|(index, _)| index.shards().map(move |shard| (index, shard)));
+    let primaries = shards.filter_map(|(index, (id, shard))| {
+        let copy = shard.primary_copy()?;
+        Some(Primary { index: index.name.clone(), shard: id, copy: copy.id, node: copy.node })
+    });
+    primaries.collect()
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use backup::{Contents, Ledger, Repository, SavedIndex, SavedShard, ShardFailure, Snapshot};
+use backup::{Contents, Ledger, Repository, SavedIndex, SavedShard, ShardFailure, Snapshot, Stage};
 use futures::future::join_all;
 use model::{
     Catalog, Failure, IndexPrivilege, IndexRecord, Kind, MappingRecord, Record, Shard, ShardId, SnapshotId, State,
@@ -65,7 +65,7 @@ impl Coordinator {
         }
         let state = State::clone(&*self.cluster.fresh_state().await?);
         let permit = self.permit.needing(&[IndexPrivilege::Read]);
-        let indices = request.target.expanding(&[Expand::All]).select(&state, &permit)?.indices;
+        let indices = request.target.expanding(&[Expand::All]).select(&state, &permit)?;
         let lacking = indices.iter().filter(|index| !index.shards.iter().all(|shard| has_primary(&state, shard)));
         let lacking: Vec<_> = lacking.map(|index| index.name.as_str()).collect();
         if !lacking.is_empty() && !request.partial {
@@ -81,7 +81,7 @@ impl Coordinator {
         snapshot.shards = indices.iter().map(|index| index.shards.len() as u32).sum();
         (snapshot.has_global_state, snapshot.metadata) = (request.include_global_state, request.metadata);
         let job = self.snapshots.board.add_job(snapshot.id.0, indices.iter().map(Arc::as_ref));
-        let ledger = repository.update(|ledger| ledger.begin(&snapshot)).await?;
+        let ledger = repository.begin(&snapshot).await?;
         let snapshot = ledger.get(snapshot.id).expect("it has just begun").clone();
         let taking = Taking { coordinator: self.clone(), repository, snapshot, state, indices, names, job };
         Ok(Running(tokio::spawn(taking.run())))
@@ -96,16 +96,14 @@ impl Taking {
             Ok(ledger) => ledger,
             Err(failure) => {
                 tracing::warn!(snapshot = name, "cannot take it: {failure}");
-                let fail = |ledger: &mut Ledger| {
-                    ledger.fail(*id, &failure.reason, now_ms());
-                    Ok(())
-                };
-                repository.update(fail).await?
+                repository.fail(&[*id], &failure.reason, now_ms()).await?
             }
         };
         let ended = ledger.get(*id).cloned();
-        let is_whole = ended.as_ref().is_some_and(|ended| ended.stage == backup::Stage::Success);
-        if !(is_whole && bases.iter().all(|&base| ledger.get(base).is_some()))
+        let is_whole = ended.as_ref().is_some_and(|ended| ended.stage == Stage::Success);
+        // The sweep of a base that was deleted meanwhile had to spare all of it.
+        let has_lost_a_base = bases.iter().any(|&base| ledger.get(base).is_none());
+        if (!is_whole || has_lost_a_base)
             && let Err(failure) = repository.sweep().await
         {
             tracing::warn!(snapshot = name, "cannot delete what it has left: {failure}");
@@ -124,7 +122,7 @@ impl Taking {
         let (contents, failures) = self.assemble(join_all(lanes).await.into_iter().flatten().collect())?;
         let id = self.snapshot.id;
         self.repository.put_contents(id, &contents).await?;
-        self.repository.update(|ledger| ledger.finish(id, &failures, now_ms())).await
+        self.repository.finish(id, &failures, now_ms()).await
     }
 
     /// A base that cannot be read only makes for more to upload.
@@ -187,14 +185,19 @@ impl Taking {
         let mut failures = Vec::new();
         for index in &self.indices {
             let (mut shards, mut mappings) = (Vec::new(), Vec::new());
-            for (ShardId { index: index_id, number }, _) in index.shards() {
-                match uploaded.remove(&ShardId { index: index_id, number }).expect("every shard was tried") {
+            for (id, _) in index.shards() {
+                match uploaded.remove(&id).expect("every shard was tried") {
                     Ok((shard, mapping)) => {
                         shards.push(shard);
                         mappings.push(mapping);
                     }
                     Err(Failure { reason, .. }) => {
-                        failures.push(ShardFailure { index: index.name.clone(), index_id, shard: number, reason });
+                        failures.push(ShardFailure {
+                            index: index.name.clone(),
+                            index_id: index.id,
+                            shard: id.number,
+                            reason,
+                        });
                     }
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use cluster::Cluster;
 use futures::future::join_all;
@@ -13,8 +13,8 @@ use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{Inquire, Inquiry, Order, Origin, Task, TaskId};
-use crate::Result;
 use crate::job::Rate;
+use crate::{Result, now_ms};
 
 /// Past either limit, the oldest results are forgotten.
 const MAX_RESULTS: usize = 10_000;
@@ -69,7 +69,7 @@ impl Registry {
     /// Registers the call that it serves.
     pub(crate) fn new(cluster: &Cluster) -> Arc<Self> {
         // Numbers start at the time, so that an id from before a restart names no other task.
-        let table = Table { last_number: units::epoch_ms(SystemTime::now()) * 1000, ..Table::default() };
+        let table = Table { last_number: now_ms() * 1000, ..Table::default() };
         let registry = Arc::new(Self { node: cluster.node(), table: Mutex::new(table) });
         let serving = Arc::clone(&registry);
         cluster.transport().serve(move |call| Arc::clone(&serving).answer(call));
@@ -83,7 +83,7 @@ impl Registry {
             id: TaskId { node: self.node, number: table.last_number },
             action,
             origin,
-            started_ms: units::epoch_ms(SystemTime::now()),
+            started_ms: now_ms(),
             started: Instant::now(),
             work,
             cancel: CancellationToken::new(),

@@ -80,8 +80,13 @@ fn mappings(kind: &str) -> Value {
 
 /// Types the fields of the Elastic Common Schema by their names. Any other string is a keyword.
 fn common_fields() -> Value {
-    let strings = |name: &str, paths: &[&str], mapping: Value| json!({name: {"path_match": paths, "match_mapping_type": "string", "mapping": mapping}});
-    let numbers = |name: &str, paths: &[&str], mapping: Value| json!({name: {"path_match": paths, "match_mapping_type": ["long", "double"], "mapping": mapping}});
+    fn strings(name: &str, paths: &[&str], mapping: Value) -> Value {
+        json!({name: {"path_match": paths, "match_mapping_type": "string", "mapping": mapping}})
+    }
+    fn numbers(name: &str, paths: &[&str], mapping: Value) -> Value {
+        json!({name: {"path_match": paths, "match_mapping_type": ["long", "double"], "mapping": mapping}})
+    }
+    let title = json!({"type": "keyword", "ignore_above": 1024, "fields": {"text": {"type": "match_only_text"}}});
     let keyword = json!({"type": "keyword", "ignore_above": 1024});
     let dates =
         ["*.timestamp", "*_timestamp", "*.created", "*.ingested", "*.start", "*.end", "*.not_after", "*.not_before"];
@@ -91,7 +96,7 @@ fn common_fields() -> Value {
         strings("originals", &["event.original"], json!({"type": "keyword", "index": false, "doc_values": false})),
         strings("addresses", &["ip", "*.ip", "*_ip"], json!({"type": "ip"})),
         strings("dates", &dates, json!({"type": "date"})),
-        strings("titles", &titles, json!({"type": "keyword", "ignore_above": 1024, "fields": {"text": {"type": "match_only_text"}}})),
+        strings("titles", &titles, title),
         numbers("shares", &["*.pct", "*.usage", "*.score.*", "*_score*"], json!({"type": "float"})),
         {"locations": {"path_match": "*.geo.location", "mapping": {"type": "geo_point"}}},
         strings("keywords", &["*"], keyword),

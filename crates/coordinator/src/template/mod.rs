@@ -177,7 +177,7 @@ impl Templates {
     }
 
     /// The names of the composable templates that give their indices this policy.
-    pub fn using_policy(&self, policy: &str) -> Vec<&str> {
+    pub(crate) fn using_policy(&self, policy: &str) -> Vec<&str> {
         let uses =
             |entry: &&Entry| self.compose(entry).values().get("index.lifecycle.name").is_some_and(|it| it == policy);
         self.all(Section::IndexTemplate).filter(uses).map(|entry| entry.name.as_str()).collect()

@@ -6,14 +6,13 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::response::Response;
 use cluster::CopyStats;
-use mapping::{DateFormat, time_zone};
 use model::{ClusterRecord, CopyId, Health, IndexRecord, Status};
 use serde::Deserialize;
 
 use super::stats_by_copy;
 use super::table::{Cell, Column, Format, TableParams};
 use crate::Node;
-use crate::api::Admin;
+use crate::api::{Admin, date};
 use crate::http::{Error, Indices};
 
 #[derive(Deserialize)]
@@ -81,7 +80,7 @@ fn columns<'a>() -> Vec<Column<Row<'a>>> {
         Column::extra("creation.date,cd", "when it was created, in milliseconds since 1970",
             |row| Some(Count(row.index.created_ms))),
         Column::extra("creation.date.string,cds", "the same as a date",
-            |row| Some(Cell::text(DateFormat::default().print(row.index.created_ms as i64, &time_zone("UTC").ok()?)))),
+            |row| date(row.index.created_ms).ok().map(Cell::Text)),
     ]
 }
 

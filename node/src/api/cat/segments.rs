@@ -49,7 +49,7 @@ pub(in crate::api) async fn segments(
     accepted: Format,
     Indices(target, (table, _)): Indices<(TableParams, Admin)>,
 ) -> Result<Response, Error> {
-    let census = Census::take(&node, &target.readable()).await?;
+    let census = Census::take(&node, &target.needing_open()).await?;
     let (copies, mut rows) = (census.copies(), Vec::new());
     for copy in &copies {
         let node = census.state.cluster.members.get(&copy.copy.node).map(|member| &member.profile);

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::table::{Cell, Column, Format, TableParams};
 use crate::Node;
-use crate::api::repositories::{self, Named};
+use crate::api::snapshot::repositories::{self, Named};
 use crate::api::snapshot::{Lenient, shard_counts};
 use crate::api::{Admin, now_ms};
 use crate::http::{Error, Params, Path};

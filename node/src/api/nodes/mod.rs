@@ -50,14 +50,16 @@ pub(super) fn identity(member: &Member) -> Value {
     })
 }
 
+pub(super) fn failed_node(id: NodeId, failure: &Failure) -> Value {
+    let reason = format!("Failed node [{id}]");
+    json!({"type": "failed_node_exception", "reason": reason, "node_id": id, "caused_by": Cause(failure)})
+}
+
 /// The `_nodes` of a reply: how many members were asked, and why some did not answer.
 pub(super) fn summary<T>(members: &[NodeId], answers: &[Result<T, Failure>]) -> Value {
-    let failure = |(id, answer): (&NodeId, &Result<T, Failure>)| {
-        let cause = Cause(answer.as_ref().err()?);
-        let reason = format!("Failed node [{id}]");
-        Some(json!({"type": "failed_node_exception", "reason": reason, "node_id": id, "caused_by": cause}))
-    };
-    let failures: Vec<_> = members.iter().zip(answers).filter_map(failure).collect();
+    let failures =
+        members.iter().zip(answers).filter_map(|(&id, answer)| Some(failed_node(id, answer.as_ref().err()?)));
+    let failures: Vec<_> = failures.collect();
     let mut summary =
         json!({"total": members.len(), "successful": members.len() - failures.len(), "failed": failures.len()});
     if !failures.is_empty() {

@@ -134,9 +134,12 @@ fn indices(
     reply
 }
 
+fn memory(total: u64, free: u64) -> Value {
+    json!({"total_in_bytes": total, "free_in_bytes": free, "used_in_bytes": total.saturating_sub(free)})
+}
+
 fn os(machine: &Machine) -> Value {
     let load = machine.load.map(|[one, five, fifteen]| json!({"1m": one, "5m": five, "15m": fifteen}));
-    let memory = |total: u64, free: u64| json!({"total_in_bytes": total, "free_in_bytes": free, "used_in_bytes": total.saturating_sub(free)});
     let mut os = json!({"timestamp": now_ms(), "cpu": {"load_average": load}});
     if let Some(sample) = machine.sample {
         let used = percent(sample.used_memory_bytes(), sample.memory_bytes);
@@ -194,13 +197,16 @@ fn disk(report: &Report) -> Value {
     json!({"timestamp": now_ms(), "total": total, "data": [directory]})
 }
 
-fn breakers(report: &Report) -> Value {
-    let breaker = |Usage { used, capacity, rejected, .. }| json!({"limit_size_in_bytes": capacity, "estimated_size_in_bytes": used, "overhead": 1.0, "tripped": rejected});
+fn breaker(Usage { used, capacity, rejected, .. }: Usage) -> Value {
+    json!({"limit_size_in_bytes": capacity, "estimated_size_in_bytes": used, "overhead": 1.0, "tripped": rejected})
+}
+
+fn breakers(Report { budgets, .. }: &Report) -> Value {
     json!({
-        "gzipped_requests": breaker(report.gzipped),
-        "inflight_requests": breaker(report.bodies),
-        "parsed_requests": breaker(report.parsed),
-        "bulk_actions": breaker(report.actions),
+        "gzipped_requests": breaker(budgets.gzipped),
+        "inflight_requests": breaker(budgets.bodies),
+        "parsed_requests": breaker(budgets.parsed),
+        "bulk_actions": breaker(budgets.actions),
     })
 }
 
@@ -224,10 +230,10 @@ fn ingest(report: &Report) -> Value {
 }
 
 fn indexing_pressure(report: &Report) -> Value {
-    let used = report.budgets(|it| it.used);
+    let used = report.budgets.sum(|it| it.used);
     json!({"memory": {
         "current": {"coordinating_in_bytes": used, "all_in_bytes": used},
-        "total": {"coordinating_rejections": report.budgets(|it| it.rejected)},
-        "limit_in_bytes": report.budgets(|it| it.capacity),
+        "total": {"coordinating_rejections": report.budgets.sum(|it| it.rejected)},
+        "limit_in_bytes": report.budgets.sum(|it| it.capacity),
     }})
 }

@@ -63,7 +63,7 @@ pub(super) async fn of_indices(
     Indices(target, (params, _)): Indices<(StatsParams, Inert)>,
 ) -> Result<JsonBytes, Error> {
     let (metrics, level) = (Metrics::new(metrics.as_deref(), &INDEX_METRICS)?, params.level.unwrap_or(Level::Indices));
-    let target = if params.forbid_closed_indices == Some(false) { target } else { target.readable() };
+    let target = if params.forbid_closed_indices == Some(false) { target } else { target.needing_open() };
     let census = Census::take(&node, &target).await?;
     let mut out = Vec::new();
     out.raw(r#"{"_shards":"#).value(&census.summary()).raw(r#","_all":"#).value(&sums(&census.copies(), &metrics));
@@ -110,7 +110,7 @@ pub(super) async fn segments(
     State(node): State<Arc<Node>>,
     Indices(target, ()): Indices<()>,
 ) -> Result<JsonBytes, Error> {
-    let census = Census::take(&node, &target.readable()).await?;
+    let census = Census::take(&node, &target.needing_open()).await?;
     let mut out = Vec::new();
     out.raw(r#"{"_shards":"#).value(&census.summary());
     write_indices(&mut out, &census, |_, copies| json!({"shards": by_shard(copies, segments_of)}));

@@ -7,41 +7,41 @@ use model::{Kind, Section, settings};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Acknowledged, Admin, acknowledged};
 use crate::Node;
+use crate::api::{Admin, Done, acknowledged};
 use crate::http::{Body, Error, Json, Params, Path};
 
 /// Without one in the path, every repository.
 #[derive(Deserialize)]
-pub(super) struct Named {
+pub(in crate::api) struct Named {
     #[serde(default = "all")]
-    pub(super) repository: String,
+    pub(in crate::api) repository: String,
 }
 
-pub(super) fn all() -> String {
+pub(in crate::api) fn all() -> String {
     "_all".to_owned()
 }
 
 #[derive(Deserialize)]
-pub(super) struct Verify {
+pub(in crate::api) struct Verify {
     verify: Option<bool>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Registration {
+pub(in crate::api) struct Registration {
     #[serde(rename = "type")]
     kind: Option<String>,
     #[serde(default)]
     settings: Map<String, Value>,
 }
 
-pub(super) async fn put(
+pub(in crate::api) async fn put(
     State(node): State<Arc<Node>>,
     Path(Named { repository }): Path<Named>,
     Params((_, Verify { verify })): Params<(Admin, Verify)>,
     Body(Registration { kind, settings }): Body<Registration>,
-) -> Result<Json<Acknowledged>, Error> {
+) -> Done {
     let kind = kind.ok_or_else(|| Kind::Validation.because("type is missing"))?;
     let values =
         settings::flatten(&settings.into())?.into_iter().filter_map(|(name, text)| Some((name, text?))).collect();
@@ -49,13 +49,13 @@ pub(super) async fn put(
 }
 
 /// The `type` and `settings` of each repository that the patterns name.
-pub(super) async fn describe(node: &Node, patterns: &str) -> Result<Map<String, Value>, Error> {
+pub(in crate::api) async fn describe(node: &Node, patterns: &str) -> Result<Map<String, Value>, Error> {
     let (state, names) = node.coordinator.find_repositories(patterns).await?;
     let definition = |name: &str| state.definition(Section::Repository, name)?.json.parse().ok();
     Ok(names.into_iter().filter_map(|name| definition(&name).map(|definition| (name, definition))).collect())
 }
 
-pub(super) async fn get(
+pub(in crate::api) async fn get(
     State(node): State<Arc<Node>>,
     Path(Named { repository }): Path<Named>,
     _: Params<Admin>,
@@ -63,15 +63,15 @@ pub(super) async fn get(
     describe(&node, &repository).await.map(Json)
 }
 
-pub(super) async fn delete(
+pub(in crate::api) async fn delete(
     State(node): State<Arc<Node>>,
     Path(Named { repository }): Path<Named>,
     _: Params<Admin>,
-) -> Result<Json<Acknowledged>, Error> {
+) -> Done {
     Ok(acknowledged(node.coordinator.delete_repositories(&repository).await?))
 }
 
-pub(super) async fn verify(
+pub(in crate::api) async fn verify(
     State(node): State<Arc<Node>>,
     Path(Named { repository }): Path<Named>,
     _: Params<Admin>,
@@ -82,7 +82,7 @@ pub(super) async fn verify(
     Ok(Json(json!({"nodes": nodes})))
 }
 
-pub(super) async fn clean(
+pub(in crate::api) async fn clean(
     State(node): State<Arc<Node>>,
     Path(Named { repository }): Path<Named>,
     _: Params<Admin>,

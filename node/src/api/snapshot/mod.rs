@@ -1,27 +1,30 @@
-//! `_snapshot/{repository}/{snapshot}`, and its `_status`.
+//! `_snapshot`. Here snapshots are taken, listed and deleted.
 
-use std::collections::BTreeMap;
+pub(super) mod repositories;
+pub(super) mod restores;
+mod status;
+
 use std::sync::Arc;
 
 use axum::extract::State;
-use backup::{Snapshot, Stage};
-use coordinator::snapshot::{Progress, ShardProgress, SnapshotRequest, Status, Step, Tally};
-use coordinator::{Expand, Target, TargetOptions};
-use mapping::{DateFormat, time_zone};
-use model::{Failure, Kind};
+use backup::Snapshot;
+use coordinator::snapshot::SnapshotRequest;
+use coordinator::{Target, TargetOptions};
+use model::Failure;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Acknowledged, Admin, List, acknowledged, now_ms, present, repositories};
+pub(super) use self::status::status;
+use super::{Admin, Done, List, acknowledged, date, present};
 use crate::Node;
 use crate::http::{Body, Error, Json, Params, Path};
 
 #[derive(Deserialize)]
 pub(super) struct Named {
     #[serde(default = "repositories::all")]
-    pub(super) repository: String,
+    repository: String,
     #[serde(default = "current")]
-    pub(super) snapshot: String,
+    snapshot: String,
 }
 
 fn current() -> String {
@@ -31,7 +34,7 @@ fn current() -> String {
 #[derive(Deserialize)]
 pub(super) struct Wait {
     #[serde(default)]
-    pub(super) wait_for_completion: bool,
+    wait_for_completion: bool,
 }
 
 #[derive(Deserialize)]
@@ -48,7 +51,7 @@ pub(super) struct Verbose {
 /// A flag in a body, which many scripts put in quotes.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "Value")]
-pub(super) struct Flag(pub(super) bool);
+struct Flag(bool);
 
 impl TryFrom<Value> for Flag {
     type Error = &'static str;
@@ -71,12 +74,8 @@ pub(super) struct Request {
 }
 
 /// The `indices` of a body. An expression that starts by leaving something out starts from everything.
-pub(super) fn target(
-    indices: Option<List>,
-    ignore_unavailable: Option<Flag>,
-    allow_no_indices: Option<Flag>,
-) -> Target {
-    let expression = indices.map(|list| list.items().join(",")).filter(|expression| !expression.is_empty());
+fn target(indices: Option<List>, ignore_unavailable: Option<Flag>, allow_no_indices: Option<Flag>) -> Target {
+    let expression = indices.and_then(List::expression);
     let [ignore_unavailable, allow_no_indices] = [ignore_unavailable, allow_no_indices].map(|flag| Some(flag?.0));
     Target {
         expression: expression.map(|text| if text.starts_with('-') { format!("*,{text}") } else { text }),
@@ -91,9 +90,7 @@ pub(super) async fn take(
     Body(body): Body<Request>,
 ) -> Result<Json<Value>, Error> {
     let mut target = target(body.indices, body.ignore_unavailable, body.allow_no_indices);
-    let kinds = body.expand_wildcards.map(|kinds| Vec::<Expand>::deserialize(Value::from(kinds.items()))).transpose();
-    target.options.expand_wildcards =
-        kinds.map_err(|why| Kind::Parsing.because(format_args!("[expand_wildcards]: {why}")))?;
+    target.options.expand_wildcards = body.expand_wildcards.map(List::wildcard_kinds).transpose()?;
     let request = SnapshotRequest {
         target,
         include_global_state: body.include_global_state.is_none_or(|Flag(is_set)| is_set),
@@ -121,22 +118,9 @@ pub(super) async fn delete(
     State(node): State<Arc<Node>>,
     Path(Named { repository, snapshot }): Path<Named>,
     _: Params<Admin>,
-) -> Result<Json<Acknowledged>, Error> {
+) -> Done {
     node.coordinator.delete_snapshots(&repository, &snapshot).await?;
     Ok(acknowledged(true))
-}
-
-pub(super) async fn status(
-    State(node): State<Arc<Node>>,
-    Path(Named { repository, snapshot }): Path<Named>,
-    Params((_, Lenient { ignore_unavailable })): Params<(Admin, Lenient)>,
-) -> Result<Json<Value>, Error> {
-    let mut snapshots = Vec::new();
-    for repository in node.coordinator.find_repositories(&repository).await?.1 {
-        let statuses = node.coordinator.snapshot_status(&repository, &snapshot, ignore_unavailable).await?;
-        snapshots.extend(statuses.iter().map(|status| describe_status(&repository, status)));
-    }
-    Ok(Json(json!({"snapshots": snapshots})))
 }
 
 /// How many shards it has saved, of how many.
@@ -150,8 +134,7 @@ fn describe(snapshot: &Snapshot, is_verbose: bool) -> Result<Value, Failure> {
     if !is_verbose {
         return Ok(json!({"snapshot": name, "uuid": id, "indices": indices, "data_streams": streams, "state": stage}));
     }
-    let (utc, ended_ms, (saved, total)) = (time_zone("UTC")?, snapshot.ended_ms.unwrap_or(0), shard_counts(snapshot));
-    let date = |ms: u64| DateFormat::default().print(ms as i64, &utc);
+    let (ended_ms, (saved, total)) = (snapshot.ended_ms.unwrap_or(0), shard_counts(snapshot));
     let failures = snapshot.failures.iter().map(|it| {
         json!({
             "index": it.index, "index_uuid": it.index_id, "shard_id": it.shard, "reason": it.reason,
@@ -167,74 +150,12 @@ fn describe(snapshot: &Snapshot, is_verbose: bool) -> Result<Value, Failure> {
         "metadata": snapshot.metadata,
         "state": stage,
         "reason": snapshot.reason,
-        "start_time": date(*started_ms),
+        "start_time": date(*started_ms)?,
         "start_time_in_millis": started_ms,
-        "end_time": date(ended_ms),
+        "end_time": date(ended_ms)?,
         "end_time_in_millis": ended_ms,
         "duration_in_millis": ended_ms.saturating_sub(*started_ms),
         "failures": Value::from_iter(failures),
         "shards": {"total": total, "failed": total - saved, "successful": saved},
     })))
-}
-
-fn describe_status(repository: &str, Status { snapshot, shards }: &Status) -> Value {
-    let mut by_index = BTreeMap::<_, Vec<_>>::new();
-    shards.iter().for_each(|shard| by_index.entry(&shard.index).or_default().push(shard));
-    let indices = by_index.into_iter().map(|(name, shards)| {
-        let all: Vec<_> = shards.iter().map(|shard| shard.progress).collect();
-        let each = shards.into_iter().map(describe_shard);
-        (name, json!({"shards_stats": steps(&all), "stats": stats(&all, span(&all)), "shards": Value::from_iter(each)}))
-    });
-    let all: Vec<_> = shards.iter().map(|shard| shard.progress).collect();
-    json!({
-        "snapshot": snapshot.name,
-        "repository": repository,
-        "uuid": snapshot.id,
-        "state": if snapshot.stage == Stage::InProgress { "STARTED".to_owned() } else { snapshot.stage.to_string() },
-        "include_global_state": snapshot.has_global_state,
-        "shards_stats": steps(&all),
-        "stats": stats(&all, (snapshot.started_ms, snapshot.ended_ms.unwrap_or_else(now_ms))),
-        "indices": Value::from_iter(indices),
-    })
-}
-
-fn describe_shard(&ShardProgress { shard, progress, .. }: &ShardProgress) -> (String, Value) {
-    let stage = match progress.step {
-        Step::Waiting => "INIT",
-        Step::Moving => "STARTED",
-        Step::Done => "DONE",
-        Step::Failed => "FAILURE",
-    };
-    (shard.number.to_string(), json!({"stage": stage, "stats": stats(&[progress], span(&[progress]))}))
-}
-
-fn steps(shards: &[Progress]) -> Value {
-    let count = |step| shards.iter().filter(|shard| shard.step == step).count();
-    json!({
-        "initializing": count(Step::Waiting), "started": count(Step::Moving), "finalizing": 0,
-        "done": count(Step::Done), "failed": count(Step::Failed), "total": shards.len(),
-    })
-}
-
-/// From the start of the first that has started to the end of the last.
-fn span(shards: &[Progress]) -> (u64, u64) {
-    let started = || shards.iter().filter(|shard| shard.started_ms > 0);
-    let (first, last) =
-        (started().map(|it| it.started_ms).min(), started().map(|it| it.started_ms + it.elapsed_ms).max());
-    (first.unwrap_or(0), last.unwrap_or(0))
-}
-
-fn stats(shards: &[Progress], (started_ms, ended_ms): (u64, u64)) -> Value {
-    let sum = |part: fn(&Progress) -> Tally| {
-        let Tally { files, bytes } = shards.iter().map(part).sum();
-        json!({"file_count": files, "size_in_bytes": bytes})
-    };
-    let (needed, moved) = (sum(|shard| shard.needed), sum(|shard| shard.moved));
-    present(json!({
-        "incremental": needed,
-        "processed": (moved != needed).then_some(&moved),
-        "total": sum(|shard| shard.total),
-        "start_time_in_millis": started_ms,
-        "time_in_millis": ended_ms.saturating_sub(started_ms),
-    }))
 }

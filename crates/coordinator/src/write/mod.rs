@@ -4,18 +4,23 @@
 //! a primary, a store that is away) fails the whole request, before any of it is written, and an item fails only
 //! for a fault of its own.
 
+mod destination;
+mod named_templates;
+mod set_aside;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use cluster::{Committed, Outcome, Refresh, Write, Written};
+use cluster::{Committed, Refresh, Write, Written};
 use futures::future::join_all;
-use model::{Failure, IndexPrivilege, Kind, Named, ShardId, State, units};
+use model::{Failure, Kind, ShardId};
 use search::SourceFilter;
 use tokio::time::Instant;
 
-use crate::stream::Gate;
-use crate::{Action, ActiveShards, Coordinator, Operation, Result, ShardSummary};
+use self::destination::Destinations;
+pub(crate) use self::set_aside::SetAside;
+use crate::{Action, ActiveShards, Coordinator, Ingested, Operation, Result, ShardSummary, now_ms};
 
 #[derive(Clone, Copy)]
 pub struct WriteOptions {
@@ -56,93 +61,6 @@ pub struct Applied {
     pub source: Option<Box<[u8]>>,
 }
 
-/// The items of operations that were never sent, with their places in the request.
-#[derive(Default)]
-pub(crate) struct SetAside(Vec<(usize, Item)>);
-
-impl SetAside {
-    /// Without a failure, a pipeline has dropped the document. Places must rise.
-    pub(crate) fn push(&mut self, position: usize, operation: Operation, failure: Option<Failure>) {
-        let written = Written { outcome: Outcome::Noop, stamp: Default::default() };
-        let result = failure.map_or(Ok(Applied { written, shards: ShardSummary::default(), source: None }), Err);
-        let Operation { action, index, id, .. } = operation;
-        let id = id.unwrap_or_else(|| "auto-generated".to_owned());
-        self.0.push((position, Item { action, index, id, result, pipelines: Vec::new() }));
-    }
-
-    /// Takes out the operations that `refusal` has a failure for.
-    pub(crate) fn refused(
-        operations: &mut Vec<Operation>,
-        mut refusal: impl FnMut(usize, &Operation) -> Option<Failure>,
-    ) -> Self {
-        let mut refused = Self::default();
-        for (position, operation) in std::mem::take(operations).into_iter().enumerate() {
-            match refusal(position, &operation) {
-                None => operations.push(operation),
-                failure => refused.push(position, operation, failure),
-            }
-        }
-        refused
-    }
-
-    /// Puts them among the items of the other operations.
-    pub(crate) fn merge(self, sent: Vec<Item>) -> Vec<Item> {
-        if self.0.is_empty() {
-            return sent;
-        }
-        let (mut items, mut sent) = (Vec::with_capacity(self.0.len() + sent.len()), sent.into_iter());
-        for (position, item) in self.0 {
-            items.extend(sent.by_ref().take(position - items.len()));
-            items.push(item);
-        }
-        items.extend(sent);
-        items
-    }
-}
-
-/// An index that documents are routed into.
-pub(crate) struct Destination {
-    pub(crate) named: Named,
-    /// That of the index, which items show even if they came through an alias.
-    name: Arc<str>,
-    mapping: Arc<mapping::Mapping>,
-    gate: Gate,
-    refusals: Refusals,
-}
-
-/// Why the caller may not do each of these in an index, if they may not.
-#[derive(Default)]
-struct Refusals {
-    add: Option<Failure>,
-    change: Option<Failure>,
-    read: Option<Failure>,
-}
-
-impl Refusals {
-    /// An update that shows its document reads it. So does one with a script, whose errors can quote any value.
-    fn admit(&self, only_adds: bool, update: Option<&cluster::Update>) -> Result<()> {
-        let reads = update.is_some_and(|update| update.returns_source || update.script.is_some());
-        let refusal = if only_adds { &self.add } else { &self.change };
-        refusal.as_ref().or(self.read.as_ref().filter(|_| reads)).map_or(Ok(()), |refusal| Err(refusal.clone()))
-    }
-}
-
-impl Destination {
-    pub(crate) fn route(&self, id: &str, routing: Option<&str>) -> Result<ShardId> {
-        if id.is_empty() {
-            return Err(Kind::IllegalArgument.because("if _id is specified it must not be empty"));
-        }
-        let routing = self.named.routing(routing)?;
-        if self.mapping.routing_required() && routing.is_none() {
-            let reason = format!("routing is required for [{}]/[{id}]", self.name);
-            return Err(Kind::RoutingMissing.because(reason));
-        }
-        Ok(self.named.index.route(routing.unwrap_or(id)))
-    }
-}
-
-pub(crate) type Destinations = HashMap<Arc<str>, Result<Destination>>;
-
 /// The operations for one shard, in the order of the request.
 #[derive(Default)]
 struct Batch {
@@ -155,14 +73,27 @@ struct Batch {
 }
 
 impl Coordinator {
-    /// Carries out operations that have passed their pipelines.
-    pub(crate) async fn send(&self, mut operations: Vec<Operation>, options: &WriteOptions) -> Result<Vec<Item>> {
+    /// Carries out operations, creating indices as needed, and returns an item for each, in order.
+    ///
+    /// Dropping the future may leave some shards written and others not.
+    pub async fn write(self: &Arc<Self>, operations: Vec<Operation>, options: &WriteOptions) -> Result<Vec<Item>> {
+        self.write_ingested(self.ingest(operations, options).await?, options).await
+    }
+
+    /// The second half of [`write`](Self::write).
+    pub async fn write_ingested(&self, ingested: Ingested, options: &WriteOptions) -> Result<Vec<Item>> {
+        let mut items = ingested.ended.merge(self.send(ingested.operations, options).await?);
+        items.iter_mut().zip(ingested.executed).for_each(|(item, executed)| item.pipelines = executed);
+        Ok(items)
+    }
+
+    async fn send(&self, mut operations: Vec<Operation>, options: &WriteOptions) -> Result<Vec<Item>> {
         let deadline = Instant::now() + options.timeout;
         let strays = self.refuse_strays(&mut operations).await?;
         let destinations = self.destinations(&operations).await?;
         let refused = self.map_named_fields(&mut operations, &destinations).await?;
         let unnamed = operations.iter().filter(|operation| operation.id.is_none()).count();
-        let new_ids = self.ids.take(unnamed, units::epoch_ms(SystemTime::now()));
+        let new_ids = self.ids.take(unnamed, now_ms());
         let (mut items, mut batches) = group(operations, &destinations, new_ids);
 
         let shards: Vec<_> = batches.keys().copied().collect();
@@ -199,44 +130,6 @@ impl Coordinator {
             (*require_data_stream && strays.contains(&**index)).then(|| Kind::IndexNotFound.because(reason()))
         }))
     }
-
-    pub(crate) fn destination(&self, named: Named) -> Result<Destination> {
-        let mapping = self.cluster.mapping(named.index.id)?;
-        let name = named.index.name.as_str().into();
-        Ok(Destination { name, mapping, named, gate: Gate::Open, refusals: Refusals::default() })
-    }
-
-    /// The caller's privileges count on the index that was found, since its name may have changed hands after `state`.
-    fn guarded_destination(&self, state: &State, named: Named) -> Result<Destination> {
-        let member = named.stream.as_ref().unwrap_or(&named.index.name);
-        let refusal = |needs| self.permit.needing(needs).check(&state.catalog, member).err();
-        let refusals = Refusals {
-            add: refusal(&[IndexPrivilege::CreateDoc]),
-            change: refusal(&[IndexPrivilege::Write]),
-            read: refusal(&[IndexPrivilege::Read]),
-        };
-        Ok(Destination { gate: Gate::of(state, &named), refusals, ..self.destination(named)? })
-    }
-
-    /// Finds or creates each index that the operations name. Only a document for it creates one.
-    async fn destinations(&self, operations: &[Operation]) -> Result<Destinations> {
-        let mut creates = BTreeMap::<_, bool>::new();
-        for run in operations.chunk_by(|a, b| a.index == b.index) {
-            *creates.entry(&run[0].index).or_default() |=
-                run.iter().any(|it| it.action != Action::Delete && !it.require_alias);
-        }
-        let names: Vec<&str> = creates.keys().map(|name| &***name).collect();
-        let state = self.state_knowing(&names).await?;
-        let mut destinations = Destinations::with_capacity(creates.len());
-        for (name, create) in creates {
-            let index = self.write_index(&state, name, create).await;
-            match index.and_then(|index| self.guarded_destination(&state, index)) {
-                Err(failure) if may_pass(&failure) => return Err(failure),
-                destination => destinations.insert(name.clone(), destination),
-            };
-        }
-        Ok(destinations)
-    }
 }
 
 /// Whether the same request may succeed later.
@@ -253,19 +146,16 @@ fn group(
     let mut items = Vec::with_capacity(operations.len());
     let mut batches = BTreeMap::<_, Batch>::new();
     let mut latest: Option<(&Arc<str>, _)> = None;
-    for Operation { action, index, id, routing, source, condition, update, require_alias, .. } in operations {
-        let only_adds = action == Action::Create || (action == Action::Index && id.is_none());
-        let id = id.or_else(|| new_ids.next()).expect("an id was reserved for each operation without one");
-        latest = latest.filter(|(name, _)| **name == index).or_else(|| destinations.get_key_value(&index));
+    for operation in operations {
+        let index = &operation.index;
+        latest = latest.filter(|(name, _)| *name == index).or_else(|| destinations.get_key_value(index));
         let (_, destination) = latest.expect("every index has an entry");
+        let admitted = destination.as_ref().map_err(Failure::clone).and_then(|it| it.admit(&operation).map(|()| it));
+
+        let Operation { action, index, id, routing, source, condition, update, .. } = operation;
+        let id = id.or_else(|| new_ids.next()).expect("an id was reserved for each operation without one");
         let (update, shown) = update.map(|update| (Box::new(update.change), update.shown)).unzip();
-        let queued = destination.as_ref().map_err(Failure::clone).and_then(|destination| {
-            destination.refusals.admit(only_adds, update.as_deref())?;
-            if require_alias && !destination.named.is_alias {
-                let reason = format!("no such index [{index}]: [require_alias] is true, and it is not an alias");
-                return Err(Kind::IndexNotFound.because(reason));
-            }
-            destination.gate.admit(action, condition, routing.as_deref())?;
+        let queued = admitted.and_then(|destination| {
             let batch = batches.entry(destination.route(&id, routing.as_deref())?).or_insert_with(|| Batch {
                 wanted_copies: 1 + destination.named.index.settings.number_of_replicas(),
                 ..Batch::default()

@@ -8,14 +8,14 @@ use model::{Kind, settings};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::snapshot::{Flag, Named, Wait, target};
-use super::{Admin, List, present};
+use super::{Flag, Named, Wait, target};
 use crate::Node;
+use crate::api::{Admin, List, present};
 use crate::http::{Body, Error, Json, Params, Path};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Request {
+pub(in crate::api) struct Request {
     indices: Option<List>,
     ignore_unavailable: Option<Flag>,
     allow_no_indices: Option<Flag>,
@@ -31,7 +31,7 @@ pub(super) struct Request {
     ignore_index_settings: Option<List>,
 }
 
-pub(super) async fn start(
+pub(in crate::api) async fn start(
     State(node): State<Arc<Node>>,
     Path(Named { repository, snapshot }): Path<Named>,
     Params((_, Wait { wait_for_completion })): Params<(Admin, Wait)>,
@@ -60,7 +60,7 @@ pub(super) async fn start(
 }
 
 /// An index appears only once it is whole, so `_recovery` cannot tell how a restore is doing.
-pub(super) async fn list(State(node): State<Arc<Node>>, _: Params<Admin>) -> Json<Value> {
+pub(in crate::api) async fn list(State(node): State<Arc<Node>>, _: Params<Admin>) -> Json<Value> {
     let describe = |RestoreStatus { restore, moved }| {
         let ended = if restore.failure.is_some() { "FAILED" } else { "SUCCESS" };
         present(json!({

@@ -4,12 +4,13 @@
 
 use mapping::{Limits, Mapping};
 
-use crate::write::{Destinations, SetAside};
+use super::SetAside;
+use super::destination::Destinations;
 use crate::{Coordinator, Operation, Result};
 
 impl Coordinator {
     /// Takes out the operations whose fields cannot be mapped as they ask.
-    pub(crate) async fn map_named_fields(
+    pub(super) async fn map_named_fields(
         &self,
         operations: &mut Vec<Operation>,
         destinations: &Destinations,
