@@ -36,7 +36,7 @@ pub(crate) fn collect(
 ) -> Result<Found, Error> {
     let Listing { order, scored, shows_max_score, .. } = &plan.listing;
     let segments = shard.checkpoint.segments();
-    let (wanted, stride) = (window.depth(), window.stride as usize);
+    let wanted = window.depth();
     let mut ahead = ahead.filter(|_| window.after.is_some() && plan.collapse.is_none());
     let constant_score = query.constant_score();
     let known = Count::known(segments, query, window.tracking);
@@ -61,52 +61,22 @@ pub(crate) fn collect(
         return Ok(found);
     }
 
-    let starts = starts(shard, rank, window);
-    let cells_of = |number: usize| Cells::new(order, shard, rank, &segments[number], constant_score);
-    let search = |number: usize, cells: &Cells, bar: Option<&Cursor>, ahead: Option<&mut ReadAhead>| {
-        let groups = plan.collapse.as_ref().map(|grouping| grouping.groups(shard, cells.segment)).transpose()?;
-        let matches = Matches { segment: cells.segment, query, listed: count.listed.get(&number).map(Vec::as_slice) };
-        let score = constant_score.unwrap_or(0.0);
-        let pass = |top: &mut Top| {
-            match &scoring {
-                Some(scoring) => scoring.walk(top, &matches)?,
-                None if cells.follow_docs() && groups.is_none() => walk::in_doc_order(top, &matches, score),
-                None => walk::by_zones(top, &matches, score),
-            }
-            Ok(())
-        };
-        let mut top = Top::new(cells, wanted * stride, starts[number], bar).collapsing(groups);
-        let first = match ahead.zip(starts[number]) {
-            Some((ahead, after)) => ahead.fill(number, top, order, after, pass)?,
-            None => pass(&mut top).map(|()| top.into_matches(stride))?,
-        };
-        hits(cells, groups, &first)
+    let search = Search {
+        plan,
+        shard,
+        rank,
+        query,
+        window,
+        starts: starts(shard, rank, window),
+        constant_score,
+        scoring: scoring.as_ref(),
+        count: &count,
     };
-    if order.starts_with_best_score() && scoring.is_some() && ahead.is_none() && shard.threads.min(segments.len()) > 1 {
-        // They are taken in order, so a bar always comes from earlier documents, which win a tie.
-        let progress = Mutex::new((0..segments.len(), &mut found));
-        let take = || {
-            let (rest, found) = &mut *progress.lock();
-            Some((rest.next()?, found.hits.get(wanted - 1).map(|hit| hit.cursor.clone())))
-        };
-        (0..shard.threads.min(segments.len())).into_par_iter().try_for_each(|_| {
-            std::iter::from_fn(take).try_for_each(|(number, bar)| {
-                let hits = search(number, &cells_of(number)?, bar.as_ref(), None)?;
-                progress.lock().1.add_hits(hits, order, wanted);
-                Ok::<_, Error>(())
-            })
-        })?;
-    } else {
-        let cells = (0..segments.len()).map(cells_of).collect::<Result<Vec<_>, _>>()?.into_iter();
-        let mut cells: Vec<_> = cells.map(|cells| (cells.best_lead(), cells)).enumerate().collect();
-        cells.sort_by(|(_, (a, cells)), (_, (b, _))| cells.compare_leads(a, b));
-        for (number, (best_lead, cells)) in &cells {
-            let bar = found.hits.get(wanted - 1).map(|hit| &hit.cursor);
-            if scoring.is_none() && bar.is_some_and(|bar| cells.compare_leads(best_lead, &bar.values[0]).is_gt()) {
-                break;
-            }
-            found.add_hits(search(*number, cells, bar, ahead.as_deref_mut())?, order, wanted);
+    match shard.threads.min(segments.len()) {
+        threads @ 2.. if order.starts_with_best_score() && scoring.is_some() && ahead.is_none() => {
+            search.side_by_side(threads, &mut found)?;
         }
+        _ => search.in_turn(ahead.as_deref_mut(), &mut found)?,
     }
 
     match scoring {
@@ -121,6 +91,100 @@ pub(crate) fn collect(
     }
     found.max_score = found.max_score.filter(|_| *shows_max_score);
     Ok(found)
+}
+
+/// What the segments of one shard share while their hits are found.
+struct Search<'a> {
+    plan: &'a Plan,
+    shard: &'a Shard<'a>,
+    rank: u32,
+    query: &'a Prepared,
+    window: &'a Window,
+    starts: Vec<Option<&'a Cursor>>,
+    constant_score: Option<f32>,
+    /// Set if the matches must be scored one by one.
+    scoring: Option<&'a Scoring>,
+    count: &'a Count,
+}
+
+impl<'a> Search<'a> {
+    /// Takes the most promising segments first, until no other can have a hit.
+    fn in_turn(&self, mut ahead: Option<&mut ReadAhead>, found: &mut Found) -> Result<(), Error> {
+        let mut segments = Vec::with_capacity(self.starts.len());
+        for number in 0..self.starts.len() {
+            let cells = self.cells(number)?;
+            segments.push((number, cells.best_lead(), cells));
+        }
+        segments.sort_by(|(_, a, cells), (_, b, _)| cells.compare_leads(a, b));
+        for (number, best_lead, cells) in &segments {
+            let bar = self.bar(found);
+            if self.scoring.is_none() && bar.is_some_and(|bar| cells.compare_leads(best_lead, &bar.values[0]).is_gt()) {
+                break;
+            }
+            let hits = self.in_segment(*number, cells, bar, ahead.as_deref_mut())?;
+            self.add(hits, found);
+        }
+        Ok(())
+    }
+
+    /// Threads take the segments in order, so a bar always comes from earlier documents, which win a tie.
+    fn side_by_side(&self, threads: usize, found: &mut Found) -> Result<(), Error> {
+        let progress = Mutex::new((0..self.starts.len(), found));
+        let take = || {
+            let (rest, found) = &mut *progress.lock();
+            Some((rest.next()?, self.bar(found).cloned()))
+        };
+        (0..threads).into_par_iter().try_for_each(|_| {
+            while let Some((number, bar)) = take() {
+                let hits = self.in_segment(number, &self.cells(number)?, bar.as_ref(), None)?;
+                self.add(hits, progress.lock().1);
+            }
+            Ok(())
+        })
+    }
+
+    /// The first hits of the segment with this number that come before `bar`.
+    fn in_segment(
+        &self,
+        number: usize,
+        cells: &Cells,
+        bar: Option<&Cursor>,
+        ahead: Option<&mut ReadAhead>,
+    ) -> Result<Vec<Hit>, Error> {
+        let Self { plan, shard, query, window, .. } = *self;
+        let (segment, start, stride) = (cells.segment, self.starts[number], window.stride as usize);
+        let groups = plan.collapse.as_ref().map(|grouping| grouping.groups(shard, segment)).transpose()?;
+        let matches = Matches { segment, query, listed: self.count.listed.get(&number).map(Vec::as_slice) };
+        let score = self.constant_score.unwrap_or(0.0);
+        let pass = |top: &mut Top| {
+            match self.scoring {
+                Some(scoring) => scoring.walk(top, &matches)?,
+                None if cells.follow_docs() && groups.is_none() => walk::in_doc_order(top, &matches, score),
+                None => walk::by_zones(top, &matches, score),
+            }
+            Ok(())
+        };
+        let mut top = Top::new(cells, window.depth() * stride, start, bar).collapsing(groups);
+        let first = match ahead.zip(start) {
+            Some((ahead, after)) => ahead.fill(number, top, &plan.listing.order, after, pass)?,
+            None => pass(&mut top).map(|()| top.into_matches(stride))?,
+        };
+        hits(cells, groups, &first)
+    }
+
+    fn cells(&self, number: usize) -> Result<Cells<'a>, Error> {
+        let segment = &self.shard.checkpoint.segments()[number];
+        Cells::new(&self.plan.listing.order, self.shard, self.rank, segment, self.constant_score)
+    }
+
+    /// What a hit must come before, once enough are found.
+    fn bar<'f>(&self, found: &'f Found) -> Option<&'f Cursor> {
+        found.hits.get(self.window.depth() - 1).map(|hit| &hit.cursor)
+    }
+
+    fn add(&self, hits: Vec<Hit>, found: &mut Found) {
+        found.add_hits(hits, &self.plan.listing.order, self.window.depth());
+    }
 }
 
 /// For each segment, the place that its hits must come after.
