@@ -149,6 +149,12 @@ impl<'a> Buckets<'a> {
         Ok(Bucket { key, docs: self.table.entries().get(slot as usize).map_or(0, |entry| entry.docs.into()), children })
     }
 
+    /// All of the owner's buckets. `key` gives the value that a key in the table stands for.
+    pub(super) fn export_all(&self, owner: Slot, key: impl Fn(u64) -> Key) -> Result<Part> {
+        let buckets = self.of(owner).map(|(slot, entry)| self.export(Some(slot), key(entry.key)));
+        Ok(Part::Buckets(BucketList { buckets: buckets.collect::<Result<_>>()?, other_docs: 0 }))
+    }
+
     /// The owner's bucket for each of the keys up to `count`. Empty ones have sub-aggregations too, in which a `terms`
     /// with `min_doc_count: 0` lists its terms.
     pub(super) fn export_places(&self, owner: Slot, count: usize) -> Result<Part> {

@@ -152,7 +152,7 @@ impl Aggregations {
 
     /// Aggregates the live documents of `shard` that match `query`, which was prepared from `written`. `rank` is the
     /// shard's place in the search.
-    pub fn collect(
+    pub(crate) fn collect(
         &self,
         shard: &Shard,
         rank: u32,

@@ -75,6 +75,11 @@ impl Part {
         if let Self::Single(bucket) = self { Some(bucket) } else { None }
     }
 
+    /// The buckets of all the parts that are lists.
+    pub(super) fn all_buckets(parts: Vec<Self>) -> impl Iterator<Item = Bucket> {
+        parts.into_iter().filter_map(Self::into_buckets).flat_map(|list| list.buckets)
+    }
+
     pub(super) fn into_buckets(self) -> Option<BucketList> {
         match self {
             Self::Buckets(list) => Some(list),

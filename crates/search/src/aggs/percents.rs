@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::budget::Budget;
-use super::{Result, series, stats};
+use super::{Result, reply, stats};
 use crate::options::{self, Options, one_or_many};
 
 const DEFAULT_PERCENTS: [f64; 7] = [1.0, 5.0, 25.0, 50.0, 75.0, 95.0, 99.0];
@@ -49,7 +49,7 @@ impl Points {
         let point: f64 = key?.parse().ok()?;
         let place = self.points.iter().position(|&asked| asked == point)?;
         Some(match self.keyed {
-            true => format!("/values/{}", series::name_of(&self.points[place].into())),
+            true => format!("/values/{}", reply::name_of(&self.points[place].into())),
             false => format!("/values/{place}/value"),
         })
     }
@@ -65,7 +65,7 @@ impl Points {
         let (mut named, mut listed) = (Map::new(), Vec::new());
         for &point in &self.points {
             if self.keyed {
-                stats::write_number(&series::name_of(&point.into()), answer(point), &print, &mut named);
+                stats::write_number(&reply::name_of(&point.into()), answer(point), &print, &mut named);
             } else {
                 let mut object = Map::from_iter([("key".into(), point.into())]);
                 stats::write_number("value", answer(point), &print, &mut object);

@@ -97,6 +97,22 @@ impl Level<'_> {
     }
 }
 
+/// The `buckets` of a result, given the name and the object of each.
+pub(super) fn listing(buckets: impl Iterator<Item = Result<(String, Value)>>, keyed: bool) -> Result<Value> {
+    if keyed { buckets.collect() } else { buckets.map(|bucket| Ok(bucket?.1)).collect() }
+}
+
+/// A key as the name of its bucket. Clients look buckets up by these, so a float is written as Java writes it.
+pub(super) fn name_of(key: &Value) -> String {
+    match key.as_f64().filter(|_| key.is_f64()) {
+        Some(number) if number != 0.0 && !(1e-3..1e7).contains(&number.abs()) => {
+            let text = format!("{number:E}");
+            if text.contains('.') { text } else { text.replace('E', ".0E") }
+        }
+        _ => key.to_string(),
+    }
+}
+
 /// A value that is written as this JSON text. Parsing a document could round its numbers.
 pub(super) fn verbatim(json: String) -> Value {
     Value::from_iter([(VERBATIM, json)])
@@ -137,6 +153,17 @@ impl Serialize for Spliced<'_> {
 impl Merged {
     pub(super) fn empty(key: Key) -> Self {
         Self { key, docs: 0, error: 0, children: Vec::new() }
+    }
+
+    /// The buckets in the parts of all shards, in the order of their keys.
+    pub(super) fn by_key(parts: Vec<Part>) -> Vec<Self> {
+        Self::join(Part::all_buckets(parts).map(|bucket| (bucket, 0)).collect())
+    }
+
+    /// The bucket of each place in the request, without end, where places are the keys.
+    pub(super) fn by_place(parts: Vec<Part>) -> impl Iterator<Item = Self> {
+        let mut filled = Self::by_key(parts).into_iter().peekable();
+        (0..).map(Key::Whole).map(move |key| filled.next_if(|each| each.key == key).unwrap_or(Self::empty(key)))
     }
 
     /// Joins buckets, each with its shard's error, by key. The result is in the order of the keys.

@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::buckets::Buckets;
-use super::collector::{Scope, Slot};
+use super::collector::Scope;
 use super::kinds::Layout;
 use super::order::Order;
-use super::part::{BucketList, Key, Part};
-use super::reply::{Level, Merged};
+use super::part::Key;
+use super::reply::{Level, Merged, name_of};
 use super::rounding::Span;
 use super::{Aggregations, Result};
 use crate::Error;
@@ -60,7 +60,7 @@ impl Series {
         Buckets::new(children, scope, self.min_doc_count <= 1)
     }
 
-    /// Writes buckets that were [joined](join).
+    /// Writes buckets that were [joined](Merged::by_key).
     pub(super) fn finish(
         &self,
         mut merged: Vec<Merged>,
@@ -93,29 +93,6 @@ impl Series {
     }
 }
 
-/// All of the owner's buckets. `key` gives the value that a key in the table stands for.
-pub(super) fn part(buckets: &Buckets, owner: Slot, key: impl Fn(u64) -> Key) -> Result<Part> {
-    let all = buckets.of(owner).map(|(slot, entry)| buckets.export(Some(slot), key(entry.key)));
-    Ok(Part::Buckets(BucketList { buckets: all.collect::<Result<_>>()?, other_docs: 0 }))
-}
-
-/// The buckets of such parts from all shards, in the order of their keys.
-pub(super) fn join(parts: Vec<Part>) -> Vec<Merged> {
-    let buckets = parts.into_iter().filter_map(Part::into_buckets).flat_map(|list| list.buckets);
-    Merged::join(buckets.map(|bucket| (bucket, 0)).collect())
-}
-
-/// The bucket of each place in the request, without end, where places are the keys.
-pub(super) fn by_place(parts: Vec<Part>) -> impl Iterator<Item = Merged> {
-    let mut filled = join(parts).into_iter().peekable();
-    (0..).map(Key::Whole).map(move |key| filled.next_if(|each| each.key == key).unwrap_or(Merged::empty(key)))
-}
-
-/// The `buckets` of a result, given the name and the object of each.
-pub(super) fn listing(buckets: impl Iterator<Item = Result<(String, Value)>>, keyed: bool) -> Result<Value> {
-    if keyed { buckets.collect() } else { buckets.map(|bucket| Ok(bucket?.1)).collect() }
-}
-
 /// Refuses bounds that are reversed, and `extended` ones that reach beyond the `hard` ones.
 pub(super) fn check_bounds<T: PartialOrd + Copy>(extended: [Option<T>; 2], hard: [Option<T>; 2]) -> Result<()> {
     let rules = [
@@ -139,15 +116,4 @@ fn gaps(filled: &[Merged], axis: &impl Axis, level: Level) -> Result<Vec<Key>> {
     let keys = keys.take_while(|key| last.as_ref().is_some_and(|last| key <= last));
     let empty = keys.filter(|key| filled.binary_search_by(|bucket| bucket.key.cmp(key)).is_err());
     empty.map(|key| level.budget.show(1).and(level.budget.spend(size_of::<Merged>())).map(|()| key)).collect()
-}
-
-/// A key as the name of its bucket. Clients look buckets up by these, so a float is written as Java writes it.
-pub(super) fn name_of(key: &Value) -> String {
-    match key.as_f64().filter(|_| key.is_f64()) {
-        Some(number) if number != 0.0 && !(1e-3..1e7).contains(&number.abs()) => {
-            let text = format!("{number:E}");
-            if text.contains('.') { text } else { text.replace('E', ".0E") }
-        }
-        _ => key.to_string(),
-    }
 }

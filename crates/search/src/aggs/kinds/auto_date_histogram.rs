@@ -14,7 +14,7 @@ use crate::aggs::memo::{self, Memo};
 use crate::aggs::part::{Key, Part};
 use crate::aggs::reply::{Level, Merged};
 use crate::aggs::rounding::{Interval, Rounding};
-use crate::aggs::series::{self, Axis, Series};
+use crate::aggs::series::{Axis, Series};
 use crate::aggs::source::{Source, Values};
 use crate::aggs::{Aggregations, Result};
 use crate::options::Options;
@@ -114,7 +114,7 @@ impl Definition for AutoDateHistogram {
         children: Level,
         out: &mut Map<String, Value>,
     ) -> Result<()> {
-        let buckets = parts.into_iter().filter_map(Part::into_buckets).flat_map(|list| list.buckets);
+        let buckets = Part::all_buckets(parts);
         let buckets: Vec<_> = buckets
             .filter_map(|bucket| match *bucket.key.parts() {
                 [Key::Whole(start), Key::Whole(unit)] => Some((start, unit as usize, bucket)),
@@ -230,8 +230,6 @@ impl Collector for AutoCollector<'_> {
     fn part(&self, owner: Slot) -> Result<Part> {
         let unit = self.units.as_ref().and_then(|units| units.get(owner as usize)).copied().unwrap_or(0);
         let start = |number| self.memos[unit].as_ref().map_or(0, |memo| memo.start(number));
-        series::part(&self.buckets, owner, |number| {
-            Key::Several(vec![Key::Whole(start(number)), Key::Whole(unit as i64)])
-        })
+        self.buckets.export_all(owner, |number| Key::Several(vec![Key::Whole(start(number)), Key::Whole(unit as i64)]))
     }
 }

@@ -10,7 +10,7 @@ use crate::aggs::collector::{Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
 use crate::aggs::memo::{Memo, within_reach};
 use crate::aggs::part::{Key, Part};
-use crate::aggs::reply::Level;
+use crate::aggs::reply::{Level, Merged};
 use crate::aggs::rounding::{Interval, Rounding, Span};
 use crate::aggs::series::{self, Axis, Series};
 use crate::aggs::source::{Source, Values};
@@ -138,7 +138,7 @@ impl Definition for DateHistogram {
         children: Level,
         out: &mut Map<String, Value>,
     ) -> Result<()> {
-        self.series.finish(series::join(parts), &self.timeline(&types[0], children.now_ms)?, children, out)
+        self.series.finish(Merged::by_key(parts), &self.timeline(&types[0], children.now_ms)?, children, out)
     }
 }
 
@@ -219,6 +219,6 @@ impl Collector for DateCollector<'_> {
     }
 
     fn part(&self, owner: Slot) -> Result<Part> {
-        series::part(&self.buckets, owner, |key| Key::Whole(self.memo.start(key)))
+        self.buckets.export_all(owner, |key| Key::Whole(self.memo.start(key)))
     }
 }

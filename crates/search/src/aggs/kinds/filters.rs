@@ -12,9 +12,9 @@ use crate::aggs::collector::{Block, Collector, Scope, Slot};
 use crate::aggs::field::FieldType;
 use crate::aggs::matches::Matches;
 use crate::aggs::part::Part;
-use crate::aggs::reply::Level;
+use crate::aggs::reply::{self, Level, Merged};
 use crate::aggs::source::Values;
-use crate::aggs::{Aggregations, Result, series};
+use crate::aggs::{Aggregations, Result};
 use crate::options::Options;
 
 const MAX_FILTERS: usize = 1024;
@@ -82,13 +82,13 @@ impl Definition for Filters {
 
     fn finish(&self, parts: Vec<Part>, _: &[FieldType], children: Level, out: &mut Map<String, Value>) -> Result<()> {
         children.budget.show(self.names.len())?;
-        let buckets = self.names.iter().zip(series::by_place(parts)).map(|(name, bucket)| {
+        let buckets = self.names.iter().zip(Merged::by_place(parts)).map(|(name, bucket)| {
             let mut object =
                 Map::from_iter((self.naming == Naming::Listed).then(|| ("key".into(), name.clone().into())));
             object.insert("doc_count".into(), bucket.docs.into());
             Ok((name.clone(), children.bucket(bucket, object)?))
         });
-        out.insert("buckets".into(), series::listing(buckets, self.naming == Naming::Keyed)?);
+        out.insert("buckets".into(), reply::listing(buckets, self.naming == Naming::Keyed)?);
         Ok(())
     }
 }

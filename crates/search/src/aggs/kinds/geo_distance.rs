@@ -9,9 +9,9 @@ use super::{Definition, Layout, range};
 use crate::aggs::collector::{Collector, Scope};
 use crate::aggs::field::{Expects, FieldOptions, FieldType};
 use crate::aggs::part::Part;
-use crate::aggs::reply::Level;
+use crate::aggs::reply::{self, Level, Merged};
 use crate::aggs::source::Source;
-use crate::aggs::{Aggregations, Result, series};
+use crate::aggs::{Aggregations, Result};
 use crate::geo::{Ruler, Validation};
 use crate::options::Options;
 
@@ -65,8 +65,8 @@ impl Definition for GeoDistance {
 
     fn finish(&self, parts: Vec<Part>, _: &[FieldType], children: Level, out: &mut Map<String, Value>) -> Result<()> {
         children.budget.show(self.rings.len())?;
-        let buckets = self.rings.iter().zip(series::by_place(parts)).map(|(&(ref key, [from, to]), bucket)| {
-            let name = |end: f64, open: f64| if end == open { "*".into() } else { series::name_of(&end.into()) };
+        let buckets = self.rings.iter().zip(Merged::by_place(parts)).map(|(&(ref key, [from, to]), bucket)| {
+            let name = |end: f64, open: f64| if end == open { "*".into() } else { reply::name_of(&end.into()) };
             let key = key.clone().unwrap_or_else(|| format!("{}-{}", name(from, 0.0), name(to, f64::INFINITY)));
             let mut object = Map::from_iter((!self.keyed).then(|| ("key".into(), key.clone().into())));
             object.insert("from".into(), from.into());
@@ -74,7 +74,7 @@ impl Definition for GeoDistance {
             object.insert("doc_count".into(), bucket.docs.into());
             Ok((key, children.bucket(bucket, object)?))
         });
-        out.insert("buckets".into(), series::listing(buckets, self.keyed)?);
+        out.insert("buckets".into(), reply::listing(buckets, self.keyed)?);
         Ok(())
     }
 }

@@ -12,9 +12,9 @@ use crate::aggs::buckets::Buckets;
 use crate::aggs::collector::{Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType};
 use crate::aggs::part::{BucketList, Key, Part};
-use crate::aggs::reply::Level;
+use crate::aggs::reply::{Level, Merged};
 use crate::aggs::source::{Source, Values};
-use crate::aggs::{Aggregations, Result, series};
+use crate::aggs::{Aggregations, Result};
 use crate::geo::{Bounds, Rectangle, Validation};
 use crate::options::{self, Options};
 
@@ -133,7 +133,7 @@ impl Definition for GeoGrid {
 
     fn finish(&self, parts: Vec<Part>, _: &[FieldType], children: Level, out: &mut Map<String, Value>) -> Result<()> {
         let cell = |key: &Key| if let Key::Unsigned(cell) = key { *cell } else { 0 };
-        let mut merged = series::join(parts);
+        let mut merged = Merged::by_key(parts);
         merged.sort_unstable_by_key(|bucket| self.grid.rank(bucket.docs, cell(&bucket.key)));
         merged.truncate(self.size);
         children.budget.show(merged.len())?;

@@ -10,7 +10,7 @@ use crate::aggs::buckets::Buckets;
 use crate::aggs::collector::{Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
 use crate::aggs::part::{Key, Part};
-use crate::aggs::reply::Level;
+use crate::aggs::reply::{Level, Merged};
 use crate::aggs::series::{self, Axis, Series};
 use crate::aggs::source::{Source, Values};
 use crate::aggs::{Aggregations, Result};
@@ -86,7 +86,7 @@ impl Definition for Histogram {
         children: Level,
         out: &mut Map<String, Value>,
     ) -> Result<()> {
-        self.series.finish(series::join(parts), &NumberLine { histogram: self, field: &types[0] }, children, out)
+        self.series.finish(Merged::by_key(parts), &NumberLine { histogram: self, field: &types[0] }, children, out)
     }
 }
 
@@ -137,7 +137,7 @@ impl Collector for HistogramCollector<'_> {
     }
 
     fn part(&self, owner: Slot) -> Result<Part> {
-        series::part(&self.buckets, owner, |key| Key::float(self.steps.of_key(key)))
+        self.buckets.export_all(owner, |key| Key::float(self.steps.of_key(key)))
     }
 }
 

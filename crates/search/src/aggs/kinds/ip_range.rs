@@ -9,9 +9,9 @@ use super::{Definition, Layout, range};
 use crate::aggs::collector::{Collector, Scope};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
 use crate::aggs::part::{Key, Part};
-use crate::aggs::reply::Level;
+use crate::aggs::reply::{self, Level, Merged};
 use crate::aggs::source::Source;
-use crate::aggs::{Aggregations, Result, series};
+use crate::aggs::{Aggregations, Result};
 use crate::options::Options;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -84,7 +84,7 @@ impl Definition for IpRanges {
 
     fn finish(&self, parts: Vec<Part>, _: &[FieldType], children: Level, out: &mut Map<String, Value>) -> Result<()> {
         children.budget.show(self.ranges.len())?;
-        let buckets = self.ranges.iter().zip(series::by_place(parts)).map(|(range, bucket)| {
+        let buckets = self.ranges.iter().zip(Merged::by_place(parts)).map(|(range, bucket)| {
             let [from, to] = [range.from, range.to].map(|end| Some(Ipv6Addr::from(end?).to_canonical().to_string()));
             let name = || format!("{}-{}", from.as_deref().unwrap_or("*"), to.as_deref().unwrap_or("*"));
             let key = range.key.clone().unwrap_or_else(name);
@@ -94,7 +94,7 @@ impl Definition for IpRanges {
             object.insert("doc_count".into(), bucket.docs.into());
             Ok((key, children.bucket(bucket, object)?))
         });
-        out.insert("buckets".into(), series::listing(buckets, self.keyed)?);
+        out.insert("buckets".into(), reply::listing(buckets, self.keyed)?);
         Ok(())
     }
 }

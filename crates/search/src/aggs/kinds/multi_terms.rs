@@ -15,9 +15,9 @@ use crate::aggs::field::{Expects, FieldOptions, FieldType};
 use crate::aggs::order::Ranked;
 use crate::aggs::part::{BucketList, Key, Part};
 use crate::aggs::ranking::Ranking;
-use crate::aggs::reply::Level;
+use crate::aggs::reply::{self, Level};
 use crate::aggs::source::{Source, Values};
-use crate::aggs::{Aggregations, Result, series};
+use crate::aggs::{Aggregations, Result};
 use crate::options::Options;
 
 const MAX_FIELDS: usize = 32;
@@ -86,7 +86,7 @@ impl Definition for MultiTerms {
             let keys = key.parts().iter().zip(&fields).map(|(key, (_, common))| common.show(key, &TimeZone::UTC));
             let keys: Vec<_> = keys.collect();
             let texts: Vec<_> =
-                keys.iter().map(|key| key.as_str().map_or_else(|| series::name_of(key), String::from)).collect();
+                keys.iter().map(|key| key.as_str().map_or_else(|| reply::name_of(key), String::from)).collect();
             (keys.into(), Some(texts.join("|")))
         };
         self.ranking.finish(parts, convert, label, children, out)

@@ -10,9 +10,9 @@ use crate::aggs::buckets::Buckets;
 use crate::aggs::collector::{Block, Collector, Scope, Slot};
 use crate::aggs::field::{Expects, FieldOptions, FieldType, ValueType};
 use crate::aggs::part::Part;
-use crate::aggs::reply::Level;
+use crate::aggs::reply::{self, Level, Merged};
 use crate::aggs::source::{Source, Values};
-use crate::aggs::{Aggregations, Result, series};
+use crate::aggs::{Aggregations, Result};
 use crate::options::{Options, one_or_many};
 
 const MAX_RANGES: usize = 1024;
@@ -117,14 +117,14 @@ impl Definition for Ranges {
     ) -> Result<()> {
         children.budget.show(self.ranges.len())?;
         let (zone, ends) = (self.field.zone()?, self.resolve(&types[0].values, children.now_ms)?);
-        let mut buckets: Vec<_> = self.ranges.iter().zip(ends).zip(series::by_place(parts)).collect();
+        let mut buckets: Vec<_> = self.ranges.iter().zip(ends).zip(Merged::by_place(parts)).collect();
         buckets.sort_by(|((_, a), _), ((_, b), _)| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
 
         let buckets = buckets.into_iter().map(|((range, ends), bucket)| {
             let ends = ends.map(|end| end.is_finite().then(|| (end, types[0].print(end, &zone))));
             let [from, to] = ends
                 .clone()
-                .map(|end| end.map_or("*".into(), |(end, text)| text.unwrap_or_else(|| series::name_of(&end.into()))));
+                .map(|end| end.map_or("*".into(), |(end, text)| text.unwrap_or_else(|| reply::name_of(&end.into()))));
             let key = range.key.clone().unwrap_or_else(|| format!("{from}-{to}"));
             let mut object = Map::from_iter((!self.keyed).then(|| ("key".into(), key.clone().into())));
             for (name, (end, text)) in ["from", "to"].into_iter().zip(ends).filter_map(|(name, end)| Some((name, end?)))
@@ -135,7 +135,7 @@ impl Definition for Ranges {
             object.insert("doc_count".into(), bucket.docs.into());
             Ok((key, children.bucket(bucket, object)?))
         });
-        out.insert("buckets".into(), series::listing(buckets, self.keyed)?);
+        out.insert("buckets".into(), reply::listing(buckets, self.keyed)?);
         Ok(())
     }
 }

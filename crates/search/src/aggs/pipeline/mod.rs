@@ -1,7 +1,8 @@
 //! Pipeline aggregations, which read no documents but the finished results of other aggregations.
 //!
 //! Some sum up the buckets of an aggregation *beside* them. The others work *within* their parent, on its buckets: they
-//! add a result to each, or sort or drop them. All read the reply as it was written, so they work on every kind of aggregation.
+//! add a result to each, or sort or drop them. All read the reply as it was written, so they work on every kind of
+//! aggregation.
 
 mod bucket_sort;
 mod formula;

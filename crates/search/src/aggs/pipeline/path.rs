@@ -5,8 +5,8 @@ use serde_json::{Map, Value};
 
 use crate::aggs::kinds::Layout;
 use crate::aggs::path::Element;
-use crate::aggs::reply::Level;
-use crate::aggs::{Aggregations, Result, series};
+use crate::aggs::reply::{self, Level};
+use crate::aggs::{Aggregations, Result};
 use crate::options::Options;
 
 type Object = Map<String, Value>;
@@ -47,11 +47,8 @@ pub(super) enum Gaps {
 
 impl Gaps {
     pub(super) fn parse(options: &mut Options) -> Result<Self> {
-        Ok(match options.word("gap_policy", &["skip", "insert_zeros", "keep_values"])? {
-            Some("insert_zeros") => Self::InsertZeros,
-            Some("keep_values") => Self::KeepValues,
-            _ => Self::Skip,
-        })
+        let policies = [("skip", Self::Skip), ("insert_zeros", Self::InsertZeros), ("keep_values", Self::KeepValues)];
+        Ok(options.choice("gap_policy", &policies)?.unwrap_or(Self::Skip))
     }
 }
 
@@ -158,6 +155,6 @@ fn text_of(key: &Value) -> String {
             let members: Vec<_> = members.iter().map(|(name, key)| format!("{name}={}", text_of(key))).collect();
             format!("{{{}}}", members.join(", "))
         }
-        _ => series::name_of(key),
+        _ => reply::name_of(key),
     }
 }

@@ -85,13 +85,12 @@ impl Definition for Composite {
         let sources = sources
             .map(|((component, field), merged)| Ok((component, field, field.common_type(merged)?, field.zone()?)));
         let sources = sources.collect::<Result<Vec<_>>>()?;
-        let buckets =
-            parts.into_iter().filter_map(Part::into_buckets).flat_map(|list| list.buckets).map(|mut bucket| {
-                let keys = bucket.key.parts().iter().zip(&sources);
-                bucket.key =
-                    Key::Several(keys.map(|(key, (component, _, common, _))| component.convert(key, common)).collect());
-                (bucket, 0)
-            });
+        let buckets = Part::all_buckets(parts).map(|mut bucket| {
+            let keys = bucket.key.parts().iter().zip(&sources);
+            bucket.key =
+                Key::Several(keys.map(|(key, (component, _, common, _))| component.convert(key, common)).collect());
+            (bucket, 0)
+        });
         let mut page = Merged::join(buckets.collect());
         page.sort_by(|a, b| self.compare(&a.key, &b.key));
         page.truncate(self.size);

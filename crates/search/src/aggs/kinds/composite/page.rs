@@ -11,7 +11,7 @@ use crate::aggs::buckets::Buckets;
 use crate::aggs::collector::{BLOCK_DOCS, Block, Collector, Scope, Slot};
 use crate::aggs::part::{Bucket, BucketList, Key, Part};
 use crate::aggs::source::{Rows, Values};
-use crate::aggs::{Aggregations, Result, series};
+use crate::aggs::{Aggregations, Result};
 
 /// Roughly what a combination takes besides its cells.
 const OVERHEAD_BYTES: usize = 64;
@@ -104,7 +104,7 @@ impl Collector for PageCollector<'_> {
     fn part(&self, owner: Slot) -> Result<Part> {
         let settled = self.settled.as_deref().unwrap_or_default();
         if let Some(buckets) = &self.buckets {
-            return series::part(buckets, owner, |place| self.key(&settled[place as usize].0));
+            return buckets.export_all(owner, |place| self.key(&settled[place as usize].0));
         }
         self.scope.budget.show(settled.len())?;
         let buckets = settled.iter().map(|(cells, docs)| {
