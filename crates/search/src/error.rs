@@ -38,11 +38,6 @@ pub enum Error {
     Io(#[from] std::io::Error),
 }
 
-/// Fails for JSON that is too much to parse as a whole.
-pub(crate) fn check_tree(json: &[u8]) -> Result<(), Error> {
-    model::json_tree::check(json).map_err(Error::TooLarge)
-}
-
 impl From<mapping::AnalysisError> for Error {
     fn from(error: mapping::AnalysisError) -> Self {
         Self::Mapping(error.into())

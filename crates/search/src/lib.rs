@@ -2,7 +2,8 @@
 //!
 //! A [`Request`] is resolved against the mappings of its indices into a [`Plan`], and a [`Window`] says which page of
 //! it is wanted. Each [`Shard`] is searched on its own, what was [`Found`] is merged, and only the hits of the page
-//! are fetched. Nothing here knows of nodes or HTTP, and every call runs on the calling thread, until its end or its [`Halt`].
+//! are fetched. Nothing here knows of nodes or HTTP. A call blocks until its end or its [`Halt`], and uses no more
+//! threads than its [`Shard`] allows.
 
 mod aggs;
 mod brief;
@@ -17,6 +18,7 @@ mod geo;
 mod halt;
 mod highlight;
 mod hit;
+mod json;
 mod listing;
 mod matching;
 mod options;

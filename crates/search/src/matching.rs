@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use tantivy::{DocSet, TERMINATED};
+use tantivy::TERMINATED;
 
 use crate::{Error, Prepared, Query, Request, Shard, Slice};
 

@@ -1,11 +1,11 @@
-//! A search in its two phases: each shard finds its first hits, and once those are merged, fetches its part of the page.
+//! The two phases of a search: each shard finds its first hits, and once they are merged, fetches its part of the page.
 
-use std::sync::Mutex;
 use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashSet;
 use mapping::Mapping;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::collapse::Grouping;
@@ -101,7 +101,7 @@ impl Plan {
         let shard = Shard { statistics: Some(Census::Taking(&notes)), ..*shard };
         let (query, rescorers) = (self.matching.query(&shard), self.rescorers.iter().map(|rescorer| &rescorer.query));
         rescorers.chain([&*query]).try_for_each(|query| query.prepare(&shard, true).map(drop))?;
-        Ok(notes.into_inner().unwrap_or_default())
+        Ok(notes.into_inner())
     }
 
     /// Whether a cursor that a client sent could be one of this plan. Others must not be searched after.

@@ -3,8 +3,6 @@
 use mapping::code;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tantivy::DocSet;
-use tantivy::query::Scorer;
 
 use crate::hit::SortValue;
 use crate::options::{Options, one_or_many};
@@ -87,13 +85,14 @@ impl Rescorer {
             let query = options.take("rescore_query").ok_or_else(|| options.error("needs a [rescore_query]"))?;
             let mut weight = |name| options.number(name).map(|weight| weight.unwrap_or(1.0) as f32);
             let weights = (weight("query_weight")?, weight("rescore_query_weight")?);
-            let mode = match options.word("score_mode", &["total", "multiply", "avg", "max", "min"])? {
-                Some("multiply") => Mode::Multiply,
-                Some("avg") => Mode::Avg,
-                Some("max") => Mode::Max,
-                Some("min") => Mode::Min,
-                _ => Mode::Total,
-            };
+            let modes = [
+                ("total", Mode::Total),
+                ("multiply", Mode::Multiply),
+                ("avg", Mode::Avg),
+                ("max", Mode::Max),
+                ("min", Mode::Min),
+            ];
+            let mode = options.choice("score_mode", &modes)?.unwrap_or(Mode::Total);
             Ok(Self { window, query: Query::parse(query)?, weights, mode })
         })
     }
@@ -120,9 +119,8 @@ impl Rescorer {
         for hits in window.chunk_by_mut(|a, b| place(a).0 == place(b).0) {
             let mut scorer = query.scorer(&shard.checkpoint.segments()[place(&hits[0]).0]);
             for hit in hits {
-                let (_, doc) = place(hit);
-                if scorer.doc() <= doc && scorer.seek(doc) == doc {
-                    hit.score = self.mode.combine(hit.score, scorer.score() * self.weights.1);
+                if let Some(score) = scorer.score_of(place(hit).1) {
+                    hit.score = self.mode.combine(hit.score, score * self.weights.1);
                 }
             }
         }

@@ -5,10 +5,10 @@
 //! any shard found. So scores are those that one shard with all the documents would give.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use engine::TermStats;
 use mapping::Field;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::Shard;
@@ -37,7 +37,7 @@ impl Statistics {
     pub fn merge(mut self, other: Self) -> Self {
         for (name, OfField { stats, doc_freqs }) in other.0 {
             let sum = self.0.entry(name).or_default();
-            sum.stats = TermStats { docs: sum.stats.docs + stats.docs, terms: sum.stats.terms + stats.terms };
+            sum.stats = [sum.stats, stats].into_iter().sum();
             doc_freqs.into_iter().for_each(|(term, docs)| *sum.doc_freqs.entry(term).or_default() += docs);
         }
         self
@@ -49,7 +49,7 @@ impl Shard<'_> {
     /// What to score by, given the shard's `own` statistics for a field. Ask even if it lacks the field.
     pub(crate) fn field_stats(&self, field: &Field, own: TermStats) -> TermStats {
         match self.statistics {
-            Some(Census::Taking(notes)) => lock(notes).0.entry(field.name.clone()).or_default().stats = own,
+            Some(Census::Taking(notes)) => notes.lock().0.entry(field.name.clone()).or_default().stats = own,
             Some(Census::Taken(all)) => {
                 return all.0.get(&field.name).map(|all| all.stats).filter(|all| all.docs >= own.docs).unwrap_or(own);
             }
@@ -62,7 +62,7 @@ impl Shard<'_> {
     pub(crate) fn doc_freq(&self, field: &Field, term: &[u8], own: u64) -> u64 {
         match self.statistics {
             Some(Census::Taking(notes)) => {
-                lock(notes).0.entry(field.name.clone()).or_default().doc_freqs.insert(term.to_vec(), own);
+                notes.lock().0.entry(field.name.clone()).or_default().doc_freqs.insert(term.to_vec(), own);
                 own
             }
             Some(Census::Taken(all)) => {
@@ -85,8 +85,4 @@ impl Shard<'_> {
     pub(crate) fn is_taking_statistics(&self) -> bool {
         matches!(self.statistics, Some(Census::Taking(_)))
     }
-}
-
-fn lock(notes: &Mutex<Statistics>) -> MutexGuard<'_, Statistics> {
-    notes.lock().unwrap_or_else(PoisonError::into_inner)
 }

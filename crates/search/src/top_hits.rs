@@ -11,7 +11,8 @@ use mapping::Mapping;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::fetch::{InnerList, Renderer, fetch, write_member};
+use crate::fetch::{InnerList, Renderer, fetch};
+use crate::json::write_member;
 use crate::listing::Listing;
 use crate::options::Options;
 use crate::{Error, Found, Hit, Query, Request, Shard};

@@ -3,11 +3,11 @@
 //! A query only moves forward, while a zone may come in several blocks. So what it says of a zone is kept.
 
 use engine::{SegmentView, ZONE_DOCS};
-use tantivy::query::Scorer;
-use tantivy::{COLLECT_BLOCK_BUFFER_LEN, DocId, DocSet};
+use tantivy::DocId;
 
 use super::Result;
 use super::collector::{BLOCK_DOCS, Block, Scope};
+use crate::query::WalkScorer;
 use crate::{Prepared, Query};
 
 /// Roughly what a query takes while it runs.
@@ -17,36 +17,29 @@ const QUERY_BYTES: usize = 16 << 10;
 struct Follower<'a> {
     segments: &'a [SegmentView],
     /// With its segment, and the first document of its zone.
-    scorer: Option<(Box<dyn Scorer>, usize, DocId)>,
+    scorer: Option<(WalkScorer, usize, DocId)>,
 }
 
 impl Follower<'_> {
-    /// If the block is of another zone than the last: the scorer, that zone's first document, and whether the scorer
-    /// is a new one.
-    fn enter(&mut self, query: &Prepared, block: Block) -> Option<(&mut dyn Scorer, DocId, bool)> {
+    /// If the block is of another zone than the last: the scorer, and that zone's first document.
+    fn enter(&mut self, query: &Prepared, block: Block) -> Option<(&mut WalkScorer, DocId)> {
         let first = block.docs.first()? / ZONE_DOCS * ZONE_DOCS;
         let last = self.scorer.as_ref().filter(|(_, segment, _)| *segment == block.segment).map(|(.., zone)| *zone);
         if last == Some(first) {
             return None;
         }
         let kept = self.scorer.take().filter(|_| last.is_some_and(|last| last < first));
-        let fresh = kept.is_none();
-        let mut scorer = match kept {
-            Some((scorer, ..)) => scorer,
-            None => Box::new(query.scorer(&self.segments[block.segment])),
-        };
-        if scorer.doc() < first {
-            scorer.seek(first);
-        }
-        Some((self.scorer.insert((scorer, block.segment, first)).0.as_mut(), first, fresh))
+        let mut scorer = kept.map_or_else(|| query.scorer(&self.segments[block.segment]), |(scorer, ..)| scorer);
+        scorer.seek(first);
+        Some((&mut self.scorer.insert((scorer, block.segment, first)).0, first))
     }
 }
 
 pub(super) struct Matches<'a> {
     query: Prepared,
     follower: Follower<'a>,
-    /// The matches from the zone's start on that the scorer has passed.
-    passed: Vec<DocId>,
+    /// The matches of the zone, as a list and by their place in it.
+    listed: Vec<DocId>,
     marks: Box<[bool; BLOCK_DOCS]>,
 }
 
@@ -56,25 +49,18 @@ impl<'a> Matches<'a> {
         Ok(Self {
             query: query.prepare(&scope.shard, false)?,
             follower: Follower { segments: scope.shard.checkpoint.segments(), scorer: None },
-            passed: Vec::new(),
+            listed: Vec::new(),
             marks: Box::new([false; BLOCK_DOCS]),
         })
     }
 
     /// Must come before the block's documents are asked about.
     pub(super) fn enter(&mut self, block: Block) -> Result<()> {
-        let Some((scorer, first, fresh)) = self.follower.enter(&self.query, block) else { return Ok(()) };
-        let behind = if fresh { self.passed.len() } else { self.passed.partition_point(|&doc| doc < first) };
-        self.passed.drain(..behind);
-        let mut buffer = [0; COLLECT_BLOCK_BUFFER_LEN];
-        while scorer.doc() - first < ZONE_DOCS {
-            let filled = scorer.fill_buffer(&mut buffer);
-            self.passed.extend_from_slice(&buffer[..filled]);
-        }
+        let Some((scorer, first)) = self.follower.enter(&self.query, block) else { return Ok(()) };
+        self.listed.clear();
+        scorer.read(first..first + ZONE_DOCS, &mut self.listed);
         self.marks.fill(false);
-        for doc in self.passed.iter().take_while(|&doc| doc - first < ZONE_DOCS) {
-            self.marks[*doc as usize % BLOCK_DOCS] = true;
-        }
+        self.listed.iter().for_each(|&doc| self.marks[doc as usize % BLOCK_DOCS] = true);
         self.query.check()
     }
 
@@ -120,7 +106,7 @@ impl<'a> Scores<'a> {
 
     fn enter_documents(&mut self, block: Block) {
         let Some(query) = self.query else { return };
-        let Some((scorer, first, _)) = self.follower.enter(query, block) else { return };
+        let Some((scorer, first)) = self.follower.enter(query, block) else { return };
         while scorer.doc() - first < ZONE_DOCS {
             self.scores[scorer.doc() as usize % BLOCK_DOCS] = scorer.score();
             scorer.advance();

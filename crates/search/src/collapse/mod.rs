@@ -15,7 +15,8 @@ use serde_json::value::RawValue;
 
 pub(crate) use self::groups::{GroupCode, Groups};
 use crate::collect::Ranker;
-use crate::fetch::{InnerList, write_json};
+use crate::fetch::InnerList;
+use crate::json::write_json;
 use crate::options::{Options, one_or_many};
 use crate::request::USUAL_TOTAL;
 use crate::top_hits::{Best, Shortlist, TopHits};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use engine::SegmentView;
 use foldhash::HashMap;
-use tantivy::{COLLECT_BLOCK_BUFFER_LEN, DocId, DocSet};
+use tantivy::DocId;
 
 use crate::query::WalkScorer;
 use crate::{Prepared, Tracking};
@@ -21,7 +21,7 @@ pub(super) struct Count {
 }
 
 impl Count {
-    /// The count, if it takes no search.
+    /// The count, if it takes no search. Past the limit of tracking, a lower bound will do.
     pub(super) fn known(segments: &[SegmentView], query: &Prepared, tracking: Tracking) -> Option<Self> {
         let Tracking::UpTo(limit) = tracking else {
             let total = segments.iter().map(|segment| known_in(segment, query)).sum::<Option<u64>>()?;
@@ -48,21 +48,14 @@ impl Count {
                 (Tracking::UpTo(limit), _) if count.total > limit.into() => break,
                 (_, Some(known)) => count.total += known,
                 (Tracking::UpTo(limit), None) if limit <= MAX_LISTED => {
-                    let mut docs = Vec::new();
-                    let room = u64::from(limit) - count.total;
-                    let whole = in_blocks(segment, query, |block| {
-                        docs.extend(block.iter().filter(|&&doc| segment.is_live(doc)));
-                        docs.len() as u64 <= room
-                    });
+                    let (room, mut docs) = ((u64::from(limit) - count.total) as usize, Vec::new());
+                    Matches { segment, query, listed: None }.pass().read(0..segment.max_doc(), room + 1, &mut docs);
                     count.total += docs.len() as u64;
-                    count.listed.extend(whole.then_some((number, docs)));
+                    if docs.len() <= room {
+                        count.listed.insert(number, docs);
+                    }
                 }
-                _ if segment.has_deletes() => {
-                    in_blocks(segment, query, |block| {
-                        count.total += block.iter().filter(|&&doc| segment.is_live(doc)).count() as u64;
-                        true
-                    });
-                }
+                _ if segment.has_deletes() => count.total += count_live(segment, query),
                 _ => count.total += u64::from(query.count(segment)),
             }
         }
@@ -77,19 +70,14 @@ fn known_in(segment: &SegmentView, query: &Prepared) -> Option<u64> {
     if segment.has_deletes() { None } else { query.known_count(segment).map(u64::from) }
 }
 
-/// Shows `visit` the matches, deleted ones too, while it returns true. Returns whether it always did.
-fn in_blocks(segment: &SegmentView, query: &Prepared, mut visit: impl FnMut(&[DocId]) -> bool) -> bool {
-    let mut scorer = query.scorer(segment);
-    let mut block = [0; COLLECT_BLOCK_BUFFER_LEN];
-    loop {
-        let filled = scorer.fill_buffer(&mut block);
-        if !visit(&block[..filled]) {
-            return false;
-        }
-        if filled < block.len() {
-            return true;
-        }
+fn count_live(segment: &SegmentView, query: &Prepared) -> u64 {
+    let (mut scorer, mut rest, mut docs, mut live) = (query.scorer(segment), 0..segment.max_doc(), Vec::new(), 0);
+    while !rest.is_empty() {
+        docs.clear();
+        rest.start = scorer.read(rest.clone(), &mut docs);
+        live += docs.iter().filter(|&&doc| segment.is_live(doc)).count() as u64;
     }
+    live
 }
 
 /// The matches of one segment.
@@ -133,7 +121,7 @@ impl Pass<'_> {
         match &self.docs {
             Docs::All => self.segment.max_doc() as usize,
             Docs::Listed(docs) => docs.len(),
-            Docs::Found(scorer) => scorer.size_hint() as usize,
+            Docs::Found(scorer) => scorer.size_hint(),
         }
     }
 

@@ -2,11 +2,11 @@
 
 use mapping::Mapping;
 use serde::{Deserialize, Serialize};
-use tantivy::DocSet;
-use tantivy::query::Scorer;
 
-use super::{Fetched, Renderer, Step, write_member};
+use super::{Fetched, Renderer, Step};
 use crate::collect::Ranker;
+use crate::json::write_member;
+use crate::query::WalkScorer;
 use crate::top_hits::Shortlist;
 use crate::{Error, Prepared, Query, Shard};
 
@@ -58,7 +58,7 @@ struct Lister<'a> {
     shard: Shard<'a>,
     matches: Prepared,
     /// With the number of its segment.
-    scorer: Option<(usize, Box<dyn Scorer>)>,
+    scorer: Option<(usize, WalkScorer)>,
     /// Each hit's objects are one of its sets.
     ranker: Ranker<'a>,
     sets: u32,
@@ -109,25 +109,24 @@ impl Lister<'_> {
     fn write(&mut self, hit: &Fetched, out: &mut Vec<u8>) -> Result<(), Error> {
         let set = self.sets;
         self.sets += 1;
-        self.offer_matches(hit, set)?;
+        self.offer_matches(hit, set);
         self.matches.check()?;
         let best = Shortlist::render(&mut self.renderer, self.shard.checkpoint, self.ranker.found(set))?;
         self.list.shortlist.write(&best, out)
     }
 
-    fn offer_matches(&mut self, hit: &Fetched, set: u32) -> Result<(), Error> {
-        let Some(join) = hit.segment.join(hit.segment.path(), self.shard.path()) else { return Ok(()) };
+    fn offer_matches(&mut self, hit: &Fetched, set: u32) {
+        let Some(join) = hit.segment.join(hit.segment.path(), self.shard.path()) else { return };
         let objects = join.inner(hit.doc..hit.doc + 1);
         let mut scorer = match self.scorer.take() {
             Some((number, scorer)) if number == hit.number => scorer,
-            _ => Box::new(self.matches.scorer(&self.shard.checkpoint.segments()[hit.number])),
+            _ => self.matches.scorer(&self.shard.checkpoint.segments()[hit.number]),
         };
-        let mut object = if scorer.doc() < objects.start { scorer.seek(objects.start) } else { scorer.doc() };
+        let mut object = scorer.seek(objects.start);
         while object < objects.end {
             self.ranker.offer(hit.number, object, scorer.score(), set);
             object = scorer.advance();
         }
         self.scorer = Some((hit.number, scorer));
-        Ok(())
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::step::{Fetched, Step};
-use super::write_member;
+use crate::json::write_member;
 use crate::query::{Explainer, Explanation, Names};
 use crate::{Error, Query, Rescorer, Shard};
 

@@ -110,13 +110,3 @@ fn locate(shards: &[(u32, Shard)], hit: &Hit) -> io::Result<Place> {
     });
     place.ok_or_else(|| io::Error::other("a hit is not in the checkpoint that it is fetched from"))
 }
-
-pub(crate) fn write_json(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) -> Result<(), Error> {
-    Ok(serde_json::to_writer(out, value).map_err(io::Error::from)?)
-}
-
-/// Appends `key`, which is JSON syntax already, and then `value`.
-pub(crate) fn write_member(out: &mut Vec<u8>, key: &str, value: &(impl Serialize + ?Sized)) -> Result<(), Error> {
-    out.extend_from_slice(key.as_bytes());
-    write_json(out, value)
-}

@@ -7,8 +7,8 @@ use engine::SegmentView;
 use mapping::{Mapping, Nested};
 use tantivy::DocId;
 
-use super::{write_json, write_member};
 use crate::Error;
+use crate::json::{write_json, write_member};
 
 pub(super) struct Object<'a> {
     mapping: &'a Mapping,

@@ -8,7 +8,8 @@ use tantivy::DocId;
 
 use super::object::Object;
 use super::step::steps;
-use super::{Fetched, Step, write_member};
+use super::{Fetched, Step};
+use crate::json::write_member;
 use crate::listing::Listing;
 use crate::{Error, Hit, Query, Shard, SourceFilter};
 

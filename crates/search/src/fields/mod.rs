@@ -16,7 +16,7 @@ use serde_json::Value;
 use tantivy::DocId;
 
 use self::format::Format;
-use crate::fetch::write_json;
+use crate::json::{check_tree, write_json};
 use crate::options::{Options, one_or_many};
 use crate::{Error, SourceFilter};
 
@@ -180,7 +180,7 @@ impl<'a> Selection<'a> {
             shown.extend(self.facts.iter().map(|&name| (name, vec![self.fact(name, segment, doc)])));
         }
         if self.needs_source() {
-            crate::error::check_tree(source)?;
+            check_tree(source)?;
         }
         // A stored field shows even if the mapping hides it in the source.
         let allowed = if self.needs_source() { SourceFilter::allowed(self.mapping, source)? } else { None };

@@ -25,7 +25,8 @@ pub use self::request::Highlight;
 use self::request::Style;
 use self::text::{Fragment, Text};
 use self::value::Part;
-use crate::fetch::{Fetched, Step, write_member};
+use crate::fetch::{Fetched, Step};
+use crate::json::write_member;
 use crate::query::Sought;
 use crate::{Error, Query, Shard, SourceFilter};
 

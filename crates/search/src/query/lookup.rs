@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Error;
+use crate::json::check_tree;
 use crate::options::{self, Options};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,7 +35,7 @@ impl TermsLookup {
     pub fn resolve(&mut self, source: Option<&[u8]>) -> Result<usize, Error> {
         let mut values = Vec::new();
         if let Some(source) = source {
-            crate::error::check_tree(source)?;
+            check_tree(source)?;
             let unreadable = |cause| Error::IllegalArgument(format!("cannot look terms up in [{}]: {cause}", self.id));
             gather(&serde_json::from_slice(source).map_err(unreadable)?, &self.path, &mut values);
         }

@@ -50,7 +50,7 @@ use self::parser::{Parser, factor};
 pub(crate) use self::run::LEXICONS;
 use self::run::Node;
 pub use self::run::Prepared;
-pub(crate) use self::run::{Accepted, Neighbours, Pattern, Utf8, WalkScorer};
+pub(crate) use self::run::{Accepted, Neighbours, Pattern, WalkScorer};
 use crate::{Error, Shard};
 
 /// How deep queries may nest.

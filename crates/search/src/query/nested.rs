@@ -24,13 +24,14 @@ pub(crate) struct Nested {
 impl Nested {
     pub(super) fn parse(options: &mut Options, parser: &mut Parser) -> Result<Self, Error> {
         let path = options.required_text("path")?;
-        let score_mode = match options.word("score_mode", &["avg", "sum", "max", "min", "none"])? {
-            Some("sum") => JoinMode::Sum,
-            Some("max") => JoinMode::Max,
-            Some("min") => JoinMode::Min,
-            Some("none") => JoinMode::None,
-            _ => JoinMode::Avg,
-        };
+        let modes = [
+            ("avg", JoinMode::Avg),
+            ("sum", JoinMode::Sum),
+            ("max", JoinMode::Max),
+            ("min", JoinMode::Min),
+            ("none", JoinMode::None),
+        ];
+        let score_mode = options.choice("score_mode", &modes)?.unwrap_or(JoinMode::Avg);
         let inner_hits = options
             .take("inner_hits")
             .map(|json| options.within("inner_hits", json, |list| TopHits::parse_named(list, &path)));

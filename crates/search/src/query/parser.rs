@@ -26,6 +26,7 @@ use super::terms_set::TermsSet;
 use super::text::Mode;
 use super::{Kind, MAX_CLAUSES, MAX_DEPTH, Query, too_many_clauses};
 use crate::Error;
+use crate::json::check_tree;
 use crate::options::{self, Options, one_or_many};
 use crate::regexp::{Operators, Syntax};
 
@@ -122,6 +123,6 @@ pub(super) fn factor(options: &mut Options, key: &str) -> Result<Option<f32>, Er
 
 fn unwrap(options: &mut Options) -> Result<Value, Error> {
     let json = STANDARD_PAD_INDIFFERENT.decode(options.required_text("query")?).ok();
-    json.as_deref().map_or(Ok(()), crate::error::check_tree)?;
+    json.as_deref().map_or(Ok(()), check_tree)?;
     json.and_then(|json| serde_json::from_slice(&json).ok()).ok_or_else(|| options.invalid("query", "JSON in Base64"))
 }

@@ -4,6 +4,7 @@
 //! becomes a table of states that way. Matching then costs one look-up for each character, whatever the expression.
 
 mod algebra;
+mod bytes;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use self::algebra::{Algebra, Id};
+pub(crate) use self::bytes::{Bytewise, Utf8};
 pub(crate) use self::syntax::Operators;
 use crate::Error;
 

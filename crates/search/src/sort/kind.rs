@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Error;
-use crate::fetch::write_json;
 use crate::hit::SortValue;
+use crate::json::write_json;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Kind {

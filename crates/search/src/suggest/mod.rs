@@ -20,7 +20,7 @@ use tantivy::{DocId, TERMINATED};
 
 use self::completion::{Completer, Completion};
 use self::term::{Speller, Words};
-use crate::fetch::write_member;
+use crate::json::write_member;
 use crate::options::Options;
 use crate::{Error, Fields, Shard};
 

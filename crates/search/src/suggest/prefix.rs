@@ -5,12 +5,12 @@ use mapping::completion::{self, Completion};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::starts::{Bytewise, UpTo, starts};
+use super::starts::{UpTo, starts};
 use super::{Ask, Target};
 use crate::Error;
 use crate::options::{self, Options, one_or_many};
-use crate::query::{Neighbours, Utf8};
-use crate::regexp::{Effort, MAX_STATES, Operators, Regexp, Syntax};
+use crate::query::Neighbours;
+use crate::regexp::{Bytewise, Effort, MAX_STATES, Operators, Regexp, Syntax, Utf8};
 
 const MAX_CONTEXTS: usize = 1024;
 

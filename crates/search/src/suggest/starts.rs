@@ -6,17 +6,12 @@ use engine::TermDictionary;
 use tantivy_fst::Automaton;
 
 use crate::query::Accepted;
-use crate::regexp::Machine;
 
 /// No byte of a key or a context is this high.
 pub(super) const BEYOND: u8 = u8::MAX;
 
 /// The starts of terms that are `base` and then what `automaton` accepts, in order. None is the start of another.
-pub(super) fn starts(
-    dictionary: &TermDictionary,
-    base: &[u8],
-    automaton: impl Automaton<State: Clone>,
-) -> Vec<Vec<u8>> {
+pub(super) fn starts(dictionary: &TermDictionary, base: &[u8], automaton: impl Automaton) -> Vec<Vec<u8>> {
     let starting = Starting { base, automaton };
     let (mut found, mut from) = (Vec::new(), base.to_vec());
     let end = dictionary.seek(&[base, &[BEYOND]].concat()).ord();
@@ -38,7 +33,6 @@ struct Starting<'a, A> {
     automaton: A,
 }
 
-#[derive(Clone)]
 enum Progress<S> {
     /// So many bytes into the base.
     Base(usize),
@@ -86,29 +80,6 @@ impl<A: Automaton> Automaton for Starting<'_, A> {
             Progress::Found => Progress::Found,
             _ => Progress::Lost,
         }
-    }
-}
-
-/// Feeds a machine each byte as if it were a character.
-pub(super) struct Bytewise<'a, M>(pub(super) &'a M);
-
-impl<M: Machine> Automaton for Bytewise<'_, M> {
-    type State = M::State;
-
-    fn start(&self) -> M::State {
-        self.0.start()
-    }
-
-    fn is_match(&self, state: &M::State) -> bool {
-        self.0.accepts(*state)
-    }
-
-    fn can_match(&self, state: &M::State) -> bool {
-        !self.0.is_stuck(*state)
-    }
-
-    fn accept(&self, state: &M::State, byte: u8) -> M::State {
-        self.0.step(*state, byte.into())
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ask, Target, utf16_len};
 use crate::Error;
-use crate::fetch::write_json;
+use crate::json::write_json;
 use crate::options::Options;
 use crate::query::{Neighbours, Pattern};
 use crate::regexp::Machine;
@@ -100,18 +100,15 @@ impl Words {
 
 impl Speller {
     pub(super) fn parse(options: &mut Options, shard_size: u64) -> Result<Self, Error> {
-        let mode = match options.word("suggest_mode", &["missing", "popular", "always"])? {
-            Some("popular") => Mode::Popular,
-            Some("always") => Mode::Always,
-            _ => Mode::Missing,
-        };
-        let measure = match options
-            .word("string_distance", &["internal", "damerau_levenshtein", "levenshtein", "jaro_winkler"])?
-        {
-            Some("levenshtein") => Measure::Levenshtein,
-            Some("jaro_winkler") => Measure::JaroWinkler,
-            _ => Measure::DamerauLevenshtein,
-        };
+        let modes = [("missing", Mode::Missing), ("popular", Mode::Popular), ("always", Mode::Always)];
+        let mode = options.choice("suggest_mode", &modes)?.unwrap_or(Mode::Missing);
+        let measures = [
+            ("internal", Measure::DamerauLevenshtein),
+            ("damerau_levenshtein", Measure::DamerauLevenshtein),
+            ("levenshtein", Measure::Levenshtein),
+            ("jaro_winkler", Measure::JaroWinkler),
+        ];
+        let measure = options.choice("string_distance", &measures)?.unwrap_or(Measure::DamerauLevenshtein);
         let mut share = |key, default| {
             let fits = |number: &f64| (0.0..1.0).contains(number) || *number >= 1.0 && number.fract() == 0.0;
             let read = |json| crate::options::number(json).filter(fits);

@@ -70,10 +70,10 @@ impl<'a> Compiler<'a> {
             Expr::Term(field, ..) | Expr::Phrase(field, ..) if boost.0.is_some() && !field.indexed => {
                 boost.constant(self.node(expr, Boost::UNSCORED)?)
             }
-            Expr::Term(field, term, doc_freq) => self.term(field, term, *doc_freq, boost)?,
-            Expr::Flag(field, value) => self.flag(field, *value, boost)?,
-            Expr::Summed(fields, terms) => self.summed(fields, terms, boost)?,
-            Expr::Phrase(field, rows, slop) => self.phrase(field, rows, *slop, boost)?,
+            Expr::Term(field, term, doc_freq) => self.term(field, term, *doc_freq, boost),
+            Expr::Flag(field, value) => self.flag(field, *value, boost),
+            Expr::Summed(fields, terms) => self.summed(fields, terms, boost),
+            Expr::Phrase(field, rows, slop) => self.phrase(field, rows, *slop, boost),
             Expr::Terms(field, terms) => boost.constant(Documents::with_terms(checkpoint, field, terms)),
             Expr::Pattern(field, pattern, _) => {
                 boost.constant(Documents::with_pattern(checkpoint, field, pattern.clone()))
@@ -142,24 +142,24 @@ impl<'a> Compiler<'a> {
         Ok(adjustment.of(node, functions, scored, &self.faults))
     }
 
-    fn term(&mut self, field: &Field, term: &[u8], doc_freq: Option<u64>, boost: Boost) -> Result<Node, Error> {
+    fn term(&mut self, field: &Field, term: &[u8], doc_freq: Option<u64>, boost: Boost) -> Node {
         let (found, counted) = self.find(field, term);
-        let Some(boost) = boost.0 else { return Ok(found.map_or(Node::Nothing, Node::leaf)) };
+        let Some(boost) = boost.0 else { return found.map_or(Node::Nothing, Node::leaf) };
         let formula = self.formula(field);
         let bm25 = self.bm25(formula, vec![doc_freq.unwrap_or(counted)], boost);
-        Ok(found.map_or(Node::Nothing, |found| match field.kind {
+        found.map_or(Node::Nothing, |found| match field.kind {
             FieldKind::Text { .. } => Node::leaf(found.scored_by(bm25)),
             _ => Node::constant(Node::leaf(found), bm25.score(Evidence::ONCE)),
-        }))
+        })
     }
 
     /// Booleans have no postings, so their statistics are counted from the column.
-    fn flag(&mut self, field: &Field, value: bool, boost: Boost) -> Result<Node, Error> {
+    fn flag(&mut self, field: &Field, value: bool, boost: Boost) -> Node {
         let having = |value: bool| {
             ColumnValues::codes(field.id, vec![code::from_i64(value.into())..=code::from_i64(value.into())])
         };
         let node = having(value);
-        let Some(factor) = boost.0.filter(|_| field.indexed) else { return Ok(boost.constant(node)) };
+        let Some(factor) = boost.0.filter(|_| field.indexed) else { return boost.constant(node) };
         let (mut stats, mut doc_freq) = (TermStats::default(), 0);
         for (number, segment) in self.shard.checkpoint.segments().iter().enumerate() {
             let Some(column) = segment.column(field.id) else { continue };
@@ -173,15 +173,15 @@ impl<'a> Compiler<'a> {
         }
         let formula = Formula::new(field.similarity(), self.shard.field_stats(field, stats));
         let doc_freq = self.shard.doc_freq(field, &[value.into()], doc_freq);
-        Ok(Node::constant(node, self.bm25(formula, vec![doc_freq], factor).score(Evidence::ONCE)))
+        Node::constant(node, self.bm25(formula, vec![doc_freq], factor).score(Evidence::ONCE))
     }
 
     /// The terms count as being as common as the commonest, so that a rare synonym is not favoured.
-    fn summed(&mut self, fields: &[(&Field, f32)], terms: &[Vec<u8>], boost: Boost) -> Result<Node, Error> {
+    fn summed(&mut self, fields: &[(&Field, f32)], terms: &[Vec<u8>], boost: Boost) -> Node {
         let checkpoint = self.shard.checkpoint;
         let Some(factor) = boost.0.filter(|_| fields.iter().all(|(field, _)| field.indexed)) else {
             let nodes = fields.iter().map(|(field, _)| Documents::with_terms(checkpoint, field, terms));
-            return Ok(boost.constant(Node::any_of(nodes.collect(), 1)));
+            return boost.constant(Node::any_of(nodes.collect(), 1));
         };
         let (mut found, mut stats, mut doc_freq) = (Vec::new(), TermStats::default(), 0);
         for &(field, weight) in fields {
@@ -196,11 +196,11 @@ impl<'a> Compiler<'a> {
         }
         let bm25 = self.bm25(Formula::new(fields[0].0.similarity(), stats), vec![doc_freq], factor);
         let fields = fields.iter().map(|(field, weight)| (field.id, *weight));
-        Ok(Node::leaf(Summed { terms: found, fields: fields.collect(), bm25 }))
+        Node::leaf(Summed { terms: found, fields: fields.collect(), bm25 })
     }
 
     /// The idf is the sum over the terms. If there are several rows, a term counts only once.
-    fn phrase(&mut self, field: &Field, rows: &[Row], slop: u32, boost: Boost) -> Result<Node, Error> {
+    fn phrase(&mut self, field: &Field, rows: &[Row], slop: u32, boost: Boost) -> Node {
         let mut numbers = HashMap::<&[Vec<u8>], usize>::default();
         let (mut texts, mut paths) = (Vec::new(), Vec::new());
         for row in rows {
@@ -231,7 +231,7 @@ impl<'a> Compiler<'a> {
             self.bm25(formula, doc_freqs, boost)
         });
         let overlap = |a: usize, b: usize| texts[a].iter().any(|term| texts[b].contains(term));
-        Ok(Phrase::node(choices, paths, slop, overlap, bm25))
+        Phrase::node(choices, paths, slop, overlap, bm25)
     }
 
     /// The term, and the number of documents with it that scores go by.

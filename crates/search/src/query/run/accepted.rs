@@ -1,6 +1,7 @@
 //! Walks a dictionary beside an automaton.
 //!
-//! The automaton reads only what a term adds to the one before. Where it gets stuck, all terms with that start are passed.
+//! The automaton reads only what a term adds to the one before. Where it gets stuck, all terms with that start are
+//! passed.
 
 use engine::TermCursor;
 use tantivy::postings::TermInfo;
@@ -10,7 +11,7 @@ use tantivy_fst::Automaton;
 pub(crate) struct Accepted<'a, A: Automaton> {
     cursor: TermCursor<'a>,
     automaton: A,
-    /// After each of the first so many bytes of the cursor's term, from none on.
+    /// The automaton's start, and its state after each byte of the cursor's term, as far as it has got.
     states: Vec<A::State>,
     /// Whether the cursor's term has been returned.
     is_spent: bool,

@@ -152,7 +152,7 @@ impl Leaf for Adjusted {
     }
 
     fn count(&self, segment: &SegmentView, number: usize) -> Option<u32> {
-        self.adjustment.min_score.is_none().then(|| self.node.known_count(segment, number))?
+        if self.adjustment.min_score.is_some() { None } else { self.node.known_count(segment, number) }
     }
 
     fn may_match(&self, segment: &SegmentView, zone: usize) -> bool {

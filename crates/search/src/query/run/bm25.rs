@@ -25,6 +25,7 @@ pub(in crate::query) struct Formula {
     pub(in crate::query) average_length: f32,
     /// By norm: the frequency at which a document gets half of a term's weight.
     halfway: [f32; 256],
+    /// Whether its parameters are the [`NOTED`] ones.
     is_as_noted: bool,
 }
 

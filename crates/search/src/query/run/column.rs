@@ -7,7 +7,7 @@
 use std::ops::{Bound, Range, RangeInclusive};
 use std::sync::Arc;
 
-use engine::{Bins, Column, Ranking, SegmentView, Zone};
+use engine::{Bins, Column, Ranking, SegmentView, TermDictionary, Zone};
 use mapping::FieldId;
 use tantivy::DocId;
 
@@ -84,13 +84,13 @@ impl Leaf for ColumnValues {
             gathering.extend(ranks.into_iter().flatten().map(|rank| ranking.doc(rank)));
             return gathering.finish().into_clause();
         }
-        let ranges = match (&self.wanted, segment.dictionary(self.field)) {
-            (Wanted::Codes(codes), _) => codes.clone(),
-            (Wanted::Terms(terms), Some(dictionary)) => {
-                let ords = terms.iter().map(|range| ordinals(range, dictionary.len(), |term| dictionary.ords(term)));
-                Ranges::new(ords.filter(|ords| !ords.is_empty()).map(|ords| ords.start..=ords.end - 1).collect())
+        let ranges = match &self.wanted {
+            Wanted::Codes(codes) => codes.clone(),
+            Wanted::Terms(terms) => {
+                let dictionary = segment.postings(self.field)?.terms();
+                let ords = terms.iter().map(|range| ordinals(dictionary, range)).filter(|ords| !ords.is_empty());
+                Ranges::new(ords.map(|ords| ords.start..=ords.end - 1).collect())
             }
-            (Wanted::Terms(_), None) => return None,
         };
         let size = ranges.size(column);
         match size.matches {
@@ -106,17 +106,17 @@ impl Leaf for ColumnValues {
     }
 }
 
-/// Those of a range in a dictionary of `len` terms, in which `ords` finds those of a term.
-pub(super) fn ordinals((lower, upper): &TermRange, len: u64, ords: impl Fn(&[u8]) -> Range<u64>) -> Range<u64> {
+/// Those of the terms in a range.
+pub(super) fn ordinals(dictionary: &TermDictionary, (lower, upper): &TermRange) -> Range<u64> {
     let start = match lower {
-        Bound::Included(term) => ords(term).start,
-        Bound::Excluded(term) => ords(term).end,
+        Bound::Included(term) => dictionary.ords(term).start,
+        Bound::Excluded(term) => dictionary.ords(term).end,
         Bound::Unbounded => 0,
     };
     let end = match upper {
-        Bound::Included(term) => ords(term).end,
-        Bound::Excluded(term) => ords(term).start,
-        Bound::Unbounded => len,
+        Bound::Included(term) => dictionary.ords(term).end,
+        Bound::Excluded(term) => dictionary.ords(term).start,
+        Bound::Unbounded => dictionary.len(),
     };
     start..end
 }

@@ -3,11 +3,11 @@
 //! Each clause narrows a bit set of candidates, the cheapest clause first, so a range or a phrase looks only at the
 //! documents that the others leave. A window is also a column's zone, which a range mostly takes or skips whole. Once
 //! only scores above a threshold matter, each clause is told the least that it must add, and drops what cannot
-//! (MaxScore, over tantivy's block maxima).
+//! (MaxScore, over the best document of each block of postings).
 //!
-//! The postings, positions and columns are tantivy's; its scorers are not used. They add scores in an order that
-//! depends on the threshold, and paging needs a document to score the same every time. They also prune wrongly under
-//! per-field statistics, stop pruning beside a filter, and get slop wrong.
+//! tantivy's scorers are not used. They add scores in an order that depends on the threshold, and paging needs a
+//! document to score the same every time. They also prune wrongly under per-field statistics, stop pruning beside a
+//! filter, and get slop wrong.
 
 mod accepted;
 mod adjust;
@@ -20,6 +20,7 @@ mod disjunction;
 mod documents;
 mod edits;
 mod gathered;
+mod has_text;
 mod join;
 mod lexicon;
 mod matcher;
@@ -34,6 +35,7 @@ mod probe;
 mod scorer;
 mod slice;
 mod summed;
+mod unary;
 mod window;
 
 use std::sync::Arc;
@@ -46,14 +48,14 @@ pub(super) use self::adjust::{Adjustment, BoostMode, Factor, Faults, Function, S
 pub(super) use self::bm25::{Bm25, Evidence, Formula, field_stats};
 pub(super) use self::column::{ColumnValues, TermRange};
 pub(super) use self::disjunction::Quota;
-pub(super) use self::documents::{Documents, HasText};
+pub(super) use self::documents::Documents;
 pub(crate) use self::edits::Neighbours;
+pub(super) use self::has_text::HasText;
 pub(super) use self::join::{JoinMode, Parents};
 pub(crate) use self::lexicon::CACHE as LEXICONS;
-use self::matcher::{Clause, Everything};
 pub(super) use self::node::Node;
 pub(super) use self::pairs::Pairs;
-pub(crate) use self::pattern::{Pattern, Utf8};
+pub(crate) use self::pattern::Pattern;
 pub(super) use self::phrase::{Choice, Phrase};
 pub(super) use self::points::Points;
 pub(super) use self::positions::Word;
@@ -113,26 +115,26 @@ impl Prepared {
     }
 
     /// The score of every match, if it is known to be the same for all.
-    pub fn constant_score(&self) -> Option<f32> {
+    pub(crate) fn constant_score(&self) -> Option<f32> {
         self.root.constant_score().map(|score| score as f32)
     }
 
     /// False if a zone of the segment is known to have no match, without reading any of it.
-    pub fn may_match(&self, segment: &SegmentView, zone: usize) -> bool {
+    pub(crate) fn may_match(&self, segment: &SegmentView, zone: usize) -> bool {
         self.root.may_match(segment, zone)
     }
 
     /// The number of matches in a segment, if it is known without finding them.
-    pub fn known_count(&self, segment: &SegmentView) -> Option<u32> {
+    pub(crate) fn known_count(&self, segment: &SegmentView) -> Option<u32> {
         self.root.known_count(segment, self.number(segment))
     }
 
     /// How many matches a segment is known to have at least, without finding them.
-    pub fn least_count(&self, segment: &SegmentView) -> u32 {
+    pub(crate) fn least_count(&self, segment: &SegmentView) -> u32 {
         self.root.least_count(segment, self.number(segment))
     }
 
-    pub fn count(&self, segment: &SegmentView) -> u32 {
+    pub(crate) fn count(&self, segment: &SegmentView) -> u32 {
         self.known_count(segment).unwrap_or_else(|| self.walk(segment).map_or(0, Walk::count))
     }
 
@@ -142,7 +144,7 @@ impl Prepared {
     }
 
     pub(crate) fn scorer(&self, segment: &SegmentView) -> WalkScorer {
-        self.matches(segment).unwrap_or_else(|| Walk::new(Clause::new(Everything(0)), 0, Halt::NEVER).into_scorer())
+        self.matches(segment).unwrap_or_else(WalkScorer::empty)
     }
 
     /// Visits the matches a zone at a time, in order.
@@ -156,7 +158,7 @@ impl Prepared {
 
     /// Visits the matches that score above a threshold, in order. `visit` returns the threshold from then on, which
     /// must never fall. A document's score does not depend on the threshold.
-    pub fn for_each_above(
+    pub(crate) fn for_each_above(
         &self,
         segment: &SegmentView,
         threshold: f32,

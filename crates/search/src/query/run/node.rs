@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use engine::SegmentView;
-use tantivy::{DocSet, TERMINATED};
+use tantivy::TERMINATED;
 
 use super::best::Best;
 use super::conjunction::Conjunction;
 use super::disjunction::{Disjunction, Quota};
-use super::matcher::{Clause, Constant, Everything, Not, Optional};
+use super::matcher::{Clause, Everything};
 use super::scorer::Walk;
+use super::unary::{Constant, Not, Optional};
 use crate::Halt;
 
 /// A clause that the tree does not look into.

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use engine::{SegmentView, TermDictionary};
 use mapping::{Field, FieldId};
 use tantivy::postings::TermInfo;
-use tantivy_fst::Automaton;
 
 use super::accepted::Accepted;
 use super::bm25::field_stats;
@@ -17,7 +16,7 @@ use super::edits::Neighbours;
 use super::lexicon::Lexicon;
 use crate::Shard;
 use crate::cache::Origin;
-use crate::regexp::{Machine, Regexp};
+use crate::regexp::{Machine, Regexp, Utf8};
 
 /// Looking a term up in a dictionary takes about as long as walking past this many.
 const TERMS_PER_LOOKUP: usize = 16;
@@ -115,7 +114,7 @@ impl Pattern {
     pub(crate) fn for_each_term(&self, dictionary: &TermDictionary, visit: Visit) {
         match self {
             Self::Range(range) => {
-                let ords = ordinals(range, dictionary.len(), |term| dictionary.ords(term));
+                let ords = ordinals(dictionary, range);
                 let mut terms = dictionary.at(ords.start);
                 while terms.term().is_some_and(|term| terms.ord() < ords.end && visit(term, terms.info())) {
                     terms.advance();
@@ -128,8 +127,7 @@ impl Pattern {
 }
 
 fn search(dictionary: &TermDictionary, machine: &impl Machine, visit: Visit) {
-    let ords =
-        ordinals(&starting_with(machine.sure_start().as_bytes()), dictionary.len(), |term| dictionary.ords(term));
+    let ords = ordinals(dictionary, &starting_with(machine.sure_start().as_bytes()));
     let mut terms = Accepted::new(dictionary.at(ords.start), Utf8(machine));
     while terms.next_before(ords.end).is_some_and(|(term, info)| visit(term, info)) {}
 }
@@ -137,51 +135,4 @@ fn search(dictionary: &TermDictionary, machine: &impl Machine, visit: Visit) {
 fn starting_with(start: &[u8]) -> TermRange {
     // No byte of UTF-8 is 0xFF.
     (Included(start.to_vec()), Excluded([start, &[0xFF]].concat()))
-}
-
-/// Feeds a machine from the bytes of a dictionary.
-pub(crate) struct Utf8<'a, M>(pub(crate) &'a M);
-
-#[derive(Clone, Copy)]
-pub(crate) struct Decoding<S> {
-    state: S,
-    /// The bits so far of a character, and how many of its bytes are to come.
-    code: u32,
-    missing: u32,
-}
-
-impl<M: Machine> Utf8<'_, M> {
-    #[inline]
-    fn matches(&self, term: &[u8]) -> bool {
-        self.is_match(&term.iter().fold(self.start(), |at, &byte| self.accept(&at, byte)))
-    }
-}
-
-impl<M: Machine> Automaton for Utf8<'_, M> {
-    type State = Decoding<M::State>;
-
-    fn start(&self) -> Self::State {
-        Decoding { state: self.0.start(), code: 0, missing: 0 }
-    }
-
-    #[inline]
-    fn is_match(&self, at: &Self::State) -> bool {
-        self.0.accepts(at.state)
-    }
-
-    #[inline]
-    fn can_match(&self, at: &Self::State) -> bool {
-        !self.0.is_stuck(at.state)
-    }
-
-    #[inline]
-    fn accept(&self, at: &Self::State, byte: u8) -> Self::State {
-        let bits = u32::from(byte) & 0x7F >> byte.leading_ones();
-        let (code, missing) = match byte.leading_ones() {
-            0 => (bits, 0),
-            1 => (at.code << 6 | bits, at.missing.saturating_sub(1)),
-            bytes => (bits, bytes - 1),
-        };
-        Decoding { state: if missing == 0 { self.0.step(at.state, code) } else { at.state }, code, missing }
-    }
 }

@@ -1,12 +1,11 @@
-//! Drives a query's root clause through a segment: to count, to find the best, or as one of tantivy's scorers.
+//! Drives a query's root clause through a segment: to count, to find the best, or match by match.
 
 use std::ops::Range;
 
-use tantivy::query::Scorer;
-use tantivy::{COLLECT_BLOCK_BUFFER_LEN, DocId, DocSet, TERMINATED};
+use tantivy::{DocId, TERMINATED};
 
 use super::bm25::Evidence;
-use super::matcher::{Clause, Matcher};
+use super::matcher::{Clause, Everything, Matcher};
 use super::window::{SIZE, Scores, Slots, Window, slot};
 use crate::Halt;
 
@@ -105,6 +104,7 @@ pub(super) fn floor(threshold: f32) -> f64 {
     if next.is_finite() { this + (next - this) * 0.499 } else { this }
 }
 
+/// Stands at one match of a segment, or at [`TERMINATED`] after the last. It only moves forward.
 pub(crate) struct WalkScorer {
     walk: Walk,
     doc: DocId,
@@ -113,6 +113,50 @@ pub(crate) struct WalkScorer {
 }
 
 impl WalkScorer {
+    pub(super) fn empty() -> Self {
+        Walk::new(Clause::new(Everything(0)), 0, Halt::NEVER).into_scorer()
+    }
+
+    pub(crate) fn doc(&self) -> DocId {
+        self.doc
+    }
+
+    /// A guess at the number of matches.
+    pub(crate) fn size_hint(&self) -> usize {
+        self.walk.root.size().matches as usize
+    }
+
+    #[inline]
+    pub(crate) fn advance(&mut self) -> DocId {
+        if self.doc == TERMINATED { TERMINATED } else { self.step(slot(self.doc) + 1) }
+    }
+
+    /// Moves to the first match from `target` on. If it is past that already, it stays.
+    pub(crate) fn seek(&mut self, target: DocId) -> DocId {
+        if target >= self.walk.max_doc {
+            self.doc = TERMINATED;
+        } else if self.doc < target && self.walk.window < Window::of(target) {
+            self.enter(Window::of(target));
+        }
+        if self.doc < target { self.step(slot(target)) } else { self.doc }
+    }
+
+    pub(crate) fn score(&mut self) -> f32 {
+        let Walk { root, window, docs, .. } = &self.walk;
+        self.scores.take_if(|(scored, _)| scored != window);
+        let (_, scores) = self.scores.get_or_insert_with(|| {
+            let mut scores = Box::new([0.0; SIZE]);
+            root.add_scores(*window, docs, &mut scores);
+            (*window, scores)
+        });
+        scores[slot(self.doc)] as f32
+    }
+
+    /// The score of `doc`, if it matches. Documents must be asked about in ascending order.
+    pub(crate) fn score_of(&mut self, doc: DocId) -> Option<f32> {
+        (self.seek(doc) == doc).then(|| self.score())
+    }
+
     pub(super) fn evidence(&self) -> Option<Evidence> {
         self.walk.root.evidence(self.walk.window, slot(self.doc))
     }
@@ -145,51 +189,5 @@ impl WalkScorer {
             None => self.doc = self.enter(self.walk.window.next()),
         }
         self.doc
-    }
-}
-
-impl DocSet for WalkScorer {
-    #[inline]
-    fn advance(&mut self) -> DocId {
-        if self.doc == TERMINATED { TERMINATED } else { self.step(slot(self.doc) + 1) }
-    }
-
-    fn seek(&mut self, target: DocId) -> DocId {
-        if target >= self.walk.max_doc {
-            self.doc = TERMINATED;
-        } else if self.doc < target && self.walk.window < Window::of(target) {
-            self.enter(Window::of(target));
-        }
-        if self.doc < target { self.step(slot(target)) } else { self.doc }
-    }
-
-    fn fill_buffer(&mut self, buffer: &mut [DocId; COLLECT_BLOCK_BUFFER_LEN]) -> usize {
-        let mut filled = 0;
-        while filled < buffer.len() && self.doc != TERMINATED {
-            filled += self.walk.docs.list(self.walk.window, slot(self.doc), &mut buffer[filled..]);
-            self.step(slot(buffer[filled - 1]) + 1);
-        }
-        filled
-    }
-
-    fn doc(&self) -> DocId {
-        self.doc
-    }
-
-    fn size_hint(&self) -> u32 {
-        self.walk.root.size().matches as u32
-    }
-}
-
-impl Scorer for WalkScorer {
-    fn score(&mut self) -> f32 {
-        let Walk { root, window, docs, .. } = &self.walk;
-        self.scores.take_if(|(scored, _)| scored != window);
-        let (_, scores) = self.scores.get_or_insert_with(|| {
-            let mut scores = Box::new([0.0; SIZE]);
-            root.add_scores(*window, docs, &mut scores);
-            (*window, scores)
-        });
-        scores[slot(self.doc)] as f32
     }
 }

@@ -2,8 +2,7 @@
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use tantivy::query::Scorer;
-use tantivy::{DocId, DocSet, TERMINATED};
+use tantivy::{DocId, TERMINATED};
 
 use super::Index;
 use super::naive::{Corpus, Document, Naive};

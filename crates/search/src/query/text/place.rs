@@ -109,7 +109,7 @@ fn bytes(terms: &[&str]) -> Vec<Vec<u8>> {
 }
 
 /// Has the terms among `options` count as being about as common as the commonest, so that a word does not score high
-/// in a field where it is rare. The rarer it is there, the one more document it is given, which breaks ties.
+/// in a field where it is rare. Each rarer one is given one more document than the last, which breaks ties.
 fn blend(binder: &Binder, options: &mut [(Expr, f32)]) {
     let (shard, mut found) = (&binder.shard, Vec::new());
     for (option, _) in options {
