@@ -61,7 +61,7 @@ impl Catalog {
         } else if self.aliases.contains_key(name) {
             Err(Kind::InvalidIndexName.because(format_args!("Invalid index name [{name}], already exists as alias")))
         } else if self.is_reserved(name) {
-            Err(Kind::Unavailable.because(format_args!("[{name}] is being restored from a snapshot")))
+            Err(being_restored(name))
         } else {
             Ok(())
         }
@@ -118,6 +118,9 @@ impl Catalog {
             let reason = format!("Invalid alias name [{name}], an index or a data stream exists with the same name");
             return Err(Kind::InvalidAliasName.because(reason));
         }
+        if self.is_being_restored(name) {
+            return Err(being_restored(name));
+        }
         if let Some((stream, _)) = self.stream_of(member) {
             let reason = format!("index [{member}] backs the data stream [{stream}]: give the alias to the stream");
             return Err(Kind::IllegalArgument.because(reason));
@@ -152,4 +155,8 @@ impl Catalog {
             indices.iter().map(move |(index, alias)| (name.as_str(), index.as_str(), alias))
         })
     }
+}
+
+fn being_restored(name: &str) -> Failure {
+    Kind::Unavailable.because(format_args!("[{name}] is being restored from a snapshot"))
 }

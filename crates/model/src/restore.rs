@@ -24,9 +24,13 @@ pub struct Restore {
     pub started_ms: u64,
     pub ended_ms: Option<u64>,
     pub failure: Option<String>,
-    /// Both are empty once it has ended.
+    /// Like the two below, it is empty once the restore has ended.
     indices: BTreeSet<IndexId>,
+    /// Those of its indices and data streams, which nothing else may take.
     names: BTreeSet<String>,
+    /// Only an alias may take one of these names, since the restore then joins it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    aliases: BTreeSet<String>,
     #[serde(flatten)]
     unknown: Unknown,
 }
@@ -43,6 +47,7 @@ impl Restore {
             failure: None,
             indices: BTreeSet::new(),
             names: BTreeSet::new(),
+            aliases: BTreeSet::new(),
             unknown: Unknown::new(),
         }
     }
@@ -113,7 +118,13 @@ impl Catalog {
         Ok(renamed)
     }
 
+    /// Whether a restore is about to give this name to anything.
     pub(crate) fn is_reserved(&self, name: &str) -> bool {
+        self.restores.values().any(|restore| restore.names.contains(name) || restore.aliases.contains(name))
+    }
+
+    /// Whether a restore is about to give this name to an index or a data stream.
+    pub(crate) fn is_being_restored(&self, name: &str) -> bool {
         self.restores.values().any(|restore| restore.names.contains(name))
     }
 
@@ -121,9 +132,13 @@ impl Catalog {
     pub fn begin_restore(&mut self, id: RestoreId, restore: &Restore, added: &Self) -> Result<(), Failure> {
         if !self.restores.contains_key(&id) {
             self.clone().take_in(added)?;
-            let names = added.indices.keys().chain(added.streams.keys()).chain(added.aliases.keys()).cloned().collect();
-            self.restores
-                .insert(id, Restore { indices: added.indices.values().copied().collect(), names, ..restore.clone() });
+            let begun = Restore {
+                indices: added.indices.values().copied().collect(),
+                names: added.indices.keys().chain(added.streams.keys()).cloned().collect(),
+                aliases: added.aliases.keys().cloned().collect(),
+                ..restore.clone()
+            };
+            self.restores.insert(id, begun);
         }
         Ok(())
     }
@@ -155,7 +170,7 @@ impl Catalog {
         ended.iter().rev().skip(REMEMBERED - 1).for_each(|(_, old)| drop(self.restores.remove(old)));
         if let Some(restore) = self.restores.get_mut(&id) {
             (restore.ended_ms, restore.failure) = (Some(now_ms), failure);
-            (restore.indices, restore.names) = Default::default();
+            (restore.indices, restore.names, restore.aliases) = Default::default();
         }
     }
 
@@ -231,6 +246,24 @@ mod tests {
         assert_eq!([1, 2].map(|now| catalog.finish_restore(ID, &saved(), now)), [Ok(true), Ok(false)]);
         catalog.fail_restore(ID, "too late", 3);
         assert!(catalog.agrees_with(&saved()) && catalog.tombstones.is_empty() && catalog.has_restored);
+    }
+
+    #[test]
+    fn an_alias_can_join_one_that_is_being_restored_but_takes_no_other_reserved_name() {
+        let mut catalog = begun();
+        catalog.add("lids", IndexId(9)).unwrap();
+        for name in ["pots", "logs", ".ds-logs-1"] {
+            assert_eq!(catalog.set_alias(name, "lids", Alias::default()).unwrap_err().kind, Kind::Unavailable);
+        }
+        let mut other = Catalog::default();
+        other.add("jars", IndexId(10)).unwrap();
+        other.set_alias("pots", "jars", Alias::default()).unwrap();
+        let second = Restore::new("r", "t", NodeId(1), 0, 0);
+        assert_eq!(catalog.begin_restore(RestoreId(2), &second, &other).unwrap_err().kind, Kind::Unavailable);
+
+        catalog.set_alias("finds", "lids", Alias::default()).unwrap();
+        assert_eq!(catalog.finish_restore(ID, &saved(), 1), Ok(true));
+        assert_eq!(Vec::from_iter(catalog.aliases["finds"].0.keys()), ["lids", "pots"]);
     }
 
     #[test]
