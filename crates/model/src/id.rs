@@ -77,7 +77,7 @@ id! {
     CopyId
 }
 id! {
-    /// One value of a template, pipeline or policy.
+    /// One value of a [`Definition`](crate::Definition).
     DefinitionId
 }
 id! {
@@ -89,7 +89,7 @@ id! {
     RestoreId
 }
 id! {
-    /// A scroll.
+    /// A scroll or a point in time.
     ContextId
 }
 

@@ -129,10 +129,15 @@ impl Shard {
         self.primary == Some(id) && self.term == term
     }
 
+    /// The copies that are in sync and available, and so can serve or take over.
+    pub fn serving(&self, cluster: &ClusterRecord) -> impl Iterator<Item = &ShardCopy> {
+        self.copies.iter().filter(|copy| copy.in_sync && copy.is_available(cluster))
+    }
+
     /// Whether it has taken writes, and no copy that is sure to hold them is available. It stays so until one comes
     /// back, or a person [accepts the loss](Self::accept_loss).
     pub fn is_stranded(&self, cluster: &ClusterRecord) -> bool {
-        self.term > 0 && !self.copies.iter().any(|copy| copy.in_sync && copy.is_available(cluster))
+        self.term > 0 && self.serving(cluster).next().is_none()
     }
 
     /// Whether it is stranded with no copy to wait for: each in-sync one has failed, or its disk is gone.
@@ -176,7 +181,7 @@ impl Shard {
     }
 
     /// The failures for which a node is to get no copy for now, if there are such.
-    pub fn setback_on(&self, node: NodeId, now_ms: u64) -> Option<&Setback> {
+    pub(crate) fn setback_on(&self, node: NodeId, now_ms: u64) -> Option<&Setback> {
         self.setbacks.iter().find(|setback| setback.node == node && setback.holds_at(now_ms))
     }
 
@@ -207,7 +212,7 @@ impl Shard {
         node: NodeId,
         empty: Option<CopyId>,
     ) -> Result<(), &'static str> {
-        if self.copies.iter().any(|copy| copy.in_sync && copy.is_available(cluster)) {
+        if self.serving(cluster).next().is_some() {
             return Err("an in-sync copy is available, so nothing needs to be given up");
         }
         if !cluster.is_up(node) {

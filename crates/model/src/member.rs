@@ -92,7 +92,7 @@ impl Member {
     }
 
     /// How long it has been down, if it is.
-    pub fn down_for(&self, now_ms: u64) -> Option<Duration> {
+    pub(crate) fn down_for(&self, now_ms: u64) -> Option<Duration> {
         let Liveness::Down(since) = self.liveness else { return None };
         Some(Duration::from_millis(now_ms.saturating_sub(since)))
     }
@@ -119,6 +119,11 @@ impl ClusterRecord {
     /// The members that are up, by rising id.
     pub fn up(&self) -> impl Iterator<Item = (NodeId, &Member)> {
         self.members.iter().filter(|(_, member)| member.is_up()).map(|(id, member)| (*id, member))
+    }
+
+    /// The members that are neither gone nor being emptied. Those that are down count.
+    pub(crate) fn staying(&self) -> impl Iterator<Item = &Member> + Clone {
+        self.members.values().filter(|member| member.liveness != Liveness::Gone && !member.draining)
     }
 
     /// Adds a node, or marks it up again. Another member of its name is gone: the pod has a new disk.

@@ -29,7 +29,7 @@ impl Setback {
     }
 
     /// Whether its node is to get no copy of the shard for now.
-    pub fn holds_at(&self, now_ms: u64) -> bool {
+    pub(crate) fn holds_at(&self, now_ms: u64) -> bool {
         let pause = |doublings| FIRST_PAUSE_MS.saturating_mul(2u64.saturating_pow(doublings)).min(LONGEST_PAUSE_MS);
         self.count.checked_sub(FORGIVEN + 1).is_some_and(|doublings| now_ms < self.last_ms + pause(doublings))
     }

@@ -27,7 +27,7 @@ use std::collections::BTreeSet;
 pub use self::explain::{Objection, delay_left, objections, why_leaving, why_unassigned};
 use self::layout::Layout;
 pub(crate) use self::pool::pool_for;
-pub use self::pool::{is_in_pool, pool_of};
+pub use self::pool::pool_of;
 use crate::{CopyId, IndexRecord, State};
 
 /// The record of `index`, which need not be in `state` yet, with its copies placed; or `None` if nothing is to

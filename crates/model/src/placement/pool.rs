@@ -1,7 +1,7 @@
 //! Which pool of nodes an index lives in.
 
 use crate::settings::IndexSettings;
-use crate::{ClusterRecord, DEFAULT_POOL, IndexRecord, Liveness};
+use crate::{ClusterRecord, DEFAULT_POOL, IndexRecord};
 
 /// The pool that an index requires, or else the first that has a member: of its tiers, the default, and all by name.
 ///
@@ -12,16 +12,8 @@ pub fn pool_of<'a>(cluster: &'a ClusterRecord, index: &'a IndexRecord) -> &'a st
 }
 
 pub(crate) fn pool_for<'a>(cluster: &'a ClusterRecord, settings: &'a IndexSettings) -> &'a str {
-    let staying = cluster.members.values().filter(|member| member.liveness != Liveness::Gone && !member.draining);
-    let pools = staying.map(|member| member.profile.pool.as_str());
+    let pools = cluster.staying().map(|member| member.profile.pool.as_str());
     let mut preferred = settings.preferred_pools().chain([DEFAULT_POOL]);
     let first = || preferred.find(|pool| pools.clone().any(|it| it == *pool)).or_else(|| pools.min());
     settings.required_pool().or_else(first).unwrap_or(DEFAULT_POOL)
-}
-
-/// Whether every copy of an index is in its pool.
-pub fn is_in_pool(cluster: &ClusterRecord, index: &IndexRecord) -> bool {
-    let pool = pool_of(cluster, index);
-    let mut copies = index.shards.iter().flat_map(|shard| &shard.copies);
-    copies.all(|copy| cluster.members.get(&copy.node).is_some_and(|member| member.profile.pool == pool))
 }

@@ -1,6 +1,6 @@
 //! The settings that steer placement: an index's pool, the disk watermarks, and the limits on moves.
 
-use super::{ClusterSettings, Domain, IndexSettings, Setting};
+use super::{ClusterSettings, Domain, IndexSettings, Lookup, Setting};
 use crate::{DEFAULT_POOL, Failure, Kind, units};
 
 pub(super) const REQUIRED_POOL: Setting =
@@ -59,13 +59,13 @@ fn tiers(list: &str) -> impl Iterator<Item = Option<&str>> {
 }
 
 impl IndexSettings {
-    pub fn required_pool(&self) -> Option<&str> {
-        self.values().get(REQUIRED_POOL.name).map(String::as_str).filter(|pool| !pool.is_empty())
+    pub(crate) fn required_pool(&self) -> Option<&str> {
+        self.get(&REQUIRED_POOL).filter(|pool| !pool.is_empty())
     }
 
     /// The pools of its tiers, the most wanted first.
-    pub fn preferred_pools(&self) -> impl Iterator<Item = &str> {
-        self.values().get(TIER_PREFERENCE.name).into_iter().flat_map(|list| tiers(list).flatten())
+    pub(crate) fn preferred_pools(&self) -> impl Iterator<Item = &str> {
+        tiers(self.text(&TIER_PREFERENCE)).flatten()
     }
 }
 
@@ -101,19 +101,19 @@ impl Mark {
 
 impl ClusterSettings {
     /// How many moves may be under way before balancing waits.
-    pub fn concurrent_rebalance(&self) -> u32 {
-        self.value(&CONCURRENT_REBALANCE).parse().unwrap_or(u32::MAX)
+    pub(crate) fn concurrent_rebalance(&self) -> u32 {
+        self.text(&CONCURRENT_REBALANCE).parse().unwrap_or(u32::MAX)
     }
 
     /// How many copies a node catches up on before a move to it waits.
-    pub fn concurrent_recoveries(&self) -> u32 {
-        CONCURRENT_RECOVERIES.count(self.get(&CONCURRENT_RECOVERIES))
+    pub(crate) fn concurrent_recoveries(&self) -> u32 {
+        self.count(&CONCURRENT_RECOVERIES)
     }
 
     /// The watermarks of a disk of `total` bytes.
     pub fn watermarks(&self, total: u64) -> Watermarks {
         let free = |mark, headroom| match self.mark(mark) {
-            _ if self.value(&THRESHOLD_ENABLED) == "false" => 0,
+            _ if !self.flag(&THRESHOLD_ENABLED) => 0,
             Mark::Used(share) => ((total as f64 * (1.0 - share)).round() as u64).min(self.headroom(mark, headroom)),
             Mark::Free(bytes) => bytes,
         };
@@ -131,7 +131,7 @@ impl ClusterSettings {
                 _ => false,
             };
             if is_out_of_order {
-                let [earlier, later] = [earlier, later].map(|it| format!("[{}={}]", it.name, self.value(it)));
+                let [earlier, later] = [earlier, later].map(|it| format!("[{}={}]", it.name, self.text(it)));
                 return Err(Kind::IllegalArgument.because(format_args!("{earlier} cannot be past {later}")));
             }
         }
@@ -139,17 +139,13 @@ impl ClusterSettings {
     }
 
     fn mark(&self, setting: &Setting) -> Mark {
-        Mark::parse(self.value(setting)).expect("checked when it was set")
+        Mark::parse(self.text(setting)).expect("checked when it was set")
     }
 
     /// The most that a share asks to be free. The default applies only to the default share.
     fn headroom(&self, mark: &Setting, headroom: &Setting) -> u64 {
         let applies = self.get(headroom).is_some() || self.get(mark).is_none();
-        units::parse_bytes("", self.value(headroom)).ok().filter(|_| applies).unwrap_or(u64::MAX)
-    }
-
-    fn value(&self, setting: &Setting) -> &str {
-        self.get(setting).map_or(setting.default, String::as_str)
+        units::parse_bytes("", self.text(headroom)).ok().filter(|_| applies).unwrap_or(u64::MAX)
     }
 }
 

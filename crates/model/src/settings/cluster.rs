@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Changes, Domain, Setting, Values, allocation, management};
+use super::{Changes, Domain, Lookup, Setting, Values, allocation, management};
 use crate::Failure;
 
 const MAX_OPEN_SCROLLS: Setting =
@@ -74,37 +74,39 @@ impl ClusterSettings {
     }
 
     pub fn max_open_scroll_context(&self) -> u32 {
-        MAX_OPEN_SCROLLS.count(self.get(&MAX_OPEN_SCROLLS))
+        self.count(&MAX_OPEN_SCROLLS)
     }
 
     pub fn max_open_pit_context(&self) -> u32 {
-        MAX_OPEN_PITS.count(self.get(&MAX_OPEN_PITS))
+        self.count(&MAX_OPEN_PITS)
     }
 
     pub fn max_keep_alive(&self) -> Duration {
-        MAX_KEEP_ALIVE.time(self.get(&MAX_KEEP_ALIVE)).unwrap_or_default()
+        self.time(&MAX_KEEP_ALIVE).unwrap_or_default()
     }
 
     pub fn max_buckets(&self) -> u32 {
-        MAX_BUCKETS.count(self.get(&MAX_BUCKETS))
+        self.count(&MAX_BUCKETS)
     }
 
     pub fn max_shards_per_node(&self) -> u32 {
-        MAX_SHARDS_PER_NODE.count(self.get(&MAX_SHARDS_PER_NODE))
+        self.count(&MAX_SHARDS_PER_NODE)
     }
 
     /// How many bytes a second a node may take in for the copies that it rebuilds. `None` for no limit.
     pub fn recovery_rate(&self) -> Option<u64> {
-        Some(RECOVERY_RATE.bytes(self.get(&RECOVERY_RATE))).filter(|&rate| rate > 0)
+        Some(self.bytes(&RECOVERY_RATE)).filter(|&rate| rate > 0)
     }
 
     /// How many bytes a second a node reads to look for damage. `None` if it does not look.
     pub fn scrub_rate(&self) -> Option<u64> {
-        Some(SCRUB_RATE.bytes(self.get(&SCRUB_RATE))).filter(|&rate| rate > 0)
+        Some(self.bytes(&SCRUB_RATE)).filter(|&rate| rate > 0)
     }
+}
 
-    pub(super) fn get(&self, setting: &Setting) -> Option<&String> {
-        self.transient.get(setting.name).or_else(|| self.persistent.get(setting.name))
+impl Lookup for ClusterSettings {
+    fn get(&self, setting: &Setting) -> Option<&str> {
+        self.transient.get(setting.name).or_else(|| self.persistent.get(setting.name)).map(String::as_str)
     }
 }
 

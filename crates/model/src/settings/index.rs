@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Changes, Domain, Setting, Values, inert, management, slow_log};
+use super::{Changes, Domain, Lookup, Setting, Values, inert, management, slow_log};
 use crate::{Failure, IndexDefaults, Kind};
 
 const SHARDS: Setting =
@@ -99,7 +99,7 @@ impl IndexSettings {
     }
 
     /// The same for a closed index, which may also change how it analyses and scores.
-    pub fn changed_while_closed(&self, defaults: IndexDefaults, changes: &Changes) -> Result<Self, Failure> {
+    pub(crate) fn changed_while_closed(&self, defaults: IndexDefaults, changes: &Changes) -> Result<Self, Failure> {
         self.changed_but(defaults, changes, is_final)
     }
 
@@ -173,7 +173,7 @@ impl IndexSettings {
 
     /// Whether a shard that nobody searches may stop refreshing. Setting an interval turns that off.
     pub fn may_idle(&self) -> bool {
-        !self.0.contains_key(REFRESH_INTERVAL.name)
+        self.get(&REFRESH_INTERVAL).is_none()
     }
 
     pub fn max_result_window(&self) -> u32 {
@@ -297,21 +297,11 @@ impl IndexSettings {
         }
         group
     }
+}
 
-    pub(super) fn text(&self, setting: &Setting) -> &str {
-        self.0.get(setting.name).map_or(setting.default, String::as_str)
-    }
-
-    pub(super) fn flag(&self, setting: &Setting) -> bool {
-        self.text(setting) == "true"
-    }
-
-    fn count(&self, setting: &Setting) -> u32 {
-        setting.count(self.0.get(setting.name))
-    }
-
-    fn time(&self, setting: &Setting) -> Option<Duration> {
-        setting.time(self.0.get(setting.name))
+impl Lookup for IndexSettings {
+    fn get(&self, setting: &Setting) -> Option<&str> {
+        self.0.get(setting.name).map(String::as_str)
     }
 }
 

@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::index::REPLICAS;
-use super::{ClusterSettings, Domain, IndexSettings, Setting};
+use super::{ClusterSettings, Domain, IndexSettings, Lookup, Setting};
 use crate::placement::pool_for;
 use crate::rollover::Conditions;
-use crate::{Block, ClusterRecord, Liveness, wildcard};
+use crate::{Block, ClusterRecord, wildcard};
 
 const fn flag(name: &'static str, default: &'static str) -> Setting {
     Setting { name, default, domain: Domain::Flag }
@@ -103,10 +103,9 @@ impl IndexSettings {
     /// The number of replicas that `auto_expand_replicas` asks for. Members that are down count, so that a restart
     /// drops no copy.
     pub fn fitting_replicas(&self, cluster: &ClusterRecord) -> Option<u32> {
-        let range = replica_range(self.0.get(AUTO_EXPAND.name)?)?;
-        let staying = cluster.members.values().filter(|member| member.liveness != Liveness::Gone && !member.draining);
+        let range = replica_range(self.get(&AUTO_EXPAND)?)?;
         let pool = pool_for(cluster, self);
-        let staying = staying.filter(|member| member.profile.pool == pool);
+        let staying = cluster.staying().filter(|member| member.profile.pool == pool);
         let places = match cluster.copies_may_share_host {
             true => staying.count(),
             false => staying.map(|member| &member.profile.host).collect::<BTreeSet<_>>().len(),
@@ -157,7 +156,7 @@ impl IndexSettings {
 impl ClusterSettings {
     /// Whether a write may create `name`. Of a list of patterns, the first that matches decides.
     pub fn may_auto_create(&self, name: &str) -> bool {
-        let list = self.text_of(&AUTO_CREATE);
+        let list = self.text(&AUTO_CREATE);
         let verdict = |part: &str| {
             let pattern = part.strip_prefix(['+', '-']).unwrap_or(part);
             wildcard::matches(pattern, name).then(|| !part.starts_with('-'))
@@ -167,25 +166,21 @@ impl ClusterSettings {
 
     /// Whether deleting, closing, opening and blocking take no patterns.
     pub fn destruction_requires_name(&self) -> bool {
-        self.text_of(&REQUIRES_NAME) == "true"
+        self.flag(&REQUIRES_NAME)
     }
 
     pub fn has_built_in_templates(&self) -> bool {
-        self.text_of(&BUILT_IN_TEMPLATES) == "true"
+        self.flag(&BUILT_IN_TEMPLATES)
     }
 
     /// Policies and retention are looked after together, at the shorter interval of those that are set.
     pub fn lifecycle_poll_interval(&self) -> Duration {
-        let set = [&POLICY_POLL, &STREAM_POLL].into_iter().filter_map(|it| it.time(Some(self.get(it)?)));
-        set.min().or_else(|| POLICY_POLL.time(None)).unwrap_or_default().max(MIN_POLL)
+        let set = [&POLICY_POLL, &STREAM_POLL].into_iter().filter(|it| self.get(it).is_some());
+        set.filter_map(|it| self.time(it)).min().or_else(|| self.time(&POLICY_POLL)).unwrap_or_default().max(MIN_POLL)
     }
 
     /// When a data stream with this `retention` rolls over.
     pub fn stream_rollover(&self, retention: Option<Duration>) -> Conditions {
-        Conditions::parse_list(self.text_of(&STREAM_ROLLOVER), retention).expect("checked when it was set")
-    }
-
-    fn text_of(&self, setting: &Setting) -> &str {
-        self.get(setting).map_or(setting.default, String::as_str)
+        Conditions::parse_list(self.text(&STREAM_ROLLOVER), retention).expect("checked when it was set")
     }
 }

@@ -101,17 +101,32 @@ impl Setting {
         Err(Kind::IllegalArgument
             .because(format_args!("failed to parse value [{text}] for setting [{name}]: expected {expected}")))
     }
+}
 
-    fn count(&self, value: Option<&String>) -> u32 {
-        value.map_or(self.default, String::as_str).parse().expect("checked when it was set")
+/// Reads settings by their type. One that is not set has its default.
+trait Lookup {
+    /// The value that was set.
+    fn get(&self, setting: &Setting) -> Option<&str>;
+
+    fn text(&self, setting: &Setting) -> &str {
+        self.get(setting).unwrap_or(setting.default)
     }
 
-    fn bytes(&self, value: Option<&String>) -> u64 {
-        units::parse_bytes(self.name, value.map_or(self.default, String::as_str)).expect("checked when it was set")
+    fn flag(&self, setting: &Setting) -> bool {
+        self.text(setting) == "true"
     }
 
-    fn time(&self, value: Option<&String>) -> Option<Duration> {
-        units::parse_time(self.name, value.map_or(self.default, String::as_str)).expect("checked when it was set")
+    fn count(&self, setting: &Setting) -> u32 {
+        self.text(setting).parse().expect("checked when it was set")
+    }
+
+    fn bytes(&self, setting: &Setting) -> u64 {
+        units::parse_bytes(setting.name, self.text(setting)).expect("checked when it was set")
+    }
+
+    /// `None` for never.
+    fn time(&self, setting: &Setting) -> Option<Duration> {
+        units::parse_time(setting.name, self.text(setting)).expect("checked when it was set")
     }
 }
 

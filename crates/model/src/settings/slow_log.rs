@@ -3,7 +3,7 @@
 use std::ops::Bound::{Included, Unbounded};
 use std::time::Duration;
 
-use super::{Domain, IndexSettings, Setting};
+use super::{Domain, IndexSettings, Lookup, Setting};
 
 const PREFIX: &str = "index.search.slowlog.threshold.query.";
 
@@ -29,7 +29,7 @@ impl IndexSettings {
         if took < SURELY_QUICK && !next.is_some_and(|(name, _)| name.starts_with(PREFIX)) {
             return None;
         }
-        let is_reached = |it: &&&Setting| it.time(self.0.get(it.name)).is_some_and(|threshold| took >= threshold);
+        let is_reached = |it: &&&Setting| self.time(it).is_some_and(|threshold| took >= threshold);
         KNOWN.iter().find(is_reached).map(|setting| &setting.name[PREFIX.len()..])
     }
 }

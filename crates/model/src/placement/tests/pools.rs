@@ -11,6 +11,13 @@ fn with_warm_nodes(count: u8) -> World {
     world
 }
 
+/// Whether every copy of an index is in its pool.
+fn is_in_pool(cluster: &ClusterRecord, index: &IndexRecord) -> bool {
+    let pool = pool_of(cluster, index);
+    let mut copies = index.shards.iter().flat_map(|shard| &shard.copies);
+    copies.all(|copy| cluster.members.get(&copy.node).is_some_and(|member| member.profile.pool == pool))
+}
+
 #[test]
 fn an_index_lives_in_the_hot_pool_until_it_names_another() {
     let mut world = with_warm_nodes(2);
