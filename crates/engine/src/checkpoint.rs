@@ -159,6 +159,15 @@ impl Checkpoint {
         &self.segments
     }
 
+    pub fn files(&self) -> impl Iterator<Item = SegmentFile> {
+        self.segments.iter().map(|view| view.file())
+    }
+
+    /// The size of its files.
+    pub fn bytes(&self) -> u64 {
+        self.files().map(|file| file.bytes).sum()
+    }
+
     pub fn live_docs(&self) -> u64 {
         self.segments.iter().map(|view| u64::from(view.live_docs())).sum()
     }

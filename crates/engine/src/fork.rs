@@ -8,10 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::disk::Dir;
-use crate::{Error, Manifest, Result, Terms};
-
-const MARK: &str = "committed";
-const SET_ASIDE: &str = "set-aside";
+use crate::{Error, Manifest, Result, Terms, layout};
 
 /// The first operations of a copy's log, which it knows to be committed.
 #[derive(Default, Serialize, Deserialize)]
@@ -22,25 +19,26 @@ pub(crate) struct Mark {
 
 impl Mark {
     pub(crate) fn load(dir: &Dir) -> Result<Self> {
-        Ok(dir.load(MARK)?.unwrap_or_default())
+        Ok(dir.load(layout::COMMITTED)?.unwrap_or_default())
     }
 
     pub(crate) fn save(&self, dir: &Dir) -> Result<()> {
-        dir.save(MARK, self)
+        dir.save(layout::COMMITTED, self)
     }
 }
 
 pub(crate) fn set_aside(dir: &Dir) -> Result<()> {
-    dir.save(SET_ASIDE, &())
+    dir.save(layout::SET_ASIDE, &())
 }
 
 pub fn is_set_aside(dir: &Dir) -> Result<bool> {
-    Ok(dir.has(SET_ASIDE)?)
+    Ok(dir.has(layout::SET_ASIDE)?)
 }
 
 /// Sets a copy that is not open aside if it has committed operations that `primary` lacks, and returns whether so.
 pub fn set_aside_if_ahead(dir: &Dir, primary: &Terms) -> Result<bool> {
-    let (mark, Manifest { summary, .. }): (Mark, _) = (salvage(dir, MARK)?, salvage(dir, "checkpoint")?);
+    let mark: Mark = salvage(dir, layout::COMMITTED)?;
+    let Manifest { summary, .. } = salvage(dir, layout::CHECKPOINT)?;
     let known = [(mark.terms, mark.ops), (summary.terms, summary.ops)];
     let is_ahead = known.iter().any(|(terms, ops)| terms.agreement(primary, *ops) < *ops);
     if is_ahead {

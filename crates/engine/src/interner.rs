@@ -40,6 +40,13 @@ impl Strings {
     }
 }
 
+/// The place of each number in an order such as [`Strings::sorted`] gives.
+pub(crate) fn ranks(sorted: &[u32]) -> Vec<u32> {
+    let mut ranks = vec![0; sorted.len()];
+    (0..).zip(sorted).for_each(|(rank, &n)| ranks[n as usize] = rank);
+    ranks
+}
+
 fn prefix(string: &[u8]) -> u64 {
     let mut first = [0; 8];
     let len = string.len().min(8);

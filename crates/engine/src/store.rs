@@ -1,28 +1,18 @@
-//! The directory of one shard copy.
-//!
-//! | entry | holds |
-//! | --- | --- |
-//! | `term` | the highest term that the copy has seen; written last when the copy is created |
-//! | `checkpoint` | the [`Manifest`] of the durable checkpoint |
-//! | `log/` | the operations since, and some before |
-//! | `committed` | a [`Mark`], if the copy has gone on without another |
-//! | `horizon` | a time after every operation that has left the log, if some left it early |
-//! | `set-aside` | nothing; it marks a copy that [must be kept](crate::fork) |
-//! | `segments/` | the segments of every checkpoint that is held |
+//! One shard copy: its term, its log, its checkpoints and the segments that they hold, in [one directory](layout).
 
 use std::collections::BTreeMap;
-use std::io::Write;
-use std::ops::Bound;
+use std::ops::{Bound, Range};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use bytes::Bytes;
 use model::Term;
 use parking_lot::{Mutex, MutexGuard, RwLock};
 
-use crate::disk::{Dir, Draft};
+use crate::disk::Dir;
 use crate::fork::{self, Mark};
 use crate::log::Reign;
-use crate::{Batch, Checkpoint, Error, Log, Manifest, Result, Segment, SegmentFile, Terms};
+use crate::{Batch, Checkpoint, Download, Error, Log, Manifest, Result, Segment, SegmentFile, Terms, layout};
 
 pub struct ShardStore {
     dir: Dir,
@@ -46,41 +36,32 @@ pub struct ShardStore {
 impl ShardStore {
     /// Whether `dir` holds a copy whose creation was finished.
     pub fn exists(dir: &Dir) -> Result<bool> {
-        Ok(dir.has("term")?)
+        Ok(dir.has(layout::TERM)?)
     }
 
     /// Makes an empty copy.
     pub fn create(dir: &Dir) -> Result<()> {
-        dir.join("segments").make()?;
-        Log::create(&dir.join("log"))?;
-        dir.save("checkpoint", &Manifest::default())?;
-        dir.save("term", &Term::default())
+        dir.join(layout::SEGMENTS).make()?;
+        Log::create(&dir.join(layout::LOG), 0)?;
+        dir.save(layout::CHECKPOINT, &Manifest::default())?;
+        dir.save(layout::TERM, &Term::default())
     }
 
     /// Opens a copy at its durable checkpoint, and checks every file against its checksum.
     pub fn open(dir: &Dir) -> Result<Self> {
         dir.settle()?;
         let missing = |name| Error::damaged(format_args!("{dir}/{name} is missing"));
-        let term = dir.load("term")?.ok_or_else(|| missing("term"))?;
-        let manifest: Manifest = dir.load("checkpoint")?.ok_or_else(|| missing("checkpoint"))?;
-        let segments_dir = dir.join("segments");
+        let term = dir.load(layout::TERM)?.ok_or_else(|| missing(layout::TERM))?;
+        let manifest: Manifest = dir.load(layout::CHECKPOINT)?.ok_or_else(|| missing(layout::CHECKPOINT))?;
+        let segments_dir = dir.join(layout::SEGMENTS);
         let segments = manifest.files().map(|file| {
             let bytes = segments_dir.open(&file.name())?.map()?;
             Ok((file, Arc::new(Segment::open_verified(&segments_dir, file, bytes)?.known_synced())))
         });
         let mut segments: BTreeMap<_, _> = segments.collect::<Result<_>>()?;
-        let log = Log::open(dir.join("log"), manifest.summary.ops, manifest.summary.terms.clone())?;
+        let log = Log::open(dir.join(layout::LOG), manifest.summary.ops, manifest.summary.terms.clone())?;
 
-        let named: Vec<_> = manifest.files().map(|file| file.name()).collect();
-        let mut spare = Vec::new();
-        for stray in segments_dir.list(|name| Some(name.to_owned()).filter(|name| !named.contains(name)))? {
-            let bytes = segments_dir.open(&stray)?.map()?;
-            let file = SegmentFile::named(&stray, bytes.len() as u64);
-            match file.and_then(|file| Segment::open_verified(&segments_dir, file, bytes).ok()) {
-                Some(whole) => spare.push(Arc::new(whole)),
-                None => segments_dir.remove(&stray)?,
-            }
-        }
+        let spare = open_spare(&segments_dir, &manifest)?;
         segments.extend(spare.iter().map(|segment| (segment.file(), Arc::clone(segment))));
         let checkpoint = assemble(&segments, manifest)?;
         Ok(Self {
@@ -89,7 +70,7 @@ impl ShardStore {
             term: Mutex::new(term),
             tag: model::random::next() as u32,
             marked: Mutex::new(Mark::load(dir)?.ops),
-            horizon_ms: AtomicU64::new(dir.load("horizon")?.unwrap_or(0)),
+            horizon_ms: AtomicU64::new(dir.load(layout::HORIZON)?.unwrap_or(0)),
             segments: Mutex::new(segments),
             spare: Mutex::new(spare),
             shown: RwLock::new(Arc::clone(&checkpoint)),
@@ -186,7 +167,7 @@ impl ShardStore {
 
     fn raise_term(&self, seen: &mut Term, term: Term) -> Result<()> {
         if term > *seen {
-            self.dir.save("term", &term)?;
+            self.dir.save(layout::TERM, &term)?;
             *seen = term;
         }
         Ok(())
@@ -207,7 +188,7 @@ impl ShardStore {
         if checkpoint.succeeds(&self.durable()) {
             checkpoint.segments().iter().try_for_each(|view| view.sync())?;
             self.segments_dir().sync()?;
-            self.dir.save("checkpoint", &checkpoint.manifest())?;
+            self.dir.save(layout::CHECKPOINT, &checkpoint.manifest())?;
             *self.durable.write() = Arc::clone(checkpoint);
         }
         let durable = self.durable();
@@ -223,19 +204,30 @@ impl ShardStore {
     pub fn raise_horizon(&self, ms: u64) -> Result<()> {
         let _turn = self.persisting.lock();
         if Some(ms) > self.horizon_ms() {
-            self.dir.save("horizon", &ms)?;
+            self.dir.save(layout::HORIZON, &ms)?;
             self.horizon_ms.store(ms, Ordering::Release);
         }
         Ok(())
     }
 
     pub(crate) fn segments_dir(&self) -> Dir {
-        self.dir.join("segments")
+        self.dir.join(layout::SEGMENTS)
     }
 
     /// A segment that this copy has. Its file stays for as long as the result is held.
     pub fn segment(&self, file: SegmentFile) -> Option<Arc<Segment>> {
         self.segments.lock().get(&file).cloned()
+    }
+
+    /// Part of a segment's file, to pass on; or `None` if the copy lacks it.
+    ///
+    /// Reading the start checks the whole file, so that damage is found on the copy that has it.
+    pub fn read_file(&self, file: SegmentFile, range: Range<usize>) -> Result<Option<Bytes>> {
+        let Some(segment) = self.segment(file) else { return Ok(None) };
+        if range.start == 0 {
+            segment.verify()?;
+        }
+        Ok(segment.bytes().get(range).map(Bytes::copy_from_slice))
     }
 
     /// The first segment from a bound on, in the order of their names.
@@ -249,16 +241,17 @@ impl ShardStore {
 
     /// Starts to take in a segment of another copy.
     pub fn download(&self, file: SegmentFile) -> Result<Download> {
-        Ok(Download { file, draft: Draft::new(&self.segments_dir())? })
+        Download::new(self.segments_dir(), file)
     }
 
     /// Verifies a finished download and opens it.
-    pub fn receive(&self, Download { file, draft }: Download) -> Result<Arc<Segment>> {
-        let segment = Segment::open_verified(&self.segments_dir(), file, draft.file().map()?)?;
+    pub fn receive(&self, download: Download) -> Result<Arc<Segment>> {
+        let segment = download.verify()?;
+        let file = segment.file();
         // Under the lock, so that a sweep of an earlier download of this file cannot delete this one.
         let mut segments = self.segments.lock();
         if !segments.contains_key(&file) {
-            draft.name(&file.name())?;
+            download.keep()?;
         }
         Ok(Arc::clone(segments.entry(file).or_insert(Arc::new(segment))))
     }
@@ -296,22 +289,25 @@ impl ShardStore {
     }
 }
 
+/// Opens the whole segments in `dir` that `manifest` does not name, and deletes any other file that it does not.
+fn open_spare(dir: &Dir, manifest: &Manifest) -> Result<Vec<Arc<Segment>>> {
+    let named: Vec<_> = manifest.files().map(|file| file.name()).collect();
+    let mut spare = Vec::new();
+    for stray in dir.list(|name| Some(name.to_owned()).filter(|name| !named.contains(name)))? {
+        let bytes = dir.open(&stray)?.map()?;
+        let file = SegmentFile::named(&stray, bytes.len() as u64);
+        match file.and_then(|file| Segment::open_verified(dir, file, bytes).ok()) {
+            Some(whole) => spare.push(Arc::new(whole)),
+            None => dir.remove(&stray)?,
+        }
+    }
+    Ok(spare)
+}
+
 fn assemble(segments: &BTreeMap<SegmentFile, Arc<Segment>>, manifest: Manifest) -> Result<Arc<Checkpoint>> {
     let parts = manifest.segments.into_iter().map(|(file, dead)| {
         let segment = segments.get(&file).ok_or_else(|| Error::damaged(format_args!("{} is missing", file.name())))?;
         Ok((Arc::clone(segment), Arc::new(dead.into_iter().collect())))
     });
     Ok(Checkpoint::new(manifest.summary, parts.collect::<Result<_>>()?))
-}
-
-/// A segment's file on its way in. Dropped unfinished, it leaves nothing.
-pub struct Download {
-    pub(crate) file: SegmentFile,
-    pub(crate) draft: Draft,
-}
-
-impl Download {
-    pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
-        Ok(self.draft.write_all(bytes)?)
-    }
 }

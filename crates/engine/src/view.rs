@@ -53,6 +53,10 @@ impl SegmentView {
         self.max_doc() - self.dead.count
     }
 
+    pub fn dead_docs(&self) -> u32 {
+        self.dead.count
+    }
+
     pub fn has_deletes(&self) -> bool {
         self.dead.count > 0
     }

@@ -9,7 +9,7 @@ use tantivy::fieldnorm::FieldNormReader;
 
 use crate::Result;
 use crate::groups::Groups;
-use crate::interner::Interner;
+use crate::interner::{Interner, ranks};
 use crate::segment::{FieldHead, Serialized, SpaceWriter, TermStats};
 
 fn heap_bytes<T>(items: &Vec<T>) -> usize {
@@ -52,13 +52,13 @@ impl Numbers {
 }
 
 /// A keyword or text field that only remains to be copied into its segment.
-pub(super) struct Inverted {
+pub(super) struct Ready {
     postings: Serialized,
     /// For a keyword, its documents with the ordinals of their terms.
     column: Option<(FieldId, Vec<(DocId, u32)>)>,
 }
 
-impl Inverted {
+impl Ready {
     pub(super) fn write(self, out: &mut SpaceWriter) -> Result<()> {
         if let Some((field, values)) = self.column {
             out.ordinals(field, |column| values.iter().for_each(|&(doc, ordinal)| column.push(doc, ordinal.into())))?;
@@ -84,9 +84,10 @@ impl Keywords {
         self.terms.heap_bytes() + heap_bytes(&self.values)
     }
 
-    pub(super) fn invert(mut self, id: FieldId, scratch: &Path) -> Result<Inverted> {
+    pub(super) fn invert(mut self, id: FieldId, scratch: &Path) -> Result<Ready> {
         let terms = self.terms.strings();
-        let (sorted, ordinals) = order(&self.terms);
+        let sorted = terms.sorted();
+        let ordinals = ranks(&sorted);
         self.values.iter_mut().for_each(|(_, term)| *term = ordinals[*term as usize]);
         let mut docs = 0;
         for run in self.values.chunk_by_mut(|a, b| a.0 == b.0) {
@@ -103,7 +104,7 @@ impl Keywords {
             }
             Ok(())
         })?;
-        Ok(Inverted { postings, column: Some((id, self.values)) })
+        Ok(Ready { postings, column: Some((id, self.values)) })
     }
 }
 
@@ -112,9 +113,16 @@ pub(super) struct Text {
     terms: Interner,
     /// The number and position of each token.
     tokens: Vec<(u32, u32)>,
-    /// Each document with a value, its number of tokens, and how many of those share a position with another.
-    docs: Vec<(DocId, u32, u32)>,
+    /// Those that have a value.
+    docs: Vec<TextDoc>,
     has_norms: bool,
+}
+
+struct TextDoc {
+    doc: DocId,
+    tokens: u32,
+    /// The tokens that are in the position of the one before.
+    stacked: u32,
 }
 
 impl Text {
@@ -124,8 +132,11 @@ impl Text {
         self.tokens.extend(tokens.map(|(position, term)| (self.terms.intern(term), position)));
         let added = (self.tokens.len() - before) as u32;
         match self.docs.last_mut() {
-            Some(last) if last.0 == doc => *last = (doc, last.1 + added, last.2 + stacked),
-            _ => self.docs.push((doc, added, stacked)),
+            Some(last) if last.doc == doc => {
+                last.tokens += added;
+                last.stacked += stacked;
+            }
+            _ => self.docs.push(TextDoc { doc, tokens: added, stacked }),
         }
         self.has_norms = norms;
     }
@@ -134,18 +145,18 @@ impl Text {
         self.terms.heap_bytes() + heap_bytes(&self.tokens) + heap_bytes(&self.docs)
     }
 
-    pub(super) fn invert(self, id: FieldId, max_doc: DocId, scratch: &Path) -> Result<Inverted> {
+    pub(super) fn invert(self, id: FieldId, max_doc: DocId, scratch: &Path) -> Result<Ready> {
         // A norm of 0 is left to documents without a value, so that `exists` can tell them apart.
         let mut norms = vec![0; max_doc as usize];
-        for &(doc, tokens, stacked) in &self.docs {
+        for &TextDoc { doc, tokens, stacked } in &self.docs {
             let length = tokens - stacked;
             norms[doc as usize] = FieldNormReader::fieldnorm_to_id(if self.has_norms { length.max(1) } else { 1 });
         }
-        let docs = self.docs.iter().filter(|(_, length, _)| *length > 0).count() as u64;
+        let docs = self.docs.iter().filter(|it| it.tokens > 0).count() as u64;
         let stats = TermStats { docs, terms: self.tokens.len() as u64 };
 
         let terms = self.terms.strings();
-        let token_docs = self.docs.iter().flat_map(|&(doc, length, _)| std::iter::repeat_n(doc, length as usize));
+        let token_docs = self.docs.iter().flat_map(|it| std::iter::repeat_n(it.doc, it.tokens as usize));
         let occurrences = self.tokens.iter().zip(token_docs).map(|(&(term, position), doc)| (term, (doc, position)));
         let postings = Groups::new(terms.len() as usize, occurrences);
         let postings = FieldHead { id, stats, norms: Some(OwnedBytes::new(norms)) }.serialize(scratch, |out| {
@@ -163,14 +174,6 @@ impl Text {
             }
             Ok(())
         })?;
-        Ok(Inverted { postings, column: None })
+        Ok(Ready { postings, column: None })
     }
-}
-
-/// The numbers of the terms in byte order, and each number's place in that order.
-fn order(terms: &Interner) -> (Vec<u32>, Vec<u32>) {
-    let sorted = terms.strings().sorted();
-    let mut ordinals = vec![0; sorted.len()];
-    (0..).zip(&sorted).for_each(|(ordinal, &term)| ordinals[term as usize] = ordinal);
-    (sorted, ordinals)
 }

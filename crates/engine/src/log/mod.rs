@@ -75,12 +75,8 @@ impl Files {
 }
 
 impl Log {
-    pub(crate) fn create(dir: &Dir) -> Result<()> {
-        Self::create_at(dir, 0)
-    }
-
     /// Makes an empty log whose first operation will have the number `first`.
-    pub(crate) fn create_at(dir: &Dir, first: u64) -> Result<()> {
+    pub(crate) fn create(dir: &Dir, first: u64) -> Result<()> {
         dir.make()?;
         LogFile::create(dir, first)?;
         Ok(dir.sync()?)

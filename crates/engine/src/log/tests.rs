@@ -21,7 +21,7 @@ fn open(dir: &Path) -> Result<Log> {
 /// A log of three batches in term 1, with an fsync after each or only after the last.
 fn three_batches(sync_each: bool) -> (tempfile::TempDir, PathBuf) {
     let dir = tempfile::tempdir().unwrap();
-    Log::create(&Dir::native(dir.path())).unwrap();
+    Log::create(&Dir::native(dir.path()), 0).unwrap();
     let log = open(dir.path()).unwrap();
     for first in [0, 2, 4] {
         assert!(log.append(&batch(1, first)).unwrap());

@@ -11,8 +11,8 @@ use tantivy::directory::OwnedBytes;
 use tantivy::postings::TermInfo;
 
 use super::{
-    Column, ColumnWriter, Content, FieldHead, Inverted, Segment, SegmentWriter, SourceWriter, Space, SpaceWriter,
-    TermStats, TermWriter,
+    Column, ColumnWriter, Content, DocWriter, FieldHead, Inverted, Segment, SegmentWriter, SourceWriter, Space,
+    SpaceWriter, TermStats, TermWriter,
 };
 use crate::Result;
 use crate::disk::Dir;
@@ -172,6 +172,16 @@ impl Share<'_> {
         docs
     }
 
+    /// Writes the kept documents of a term. `gaps` is scratch space.
+    #[inline]
+    fn copy(&self, term: &TermInfo, gaps: &mut Vec<u32>, out: &mut DocWriter) {
+        self.inverted.for_each(term, gaps, |doc, gaps| {
+            if let Some(target) = self.input.target(doc) {
+                out.push(target, gaps);
+            }
+        });
+    }
+
     fn kept_stats(&self, max_doc: DocId) -> TermStats {
         if self.input.is_whole() {
             return self.inverted.stats();
@@ -215,15 +225,19 @@ fn merge_postings(out: &mut SpaceWriter, inputs: &[&Moves], field: FieldId) -> R
     Ok(())
 }
 
-/// Each share that has a list in `ordinals` gets there the new ordinal of each of its old ones.
+/// Merges the shares' terms in order, and drops those that keep no document.
+///
+/// `ordinals` is empty, or has a list for each share, which gets the new ordinal of each of that share's old ones.
 fn merge_terms(out: &mut TermWriter, shares: &[Share], ordinals: &mut [Vec<u32>]) -> io::Result<()> {
     let mut cursors: Vec<_> = shares.iter().map(|share| share.inverted.terms().at(0)).collect();
-    // The shares that have the last term, and the others that have terms left, the next of them last.
-    let (mut holders, mut waiting) = (Vec::from_iter(0..shares.len()), Vec::new());
+    // The shares that have the term at hand. They are in their own order, so that its documents are too.
+    let mut holders = Vec::from_iter(0..shares.len());
+    // The others that have terms left, by descending term and number.
+    let mut waiting: Vec<usize> = Vec::new();
     let (mut ordinal, mut gaps) = (0, Vec::new());
     loop {
         for n in holders.drain(..).filter(|&n| cursors[n].term().is_some()) {
-            let at = waiting.partition_point(|&other: &usize| (cursors[other].term(), other) > (cursors[n].term(), n));
+            let at = waiting.partition_point(|&other| (cursors[other].term(), other) > (cursors[n].term(), n));
             waiting.insert(at, n);
         }
         let Some(term) = waiting.last().and_then(|&n| cursors[n].term()) else { return Ok(()) };
@@ -232,13 +246,13 @@ fn merge_terms(out: &mut TermWriter, shares: &[Share], ordinals: &mut [Vec<u32>]
         let docs = holders.iter().map(|&n| shares[n].kept_docs(cursors[n].info())).sum();
         if docs > 0 {
             out.push(term, docs, |out| {
-                for (Share { input, inverted }, info) in holders.iter().map(|&n| (&shares[n], cursors[n].info())) {
-                    inverted.for_each(info, &mut gaps, |doc, gaps| _ = input.target(doc).map(|to| out.push(to, gaps)));
-                }
+                holders.iter().for_each(|&n| shares[n].copy(cursors[n].info(), &mut gaps, out));
             })?;
         }
         for &n in &holders {
-            ordinals.get_mut(n).into_iter().for_each(|own| own.push(ordinal));
+            if let Some(own) = ordinals.get_mut(n) {
+                own.push(ordinal);
+            }
             cursors[n].advance();
         }
         ordinal += u32::from(docs > 0);

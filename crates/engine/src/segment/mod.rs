@@ -36,7 +36,7 @@ pub(crate) use self::merge::{Input, merge};
 pub use self::nested::Join;
 use self::nested::{NestedEntry, Objects};
 pub use self::postings::{Best, Blocks, Inverted, Positions, TermCursor, TermDictionary, TermStats};
-pub(crate) use self::postings::{FieldHead, Serialized, TermWriter};
+pub(crate) use self::postings::{DocWriter, FieldHead, Serialized, TermWriter};
 pub use self::ranking::Ranking;
 pub use self::sketch::{Bins, Sketch, ZoneSet};
 use self::sources::SourceStore;

@@ -60,7 +60,6 @@ pub(crate) struct Objects {
 }
 
 impl Objects {
-    /// `id` is that of the segment.
     pub(super) fn open(file: &OwnedBytes, entry: NestedEntry) -> Result<Self> {
         let NestedEntry { path, parent, parents, starts, space } = entry;
         let parents = load_u64_based_column_values::<u64>(file.slice(parents))?;

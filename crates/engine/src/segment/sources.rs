@@ -2,7 +2,7 @@
 //!
 //! tantivy's store holds its own document format; this one hands out the bytes, which a reply takes as they are.
 //! A block is its documents, then the end of each. An index follows the blocks, with each one's first document,
-//! checksum and offset.
+//! checksum, form and offset.
 //!
 //! Each hit costs a block, so blocks should be small, but a small block finds little to repeat. So every few megabytes
 //! one is stored as it is, and serves those after it as their *primer*: the text that they may refer back to.
@@ -11,7 +11,9 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use lz4_flex::block::{compress_prepend_size, compress_prepend_size_with_dict, decompress_into_with_dict};
+use lz4_flex::block::{
+    compress_prepend_size, compress_prepend_size_with_dict, decompress_into_with_dict, uncompressed_size,
+};
 use tantivy::DocId;
 use tantivy::directory::OwnedBytes;
 
@@ -30,9 +32,11 @@ const FEWEST_PRIMED: usize = 32;
 /// How a block is stored.
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
+    /// Not compressed.
     Primer,
+    /// Compressed by itself.
     Alone,
-    /// By the block that is so many before it.
+    /// Compressed with the primer that is so many blocks before it.
     Primed(u16),
 }
 
@@ -43,7 +47,7 @@ pub(crate) struct SourceWriter<W> {
     docs: DocId,
     block: Vec<u8>,
     ends: Vec<[u8; 4]>,
-    /// The last one, with the number of its block.
+    /// The number and the text of the last block that is a primer.
     primer: Option<(usize, Vec<u8>)>,
 }
 
@@ -65,23 +69,28 @@ impl<W: Write> SourceWriter<W> {
     /// Adds the documents of another segment that `keep` accepts. Full blocks that stay whole are not decompressed,
     /// unless their primer has lost a document, of which no trace may stay.
     pub(super) fn copy(&mut self, from: &SourceStore, keep: impl Fn(DocId) -> bool) -> Result<()> {
-        let (mut sources, count) = (from.reader(), from.index().len() - 1);
+        let mut sources = from.reader();
         // The numbers of the last primer that was copied: there and here.
-        let mut copied = None;
-        for n in 0..count {
+        let mut copied_primer = None;
+        for n in 0..from.len() {
             let Block { docs, form, bytes } = from.block(n)?;
-            let is_worth_it = match form {
-                Form::Primer => n + FEWEST_PRIMED < count && from.primer_of(n + FEWEST_PRIMED) == Some(n),
-                _ => bytes.first_chunk().is_some_and(|len| u32::from_le_bytes(*len) as usize >= BLOCK_BYTES),
+            let primer_here =
+                copied_primer.filter(|&(there, _)| from.primer_of(n) == Some(there)).map(|(_, here)| here);
+            let may_copy = match form {
+                Form::Primer => from.primes_enough(n),
+                Form::Alone => is_full(bytes),
+                Form::Primed(_) => is_full(bytes) && primer_here.is_some(),
             };
-            let primer_here = from.primer_of(n).map(|primer| copied.filter(|&(there, _)| there == primer));
-            if is_worth_it && primer_here != Some(None) && docs.clone().all(&keep) {
+            if may_copy && docs.clone().all(&keep) {
                 self.close_block()?;
-                let form = primer_here.flatten().map_or(form, |(_, here)| self.primed_by(here));
-                copied = if form == Form::Primer { Some((n, self.blocks())) } else { copied };
-                self.write_block(form, bytes, docs.len())?;
+                if form == Form::Primer {
+                    copied_primer = Some((n, self.blocks()));
+                }
+                self.write_block(primer_here.map_or(form, |here| self.primed_by(here)), bytes, docs.len())?;
             } else {
-                docs.filter(|&doc| keep(doc)).try_for_each(|doc| Ok::<_, Error>(self.push(sources.get(doc)?)?))?;
+                for doc in docs.filter(|&doc| keep(doc)) {
+                    self.push(sources.get(doc)?)?;
+                }
             }
         }
         Ok(())
@@ -135,6 +144,11 @@ impl<W: Write> SourceWriter<W> {
     }
 }
 
+/// Whether a compressed block holds as much as a block should.
+fn is_full(compressed: &[u8]) -> bool {
+    uncompressed_size(compressed).is_ok_and(|(len, _)| len >= BLOCK_BYTES)
+}
+
 pub(super) struct SourceStore {
     blocks: OwnedBytes,
     /// An entry for each block, and one for the end.
@@ -159,6 +173,15 @@ impl SourceStore {
 
     pub(super) fn is_damaged(&self) -> bool {
         self.is_damaged.load(Ordering::Relaxed)
+    }
+
+    /// The number of blocks.
+    fn len(&self) -> usize {
+        self.index().len() - 1
+    }
+
+    fn primes_enough(&self, primer: usize) -> bool {
+        primer + FEWEST_PRIMED < self.len() && self.primer_of(primer + FEWEST_PRIMED) == Some(primer)
     }
 
     fn primer_of(&self, n: usize) -> Option<usize> {
@@ -219,7 +242,7 @@ pub struct Sources<'a> {
     store: &'a SourceStore,
     docs: Range<DocId>,
     block: Vec<u8>,
-    /// The last one that passed its checksum, with its number.
+    /// The number and the text of the primer that last passed its checksum.
     primer: Option<(usize, &'a [u8])>,
 }
 
@@ -242,7 +265,7 @@ impl<'a> Sources<'a> {
             bytes.clone_into(&mut self.block);
         } else {
             let primer = self.store.primer_of(n).map_or(Ok(&[][..]), |primer| self.primer(primer))?;
-            let (len, compressed) = lz4_flex::block::uncompressed_size(bytes).map_err(Error::damaged)?;
+            let (len, compressed) = uncompressed_size(bytes).map_err(Error::damaged)?;
             self.block.resize(len, 0);
             decompress_into_with_dict(compressed, &mut self.block, primer).map_err(Error::damaged)?;
         }

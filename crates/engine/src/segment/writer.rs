@@ -17,6 +17,7 @@ use super::space::SpaceEntry;
 use super::{ColumnWriter, Segment, SegmentFile, Table, ids, meta};
 use crate::Result;
 use crate::disk::{Dir, Draft};
+use crate::interner::ranks;
 
 /// Dropped unfinished, it leaves no file.
 pub(crate) struct SegmentWriter {
@@ -47,10 +48,8 @@ impl SegmentWriter {
     /// `ids` come in document order, and `by_rank` lists the documents in the order of their ids.
     pub(crate) fn ids<'a>(&mut self, ids: impl Iterator<Item = &'a [u8]>, by_rank: &[DocId]) -> Result<()> {
         self.table.ids = ids::write(&mut self.pack, ids, by_rank)?;
-        let mut ranks = vec![0u32; by_rank.len()];
-        (0..).zip(by_rank).for_each(|(rank, &doc)| ranks[doc as usize] = rank);
         let mut column = ColumnWriter::new(self.table.max_doc);
-        (0..).zip(ranks).for_each(|(doc, rank)| column.push(doc, rank.into()));
+        (0..).zip(ranks(by_rank)).for_each(|(doc, rank)| column.push(doc, rank.into()));
         let entry = column.finish(&mut self.pack, Reading::Documents)?;
         self.table.documents.columns.extend(entry.map(|entry| (FieldId::ID, entry)));
         Ok(())

@@ -66,7 +66,7 @@ fn choose(checkpoint: &Checkpoint, goal: MergeGoal, now: Moment) -> Option<&[Seg
     let size = |view: &SegmentView| Size {
         bytes: view.file().bytes,
         docs: view.max_doc(),
-        droppable: (view.max_doc() - view.live_docs()).saturating_sub(view.tombstones_since(now.deletes_since_ms)),
+        droppable: view.dead_docs().saturating_sub(view.tombstones_since(now.deletes_since_ms)),
     };
     let sizes: Vec<_> = checkpoint.segments().iter().map(size).collect();
     merge_policy::choose(&sizes, goal).map(|run| &checkpoint.segments()[run])

@@ -1,9 +1,11 @@
-//! The serial part of a write: checking versions, numbering and logging.
+//! The serial part of a write: checking versions, numbering and logging. A get reads what a version check would.
+
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use model::Failure;
 
-use super::recent::{Entry, Recent};
+use super::recent::Entry;
 use super::{Earlier, Moment, Numbering, Prepared, Request, Unindexed, Writer};
 use crate::log::{Batch, Extent, Head, Numbered, Operation, Preface};
 use crate::write::Last;
@@ -25,6 +27,14 @@ impl Numbering {
 
     fn last(&self, id: &str, now: Moment) -> Option<Last> {
         self.recent(id).map(|entry| entry.last).or_else(|| self.sealed.last(id, now.deletes_since_ms))
+    }
+
+    /// Takes in the operations of a batch that is in the log.
+    pub(super) fn record(&mut self, batch: &Batch, preface: &Preface, operations: &[Numbered<'_>]) {
+        operations.iter().for_each(|operation| self.recent.record(operation, batch));
+        self.ops += operations.len() as u64;
+        self.mapping = preface.mapping.clone().or(self.mapping.take());
+        self.memory.set(self.recent.heap_bytes());
     }
 }
 
@@ -132,21 +142,11 @@ impl Writer {
                 operation.source.map(|source| Found { stamp, routing, source: source.to_vec().into() })
             }
             None => {
-                let sealed = std::sync::Arc::clone(&numbering.sealed);
+                let sealed = Arc::clone(&numbering.sealed);
                 drop(numbering);
                 sealed.get(id)?
             }
         };
         Ok((found, ops))
-    }
-}
-
-impl Numbering {
-    /// Takes in the operations of a batch that is in the log.
-    pub(super) fn record(&mut self, batch: &Batch, preface: &Preface, operations: &[Numbered<'_>]) {
-        operations.iter().for_each(|operation| Recent::record(&mut self.recent, operation, batch));
-        self.ops += operations.len() as u64;
-        self.mapping = preface.mapping.clone().or(self.mapping.take());
-        self.memory.set(self.recent.heap_bytes());
     }
 }

@@ -1,7 +1,8 @@
 //! Reads the postings of one term.
 //!
-//! They lie in bit-packed blocks of [`BLOCK_DOCS`], and the rest in a last block of `VInt`s. Before the full blocks stands
-//! a head for each. Passing a block reads only its head, and its documents and frequencies are decoded when asked for.
+//! They lie in bit-packed blocks of [`BLOCK_DOCS`], and the rest in a last block of `VInt`s. Before the full blocks
+//! stands a head for each. Passing a block reads only its head, and its documents and frequencies are decoded when they
+//! are asked for.
 
 use bitpacking::{BitPacker, BitPacker4x};
 use tantivy::directory::OwnedBytes;
@@ -12,8 +13,9 @@ use super::take_number;
 
 pub(super) const BLOCK_DOCS: usize = BitPacker4x::BLOCK_LEN;
 
-/// The size of a head without and with what only text has.
-const HEAD_BYTES: [usize; 2] = [5, 12];
+const HEAD_BYTES: usize = 5;
+/// A text field's also has the width and the sum of the block's frequencies, and its [`Best`].
+const TEXT_HEAD_BYTES: usize = 12;
 
 #[derive(Clone, Copy)]
 struct Head {
@@ -44,7 +46,8 @@ impl Head {
     }
 }
 
-/// The document of a full block that BM25 scores highest, by its default parameters and the segment's average length.
+/// The document of a full block that BM25 scores highest, by its default parameters and the field's average length over
+/// all of the segment's documents, those without a value too.
 #[derive(Clone, Copy, Debug)]
 pub struct Best {
     pub norm: u8,
@@ -126,7 +129,11 @@ impl Blocks {
 
     #[inline]
     fn read_head(&mut self) {
-        let size = if self.is_full() { HEAD_BYTES[usize::from(self.is_text)] } else { 0 };
+        let size = match (self.is_full(), self.is_text) {
+            (false, _) => 0,
+            (true, false) => HEAD_BYTES,
+            (true, true) => TEXT_HEAD_BYTES,
+        };
         self.head = Head::read(&self.bytes[self.next_head..][..size]);
         self.next_head += size;
     }

@@ -23,7 +23,7 @@ use tantivy::postings::TermInfo;
 
 pub use self::blocks::{Best, Blocks, Positions};
 pub use self::terms::{TermCursor, TermDictionary};
-pub(crate) use self::writer::{FieldHead, Serialized, TermWriter};
+pub(crate) use self::writer::{DocWriter, FieldHead, Serialized, TermWriter};
 use super::pack::Section;
 
 /// What BM25 needs to know of a field. Deleted documents count until a merge drops them.
