@@ -56,6 +56,12 @@ pub(crate) async fn edit_catalog(local: &Local, edit: impl Fn(&mut Catalog) -> R
     local.records.update(Key::Catalog, decide).await
 }
 
+/// Edits the catalog and [announces](announce) it.
+pub(crate) async fn publish_catalog(local: &Local, edit: impl Fn(&mut Catalog) -> Result<()> + Sync) -> Result<bool> {
+    edit_catalog(local, edit).await?;
+    Ok(announce(local, vec![Key::Catalog]).await)
+}
+
 impl Cluster {
     /// Creates an index and places its copies, and waits for those to start.
     pub async fn create_index(&self, name: &str, settings: IndexSettings, mapping: Mapping) -> Result<Created> {
@@ -85,11 +91,7 @@ impl Cluster {
         let unplaced = IndexRecord::new(index, name, settings, self.local.tasks.now_ms());
         let record =
             placement::place(&state, &unplaced, self.local.tasks.now_ms(), &mut CopyId::random).unwrap_or(unplaced);
-        let mapping = MappingRecord::new(mapping.to_stored());
-        tokio::try_join!(
-            local.records.update(Key::Mapping(index), |written| Ok(written.is_none().then(|| mapping.clone()))),
-            local.records.update(Key::Index(index), |written| Ok(written.is_none().then(|| record.clone()))),
-        )?;
+        local.records.create_index(&record, &MappingRecord::new(mapping.to_stored())).await?;
         if let Err(failure) = edit_catalog(local, add).await {
             // Only a refusal shows that the swap has not landed, and never will.
             if failure.kind.class().0 == 400 {
@@ -112,8 +114,7 @@ impl Cluster {
             indices.iter().for_each(|&index| catalog.remove(index));
             Ok(())
         };
-        edit_catalog(&self.local, remove).await?;
-        Ok(announce(&self.local, vec![Key::Catalog]).await)
+        publish_catalog(&self.local, remove).await
     }
 
     /// Replaces the catalog by what `change` makes of it, in one swap.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use engine::{Checkpoint, SegmentFile, ShardStore};
+use engine::{Checkpoint, SegmentFile};
 use model::{Record, ShardId, State};
 use tokio::time::timeout;
 
@@ -41,15 +41,7 @@ impl Cluster {
 impl Capture {
     /// Reading the start of a file checks all of it, and damage fails the copy.
     pub async fn read(&self, file: SegmentFile, range: Range<u64>) -> Result<Bytes> {
-        let checkpoint = Arc::clone(&self.checkpoint);
-        let read = move |store: &Arc<ShardStore>| {
-            let segment = store.segment(file).expect("the checkpoint holds it");
-            drop(checkpoint);
-            if range.start == 0 {
-                segment.verify()?;
-            }
-            Ok(Bytes::copy_from_slice(&segment.bytes()[range.start as usize..range.end as usize]))
-        };
-        self.copy.on_disk(read).await
+        let read = self.copy.on_disk(move |store| store.read_file(file, range.start as usize..range.end as usize));
+        read.await?.ok_or_else(|| unavailable("the captured checkpoint has no such part of a segment"))
     }
 }

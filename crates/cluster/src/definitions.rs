@@ -1,4 +1,4 @@
-//! Puts and deletes templates, pipelines and policies, and sweeps up the values that no name has any more.
+//! Puts and deletes [definitions](model::Definition), and sweeps up the values that no name has any more.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -7,7 +7,7 @@ use model::{Catalog, DefinitionId, Key, Kind, Section, State};
 use serde_json::Value;
 use tokio::time::Instant;
 
-use crate::admin::{announce, edit_catalog};
+use crate::admin::{announce, edit_catalog, publish_catalog};
 use crate::local::Local;
 use crate::{Cluster, Result};
 
@@ -36,7 +36,7 @@ impl Cluster {
         };
         // A value that is refused leaves no record.
         put(&state, &mut Catalog::clone(&state.catalog))?;
-        local.records.update(record.key, |written| Ok(written.is_none().then(|| value.clone()))).await?;
+        local.records.create(record.key, value).await?;
         edit_catalog(local, |catalog| put(&local.state(), catalog)).await?;
         Ok(announce(local, vec![record.key, Key::Catalog]).await)
     }
@@ -53,8 +53,7 @@ impl Cluster {
             check(&with_catalog(State::clone(&self.state()), catalog, |_| true)?)
         };
         self.fresh_state().await?;
-        edit_catalog(&self.local, delete).await?;
-        Ok(announce(&self.local, vec![Key::Catalog]).await)
+        publish_catalog(&self.local, delete).await
     }
 
     /// This node's state with the catalog on which a swap is being decided. It may lack indices, but no definition.

@@ -21,13 +21,14 @@ mod membership;
 mod primary;
 mod records;
 mod report;
-mod restore;
 mod routing;
 mod seeding;
 mod space;
 mod stats;
 mod tasks;
 mod transport;
+mod turns;
+mod write_back;
 
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
@@ -120,11 +121,11 @@ impl Cluster {
     }
 
     fn serve_calls(&self) {
-        let Self { local, copies, .. } = self;
+        let Self { local, copies } = self;
         admin::serve(local);
         membership::serve(local);
         janitor::serve(local);
-        restore::serve(local);
+        write_back::serve(local);
         copy::serve(copies);
         routing::serve(copies);
         context::serve(copies);
@@ -135,14 +136,14 @@ impl Cluster {
 
     /// Joins the cluster and starts this node's copies. Every handler must be [served](Transport::serve) by now.
     pub async fn start(&self) -> Result<()> {
-        let Self { local, copies, .. } = self;
+        let Self { local, copies } = self;
         local.tasks.spawn(Arc::clone(&local.records).follow());
-        local.tasks.spawn(restore::run(Arc::clone(local)));
+        local.tasks.spawn(write_back::run(Arc::clone(local)));
         local.tasks.spawn(space::watch(Arc::clone(local)));
         local.tasks.spawn(local.transport.clone().listen());
         membership::join(local).await?;
         if !local.is_alone() {
-            restore::compare(local, local.state().cluster.up().map(|(node, _)| node)).await?;
+            write_back::compare(local, local.state().cluster.up().map(|(node, _)| node)).await?;
             local.tasks.spawn(membership::watch_peers(Arc::clone(local)));
         }
         copies.start();

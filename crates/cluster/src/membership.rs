@@ -104,12 +104,12 @@ pub(crate) async fn leave(local: &Local) {
     }
     admin::announce(local, vec![Key::Cluster]).await;
     let taken_over = |state: &State| {
-        let mut led = state.indices().flat_map(|index| &index.shards);
+        let mut shards = state.indices().flat_map(|index| &index.shards);
         let awaits_successor = |shard: &model::Shard| {
             shard.primary_copy().is_some_and(|primary| primary.node == local.id)
-                && shard.copies.iter().any(|copy| copy.in_sync && copy.is_available(&state.cluster))
+                && shard.serving(&state.cluster).next().is_some()
         };
-        (!led.any(awaits_successor)).then_some(())
+        (!shards.any(awaits_successor)).then_some(())
     };
     local.records.until(taken_over).await;
 }

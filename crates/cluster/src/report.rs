@@ -8,9 +8,9 @@ use engine::SegmentView;
 use model::{IndexId, NodeId, ShardId};
 use serde::{Deserialize, Serialize};
 
-use crate::copy::Copies;
+use crate::copy::{Copies, LocalCopy};
 use crate::transport::call;
-use crate::{Activity, Cluster, CopyStats, Meter, Result, stats};
+use crate::{Activity, Cluster, CopyStats, Meter, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CopyReport {
@@ -50,31 +50,27 @@ call!(Report -> Vec<CopyReport>);
 
 pub(crate) fn serve(copies: &Arc<Copies>) {
     copies.local.transport.serve_with(copies, |copies, Report(indices)| async move {
-        let is_wanted = move |stats: &CopyStats| indices.as_ref().is_none_or(|it| it.contains(&stats.shard.index));
+        let mut wanted = copies.all();
+        wanted.retain(|copy| indices.as_ref().is_none_or(|indices| indices.contains(&copy.shard.index)));
         // A log's size is behind a lock that its writer may hold for long.
-        let tasks = copies.local.tasks.clone();
-        let reports = move || {
-            let wanted = stats::measure(&copies).into_iter().filter(is_wanted);
-            Ok(wanted.filter_map(|stats| report(&copies, stats)).collect::<Vec<_>>())
-        };
-        tasks.blocking(reports).await
+        copies.local.tasks.blocking(move || Ok(Vec::from_iter(wanted.iter().filter_map(|copy| report(copy))))).await
     });
 }
 
-fn report(copies: &Copies, stats: CopyStats) -> Option<CopyReport> {
-    let copy = copies.of(stats.shard).ok()?;
+/// `None` unless the copy is open.
+fn report(copy: &LocalCopy) -> Option<CopyReport> {
     let store = copy.store().ok()?;
     let (log, shown, durable) = (store.log(), store.shown(), store.durable());
     let log_from = |first| LogSize { operations: log.end().saturating_sub(first), bytes: log.bytes_from(first) };
     let segment = |view: &SegmentView| SegmentReport {
         name: view.file().name(),
         docs: view.live_docs(),
-        deleted_docs: view.max_doc() - view.live_docs(),
+        deleted_docs: view.dead_docs(),
         bytes: view.file().bytes,
-        is_flushed: durable.segments().iter().any(|flushed| flushed.file() == view.file()),
+        is_flushed: durable.files().any(|file| file == view.file()),
     };
     Some(CopyReport {
-        stats,
+        stats: CopyStats::of(copy)?,
         activity: copy.meter.of_copy(),
         log: log_from(log.start()),
         unflushed: log_from(durable.ops()),

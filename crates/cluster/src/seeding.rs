@@ -6,7 +6,7 @@ use model::{
 };
 use serde_json::Value;
 
-use crate::admin::{announce, edit_catalog};
+use crate::admin::{announce, edit_catalog, publish_catalog};
 use crate::{Cluster, Result, unavailable};
 
 /// What a restore adds to the cluster.
@@ -19,9 +19,7 @@ pub struct Restored {
 
 impl Cluster {
     pub async fn begin_restore(&self, id: RestoreId, restore: &Restore, added: &Catalog) -> Result<()> {
-        edit_catalog(&self.local, |catalog| catalog.begin_restore(id, restore, added)).await?;
-        announce(&self.local, vec![Key::Catalog]).await;
-        Ok(())
+        publish_catalog(&self.local, |catalog| catalog.begin_restore(id, restore, added)).await.map(drop)
     }
 
     /// Starts to make a copy on this node. If the restore fails, the tombstone of its index has it deleted.
@@ -43,26 +41,22 @@ impl Cluster {
     pub async fn finish_restore(&self, id: RestoreId, restored: &Restored) -> Result<()> {
         let (local, mut keys) = (&self.local, Vec::new());
         for (record, mapping) in &restored.indices {
-            let [of_mapping, of_index] = [Key::Mapping(record.id), Key::Index(record.id)];
-            tokio::try_join!(
-                local.records.update(of_mapping, |written| Ok(written.is_none().then(|| mapping.clone()))),
-                local.records.update(of_index, |written| Ok(written.is_none().then(|| record.clone()))),
-            )?;
-            keys.extend([of_mapping, of_index]);
+            local.records.create_index(record, mapping).await?;
+            keys.extend([Key::Mapping(record.id), Key::Index(record.id)]);
         }
         let (state, mut defined) = (self.state(), Vec::new());
         for (section, name, value) in restored.changed_definitions(&state) {
             let definition = DefinitionId::random();
-            local.records.update(Key::Definition(definition), |it| Ok(it.is_none().then(|| value.clone()))).await?;
+            local.records.create(Key::Definition(definition), value).await?;
             keys.push(Key::Definition(definition));
             defined.push((*section, name, definition));
         }
         let now_ms = local.tasks.now_ms();
         let finish = |catalog: &mut Catalog| {
             if catalog.finish_restore(id, &restored.catalog, now_ms)? {
-                defined
-                    .iter()
-                    .for_each(|&(section, name, definition)| catalog.define(section, name, definition, now_ms));
+                for &(section, name, definition) in &defined {
+                    catalog.define(section, name, definition, now_ms);
+                }
             }
             Ok(())
         };
@@ -78,9 +72,7 @@ impl Cluster {
             catalog.fail_restore(id, why, self.local.tasks.now_ms());
             Ok(())
         };
-        edit_catalog(&self.local, fail).await?;
-        announce(&self.local, vec![Key::Catalog]).await;
-        Ok(())
+        publish_catalog(&self.local, fail).await.map(drop)
     }
 }
 

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use engine::Checkpoint;
 use engine::disk::Space;
 use model::{CopyId, DiskUsage, Kind, Shard, ShardId, State};
 use serde::{Deserialize, Serialize};
@@ -77,11 +76,10 @@ impl Measured {
 }
 
 async fn measure(copies: &Copies) -> Result<DiskUsage> {
-    let size = |checkpoint: Arc<Checkpoint>| checkpoint.segments().iter().map(|view| view.file().bytes).sum::<u64>();
     let running = copies.all();
     // A shard that nobody searches shows less than it has flushed.
     let open = running.iter().filter_map(|copy| Some((copy.id, copy.store().ok()?)));
-    let sizes = open.map(|(id, store)| (id, size(store.shown()).max(size(store.durable())))).collect();
+    let sizes = open.map(|(id, store)| (id, store.shown().bytes().max(store.durable().bytes()))).collect();
     let running: BTreeSet<_> = running.iter().map(|copy| (copy.shard, copy.id)).collect();
     let mut stopped = copies.local.measured.lock().stopped(&running, Instant::now());
     let local = Arc::clone(&copies.local);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use model::{CopyId, NodeId, ShardId};
 use serde::{Deserialize, Serialize};
 
-use crate::copy::Copies;
+use crate::copy::{Copies, LocalCopy};
 use crate::transport::call;
 use crate::{Cluster, Recovery};
 
@@ -39,23 +39,29 @@ pub(crate) fn serve(copies: &Arc<Copies>) {
     copies.local.transport.serve_with(copies, |copies, Measure| async move { Ok(measure(&copies)) });
 }
 
-pub(crate) fn measure(copies: &Copies) -> Vec<CopyStats> {
-    let open = copies.all().into_iter().filter_map(|copy| Some((copy.store().ok()?, copy)));
-    open.map(|(store, copy)| (store.shown(), store, copy))
-        .map(|(shown, store, copy)| CopyStats {
+fn measure(copies: &Copies) -> Vec<CopyStats> {
+    copies.all().iter().filter_map(|copy| CopyStats::of(copy)).collect()
+}
+
+impl CopyStats {
+    /// `None` unless the copy is open.
+    pub(crate) fn of(copy: &LocalCopy) -> Option<Self> {
+        let store = copy.store().ok()?;
+        let (shown, operations) = (store.shown(), store.log().end());
+        Some(Self {
             shard: copy.shard,
             copy: copy.id,
-            node: copies.local.id,
+            node: copy.local.id,
             primary: copy.primary().is_some(),
             docs: shown.live_docs(),
-            deleted_docs: shown.segments().iter().map(|view| u64::from(view.max_doc() - view.live_docs())).sum(),
-            bytes: shown.segments().iter().map(|view| view.file().bytes).sum(),
+            deleted_docs: shown.segments().iter().map(|view| u64::from(view.dead_docs())).sum(),
+            bytes: shown.bytes(),
             segments: shown.segments().len() as u32,
-            operations: store.log().end(),
-            is_behind: store.log().end() > shown.ops(),
+            operations,
+            is_behind: operations > shown.ops(),
             recovery: copy.recovery(),
         })
-        .collect()
+    }
 }
 
 impl Cluster {

@@ -73,6 +73,7 @@ PRIMARY = "cluster/src/primary/mod.rs"
 PROGRESS = "cluster/src/primary/progress.rs"
 UPKEEP = "cluster/src/primary/upkeep.rs"
 WRITE = "cluster/src/primary/write.rs"
+WRITE_BACK = "cluster/src/write_back.rs"
 
 NEXT_MOVE = "match (belongs, recorded) {"
 PROMOTES_ANY = true(INDEX, "copy.in_sync && copy.failure.is_none()")
@@ -113,7 +114,7 @@ MUTANTS = [
         "forgotten-retry-applied",
         false(ROUTING, "!primary.recalls(age + arrived.elapsed())"),
     ),
-    mutant("horizon-unsaved", skip(STORE, 'self.dir.save("horizon", &ms)?;')),
+    mutant("horizon-unsaved", skip(STORE, "self.dir.save(layout::HORIZON, &ms)?;")),
     mutant(
         "overtaken-sending-applied",
         false("cluster/src/primary/sendings.rs", "age < *latest"),
@@ -358,7 +359,7 @@ MUTANTS = [
     # The state, and deleting
     mutant(
         "writes-back-unheard",
-        true("cluster/src/restore.rs", "unheard.is_empty()"),
+        true(WRITE_BACK, "unheard.is_empty()"),
     ),
     mutant(
         "takes-over-unconsulted",
@@ -366,7 +367,7 @@ MUTANTS = [
     ),
     mutant(
         "leads-before-hearing",
-        true("cluster/src/restore.rs", "local.started.elapsed() > FIRST_HEARING"),
+        true(WRITE_BACK, "local.started.elapsed() > FIRST_HEARING"),
     ),
     mutant(
         "deletes-unreleased",
@@ -378,7 +379,7 @@ MUTANTS = [
     mutant("deletes-copy-ahead", SKIPS_AHEAD),
     mutant(
         "writes-back-without-holder",
-        false("cluster/src/restore.rs", "waits(&state, key, &unheard)"),
+        false(WRITE_BACK, "waits(&state, key, &unheard)"),
     ),
     mutant(
         "commit-unmarked",

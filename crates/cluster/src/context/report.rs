@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use engine::{Checkpoint, SegmentFile};
+use engine::SegmentFile;
 use model::{ContextId, IndexId};
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
@@ -48,14 +48,10 @@ pub(super) struct ListContexts;
 
 call!(ListContexts -> Vec<ContextReport>);
 
-fn files(checkpoint: &Checkpoint) -> impl Iterator<Item = SegmentFile> {
-    checkpoint.segments().iter().map(|view| view.file())
-}
-
 /// The segments that searches see on this node.
 fn shown_files(copies: &Copies) -> HashSet<SegmentFile> {
     let shown: Vec<_> = copies.all().iter().filter_map(|copy| Some(copy.store().ok()?.shown())).collect();
-    shown.iter().flat_map(|checkpoint| files(checkpoint)).collect()
+    shown.iter().flat_map(|checkpoint| checkpoint.files()).collect()
 }
 
 pub(super) fn list(copies: &Copies) -> Vec<ContextReport> {
@@ -63,7 +59,7 @@ pub(super) fn list(copies: &Copies) -> Vec<ContextReport> {
     let (mut reports, mut sizes) = (Vec::new(), HashMap::new());
     copies.local.contexts.for_each(|entry| {
         let bytes = entry.checkpoints.iter().map(|(shard, checkpoint)| {
-            let size = || files(checkpoint).filter(|file| !shown.contains(file)).map(|file| file.bytes).sum::<u64>();
+            let size = || checkpoint.files().filter(|file| !shown.contains(file)).map(|file| file.bytes).sum::<u64>();
             *sizes.entry((*shard, Arc::as_ptr(checkpoint))).or_insert_with(size)
         });
         let context = &entry.context;
@@ -90,7 +86,7 @@ impl Cluster {
         let (mut seen, mut pinned) = (HashSet::new(), HashSet::new());
         self.local.contexts.for_each(|entry| {
             let unseen = entry.checkpoints.iter().filter(|(_, checkpoint)| seen.insert(Arc::as_ptr(checkpoint)));
-            pinned.extend(unseen.flat_map(|(_, checkpoint)| files(checkpoint)));
+            pinned.extend(unseen.flat_map(|(_, checkpoint)| checkpoint.files()));
         });
         pinned.difference(&shown_files(&self.copies)).map(|file| file.bytes).sum()
     }

@@ -11,7 +11,7 @@ use super::role::{self, Condition, Step};
 use super::{LocalCopy, replica};
 use crate::primary::Primary;
 use crate::records::START_PATIENCE;
-use crate::{Result, restore, unavailable};
+use crate::{Result, unavailable, write_back};
 
 const TICK: Duration = Duration::from_millis(500);
 /// How long a copy that nothing stirs goes without a look at its condition.
@@ -136,7 +136,7 @@ async fn take(copy: &Arc<LocalCopy>, step: Step, shard: &Shard, spent: &mut Term
         }
         Step::Promote(id) => {
             let has_rival = shard.copies.iter().any(|other| other.in_sync && other.id != me);
-            if id == me && has_rival && !restore::consult(&copy.local, copy.shard.index, shard).await? {
+            if id == me && has_rival && !write_back::consult(&copy.local, copy.shard.index, shard).await? {
                 sleep(TICK / 5).await;
                 return Ok(());
             }

@@ -1,5 +1,6 @@
 //! The shard copies that this node runs.
 
+mod fetch;
 mod life;
 mod recovery;
 mod registry;
@@ -43,6 +44,7 @@ call!(Searched -> ());
 pub(crate) fn serve(copies: &Arc<Copies>) {
     let transport = &copies.local.transport;
     transport.serve_with(copies, |copies, Searched(to)| async move { copies.primary(to).await?.wake().await });
+    fetch::serve(copies);
     registry::serve(copies);
     replica::serve(copies);
 }
@@ -118,6 +120,13 @@ impl LocalCopy {
         self.replica.recovery.lock().summary()
     }
 
+    /// The limit on the bytes that it takes in each second, which holds only while it is not in sync.
+    fn recovery_rate(&self) -> Option<u64> {
+        let state = self.local.state();
+        let is_recovering = state.shard(self.shard).is_some_and(|shard| !shard.is_in_sync(self.id));
+        state.cluster.settings.recovery_rate().filter(|_| is_recovering)
+    }
+
     fn fail(&self, why: &str) {
         if self.failure.set(why.to_owned()).is_ok() {
             tracing::error!(shard = %self.shard, "the copy has failed: {why}");
@@ -165,8 +174,8 @@ impl LocalCopy {
     pub(crate) async fn searchable(&self) -> Result<Arc<Checkpoint>> {
         if !self.status.borrow().has_shown {
             let state = self.local.state();
-            let mut copies = state.shard(self.shard).into_iter().flat_map(|shard| &shard.copies);
-            let has_deputy = copies.any(|copy| copy.id != self.id && copy.in_sync && copy.is_available(&state.cluster));
+            let mut serving = state.shard(self.shard).into_iter().flat_map(|shard| shard.serving(&state.cluster));
+            let has_deputy = serving.any(|copy| copy.id != self.id);
             let is_needed = self.primary().is_some() || !has_deputy;
             let deadline = if is_needed { Instant::now() + START_PATIENCE } else { self.started + QUICK_START };
             self.started(deadline, |status| status.has_shown.then_some(())).await?;

@@ -61,32 +61,34 @@ impl Copies {
 
     pub(crate) fn start(self: &Arc<Self>) {
         self.follow_state();
-        let copies = Arc::clone(self);
-        self.local.tasks.spawn(async move {
-            let mut states = copies.local.records.watch();
-            loop {
-                // A copy stops before its files are deleted.
-                copies.follow_state();
-                let started = Instant::now();
-                let is_clean = copies.clean().await.unwrap_or_else(|failure| {
-                    tracing::warn!("cannot delete an unneeded shard copy: {failure}");
-                    false
-                });
-                if is_clean {
-                    // Listing a thousand copies takes a while, and the state may be changing all the time.
-                    sleep(10 * started.elapsed()).await;
-                }
-                drop(timeout(if is_clean { LONGEST_REST } else { CLEAN_INTERVAL }, states.changed()).await);
-            }
-        });
+        self.local.tasks.spawn(Arc::clone(self).keep_cleaning());
         // Cleaning may wait for other nodes, and copies must not.
-        let copies = Arc::clone(self);
-        self.local.tasks.spawn(async move {
-            let mut states = copies.local.records.watch();
-            while states.changed().await.is_ok() {
-                copies.follow_state();
+        self.local.tasks.spawn(Arc::clone(self).keep_following());
+    }
+
+    async fn keep_following(self: Arc<Self>) {
+        let mut states = self.local.records.watch();
+        while states.changed().await.is_ok() {
+            self.follow_state();
+        }
+    }
+
+    async fn keep_cleaning(self: Arc<Self>) {
+        let mut states = self.local.records.watch();
+        loop {
+            // A copy stops before its files are deleted.
+            self.follow_state();
+            let started = Instant::now();
+            let is_clean = self.clean().await.unwrap_or_else(|failure| {
+                tracing::warn!("cannot delete an unneeded shard copy: {failure}");
+                false
+            });
+            if is_clean {
+                // Listing a thousand copies takes a while, and the state may be changing all the time.
+                sleep(10 * started.elapsed()).await;
             }
-        });
+            drop(timeout(if is_clean { LONGEST_REST } else { CLEAN_INTERVAL }, states.changed()).await);
+        }
     }
 
     pub(crate) fn stop(&self) {

@@ -1,30 +1,27 @@
 //! What a copy does for its primary: it logs batches, and switches to checkpoints whose files it fetches.
 
-use std::collections::HashMap;
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use bytes::Bytes;
-use engine::{Batch, Manifest, Segment, SegmentFile, ShardStore, Terms};
-use futures::future::{OptionFuture, join};
+use engine::{Batch, Manifest, Segment, SegmentFile, Terms};
 use model::{NodeId, Term};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 
+use super::fetch::fetch;
 use super::recovery::Tracker;
 use super::{Copies, LocalCopy};
 use crate::context::Pin;
 use crate::primary::Kept;
 use crate::routing::{self, Address};
 use crate::transport::call;
+use crate::turns::Turns;
 use crate::{Result, unavailable};
 
 /// An [`Append`] takes batches until they reach this size.
 pub(crate) const APPEND_BYTES: usize = 4 << 20;
-const CHUNK_BYTES: u64 = 2 << 20;
 /// A copy or primary that takes longer over one step counts as making no progress.
 pub(crate) const STEP_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -60,13 +57,6 @@ pub(crate) enum Purpose {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Prefetch(pub(crate) Link, pub(crate) SegmentFile);
 
-#[derive(Serialize, Deserialize)]
-struct Fetch {
-    from: Address,
-    file: SegmentFile,
-    range: Range<usize>,
-}
-
 /// Asks a copy for its pins, by checkpoint.
 #[derive(Serialize, Deserialize)]
 struct Pinned(Address);
@@ -78,7 +68,7 @@ struct Greet {
     copy: model::CopyId,
 }
 
-call!(Align -> u64, Append -> u64, Install -> (), Prefetch -> (), Fetch -> Bytes, Greet -> ());
+call!(Align -> u64, Append -> u64, Install -> (), Prefetch -> (), Greet -> ());
 call!(Pinned -> Vec<(Manifest, Vec<Pin>)>);
 
 pub(super) fn serve(copies: &Arc<Copies>) {
@@ -97,18 +87,6 @@ pub(super) fn serve(copies: &Arc<Copies>) {
         *copy.replica.prefetched.lock() = Some(fetch(&copy, link, file).await?);
         Ok(())
     });
-    transport.serve_with(copies, |copies, Fetch { from, file, range }| async move {
-        let read = move |store: &Arc<ShardStore>| {
-            let Some(segment) = store.segment(file) else { return Ok(None) };
-            // If the damage is here, it is this copy that must fail.
-            if range.start == 0 {
-                segment.verify()?;
-            }
-            Ok(segment.bytes().get(range).map(Bytes::copy_from_slice))
-        };
-        let chunk = copies.at(from)?.on_disk(read).await?;
-        chunk.ok_or_else(|| unavailable("the primary no longer has the segment"))
-    });
     transport.serve_with(copies, |copies, Pinned(at)| async move {
         let pins = copies.at(at)?.local.contexts.pins_on(at.shard).into_iter();
         Ok(pins.map(|(checkpoint, pins)| (checkpoint.manifest(), pins)).collect())
@@ -125,13 +103,13 @@ pub(super) struct Replica {
     /// Held so that it is not swept before a checkpoint names it.
     prefetched: Mutex<Option<Arc<Segment>>>,
     /// Installs that need the same file take turns, so that it is fetched once.
-    fetching: Mutex<HashMap<SegmentFile, Arc<tokio::sync::Mutex<()>>>>,
+    pub(super) fetching: Turns<SegmentFile>,
 }
 
 impl Replica {
     pub(super) fn new(now_ms: u64) -> Self {
         let recovery = Mutex::new(Tracker::new(now_ms));
-        Self { recovery, aligned: AtomicU64::new(0), prefetched: Mutex::default(), fetching: Mutex::default() }
+        Self { recovery, aligned: AtomicU64::new(0), prefetched: Mutex::default(), fetching: Turns::new() }
     }
 
     /// The last term that this process has been aligned in.
@@ -167,16 +145,10 @@ async fn append(copy: &Arc<LocalCopy>, link: Link, batches: Vec<Batch>) -> Resul
     let bytes = batches.iter().map(Batch::bytes).sum();
     let end = copy.on_disk(move |store| store.replicate(link.term, &batches)).await?;
     // Commits wait for a copy at the end of its recovery, when its batches are small again.
-    if let Some(rate) = recovery_rate(copy).filter(|_| bytes >= APPEND_BYTES as u64) {
+    if let Some(rate) = copy.recovery_rate().filter(|_| bytes >= APPEND_BYTES as u64) {
         drop(timeout(STEP_TIMEOUT / 2, copy.local.recovery_throttle.pass(bytes, rate)).await);
     }
     end.ok_or_else(|| superseded(link.term))
-}
-
-/// The limit on what a copy takes in, which holds only while it is not in sync.
-fn recovery_rate(copy: &LocalCopy) -> Option<u64> {
-    let state = copy.local.state();
-    state.cluster.settings.recovery_rate().filter(|_| state.shard(copy.shard).is_some_and(|it| !it.is_in_sync(copy.id)))
 }
 
 async fn install(copy: &Arc<LocalCopy>, link: Link, manifest: Manifest, purpose: Purpose) -> Result<()> {
@@ -219,37 +191,4 @@ pub(crate) async fn recover_pins(copy: &Arc<LocalCopy>, node: NodeId, link: Link
         }
     }
     Ok(())
-}
-
-async fn fetch(copy: &Arc<LocalCopy>, link: Link, file: SegmentFile) -> Result<Arc<Segment>> {
-    let store = copy.store()?;
-    if let Some(segment) = store.segment(file) {
-        return Ok(segment);
-    }
-    let turn = {
-        let mut fetching = copy.replica.fetching.lock();
-        fetching.retain(|_, turn| Arc::strong_count(turn) > 1);
-        Arc::clone(fetching.entry(file).or_default())
-    };
-    let _turn = turn.lock().await;
-    if let Some(segment) = store.segment(file) {
-        return Ok(segment);
-    }
-    let (node, from) = (link.primary.0, Address { shard: copy.shard, copy: link.primary.1 });
-    let mut download = copy.on_disk(move |store| store.download(file)).await?;
-    let mut fetched = 0;
-    while fetched < file.bytes {
-        let rate = recovery_rate(copy);
-        // Under a low limit smaller chunks keep the flow even, and let a new limit apply soon.
-        let len = rate.map_or(CHUNK_BYTES, |rate| (rate / 4).clamp(1, CHUNK_BYTES)).min(file.bytes - fetched);
-        let fetch = Fetch { from, file, range: fetched as usize..(fetched + len) as usize };
-        let turn = OptionFuture::from(rate.map(|rate| copy.local.recovery_throttle.pass(len, rate)));
-        let (chunk, _) = join(copy.local.transport.call_within(node, fetch, STEP_TIMEOUT), turn).await;
-        let chunk = chunk?;
-        download = copy.on_disk(move |_| download.append(&chunk).map(|()| download)).await?;
-        fetched += len;
-        copy.replica.recovery.lock().note_fetched(file, fetched);
-    }
-    // A file that arrives damaged is no fault of this copy's.
-    copy.tasks.blocking(move || Ok(store.receive(download)?)).await
 }

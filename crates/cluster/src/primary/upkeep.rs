@@ -51,9 +51,7 @@ impl Primary {
 
     /// Returns the number of copies that the result holds for.
     pub(crate) async fn maintain(self: &Arc<Self>, task: Maintenance) -> Result<u32> {
-        self.serving().await?;
-        // A primary that has been replaced would find nothing to do, and report that as success.
-        self.confirm().await?;
+        self.confirm_serving().await?;
         match task {
             Maintenance::Refresh => self.refresh().await?,
             Maintenance::Drain { counter } => self.drain(counter).await?,
@@ -72,6 +70,14 @@ impl Primary {
         Ok(self.read(|progress| progress.copies()))
     }
 
+    /// Waits until the primary serves, and is sure of its term. One that has been replaced lacks its successor's
+    /// writes, and would report success for work that leaves them out.
+    async fn confirm_serving(&self) -> Result<()> {
+        self.serving().await?;
+        self.confirm().await?;
+        Ok(())
+    }
+
     pub(super) fn moment(&self) -> Result<Moment> {
         let (time_ms, remembered) = (self.tasks.now_ms(), self.settings(|settings| settings.gc_deletes())?);
         Ok(Moment { time_ms, deletes_since_ms: time_ms.saturating_sub(remembered.as_millis() as u64) })
@@ -83,23 +89,24 @@ impl Primary {
         self.copy.on_disk(move |_| writer.seal()).await.inspect_err(|_| self.seal_wanted.notify_one())
     }
 
+    /// Seals for a request, and waits until the checkpoint is committed.
+    async fn seal_committed(&self) -> Result<Arc<Checkpoint>> {
+        let sealed = self.seal().await?;
+        self.request(|progress| progress.is_committed(sealed.ops())).await?;
+        Ok(sealed)
+    }
+
     /// Returns when searches on every in-sync copy see all that was numbered before the call.
     pub(super) async fn refresh(&self) -> Result<()> {
         let _timing = self.copy.meter.begin(|activity| &mut activity.refreshes);
-        let sealed = self.seal().await?;
-        self.request(|progress| progress.is_committed(sealed.ops())).await?;
-        self.show(sealed).await?;
+        self.show(self.seal_committed().await?).await?;
         self.await_followers().await
     }
 
     /// A committed checkpoint with every write that was acknowledged before the call. Searches need not see it.
     pub(crate) async fn capture(&self) -> Result<Arc<Checkpoint>> {
-        self.serving().await?;
-        // A primary that has been replaced would lack its successor's writes.
-        self.confirm().await?;
-        let sealed = self.seal().await?;
-        self.request(|progress| progress.is_committed(sealed.ops())).await?;
-        Ok(sealed)
+        self.confirm_serving().await?;
+        self.seal_committed().await
     }
 
     /// Waits until every in-sync copy shows what this one does.
@@ -188,7 +195,8 @@ impl Primary {
 
     async fn keep_flushing(&self) -> Result<Infallible> {
         let (mut end, mut written, mut trimmed_to) = (0, Instant::now(), self.retention.lock().start());
-        let mut measured = ([0; 3], [0; 2]);
+        // The log's sizes, and the operations at which they were measured.
+        let (mut unflushed_bytes, mut kept_bytes, mut measured_at) = (0, 0, (0, 0, 0));
         loop {
             let pause = async {
                 if trimmed_to == end {
@@ -214,12 +222,12 @@ impl Primary {
             }
             let (durable, kept_from) = (self.store.durable().ops(), self.retention.lock().start());
             // Hundreds of shards may only be waiting for their logs to age, and would keep every thread alive.
-            if measured.0 != [durable, kept_from, end] {
+            if measured_at != (durable, kept_from, end) {
                 let measure =
                     move |store: &Arc<ShardStore>| Ok([durable, kept_from].map(|from| store.log().bytes_from(from)));
-                measured = ([durable, kept_from, end], self.copy.on_disk(measure).await?);
+                [unflushed_bytes, kept_bytes] = self.copy.on_disk(measure).await?;
+                measured_at = (durable, kept_from, end);
             }
-            let [unflushed_bytes, kept_bytes] = measured.1;
             let excess = kept_bytes as f64 / self.copy.local.capacity.retained_log_bytes as f64;
             let excess = if self.sendings.has_retry() { 0.0 } else { excess };
             let retained = self.retention.lock().advance(end, Instant::now(), excess);

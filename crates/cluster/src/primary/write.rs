@@ -64,20 +64,17 @@ pub(super) struct Passage {
     appended: bool,
 }
 
-/// The places of each batch's writes.
+/// The places of each batch's writes. A batch ends with the write that fills it.
 fn batches(writes: &[Write]) -> Vec<Range<usize>> {
-    let (mut bytes, mut end) = (0, 0);
-    let has_room = |write: &Write, _: &Write| {
+    let (mut batches, mut start, mut bytes) = (Vec::new(), 0, 0);
+    for (end, write) in (1..).zip(writes) {
         bytes += write.bytes();
-        let has_room = bytes < BATCH_BYTES;
-        bytes *= usize::from(has_room);
-        has_room
-    };
-    let places = |batch: &[Write]| {
-        end += batch.len();
-        end - batch.len()..end
-    };
-    writes.chunk_by(has_room).map(places).collect()
+        if bytes >= BATCH_BYTES || end == writes.len() {
+            batches.push(start..end);
+            (start, bytes) = (end, 0);
+        }
+    }
+    batches
 }
 
 impl Primary {
@@ -110,7 +107,7 @@ impl Primary {
         let outcome = self.pass(&mut passage).await;
         self.copy.meter.note_writes(passage.results.iter().flatten(), started.elapsed());
         let Passage { results, sources, ops, appended, .. } = passage;
-        // Otherwise some writes have happened, so they must be reported.
+        // If some writes have happened, they must be reported: here, or by the retry that `Unavailable` brings.
         let stopped_by = match outcome {
             Err(failure) if failure.kind == Kind::Unavailable || results.iter().all(Option::is_none) => {
                 return Err(failure);

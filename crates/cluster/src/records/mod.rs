@@ -3,7 +3,7 @@
 //! A record reaches the mirror from the store's watch, from this node's own swaps, or from the node that made a
 //! swap. It is on disk before anything acts on it, and only a higher counter replaces it. A record that goes missing
 //! from the store changes nothing here, unless the catalog no longer names it: it is [written
-//! back](crate::restore).
+//! back](crate::write_back).
 
 mod file_store;
 mod files;
@@ -14,7 +14,10 @@ use std::time::Duration;
 
 use engine::disk::Dir;
 use futures::StreamExt;
-use model::{ClusterRecord, Document, Event, Failure, IndexRecord, Key, Kind, Record, Shard, ShardId, State, Store};
+use model::{
+    ClusterRecord, Document, Event, Failure, IndexRecord, Key, Kind, MappingRecord, Record, Shard, ShardId, State,
+    Store,
+};
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, timeout};
@@ -23,6 +26,7 @@ pub use self::file_store::FileStore;
 use self::files::RecordFiles;
 use crate::Result;
 use crate::tasks::Tasks;
+use crate::turns::Turns;
 
 /// How long a change waits for a store that is away.
 const STORE_PATIENCE: Duration = Duration::from_secs(30);
@@ -35,7 +39,7 @@ pub(crate) struct Records {
     files: Mutex<RecordFiles>,
     state: watch::Sender<Arc<State>>,
     /// This node's changes to one record take turns, instead of racing each other at the store.
-    turns: Mutex<BTreeMap<Key, Arc<tokio::sync::Mutex<()>>>>,
+    turns: Turns<Key>,
     /// Told when the store may have lost something.
     doubt: Notify,
     /// Whether swaps wait, because it has.
@@ -65,7 +69,7 @@ impl Records {
             store,
             files: Mutex::new(files),
             state,
-            turns: Mutex::default(),
+            turns: Turns::new(),
             doubt: Notify::new(),
             is_held: watch::Sender::new(true),
             tasks,
@@ -262,11 +266,7 @@ impl Records {
         mut decide: impl FnMut(Option<D>) -> Result<Option<D>> + Send,
     ) -> Result<()> {
         let deadline = Instant::now() + STORE_PATIENCE;
-        let turn = {
-            let mut turns = self.turns.lock();
-            turns.retain(|_, turn| Arc::strong_count(turn) > 1);
-            Arc::clone(turns.entry(key).or_default())
-        };
+        let turn = self.turns.of(key);
         loop {
             let attempt = async {
                 let _turn = turn.lock().await;
@@ -288,6 +288,17 @@ impl Records {
                 }
             }
         }
+    }
+
+    /// Writes a record under a new key. If there is one, an earlier try has landed without a reply.
+    pub(crate) async fn create<D: Document>(self: &Arc<Self>, key: Key, document: &D) -> Result<()> {
+        self.update(key, |written: Option<D>| Ok(written.is_none().then(|| document.clone()))).await
+    }
+
+    /// Writes the records of an index that the catalog has yet to name.
+    pub(crate) async fn create_index(self: &Arc<Self>, index: &IndexRecord, mapping: &MappingRecord) -> Result<()> {
+        tokio::try_join!(self.create(Key::Mapping(index.id), mapping), self.create(Key::Index(index.id), index))?;
+        Ok(())
     }
 
     /// Edits a record that exists. An edit that changes nothing swaps nothing.

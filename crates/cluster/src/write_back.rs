@@ -88,7 +88,7 @@ pub(crate) async fn consult(local: &Local, index: IndexId, shard: &Shard) -> Res
 pub(crate) async fn run(local: Arc<Local>) {
     loop {
         local.records.doubted().await;
-        while let Err(failure) = restore(&local).await {
+        while let Err(failure) = write_back(&local).await {
             tracing::debug!("cannot check the store: {failure}");
             sleep(PATIENCE).await;
         }
@@ -96,7 +96,7 @@ pub(crate) async fn run(local: Arc<Local>) {
     }
 }
 
-async fn restore(local: &Local) -> Result<()> {
+async fn write_back(local: &Local) -> Result<()> {
     let records = &local.records;
     if !records.lost().await?.is_empty() {
         tracing::warn!("the store has lost changes to the state; writing them back from the nodes' disks");
