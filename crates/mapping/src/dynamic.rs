@@ -16,6 +16,7 @@ use crate::field::{Field, FieldId, Form};
 use crate::json::{Reader, Scalar, Scratch, Shape};
 use crate::merge::{Definition, merge_child};
 use crate::parameters::type_change;
+use crate::render::members;
 use crate::template::Template;
 use crate::tree::{Dynamic, Growth, Limits, Mapping, Node, Object, split_path};
 
@@ -167,8 +168,7 @@ impl<'a> Grower<'a> {
             None => {
                 let keyword =
                     (name == "text").then(|| json!({ "keyword": { "type": "keyword", "ignore_above": 256 } }));
-                let members = [("type", Some(name.into())), ("fields", keyword)];
-                members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
+                members([("type", Some(name.into())), ("fields", keyword)])
             }
         };
         let format = format.filter(|format| **format != DateFormat::default());

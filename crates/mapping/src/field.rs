@@ -13,7 +13,7 @@ use crate::completion::Completion;
 use crate::date::DateFormat;
 use crate::error::{Error, preview};
 use crate::number::NumberType;
-use crate::{code, geo, ip};
+use crate::{code, geo, ip, tree};
 
 /// A field's ordinal. Fields are only ever added, so it holds for the life of an index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -186,8 +186,8 @@ impl Field {
     }
 
     /// The last part of the name.
-    pub fn leaf_name(&self) -> &str {
-        self.name.rsplit('.').next().unwrap_or_default()
+    pub(crate) fn leaf_name(&self) -> &str {
+        tree::leaf(&self.name)
     }
 
     pub(crate) fn with_multi_fields(&self) -> impl Iterator<Item = &Self> {

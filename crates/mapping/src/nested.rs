@@ -47,7 +47,7 @@ impl Mapping {
     }
 
     /// All nested paths.
-    pub fn nested_paths(&self) -> Vec<Nested<'_>> {
+    pub(crate) fn nested_paths(&self) -> Vec<Nested<'_>> {
         let (mut found, mut open) = (Vec::new(), vec![&self.root]);
         while let Some(object) = open.pop() {
             found.extend(object.as_nested());

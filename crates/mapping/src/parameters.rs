@@ -271,10 +271,14 @@ pub(crate) fn flag(value: &Value) -> Option<bool> {
     scalar_text(value)?.parse().ok()
 }
 
+/// The items of an array, or else the value alone.
+pub(crate) fn one_or_many(json: &Value) -> &[Value] {
+    json.as_array().map_or(std::slice::from_ref(json), Vec::as_slice)
+}
+
 /// A string or an array of them.
 pub(crate) fn strings(value: &Value) -> Option<Vec<String>> {
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    items.iter().map(|item| item.as_str().map(String::from)).collect()
+    one_or_many(value).iter().map(|item| item.as_str().map(String::from)).collect()
 }
 
 impl Takes {

@@ -32,7 +32,7 @@ impl Mapping {
             ("date_detection", self.date_detection.map(Value::from)),
             ("numeric_detection", self.numeric_detection.map(Value::from)),
         ];
-        members(self.root.parameters().into_iter().chain(own).chain([self.root.properties()]))
+        members(self.root.parameters().into_iter().chain(own).chain([self.root.properties()])).into()
     }
 
     /// The form for records, logs and checkpoints: the mapping, and the names of its fields and nested paths by id.
@@ -64,10 +64,11 @@ impl Mapping {
     }
 }
 
-type Member = (&'static str, Option<Value>);
+pub(crate) type Member = (&'static str, Option<Value>);
 
-fn members(members: impl Iterator<Item = Member>) -> Value {
-    members.filter_map(|(key, value)| Some((key, value?))).collect()
+/// An object of those members that have a value.
+pub(crate) fn members(members: impl IntoIterator<Item = Member>) -> Map<String, Value> {
+    members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
 }
 
 impl Object {
@@ -75,7 +76,7 @@ impl Object {
         let type_name = ("type", (self.children.is_empty() || self.nesting.is_some()).then(|| self.type_name().into()));
         let in_parent = ("include_in_parent", self.nesting.filter(|it| it.include_in_parent).map(|_| true.into()));
         let in_root = ("include_in_root", self.nesting.filter(|it| it.include_in_root).map(|_| true.into()));
-        members([type_name, in_parent, in_root].into_iter().chain(self.parameters()).chain([self.properties()]))
+        members([type_name, in_parent, in_root].into_iter().chain(self.parameters()).chain([self.properties()])).into()
     }
 
     fn parameters(&self) -> [Member; 2] {

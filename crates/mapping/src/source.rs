@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use crate::error::Error;
 use crate::merge::{as_object, unsupported};
 use crate::parameters::{flag, strings};
+use crate::render::members;
 
 const MAX_PATTERNS: usize = 1024;
 
@@ -43,11 +44,11 @@ impl SourceRules {
 
     pub(crate) fn to_json(&self) -> Option<Value> {
         let list = |names: &[String]| (!names.is_empty()).then(|| json!(names));
-        let members = [
+        let shown = [
             ("enabled", self.disabled.then(|| json!(false))),
             ("includes", list(&self.includes)),
             ("excludes", list(&self.excludes)),
         ];
-        self.restrict().then(|| members.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
+        self.restrict().then(|| members(shown).into())
     }
 }

@@ -8,7 +8,7 @@ use crate::basis::Basis;
 use crate::error::{Error, preview};
 use crate::merge::{Definition, as_object, merge_child, unsupported};
 use crate::parameters::strings;
-use crate::tree::{Growth, Limits, Object, Size};
+use crate::tree::{Growth, Limits, Object, Size, leaf};
 
 const MAX_TEMPLATES: usize = 1024;
 
@@ -151,10 +151,6 @@ impl Condition {
         let by_wildcard = || self.patterns.iter().any(|pattern| wildcard::matches(pattern, text));
         self.expressions.as_ref().map_or_else(by_wildcard, |set| set.is_match(text)) == self.wanted
     }
-}
-
-fn leaf(path: &str) -> &str {
-    path.rsplit('.').next().unwrap_or_default()
 }
 
 fn fill_object(object: &Map<String, Value>, fill: &impl Fn(&str) -> String) -> Map<String, Value> {

@@ -2,7 +2,7 @@
 
 use crate::analyzed::Analyzed;
 use crate::error::Error;
-use crate::field::{Field, FieldKind};
+use crate::field::Field;
 use crate::tree::Mapping;
 
 /// The field that holds it.
@@ -19,10 +19,7 @@ impl Mapping {
 
     pub(crate) fn check_timestamp_field(&self) -> Result<(), Error> {
         let fits = |field: &Field| {
-            matches!(field.kind, FieldKind::Date(_) | FieldKind::DateNanos(_))
-                && field.name == TIMESTAMP
-                && field.doc_values
-                && field.null_value.is_none()
+            field.kind.is_date() && field.name == TIMESTAMP && field.doc_values && field.null_value.is_none()
         };
         if self.timestamp_required && !self.field(TIMESTAMP).is_some_and(fits) {
             return Err(Error::Conflict(format!(

@@ -147,7 +147,8 @@ impl From<&IndexSettings> for Limits {
 }
 
 impl Mapping {
-    /// The field with this full dotted name. Multi-fields, `_id`, `_routing` and `_ignored` count, and an alias gives its target.
+    /// The field with this full dotted name. Multi-fields, `_id`, `_routing` and `_ignored` count, and an alias gives
+    /// its target.
     pub fn field(&self, name: &str) -> Option<&Field> {
         match self.root.descend(name) {
             Some((Node::Alias(alias), None)) => self.field(&alias.path),
@@ -279,6 +280,11 @@ impl Object {
 /// The first part of a dotted name, and the others.
 pub(crate) fn split_path(path: &str) -> (&str, Option<&str>) {
     path.split_once('.').map_or((path, None), |(name, rest)| (name, Some(rest)))
+}
+
+/// The last part of a dotted name.
+pub(crate) fn leaf(path: &str) -> &str {
+    path.rsplit('.').next().unwrap_or_default()
 }
 
 /// Counts what a change adds to a mapping, and stops it as soon as it passes a limit.

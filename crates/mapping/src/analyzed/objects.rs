@@ -11,13 +11,21 @@ pub(super) struct Objects {
     /// Each comes after those within it.
     closed: Vec<Closed>,
     slots: Vec<Slot>,
-    /// The objects that are being read, the outermost first, each with whether the document gets its values, and
-    /// its number among those begun.
-    open: Vec<(FieldId, bool, u64)>,
+    /// The objects that are being read, the outermost first.
+    open: Vec<Open>,
     begun: u64,
     /// By depth, where the document is at 0: the slots of what is open. Those that values go to are in
     /// [`Analyzed::slots`] meanwhile.
     waiting: Vec<Vec<Slot>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Open {
+    path: FieldId,
+    /// Whether the document gets its values.
+    reaches_root: bool,
+    /// Its number among those begun.
+    number: u64,
 }
 
 #[derive(Debug)]
@@ -63,10 +71,11 @@ impl Analyzed {
     ) -> Result<(), E> {
         let (outer, parent) = (self.objects.open.len(), self.objects.open.last().copied());
         let Nesting { include_in_parent: in_parent, include_in_root: in_root, .. } = nesting;
-        let through_parent = in_parent && parent.is_none_or(|(_, reaches_root, _)| reaches_root);
+        let through_parent = in_parent && parent.is_none_or(|parent| parent.reaches_root);
         self.objects.waiting.resize_with(self.objects.waiting.len().max(outer + 2), Vec::new);
         self.objects.begun += 1;
-        self.objects.open.push((nesting.id, in_root || through_parent, self.objects.begun));
+        let object = Open { path: nesting.id, reaches_root: in_root || through_parent, number: self.objects.begun };
+        self.objects.open.push(object);
         self.switch(outer, outer + 1);
         let filled = fill(self);
 
@@ -77,7 +86,7 @@ impl Analyzed {
         if in_root && !through_parent {
             waiting[0].extend_from_slice(&self.slots);
         }
-        let (start, place) = (slots.len(), Place { path: nesting.id, parent: parent.map(|(id, ..)| id) });
+        let (start, place) = (slots.len(), Place { path: nesting.id, parent: parent.map(|parent| parent.path) });
         slots.append(&mut self.slots);
         closed.push(Closed { document: self.ends.len(), place, slots: start..slots.len() });
         open.pop();
@@ -87,7 +96,7 @@ impl Analyzed {
 
     /// A number that tells the object that values go to from the others of its document, which is 0.
     pub(super) fn current_object(&self) -> u64 {
-        self.objects.open.last().map_or(0, |&(.., number)| number)
+        self.objects.open.last().map_or(0, |object| object.number)
     }
 
     /// Has `fill` push values to what is open at `depth`, where the document is at 0.

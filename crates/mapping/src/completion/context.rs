@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{Completion, Input};
 use crate::error::{Error, preview};
 use crate::field::FieldKind;
+use crate::render::members;
 use crate::tree::Mapping;
 
 /// A term's context is its place in the mapping from 1 on, its value, and this.
@@ -49,12 +50,8 @@ impl Context {
     }
 
     pub(crate) fn to_json(&self) -> Value {
-        let members = [("name", Some(self.name.as_str())), ("type", Some("CATEGORY")), ("path", self.path.as_deref())];
-        members
-            .into_iter()
-            .filter_map(|(key, value)| Some((key.to_owned(), value?.into())))
-            .collect::<Map<_, _>>()
-            .into()
+        let path = self.path.as_deref().map(Value::from);
+        members([("name", Some(self.name.as_str().into())), ("type", Some("CATEGORY".into())), ("path", path)]).into()
     }
 }
 

@@ -6,6 +6,7 @@ use super::{Completion, Input, SEPARATOR};
 use crate::analyzed::Analyzed;
 use crate::error::{Error, preview};
 use crate::field::{Field, scalar_text};
+use crate::parameters::one_or_many;
 
 /// The characters that Lucene keeps for itself.
 const RESERVED: [char; 3] = ['\0', '\u{1e}', SEPARATOR];
@@ -108,8 +109,4 @@ pub(crate) fn for_each_input(json: &Value, visit: &mut dyn FnMut(Written) -> Res
         let text = input.as_str().ok_or_else(|| fault("[input] must be a string or an array of strings"))?;
         visit(Written { text, weight, contexts })
     })
-}
-
-fn one_or_many(json: &Value) -> &[Value] {
-    json.as_array().map_or(std::slice::from_ref(json), Vec::as_slice)
 }

@@ -120,7 +120,8 @@ impl<'a> Cursor<'a> {
         let mut seconds = self.number(2..=2)? * 3600;
         let colons = self.rest.starts_with(b":");
         for unit in [60, 1] {
-            if if colons { self.take(b':') } else { self.digits_ahead(2) == 2 } {
+            let has_unit = if colons { self.take(b':') } else { self.digits_ahead(2) == 2 };
+            if has_unit {
                 seconds += unit * self.number(2..=2).filter(|count| *count < 60)?;
             }
         }
