@@ -39,6 +39,12 @@ pub(crate) enum ApiError {
     Unavailable(String),
 }
 
+impl ApiError {
+    pub(crate) fn unavailable(why: impl ToString) -> Self {
+        Self::Unavailable(why.to_string())
+    }
+}
+
 /// How the operator tells the nodes of one cluster from anything else, and what it shows them.
 #[derive(Clone)]
 pub(crate) struct Credentials {
@@ -145,7 +151,7 @@ fn success((status, body): (StatusCode, Value)) -> Result<Value, ApiError> {
     if status.is_success() {
         return Ok(body);
     } else if status == StatusCode::UNAUTHORIZED {
-        return Err(ApiError::Unavailable(UNKNOWN_PASSWORD.to_owned()));
+        return Err(ApiError::unavailable(UNKNOWN_PASSWORD));
     }
     let causes = std::iter::successors(body.get("error"), |error| error.get("caused_by"));
     let reasons: Vec<_> = causes.filter_map(|error| error["reason"].as_str().or(error.as_str())).collect();

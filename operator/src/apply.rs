@@ -9,9 +9,11 @@ use kubernetes::{ApiStore, SearchCluster, SearchClusterStatus};
 use model::{Document, Key, Record, Store};
 use serde_json::json;
 
+use crate::conditions::patch_status;
 use crate::error::Error;
 use crate::observed::Seen;
 use crate::plan::{Event, Step, transitions};
+use crate::reach::store;
 
 const MANAGER: &str = "ostraca-operator";
 
@@ -23,7 +25,7 @@ const MAX_NOTE_BYTES: usize = 1024;
 /// A step whose object has changed is skipped: that change starts another pass.
 pub(crate) async fn apply(client: &Client, cluster: &SearchCluster, steps: Vec<Step>) -> Result<(), Error> {
     let namespace = &cluster.namespace().unwrap_or_default();
-    let target = Target { client, namespace, store: ApiStore::new(client, namespace, &cluster.name_any()) };
+    let target = Target { client, namespace, store: store(client, cluster) };
     let mut outcome = Ok(());
     for step in steps {
         match target.take(&step).await {
@@ -43,15 +45,8 @@ pub(crate) async fn apply(client: &Client, cluster: &SearchCluster, steps: Vec<S
 
 /// Writes the status if it has changed, unless the cluster has too: another controller has a condition there.
 pub(crate) async fn report(client: &Client, cluster: &SearchCluster, status: SearchClusterStatus) -> Result<(), Error> {
-    if cluster.status.as_ref() == Some(&status) {
-        return Ok(());
-    }
-    let api = Api::<SearchCluster>::namespaced(client.clone(), &cluster.namespace().unwrap_or_default());
-    let patch = Patch::Merge(json!({"metadata": {"resourceVersion": cluster.resource_version()}, "status": status}));
-    match api.patch_status(&cluster.name_any(), &PatchParams::default(), &patch).await.map_err(Error::from) {
-        Ok(_) => publish(client, cluster, transitions(cluster.status.as_ref(), &status)).await,
-        Err(Error::Outdated) => {}
-        Err(error) => return Err(error),
+    if cluster.status.as_ref() != Some(&status) && patch_status(client, cluster, json!(status)).await? {
+        publish(client, cluster, transitions(cluster.status.as_ref(), &status)).await;
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use k8s_openapi::jiff::Timestamp;
 use kube::api::{Patch, PatchParams};
 use kube::{Api, Client, Resource, ResourceExt};
+use kubernetes::SearchCluster;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -22,7 +23,11 @@ pub(crate) struct Conditions<'a> {
     pub(crate) now_ms: u64,
 }
 
-impl Conditions<'_> {
+impl<'a> Conditions<'a> {
+    pub(crate) fn of(cluster: &'a SearchCluster, now_ms: u64) -> Self {
+        Self { earlier: cluster.conditions(), generation: cluster.metadata.generation, now_ms }
+    }
+
     /// It keeps its time of transition for as long as `holds` stays the same.
     pub(crate) fn make(&self, kind: &str, holds: bool, reason: &str, message: &str) -> Condition {
         let status = if holds { "True" } else { "False" };
@@ -42,20 +47,33 @@ impl Conditions<'_> {
     }
 }
 
+/// Keeps the order, and the conditions of other controllers.
+pub(crate) fn replacing(mut conditions: Vec<Condition>, news: impl IntoIterator<Item = Condition>) -> Vec<Condition> {
+    for new in news {
+        match conditions.iter_mut().find(|old| old.type_ == new.type_) {
+            Some(old) => *old = new,
+            None => conditions.push(new),
+        }
+    }
+    conditions
+}
+
 /// In whole seconds, which is all that the API server keeps.
 pub(crate) fn time(ms: u64) -> Time {
     Time(Timestamp::from_second((ms / 1000) as i64).unwrap_or_default())
 }
 
-/// An object that has changed since it was read is left alone: that change starts another pass.
-pub(crate) async fn patch_status<K>(client: &Client, object: &K, status: Value) -> Result<(), Error>
+/// Returns whether it wrote. An object that has changed since it was read is left alone: that change starts another
+/// pass.
+pub(crate) async fn patch_status<K>(client: &Client, object: &K, status: Value) -> Result<bool, Error>
 where
     K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned,
 {
     let api = Api::<K>::namespaced(client.clone(), &object.namespace().unwrap_or_default());
     let patch = Patch::Merge(json!({"metadata": {"resourceVersion": object.resource_version()}, "status": status}));
     match api.patch_status(&object.name_any(), &PatchParams::default(), &patch).await {
-        Err(kube::Error::Api(status)) if [404, 409].contains(&status.code) => Ok(()),
-        outcome => Ok(outcome.map(drop)?),
+        Ok(_) => Ok(true),
+        Err(kube::Error::Api(status)) if matches!(status.code, 404 | 409) => Ok(false),
+        Err(error) => Err(error.into()),
     }
 }

@@ -21,6 +21,7 @@ mod observe;
 mod observed;
 mod pass;
 mod plan;
+mod reach;
 mod runtime;
 mod secrets;
 mod slot;
@@ -70,8 +71,9 @@ async fn run(flags: Flags) -> anyhow::Result<()> {
     };
     let mut election = flags.lease.zip(flags.identity).map(stand);
 
+    let acting = act(&runtime, election.as_mut(), &flags.namespaces, &flags.node_image);
     tokio::select! {
-        () = act(&runtime, election.as_mut(), &flags.namespaces, &flags.node_image) => bail!("another operator has taken the lease"),
+        () = acting => bail!("another operator has taken the lease"),
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }

@@ -87,7 +87,9 @@ impl Monitor {
         self.backup_deadline.reset();
         for (cluster, (times, _)) in backups.iter() {
             let set = |gauge: &IntGaugeVec, ms: u64| gauge.with_label_values(cluster).set((ms / 1000) as i64);
-            times.last_success_ms.into_iter().for_each(|ms| set(&self.last_backup, ms));
+            if let Some(ms) = times.last_success_ms {
+                set(&self.last_backup, ms);
+            }
             set(&self.backup_deadline, times.deadline_ms);
         }
     }

@@ -7,7 +7,7 @@ use kube::KubeSchema;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::http::OBJECT_NAME;
+use crate::validation::OBJECT_NAME;
 
 /// Steps that do not start with a dot, so that none leads up.
 const RELATIVE_PATH: &str = r"^[A-Za-z0-9_-][A-Za-z0-9._-]*(/[A-Za-z0-9_-][A-Za-z0-9._-]*)*$";

@@ -5,7 +5,7 @@
 use kube::KubeSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::search_cluster::never_less;
+use crate::validation::{OBJECT_NAME, never_less};
 use crate::{Bytes, PodTemplate, Resources};
 
 /// A group of nodes with a StatefulSet of its own. What it does not set, it takes from the top level of the spec.
@@ -43,7 +43,7 @@ pub struct PoolStorage {
 
     /// The StorageClass of new volumes; by default, that of spec.storage.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(length(max = 253), regex(pattern = r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"))]
+    #[schemars(length(max = 253), regex(pattern = OBJECT_NAME))]
     pub class_name: Option<String>,
 }
 

@@ -5,11 +5,12 @@
 
 #![expect(unreachable_pub, reason = "`KubeSchema` declares a public twin of each type inside a function")]
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::{CustomResource, KubeSchema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::http::OBJECT_NAME;
+use crate::validation::{OBJECT_NAME, never_less};
 use crate::{
     BackupSpec, Bytes, Cores, Declarations, HttpSpec, PodTemplate, PoolSpec, RestoreSpec, SearchClusterStatus,
     ServiceSpec,
@@ -121,6 +122,17 @@ pub struct SearchClusterSpec {
     pub declarations: Declarations,
 }
 
+impl SearchCluster {
+    /// Those of its status, whichever controller wrote them.
+    pub fn conditions(&self) -> &[Condition] {
+        self.status.as_ref().map_or(&[], |status| &status.conditions)
+    }
+
+    pub fn condition(&self, kind: &str) -> Option<&Condition> {
+        self.conditions().iter().find(|condition| condition.type_ == kind)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, KubeSchema)]
 #[serde(rename_all = "camelCase")]
 #[x_kube(validation = Rule::new(never_less("self.size", "oldSelf.size")).field_path(".size").message("cannot shrink"))]
@@ -209,12 +221,6 @@ impl From<IndexDefaults> for model::IndexDefaults {
     fn from(IndexDefaults { shards, replicas }: IndexDefaults) -> Self {
         Self { shards, replicas }
     }
-}
-
-/// The CEL rule that one quantity is at least another. One that is malformed is left to its own rule.
-pub(crate) fn never_less(high: &str, low: &str) -> String {
-    let (high, low) = (format!("string({high})"), format!("string({low})"));
-    format!("!isQuantity({high}) || !isQuantity({low}) || !quantity({high}).isLessThan(quantity({low}))")
 }
 
 fn within_limit(resource: &str) -> String {

@@ -12,40 +12,17 @@ use futures::stream::{self, BoxStream};
 use kube::api::{DeleteParams, ListParams, PostParams};
 use kube::core::DeserializeGuard;
 use kube::runtime::watcher;
-use kube::{Api, Client, Config, Resource};
+use kube::{Api, Client, Resource};
 use model::{Event, Failure, Key, Record, Store, Stored, Version};
 
+use crate::client::{REQUEST_TIMEOUT, client, watch_config};
 use crate::record::{key_of, object_name};
 use crate::{Error, StateRecord, selector};
-
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
-
-/// A dead connection is silent, so a watch is renewed this often.
-const WATCH_TIMEOUT_SECONDS: u32 = 15;
 
 /// Short and fixed, since a failover waits for the watch to come back.
 const WATCH_RETRY: Duration = Duration::from_secs(1);
 
 type Guarded = DeserializeGuard<StateRecord>;
-
-/// A client for the API server of the kubeconfig, or else of the pod, that retries nothing by itself.
-pub async fn client() -> Result<Client, Failure> {
-    client_for(Config::infer().await.map_err(Error::from)?)
-}
-
-fn client_for(mut config: Config) -> Result<Client, Failure> {
-    config.default_retry = false;
-    config.connect_timeout = Some(REQUEST_TIMEOUT);
-    // Outlasts the silence of a watch, and so ends only requests on a connection that is dead.
-    config.read_timeout = Some(Duration::from_secs(2 * u64::from(WATCH_TIMEOUT_SECONDS)));
-    config.reset_reader_on_write = true;
-    Ok(Client::try_from(config).map_err(Error::from)?)
-}
-
-/// The settings of a watch that notices a dead connection, and suits [`client`].
-pub fn watch_config() -> watcher::Config {
-    watcher::Config::default().timeout(WATCH_TIMEOUT_SECONDS)
-}
 
 /// The records of the cluster `name`, by default in the namespace of the kubeconfig or the pod.
 ///
@@ -66,7 +43,7 @@ pub struct ApiStore {
 }
 
 impl ApiStore {
-    /// `client` must come from [`client`].
+    /// `client` must come from [`client()`].
     pub fn new(client: &Client, namespace: &str, cluster: &str) -> Self {
         Self {
             cluster: cluster.to_owned(),
@@ -175,11 +152,13 @@ fn decode_or_skip(cluster: &str, object: Guarded) -> Option<Record> {
 
 #[cfg(test)]
 mod tests {
+    use kube::Config;
     use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
     use tokio::net::TcpListener;
     use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
     use super::*;
+    use crate::client::client_for;
 
     /// A store on a server that gives every request one reply, and the first line of each request.
     async fn answering(status: u16, body: &'static str) -> (ApiStore, UnboundedReceiver<String>) {

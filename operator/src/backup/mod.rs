@@ -16,9 +16,9 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::core::{DeserializeGuard, PartialObjectMeta};
 use kube::runtime::controller::{Action, Controller};
 use kube::{Api, Client, ResourceExt};
-use kubernetes::{ApiStore, BackupSpec, BackupStatus, RestoreSpec, SearchCluster, watch_config};
+use kubernetes::{BackupSpec, BackupStatus, RestoreSpec, SearchCluster, watch_config};
 use model::units::epoch_ms;
-use model::{Failure, Key, State, Store};
+use model::{Key, State, Store};
 use serde_json::json;
 
 use self::repository::Repository;
@@ -27,8 +27,8 @@ use crate::api::{ApiError, ClusterApi};
 use crate::conditions::{Conditions, patch_status};
 use crate::error::Error;
 use crate::manifests::Purpose;
+use crate::reach::{reach, store};
 use crate::runtime::{RETRY, Runtime};
-use crate::secrets;
 
 const BACKED_UP: &str = "BackedUp";
 const RESTORED: &str = "Restored";
@@ -77,19 +77,19 @@ async fn reconcile(named: Arc<PartialObjectMeta<SearchCluster>>, runtime: Arc<Ru
         return Ok(Action::await_change());
     };
     let (spec, now_ms) = (&cluster.spec, epoch_ms(SystemTime::now()));
-    let reached = reach(client, &cluster).await;
-    let pass = Pass { cluster: &cluster, reached: reached.as_ref().map_err(String::as_str), now_ms };
+    let pass = Pass { cluster: &cluster, reached: observe(client, &cluster).await, now_ms };
     let restored = match &spec.restore {
         Some(restore) => Some(pass.restore(restore).await.unwrap_or_else(|verdict| verdict)),
         None => None,
     };
-    let (status, backed_up) = match &spec.backup {
-        Some(backup) => Some(pass.back_up(backup).await),
-        None => None,
-    }
-    .unzip();
-    let deadline = spec.backup.as_ref().zip(status.as_ref()).map(|(spec, status)| schedule::times(spec, status));
-    runtime.monitor.note_backup(&namespace, &name, deadline);
+    let (times, status, backed_up) = match &spec.backup {
+        Some(backup) => {
+            let (status, verdict) = pass.back_up(backup).await;
+            (Some(schedule::times(backup, &status)), Some(status), Some(verdict))
+        }
+        None => (None, None, None),
+    };
+    runtime.monitor.note_backup(&namespace, &name, times);
     pass.forget_unused().await;
 
     let is_busy = restored.iter().chain(&backed_up).any(|verdict| verdict.is_busy);
@@ -99,39 +99,33 @@ async fn reconcile(named: Arc<PartialObjectMeta<SearchCluster>>, runtime: Arc<Ru
 
 /// Whether the spec asks for anything, or the status says that it did.
 fn is_concerned(cluster: &SearchCluster) -> bool {
-    let mut conditions = cluster.status.iter().flat_map(|status| &status.conditions);
     let is_asked = cluster.spec.backup.is_some() || cluster.spec.restore.is_some();
-    cluster.metadata.deletion_timestamp.is_none() && (is_asked || conditions.any(is_ours))
+    cluster.metadata.deletion_timestamp.is_none() && (is_asked || cluster.conditions().iter().any(is_ours))
 }
 
 fn is_ours(condition: &Condition) -> bool {
     [BACKED_UP, RESTORED].contains(&condition.type_.as_str())
 }
 
-/// A node, and a state that has only the cluster's record and its catalog. The error says why not.
-async fn reach(client: &Client, cluster: &SearchCluster) -> Result<(ClusterApi, State), String> {
-    let store = ApiStore::new(client, &cluster.namespace().unwrap_or_default(), &cluster.name_any());
-    let read = async {
-        let Some(stored) = store.read(Key::Cluster).await? else { return Ok(None) };
-        let mut state = State::new(stored.record.decode()?);
-        store.read(Key::Catalog).await?.map(|catalog| state.apply(&catalog.record)).transpose()?;
-        Ok::<_, Failure>(Some(state))
-    };
-    let state = read.await.map_err(|failure| failure.reason)?;
-    let credentials = secrets::credentials(client, cluster).await.map_err(|error| error.to_string())?;
-    let (state, credentials) = state.zip(credentials).ok_or("the cluster has yet to start")?;
-    Ok((ClusterApi::connect(&state.cluster, &credentials).await.map_err(|error| error.to_string())?, state))
+/// A node, and a state that has only the cluster's record and its catalog.
+async fn observe(client: &Client, cluster: &SearchCluster) -> Result<(ClusterApi, State), ApiError> {
+    let (api, record) = reach(client, cluster).await?;
+    let mut state = State::new(record);
+    if let Some(catalog) = store(client, cluster).read(Key::Catalog).await.map_err(ApiError::unavailable)? {
+        state.apply(&catalog.record).map_err(ApiError::unavailable)?;
+    }
+    Ok((api, state))
 }
 
 struct Pass<'a> {
     cluster: &'a SearchCluster,
-    reached: Result<&'a (ClusterApi, State), &'a str>,
+    reached: Result<(ClusterApi, State), ApiError>,
     now_ms: u64,
 }
 
 impl Pass<'_> {
     fn reached(&self) -> Result<&(ClusterApi, State), Verdict> {
-        self.reached.map_err(|why| Verdict::new(false, "Unavailable", why).busy())
+        self.reached.as_ref().map_err(|why| Verdict::new(false, "Unavailable", why).busy())
     }
 
     fn check_unpaused(&self) -> Result<(), Verdict> {
@@ -140,8 +134,9 @@ impl Pass<'_> {
 
     async fn restore(&self, spec: &RestoreSpec) -> Result<Verdict, Verdict> {
         // It stays done while the nodes restart.
-        let mut earlier = self.cluster.status.iter().flat_map(|status| &status.conditions);
-        if let Some(done) = earlier.find(|it| it.type_ == RESTORED && it.status == "True" && self.reached.is_err()) {
+        if self.reached.is_err()
+            && let Some(done) = self.cluster.condition(RESTORED).filter(|condition| condition.status == "True")
+        {
             return Ok(Verdict::new(true, restore::DONE, &done.message));
         }
         let (api, state) = self.reached()?;
@@ -187,7 +182,7 @@ impl Pass<'_> {
 
     /// A repository that stays registered does no harm, and no snapshot goes with one.
     async fn forget_unused(&self) {
-        let (Ok((api, state)), spec) = (self.reached, &self.cluster.spec) else { return };
+        let (Ok((api, state)), spec) = (&self.reached, &self.cluster.spec) else { return };
         let uses = [(Purpose::Backup, spec.backup.is_some()), (Purpose::Restore, spec.restore.is_some())];
         for (purpose, is_used) in uses {
             if !is_used && !spec.paused && state.catalog.defines(model::Section::Repository, purpose.repository()) {
@@ -206,7 +201,7 @@ async fn report(
     now_ms: u64,
 ) -> Result<(), Error> {
     let Some(status) = &cluster.status else { return Ok(()) };
-    let maker = Conditions { earlier: &status.conditions, generation: cluster.metadata.generation, now_ms };
+    let maker = Conditions::of(cluster, now_ms);
     let make =
         |(kind, verdict): (&str, Option<Verdict>)| verdict.map(|it| maker.make(kind, it.holds, it.reason, &it.message));
     let ours: Vec<_> = verdicts.into_iter().filter_map(make).collect();
@@ -214,5 +209,5 @@ async fn report(
         return Ok(());
     }
     let conditions: Vec<_> = status.conditions.iter().filter(|it| !is_ours(it)).chain(&ours).collect();
-    patch_status(client, cluster, json!({"backup": backup, "conditions": conditions})).await
+    patch_status(client, cluster, json!({"backup": backup, "conditions": conditions})).await.map(drop)
 }

@@ -86,7 +86,7 @@ impl<'a> Repository<'a> {
     pub(super) async fn snapshots(&self) -> Result<Vec<Snapshot>, ApiError> {
         let filter = FIELDS.iter().map(|field| format!("snapshots.{field}")).join(",");
         let reply = self.api.get(&format!("{}/_all?filter_path={filter}", self.path)).await?;
-        let reply = reply.ok_or_else(|| ApiError::Unavailable("the repository is no longer registered".to_owned()))?;
+        let reply = reply.ok_or_else(|| ApiError::unavailable("the repository is no longer registered"))?;
         let listed = Option::deserialize(&reply["snapshots"]).map(Option::unwrap_or_default);
         listed.map_err(|error| ApiError::Unavailable(format!("cannot read the list of snapshots: {error}")))
     }

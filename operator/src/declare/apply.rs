@@ -8,7 +8,7 @@ use serde_json::json;
 use super::contents::{Change, Kind, Part};
 use super::plan::Step;
 use crate::api::{ApiError, ClusterApi, segment};
-use crate::conditions::patch_status;
+use crate::conditions::{patch_status, replacing};
 use crate::error::Error;
 
 /// Returns the steps that were done, and those that failed. A refusal holds up no other step, while a cluster that is
@@ -61,16 +61,17 @@ pub(super) fn path(index: Option<&str>, part: &Part) -> Result<String, ApiError>
     })
 }
 
-/// Replaces one condition. The rest of a cluster's status, and its first writing, are the other controller's.
+/// Replaces one condition. The rest of a cluster's status, and its first writing, are the main controller's.
 pub(super) async fn report_cluster(client: &Client, cluster: &SearchCluster, ours: Condition) -> Result<(), Error> {
-    let Some(status) = cluster.status.as_ref().filter(|status| !status.conditions.contains(&ours)) else {
-        return Ok(());
-    };
-    let others = status.conditions.iter().filter(|condition| condition.type_ != ours.type_);
-    let conditions: Vec<_> = others.chain([&ours]).collect();
-    patch_status(client, cluster, json!({"conditions": conditions})).await
+    if cluster.status.is_some() && !cluster.conditions().contains(&ours) {
+        patch_status(client, cluster, json!({"conditions": replacing(cluster.conditions().to_vec(), [ours])})).await?;
+    }
+    Ok(())
 }
 
 pub(super) async fn report_index(client: &Client, index: &SearchIndex, status: SearchIndexStatus) -> Result<(), Error> {
-    if index.status.as_ref() == Some(&status) { Ok(()) } else { patch_status(client, index, json!(status)).await }
+    if index.status.as_ref() != Some(&status) {
+        patch_status(client, index, json!(status)).await?;
+    }
+    Ok(())
 }

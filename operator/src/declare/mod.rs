@@ -28,6 +28,7 @@ use self::observe::Facts;
 use self::plan::{Hold, Outcome};
 use crate::api::ApiError;
 use crate::error::Error;
+use crate::reach::reach;
 use crate::runtime::{RETRY, Runtime};
 
 /// No watch reports what is changed through the cluster's API, nor the size of an index.
@@ -105,7 +106,7 @@ async fn carry_out(client: &Client, facts: &Facts, ledger: &ledger::Ledger) -> R
     if facts.cluster.spec.paused {
         return Err(Hold::Paused);
     }
-    let api = observe::connect(client, &facts.cluster).await?;
+    let (api, _) = reach(client, &facts.cluster).await?;
     let live = observe::live(&api, facts, ledger).await?;
     let steps = plan::plan(facts, ledger, &live);
     if steps.is_empty() {

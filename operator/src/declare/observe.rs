@@ -7,20 +7,18 @@ use k8s_openapi::api::core::v1::Namespace;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::api::{ListParams, ObjectMeta};
 use kube::core::DeserializeGuard;
-use kube::{Api, Client, CustomResourceExt, ResourceExt};
-use kubernetes::{ApiStore, Declarations, SearchCluster, SearchIndex};
-use model::{ClusterRecord, Failure, Key, Store};
+use kube::{Api, Client, CustomResourceExt};
+use kubernetes::{Declarations, SearchCluster, SearchIndex};
 use serde_json::Value;
 
 use super::Guarded;
 use super::apply::path;
 use super::contents::{Contents, Kind, Part, settings};
 use super::ledger::{Ledger, Stored};
-use super::plan::{Hold, Live, LiveIndex};
+use super::plan::{Live, LiveIndex};
 use super::status::DECLARED;
 use crate::api::{ApiError, ClusterApi, segment};
 use crate::error::Error;
-use crate::secrets;
 
 const INDEX_ROWS: &str = "/_cat/indices?format=json&bytes=b&expand_wildcards=all&h=index,health,docs.count,store.size";
 
@@ -37,10 +35,9 @@ pub(super) struct Facts {
 impl Facts {
     /// Whether anything is declared, or the status says that something was.
     pub(super) fn has_declared(&self) -> bool {
-        let mut conditions = self.cluster.status.iter().flat_map(|status| &status.conditions);
         !self.indices.is_empty()
             || self.cluster.spec.declarations != Declarations::default()
-            || conditions.any(|condition| condition.type_ == DECLARED)
+            || self.cluster.condition(DECLARED).is_some()
     }
 }
 
@@ -96,17 +93,6 @@ fn lasting(metadata: &ObjectMeta) -> Option<&str> {
     metadata.uid.as_deref().filter(|_| metadata.deletion_timestamp.is_none())
 }
 
-pub(super) async fn connect(client: &Client, cluster: &SearchCluster) -> Result<ClusterApi, Hold> {
-    let store = ApiStore::new(client, &cluster.namespace().unwrap_or_default(), &cluster.name_any());
-    let unavailable = |failure: Failure| Hold::Unavailable(failure.reason);
-    let stored = store.read(Key::Cluster).await.map_err(unavailable)?;
-    let credentials =
-        secrets::credentials(client, cluster).await.map_err(|error| Hold::Unavailable(error.to_string()))?;
-    let (stored, credentials) =
-        stored.zip(credentials).ok_or_else(|| Hold::Unavailable("the cluster has yet to start".to_owned()))?;
-    Ok(ClusterApi::connect(&stored.record.decode::<ClusterRecord>().map_err(unavailable)?, &credentials).await?)
-}
-
 pub(super) async fn live(api: &ClusterApi, facts: &Facts, ledger: &Ledger) -> Result<Live, ApiError> {
     let mut live = Live::default();
     let reply = api.get("/_cluster/settings?flat_settings=true").await?.unwrap_or_default();
@@ -115,8 +101,8 @@ pub(super) async fn live(api: &ClusterApi, facts: &Facts, ledger: &Ledger) -> Re
     let declared = Contents::of_cluster(&facts.cluster.spec.declarations);
     let parts: BTreeSet<_> = declared.parts.keys().chain(ledger.cluster.parts()).collect();
     for part in parts {
-        let reply = async { api.get(&path(None, part)?).await };
-        let found = unless_refused(reply.await)?.and_then(|reply| definition(part, &reply).cloned());
+        let Ok(path) = path(None, part) else { continue };
+        let found = unless_refused(api.get(&path).await)?.and_then(|reply| definition(part, &reply).cloned());
         live.cluster.parts.extend(found.map(|found| (part.clone(), found)));
     }
 

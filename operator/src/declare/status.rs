@@ -24,8 +24,7 @@ pub(super) fn of_cluster(facts: &Facts, outcome: &Result<Outcome, Hold>) -> Cond
 }
 
 pub(super) fn declared(facts: &Facts, problem: Option<Problem>) -> Condition {
-    let earlier = facts.cluster.status.as_ref().map_or(&[][..], |status| &status.conditions);
-    let conditions = Conditions { earlier, generation: facts.cluster.metadata.generation, now_ms: facts.now_ms };
+    let conditions = Conditions::of(&facts.cluster, facts.now_ms);
     match problem {
         Some((reason, message)) => conditions.make(DECLARED, false, reason, &message),
         None => conditions.make(DECLARED, true, "Applied", "the cluster holds what the spec declares"),

@@ -90,7 +90,9 @@ pub(crate) struct Manifest {
 impl Manifest {
     /// It then holds only if the object is still as it was seen.
     pub(crate) fn in_place_of(mut self, seen: &Seen) -> Self {
-        seen.version.iter().for_each(|version| self.object["metadata"]["resourceVersion"] = json!(version));
+        if let Some(version) = &seen.version {
+            self.object["metadata"]["resourceVersion"] = json!(version);
+        }
         self
     }
 }

@@ -1,6 +1,7 @@
 //! What lets a pod reach the stores of `spec.backup` and `spec.restore`. The operator itself never reads their keys.
 
-use kubernetes::{BackupStore, SearchClusterSpec};
+use itertools::Itertools;
+use kubernetes::{BackupStore, S3Store, SearchClusterSpec};
 use serde_json::{Value, json};
 
 use super::overlay::overlay;
@@ -26,24 +27,28 @@ impl Purpose {
 
     /// The body that registers the repository, as the API shows it.
     pub(crate) fn registration(self, store: &BackupStore) -> Value {
-        let readonly = (self == Self::Restore).then_some("true");
         let (kind, mut settings) = match &store.s3 {
-            Some(s3) => {
-                let (client, base_path) = (self.repository(), &store.path);
-                let (bucket, region, endpoint) = (&s3.bucket, &s3.region, &s3.endpoint);
-                (
-                    "s3",
-                    json!({"bucket": bucket, "base_path": base_path, "region": region, "endpoint": endpoint, "client": client}),
-                )
-            }
+            Some(s3) => ("s3", self.bucket_settings(s3, store.path.as_deref())),
             None => {
                 let steps = [Some(CLAIMS_PATH), store.claim_name.as_deref(), store.path.as_deref()];
-                ("fs", json!({"location": Vec::from_iter(steps.into_iter().flatten()).join("/")}))
+                ("fs", json!({"location": steps.into_iter().flatten().join("/")}))
             }
         };
-        settings["readonly"] = json!(readonly);
-        settings.as_object_mut().into_iter().for_each(|settings| settings.retain(|_, value| !value.is_null()));
+        if self == Self::Restore {
+            settings["readonly"] = json!("true");
+        }
         json!({"type": kind, "settings": settings})
+    }
+
+    fn bucket_settings(self, s3: &S3Store, path: Option<&str>) -> Value {
+        let settings = [
+            ("bucket", Some(s3.bucket.as_str())),
+            ("base_path", path),
+            ("region", s3.region.as_deref()),
+            ("endpoint", s3.endpoint.as_deref()),
+            ("client", Some(self.repository())),
+        ];
+        settings.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
 }
 
@@ -54,7 +59,9 @@ pub(super) fn mount(pod: &mut Value, spec: &SearchClusterSpec) {
         |store: &BackupStore| store.s3.is_none() && backup.is_some_and(|it| it.claim_name == store.claim_name);
     let restore = spec.restore.as_ref().map(|restore| &restore.store).filter(|store| !is_mounted(store));
     for (purpose, store) in [(Purpose::Backup, backup), (Purpose::Restore, restore)] {
-        store.into_iter().for_each(|store| overlay(pod, access(purpose, store)));
+        if let Some(store) = store {
+            overlay(pod, access(purpose, store));
+        }
     }
 }
 

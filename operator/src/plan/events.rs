@@ -30,7 +30,7 @@ impl Step {
     }
 }
 
-/// The events for a change of status. The stages of a change that is under way get none: a roll has several for each pod.
+/// The events for a change of status. The stages of a change get none, since a roll has several for each pod.
 pub(crate) fn transitions(before: Option<&SearchClusterStatus>, after: &SearchClusterStatus) -> Vec<Event> {
     let mut events = Vec::<Event>::new();
     for new in &after.conditions {

@@ -63,7 +63,7 @@ impl<'a> Outdated<'a> {
     /// A template that changes while the spec does not is the operator's doing. That lasts until its pods are replaced.
     fn cause(&self, view: &View) -> &'static str {
         let generation = view.cluster.status.as_ref().and_then(|status| status.observed_generation);
-        match view.reported(UP_TO_DATE).map(|condition| condition.reason.as_str()) {
+        match view.cluster.condition(UP_TO_DATE).map(|condition| condition.reason.as_str()) {
             _ if !self.template_differs => RESTART_REQUESTED,
             Some(OPERATOR_UPGRADED) => OPERATOR_UPGRADED,
             Some(SPEC_CHANGED) => SPEC_CHANGED,

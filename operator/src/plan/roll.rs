@@ -26,7 +26,7 @@ pub(super) fn roll(view: &View, sizes: &Sizes, outdated: &Outdated, draft: &mut 
 fn next_steps(view: &View, sizes: &Sizes, outdated: &Outdated) -> Result<Vec<Step>, Note> {
     let wait = |reason, why: &str| Note::new(Phase::Updating, reason, why);
     let last = outdated.due.last().ok_or_else(|| wait("ApplyingSpec", "their StatefulSet has yet to change"))?;
-    if view.reported(UP_TO_DATE).is_none_or(|condition| condition.status != "False") {
+    if view.cluster.condition(UP_TO_DATE).is_none_or(|condition| condition.status != "False") {
         return Err(wait("Announcing", "the status has yet to say why"));
     }
 

@@ -32,13 +32,11 @@ impl Sizes {
         let slots = observed.pods.keys().chain(view.members.keys()).chain(observed.volumes());
         let traces = slots.map(|slot| &slot.pool).chain(observed.sets.keys()).cloned();
         let pools: BTreeSet<_> = Pool::all(view.spec).chain(traces).collect();
-        Self(
-            pools
-                .into_iter()
-                .map(|pool| (pods(&pool), pool))
-                .map(|(pods, pool)| (pool, Size { pods, goal: pods }))
-                .collect(),
-        )
+        let sized = |pool: Pool| {
+            let pods = pods(&pool);
+            (pool, Size { pods, goal: pods })
+        };
+        Self(pools.into_iter().map(sized).collect())
     }
 
     pub(super) fn pools(&self) -> impl Iterator<Item = (&Pool, &Size)> {

@@ -1,13 +1,12 @@
 //! Puts the state of a cluster into words.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kubernetes::{POOL_LABEL, Phase, PoolStatus, SearchCluster, SearchClusterStatus};
 use model::placement::why_unassigned;
 use model::{Health, Shard, ShardCopy, State, Status};
 
 use super::view::wanted_copies;
 use super::{Draft, Note, Sizes, Step, View, pods};
-use crate::conditions::Conditions;
+use crate::conditions::{Conditions, replacing};
 use crate::slot::Pool;
 
 pub(super) const READY: &str = "Ready";
@@ -21,35 +20,14 @@ pub(super) const SETTLED: &str = "Settled";
 pub(super) const PRIMARY_NOT_SERVING: &str = "PrimaryNotServing";
 
 pub(super) fn status(view: &View, sizes: &Sizes, outdated: Option<Note>, draft: &Draft) -> SearchClusterStatus {
-    let waiting = waiting_phase(view, sizes);
     let state = as_served(view);
     let (health, ailment) = health(view, &state);
-
-    let absent = sizes.slots().filter(|slot| !view.serves(slot));
-    let unready = most_pressing(absent.map(|slot| pods::diagnose(view, &slot, waiting)))
-        .or_else(|| view.doubt.as_ref().filter(|doubt| doubt.is_loss())?.note(view.name))
-        .or_else(|| lost_shard(view))
-        .or_else(|| idle_primary(view, &state).map(|why| Note::new(waiting, PRIMARY_NOT_SERVING, why)))
-        .or_else(|| sizes.slots().next().is_none().then(|| Note::new(waiting, "NoNodes", "there is no pod")));
-    let change = most_pressing(draft.notes.iter().cloned()).map(|mut change| {
-        let beside = draft.notes.iter().find(|note| note.is_under_way() && change.phase == Phase::Blocked);
-        change.message.extend(beside.map(|note| format!(". Meanwhile, {}", note.message)));
-        change
-    });
-    let change = match (change, &unready) {
-        // A change goes on for as long as the pod that it waits for needs only time.
-        (Some(change), Some(unready)) if change.is_under_way() && unready.phase == Phase::Blocked => {
-            Some(unready.clone())
-        }
-        (Some(change), _) => Some(change),
-        (None, Some(unready)) => Some(unready.clone()).filter(|note| note.phase != Phase::Degraded),
-        (None, None) => rebalancing(view, draft),
-    };
+    let unready = why_unready(view, sizes, &state);
+    let change = change(view, draft, unready.as_ref());
     let headline = most_pressing(change.iter().chain(&unready).cloned());
 
-    let condition = |kind, holds, reason: &str, message: &str| {
-        condition(view.cluster, view.observed.now_ms, kind, holds, reason, message)
-    };
+    let maker = Conditions::of(view.cluster, view.observed.now_ms);
+    let condition = |kind, holds, reason: &str, message: &str| maker.make(kind, holds, reason, message);
     let conditions = [
         match &unready {
             None => condition(READY, true, "Serving", "every pod and every primary serves"),
@@ -86,19 +64,36 @@ pub(super) fn status(view: &View, sizes: &Sizes, outdated: Option<Note>, draft: 
         phase: headline.as_ref().map_or(Phase::Ready, |note| note.phase),
         message: headline.map(|note| note.message).or(ailment),
         backup: view.cluster.status.as_ref().and_then(|status| status.backup.clone()),
-        conditions: replacing(view.cluster.status.iter().flat_map(|it| &it.conditions).cloned().collect(), conditions),
+        conditions: replacing(view.cluster.conditions().to_vec(), conditions),
     }
 }
 
-/// Keeps the order, and the conditions of other controllers.
-fn replacing(mut conditions: Vec<Condition>, news: impl IntoIterator<Item = Condition>) -> Vec<Condition> {
-    for new in news {
-        match conditions.iter_mut().find(|old| old.type_ == new.type_) {
-            Some(old) => *old = new,
-            None => conditions.push(new),
+fn why_unready(view: &View, sizes: &Sizes, state: &State) -> Option<Note> {
+    let waiting = waiting_phase(view, sizes);
+    let absent = sizes.slots().filter(|slot| !view.serves(slot));
+    most_pressing(absent.map(|slot| pods::diagnose(view, &slot, waiting)))
+        .or_else(|| view.doubt.as_ref().filter(|doubt| doubt.is_loss())?.note(view.name))
+        .or_else(|| lost_shard(view))
+        .or_else(|| idle_primary(view, state).map(|why| Note::new(waiting, PRIMARY_NOT_SERVING, why)))
+        .or_else(|| sizes.slots().next().is_none().then(|| Note::new(waiting, "NoNodes", "there is no pod")))
+}
+
+/// The change that is under way or held back, if there is one.
+fn change(view: &View, draft: &Draft, unready: Option<&Note>) -> Option<Note> {
+    let noted = most_pressing(draft.notes.iter().cloned()).map(|mut change| {
+        let beside = draft.notes.iter().find(|note| note.is_under_way() && change.phase == Phase::Blocked);
+        change.message.extend(beside.map(|note| format!(". Meanwhile, {}", note.message)));
+        change
+    });
+    match (noted, unready) {
+        // A change goes on for as long as the pod that it waits for needs only time.
+        (Some(change), Some(unready)) if change.is_under_way() && unready.phase == Phase::Blocked => {
+            Some(unready.clone())
         }
+        (Some(change), _) => Some(change),
+        (None, Some(unready)) => (unready.phase != Phase::Degraded).then(|| unready.clone()),
+        (None, None) => rebalancing(view, draft),
     }
-    conditions
 }
 
 fn count(view: &View, pool: &Pool) -> PoolStatus {
@@ -125,7 +120,7 @@ pub(crate) fn status_after_failure(
     why: &str,
     now_ms: u64,
 ) -> SearchClusterStatus {
-    let failure = condition(cluster, now_ms, PROGRESSING, false, "OperatorFailed", why);
+    let failure = Conditions::of(cluster, now_ms).make(PROGRESSING, false, "OperatorFailed", why);
     status.conditions = replacing(status.conditions, [failure]);
     SearchClusterStatus { phase: Phase::Blocked, message: Some(why.to_owned()), ..status }
 }
@@ -220,9 +215,4 @@ fn idle_primary(view: &View, state: &State) -> Option<String> {
         index.name,
         why.as_deref().unwrap_or("it is starting")
     ))
-}
-
-fn condition(cluster: &SearchCluster, now_ms: u64, kind: &str, holds: bool, reason: &str, message: &str) -> Condition {
-    let earlier = cluster.status.as_ref().map_or(&[][..], |status| &status.conditions);
-    Conditions { earlier, generation: cluster.metadata.generation, now_ms }.make(kind, holds, reason, message)
 }

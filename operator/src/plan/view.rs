@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kubernetes::{SearchCluster, SearchClusterSpec};
 use model::{IndexRecord, Liveness, Member, NodeId, Shard, State};
 
@@ -52,11 +51,6 @@ impl<'a> View<'a> {
     pub(super) fn serves(&self, slot: &Slot) -> bool {
         self.observed.pods.get(slot).is_some_and(Pod::is_ready)
             && (self.has_lost_records() || self.members.get(slot).is_some_and(|(_, member)| member.is_up()))
-    }
-
-    /// A condition of the status as it is stored.
-    pub(super) fn reported(&self, kind: &str) -> Option<&'a Condition> {
-        self.cluster.status.as_ref()?.conditions.iter().find(|condition| condition.type_ == kind)
     }
 
     pub(super) fn has_lost_records(&self) -> bool {
