@@ -3,9 +3,12 @@
 //! It has no loops and no functions, so a script ends after at most one step for each of its operators. Whatever else
 //! Painless has is refused by name when the script is compiled.
 
+mod function;
+mod heap;
 mod method;
 mod operator;
 mod parse;
+mod print;
 mod run;
 #[cfg(test)]
 mod tests;
@@ -19,10 +22,10 @@ use model::{Failure, Kind};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
+pub use self::print::print;
 use self::run::Run;
 use self::tree::Program;
 use self::value::Value;
-pub use self::value::print;
 
 const MAX_SOURCE_BYTES: usize = 65_535;
 

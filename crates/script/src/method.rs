@@ -1,8 +1,9 @@
-//! The methods of strings, lists and maps, and the static functions.
+//! The methods of strings, lists and maps.
 
 use std::cell::RefCell;
 
-use crate::value::{Entries, Heap, Type, Value};
+use crate::heap::Heap;
+use crate::value::{Entries, Type, Value};
 use crate::{Result, failed};
 
 /// Each with the numbers of arguments that it takes.
@@ -67,7 +68,7 @@ impl Method {
         let result = match (of, self.0, arguments) {
             (Value::Null, ..) => None,
             (_, "equals", [other]) => Some(Value::Boolean(heap.equal(of, other)?)),
-            (_, "toString", []) => Some(printed(heap, of)?),
+            (_, "toString", []) => Some(heap.printed(of)?),
             (Value::Whole(_) | Value::Double(_), "intValue" | "longValue", []) => Some(of.clone().cast(Type::Whole)?),
             (Value::Whole(_) | Value::Double(_), "doubleValue", []) => Some(Value::Double(of.double()?)),
             (Value::Text(text), name, _) => of_text(heap, text, name, arguments)?,
@@ -77,11 +78,6 @@ impl Method {
         };
         result.map_or_else(|| failed(format_args!("cannot call [{}] on {}", self.0, of.kind())), Ok)
     }
-}
-
-fn printed<'a>(heap: &mut Heap, value: &Value) -> Result<Value<'a>> {
-    let mut text = String::new();
-    heap.print(value, &mut text).map(|()| Value::text(text))
 }
 
 fn count<'a>(count: Option<usize>) -> Value<'a> {
@@ -203,52 +199,4 @@ fn of_map<'a>(
         }
         _ => return Ok(None),
     }))
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Function {
-    Constant(f64),
-    OfDouble(fn(f64) -> f64),
-    OfDoubles(fn(f64, f64) -> f64),
-    Round,
-    ParseWhole,
-    ParseDouble,
-    Print,
-}
-
-impl Function {
-    pub(crate) fn named(name: &str, arguments: usize) -> Option<Self> {
-        Some(match (name, arguments) {
-            ("Math.PI", 0) => Self::Constant(std::f64::consts::PI),
-            ("Math.E", 0) => Self::Constant(std::f64::consts::E),
-            ("Math.abs", 1) => Self::OfDouble(f64::abs),
-            ("Math.ceil", 1) => Self::OfDouble(f64::ceil),
-            ("Math.exp", 1) => Self::OfDouble(f64::exp),
-            ("Math.floor", 1) => Self::OfDouble(f64::floor),
-            ("Math.log", 1) => Self::OfDouble(f64::ln),
-            ("Math.log10", 1) => Self::OfDouble(f64::log10),
-            ("Math.sqrt", 1) => Self::OfDouble(f64::sqrt),
-            ("Math.max", 2) => Self::OfDoubles(|a, b| if a.is_nan() || a > b { a } else { b }),
-            ("Math.min", 2) => Self::OfDoubles(|a, b| if a.is_nan() || a < b { a } else { b }),
-            ("Math.pow", 2) => Self::OfDoubles(f64::powf),
-            ("Math.round", 1) => Self::Round,
-            ("Integer.parseInt" | "Long.parseLong", 1) => Self::ParseWhole,
-            ("Double.parseDouble" | "Float.parseFloat", 1) => Self::ParseDouble,
-            ("String.valueOf", 1) => Self::Print,
-            _ => return None,
-        })
-    }
-
-    pub(crate) fn call<'a>(self, heap: &mut Heap, arguments: &[Value<'a>]) -> Result<Value<'a>> {
-        let not_a_number = || failed("a string is not a number");
-        match self {
-            Self::Constant(number) => Ok(Value::Double(number)),
-            Self::OfDouble(function) => Ok(Value::Double(function(arguments[0].double()?))),
-            Self::OfDoubles(function) => Ok(Value::Double(function(arguments[0].double()?, arguments[1].double()?))),
-            Self::Round => Ok(Value::Whole((arguments[0].double()? + 0.5).floor() as i64)),
-            Self::ParseWhole => arguments[0].str()?.parse().map(Value::Whole).or_else(|_| not_a_number()),
-            Self::ParseDouble => arguments[0].str()?.trim().parse().map(Value::Double).or_else(|_| not_a_number()),
-            Self::Print => printed(heap, &arguments[0]),
-        }
-    }
 }

@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use crate::value::{Heap, Value};
+use crate::heap::Heap;
+use crate::value::Value;
 use crate::{Result, failed};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

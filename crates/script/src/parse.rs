@@ -2,7 +2,8 @@
 
 use serde_json::Value as Json;
 
-use crate::method::{Function, Method};
+use crate::function::Function;
+use crate::method::Method;
 use crate::operator::Operator;
 use crate::token::{self, Token};
 use crate::tree::{CTX, Expr, PARAMS, Place, Program, Slot, Statement};

@@ -2,10 +2,11 @@
 
 use serde_json::Value as Json;
 
+use crate::heap::Heap;
 use crate::method::Method;
 use crate::operator::Operator;
 use crate::tree::{CTX, Expr, PARAMS, Place, Program, Statement};
-use crate::value::{Heap, Value};
+use crate::value::Value;
 use crate::{Result, failed};
 
 pub(crate) struct Run<'a> {

@@ -1,6 +1,7 @@
 //! A compiled script.
 
-use crate::method::{Function, Method};
+use crate::function::Function;
+use crate::method::Method;
 use crate::operator::Operator;
 use crate::value::Type;
 
