@@ -159,6 +159,13 @@ impl Chain {
         chain
     }
 
+    /// The first of its filters that does not work character by character.
+    pub(crate) fn unfit_for_normalizer(&self) -> Option<&str> {
+        let char_filters = self.char_filters.iter().filter(|(_, filter)| !filter.normalizes).map(|(name, _)| name);
+        let filters = self.filters.iter().filter(|(_, filter)| filter.normalize.is_none()).map(|(name, _)| name);
+        char_filters.chain(filters).next().map(String::as_str)
+    }
+
     fn edits(&self, text: &str) -> Result<Vec<Edited>> {
         let mut edits = Vec::<Edited>::new();
         for (_, filter) in &self.char_filters {

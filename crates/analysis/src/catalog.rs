@@ -58,8 +58,8 @@ impl Analyzers {
         for name in tokenizers {
             built.part("tokenizer", &name.into(), |kind, options| tokenizer::new(kind, options, limits))?;
         }
-        for name in filters.into_iter().filter(|name| chains().flat_map(|it| &it.filters).all(|(used, _)| used != name))
-        {
+        let is_unused = |name: &String| chains().flat_map(|chain| &chain.filters).all(|(used, _)| used != name);
+        for name in filters.into_iter().filter(is_unused) {
             let before = &Analyzer::keyword().0;
             built.part("filter", &name.into(), |kind, options| Filter::new(kind, options, before, limits))?;
         }
@@ -173,13 +173,12 @@ impl Analyzers {
             let filter = self.part("filter", part, |kind, options| Filter::new(kind, options, &chain, limits))?;
             chain.filters.push(filter);
         }
-        let unfit = chain.char_filters.iter().filter(|(_, filter)| !filter.normalizes).map(|(name, _)| name);
-        let mut unfit =
-            unfit.chain(chain.filters.iter().filter(|(_, it)| it.normalize.is_none()).map(|(name, _)| name));
-        match unfit.next().filter(|_| parts.tokenizer.is_none()).cloned() {
-            Some(filter) => Err(Error(format!("normalizer [{}] may not use [{}]", preview(name), preview(&filter)))),
-            None => Ok(chain),
+        if parts.tokenizer.is_none()
+            && let Some(filter) = chain.unfit_for_normalizer()
+        {
+            return Err(Error(format!("normalizer [{}] may not use [{}]", preview(name), preview(filter))));
         }
+        Ok(chain)
     }
 
     /// Makes the part that `reference` names or defines.

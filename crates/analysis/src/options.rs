@@ -117,21 +117,22 @@ pub(crate) fn arrow(rule: &str) -> Option<(String, String)> {
 pub(crate) fn unescape(text: &str) -> Option<String> {
     let (mut units, mut characters) = (Vec::new(), text.chars());
     while let Some(character) = characters.next() {
-        let meant = match (character, (character == '\\').then(|| characters.next())) {
-            (plain, None) => plain,
-            (_, Some(None)) => return None,
-            (_, Some(Some('n'))) => '\n',
-            (_, Some(Some('t'))) => '\t',
-            (_, Some(Some('r'))) => '\r',
-            (_, Some(Some('b'))) => '\u{8}',
-            (_, Some(Some('f'))) => '\u{c}',
-            (_, Some(Some('u'))) => {
-                let (digits, rest) = characters.as_str().split_at_checked(4)?;
-                units.push(u16::from_str_radix(digits, 16).ok()?);
-                characters = rest.chars();
-                continue;
-            }
-            (_, Some(Some(escaped))) => escaped,
+        let meant = match character {
+            '\\' => match characters.next()? {
+                'n' => '\n',
+                't' => '\t',
+                'r' => '\r',
+                'b' => '\u{8}',
+                'f' => '\u{c}',
+                'u' => {
+                    let (digits, rest) = characters.as_str().split_at_checked(4)?;
+                    units.push(u16::from_str_radix(digits, 16).ok()?);
+                    characters = rest.chars();
+                    continue;
+                }
+                escaped => escaped,
+            },
+            plain => plain,
         };
         units.extend_from_slice(meant.encode_utf16(&mut [0; 2]));
     }

@@ -9,6 +9,7 @@ use fancy_regex::{Captures, Regex, RegexBuilder};
 
 use crate::error::{Error, Result, preview};
 use crate::options::Options;
+use crate::token::check_size;
 
 const MAX_PATTERN_BYTES: usize = 4096;
 const MAX_COMPILED_BYTES: usize = 2 << 20;
@@ -90,7 +91,7 @@ impl Pattern {
             for (literal, group) in &replacement.0 {
                 replaced += literal;
                 replaced += group.and_then(|group| captures.get(group)).map_or("", |group| group.as_str());
-                crate::token::check_size(replaced.len())?;
+                check_size(replaced.len())?;
             }
             Ok((captures.get(0).map_or(0..0, |whole| whole.range()), replaced))
         })
@@ -124,8 +125,8 @@ impl Pattern {
             return Some((self.0.capture_names().position(|each| each == Some(name))?, rest));
         }
         let digits = text.bytes().take(3).take_while(u8::is_ascii_digit).count();
-        let groups = (1..=digits).rev().filter_map(|end| Some((text[..end].parse().ok()?, &text[end..])));
-        groups.into_iter().find(|&(group, _)| group < self.groups())
+        let mut groups = (1..=digits).rev().filter_map(|end| Some((text[..end].parse().ok()?, &text[end..])));
+        groups.find(|&(group, _)| group < self.groups())
     }
 }
 

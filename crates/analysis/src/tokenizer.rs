@@ -161,17 +161,11 @@ fn grams(grams: Grams, options: &mut Options) -> Result<Tokenizer> {
     }
     let keeps_all = names.is_empty();
     Ok(Arc::new(move |text, out| {
-        for_each_run(
-            text,
-            |character| keeps_all || kept.contains(character),
-            usize::MAX,
-            |run| {
-                grams
-                    .of(&text[run.clone()])
-                    .map(|gram| run.start + gram.start..run.start + gram.end)
-                    .try_for_each(|gram| out.append(&text[gram.clone()], gram, WORD))
-            },
-        )
+        let belongs = |character| keeps_all || kept.contains(character);
+        for_each_run(text, belongs, usize::MAX, |run| {
+            let mut found = grams.of(&text[run.clone()]).map(|gram| run.start + gram.start..run.start + gram.end);
+            found.try_for_each(|gram| out.append(&text[gram.clone()], gram, WORD))
+        })
     }))
 }
 

@@ -68,11 +68,8 @@ struct Parser {
 
 impl Parser {
     fn steps(&mut self, options: &mut Options, name: &'static str) -> Result<Option<Vec<Step>>> {
-        let read = |list: &Value| list.as_array().is_some_and(|items| items.iter().all(Value::is_object));
-        let Some(list) = options.typed(name, "an array of objects", |list| list.as_array().filter(|_| read(list)))?
-        else {
-            return Ok(None);
-        };
+        let objects = |list| Value::as_array(list).filter(|items| items.iter().all(Value::is_object));
+        let Some(list) = options.typed(name, "an array of objects", objects)? else { return Ok(None) };
         let named = list.iter().filter_map(Value::as_object).flatten();
         named.map(|(kind, json)| self.step(kind, json)).collect::<Result<_>>().map(Some)
     }

@@ -107,7 +107,9 @@ fn write_step(step: &Step, event: &Event, out: &mut Vec<u8>) {
     };
     (members["processor_type"], members["status"]) = (step.kind.as_str().into(), status.into());
     for (key, text) in [("description", &step.description), ("tag", &step.tag)] {
-        text.iter().for_each(|text| members[key] = text.as_str().into());
+        if let Some(text) = text {
+            members[key] = text.as_str().into();
+        }
     }
     if let Some((_, source)) = &step.condition {
         members["if"] = json!({"condition": source, "result": !matches!(event, Event::Skipped)});

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use backon::{BackoffBuilder, ExponentialBuilder};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use serde_json::Value;
 use ureq::Agent;
 use ureq::http::Request;
@@ -62,9 +62,14 @@ pub(crate) fn may_pass(status: u16) -> bool {
     matches!(status, 429 | 502..=504)
 }
 
+/// A name, or a list of names and patterns, as one segment of a path.
+pub(crate) fn segment(name: &str) -> PercentEncode<'_> {
+    utf8_percent_encode(name, ESCAPED)
+}
+
 /// The path of an endpoint of some indices.
 pub(crate) fn path(indices: &str, endpoint: &str) -> String {
-    format!("/{}{endpoint}", utf8_percent_encode(indices, ESCAPED))
+    format!("/{}{endpoint}", segment(indices))
 }
 
 impl Client {
@@ -100,6 +105,10 @@ impl Client {
     pub(crate) fn json(&self, method: &str, path: &str, body: &Value) -> Result<Value> {
         let body = if body.is_null() { String::new() } else { body.to_string() };
         serde_json::from_str(&self.send(method, path, body.as_bytes())?).with_context(|| self.unreadable())
+    }
+
+    pub(crate) fn get(&self, path: &str) -> Result<Value> {
+        self.json("GET", path, &Value::Null)
     }
 
     /// Makes every acknowledged write visible. A user who may not do that goes without.

@@ -45,14 +45,17 @@ pub(crate) fn run(options: &Export) -> Result<()> {
     bar.finish_and_clear();
     match outcome {
         // The reader has all that it wants.
-        Err(error)
-            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) => {}
+        Err(error) if is_broken_pipe(&error) => {}
         Err(error) => {
             return Err(error.context(format!("the export is incomplete, at {exported} of {count} documents")));
         }
         Ok(()) => eprintln!("Exported {exported} documents from {index} in {:.1} s.", start.elapsed().as_secs_f64()),
     }
     Ok(())
+}
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 fn render(hits: &[Hit], index: &str, gzip: bool) -> io::Result<Vec<u8>> {

@@ -76,9 +76,8 @@ impl Scan<'_> {
             let is_whole = self.pages(slice, &mut scroll, &has_failed, |hits| take(&mut made, hits));
             if let Some(id) = scroll {
                 // It expires by itself if this fails.
-                self.client
-                    .send_once("DELETE", "/_search/scroll", json!({"scroll_id": [id]}).to_string().as_bytes())
-                    .ok();
+                let body = json!({"scroll_id": [id]}).to_string();
+                drop(self.client.send_once("DELETE", "/_search/scroll", body.as_bytes()));
             }
             let outcome = is_whole.and_then(|is_whole| if is_whole { finish(slice, made) } else { Ok(()) });
             outcome.inspect_err(|_| has_failed.store(true, Ordering::Relaxed))

@@ -1,10 +1,12 @@
 //! Filters that put parts of a token in its place.
 
 use super::{Filter, Words};
+use crate::characters::boundaries;
 use crate::error::Result;
 use crate::ngram::Grams;
 use crate::options::Options;
 use crate::pattern::Pattern;
+use crate::token::check_size;
 
 const MAX_PATTERNS: usize = 64;
 /// In characters. Each start in a token is looked up at each length up to it.
@@ -55,7 +57,7 @@ pub(super) fn pattern_capture(options: &mut Options) -> Result<Filter> {
             let mut parts = Vec::new();
             for captures in patterns.iter().flat_map(|pattern| pattern.captures(&token.term)) {
                 parts.extend(captures?.iter().skip(1).flatten().map(|group| group.range()));
-                crate::token::check_size(parts.len())?;
+                check_size(parts.len())?;
             }
             parts.retain(|part| !(part.is_empty() || preserve_original && part.len() == token.term.len()));
             parts.sort_by_key(|part| part.start);
@@ -81,7 +83,7 @@ pub(super) fn dictionary_decompounder(options: &mut Options) -> Result<Filter> {
     let filter = Filter::whole(move |stream| {
         stream.replace_each(|token, out| {
             out.push(token.clone())?;
-            let edges = Vec::from_iter(token.term.char_indices().map(|(at, _)| at).chain([token.term.len()]));
+            let edges = Vec::from_iter(boundaries(&token.term));
             let mut start = 0;
             while edges.len() > shortest_compound && start < edges.len() {
                 let part = |length: usize| &token.term[edges[start]..edges[start + length]];

@@ -13,6 +13,8 @@ mod word_delimiter;
 
 use std::sync::Arc;
 
+pub(crate) use self::expand::prefixes;
+pub(crate) use self::shingle::Shingles;
 use crate::analyzer::Chain;
 use crate::error::Result;
 use crate::ngram::Grams;
@@ -109,9 +111,6 @@ impl Filter {
         Self { normalize: Some(normalize), ..Self::each(move |token| change(&mut token.term)) }
     }
 }
-
-pub(crate) use expand::prefixes;
-pub(crate) use shingle::Shingles;
 
 /// Words to look terms up in.
 #[derive(Clone)]

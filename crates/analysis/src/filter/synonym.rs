@@ -2,6 +2,7 @@
 //!
 //! The words of the rules go through the analyzer up to this filter, so that they meet tokens in the same form.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -33,6 +34,13 @@ struct Meaning {
 
 #[derive(Default)]
 struct Synonyms(HashMap<Phrase, Meaning>);
+
+/// A word of an alternative, which waits for the token that it is to lie over.
+struct Overlay<'a> {
+    word: &'a str,
+    /// If it is the whole alternative: the end offset of the match, and its length in positions.
+    span: Option<(usize, u32)>,
+}
 
 /// The phrases on the left of a rule, and those on its right if it has an arrow.
 type Rule = (Vec<String>, Option<Vec<String>>);
@@ -194,21 +202,20 @@ impl Synonyms {
 
     /// Lays the words of each alternative over the tokens from the match on, whatever those are.
     fn stack(&self, stream: &mut Stream) -> Result<()> {
-        // For the tokens to come, the words that lie over each: with their end offsets and lengths, if special.
-        let mut over = std::collections::VecDeque::<Vec<(&str, Option<(usize, u32)>)>>::new();
+        // One list for each of the tokens to come.
+        let mut over = VecDeque::<Vec<Overlay>>::new();
         let (mut matched_left, mut keeps_original, mut last_offsets) = (0, true, 0..0);
         stream.regroup(|rest, position, out| {
             if matched_left == 0 {
                 let found = self.find(rest);
                 (matched_left, keeps_original) = found.map_or((1, true), |(all, it)| (all.len(), it.keeps_original));
-                for (matched, phrase) in
-                    found.iter().flat_map(|(all, it)| it.alternatives.iter().map(move |to| (all, to)))
-                {
+                let alternatives = found.iter().flat_map(|(all, it)| it.alternatives.iter().map(move |to| (all, to)));
+                for (matched, phrase) in alternatives {
                     let length = if keeps_original { matched.len() as u32 } else { 1 };
                     let span = (!phrase.contains(JOINT)).then(|| (matched[matched.len() - 1].offsets.end, length));
                     for (n, word) in phrase.split(JOINT).enumerate() {
                         over.resize_with(over.len().max(n + 1), Vec::new);
-                        over[n].push((word, span));
+                        over[n].push(Overlay { word, span });
                     }
                 }
             }
@@ -217,7 +224,7 @@ impl Synonyms {
             if keeps_original {
                 out.push(Token { position, ..token.clone() })?;
             }
-            for (word, span) in over.pop_front().into_iter().flatten() {
+            for Overlay { word, span } in over.pop_front().into_iter().flatten() {
                 let (end, position_length) = span.unwrap_or((token.offsets.end, 1));
                 out.push(Token { position_length, ..Token::new(word, position, token.offsets.start..end, SYNONYM) })?;
             }
@@ -226,9 +233,9 @@ impl Synonyms {
         })?;
         for words in over {
             let position = stream.tokens.last().map_or(0, |last| last.position + 1);
-            words
-                .iter()
-                .try_for_each(|(word, _)| stream.push(Token::new(*word, position, last_offsets.clone(), SYNONYM)))?;
+            for Overlay { word, .. } in words {
+                stream.push(Token::new(word, position, last_offsets.clone(), SYNONYM))?;
+            }
         }
         Ok(())
     }

@@ -170,7 +170,8 @@ fn finnish_case(word: &mut String, region: usize) -> bool {
         return true;
     }
     let endings = "han hen hin hon hän hön n a ä tta ttä ta tä ssa ssä sta stä lla llä lta ltä lle na nä ksi ine";
-    let is_long = matches!(split(word, region, endings), Some((stem, "n")) if has_suffix(stem, LONG_VOWELS) || stem.ends_with("ie"));
+    let is_long = split(word, region, endings)
+        .is_some_and(|(stem, suffix)| suffix == "n" && (has_suffix(stem, LONG_VOWELS) || stem.ends_with("ie")));
     let had_case = cut_if(word, region, endings, |stem, suffix| match suffix {
         "a" | "ä" => {
             stem.strip_suffix(|it| FINNISH_VOWELS.contains(it)).is_some_and(|it| ends_in(it, FINNISH_CONSONANTS))

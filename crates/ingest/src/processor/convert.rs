@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use analysis::preview;
 use serde_json::Value;
 
-use super::{Edit, text};
+use super::{Edit, Input, text};
 use crate::options::Options;
 use crate::{Result, fault};
 
@@ -34,7 +34,7 @@ const TYPES: [(&str, Type); 8] = [
 
 pub(super) fn convert(options: &mut Options) -> Result<Edit> {
     let wanted = options.required("type", |options, name| options.choice(name, &TYPES))?;
-    Ok(options.fields(None)?.map_each(move |value, document| match value {
+    Ok(options.fields(None)?.map_each(move |Input { value, document, .. }| match value {
         _ if wanted == Type::Auto && !value.is_string() => Ok(value.clone()),
         Value::Null => Err(fault("unable to convert null")),
         _ => wanted.convert(&document.print(value)),

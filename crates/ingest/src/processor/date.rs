@@ -35,8 +35,7 @@ pub(super) fn date(options: &mut Options) -> Result<Edit> {
     let formats = options.some_texts("formats")?;
     let reader = Reader::new(options, "formats", &formats)?;
     let target = options.text("target_field")?.unwrap_or("@timestamp".into());
-    let output = DateFormat::parse(options.text("output_format")?.as_deref().unwrap_or(OUTPUT));
-    let output = output.map_err(|error| options.invalid("output_format", format_args!("is an {error}")))?;
+    let output = read_format(options, "output_format", OUTPUT)?;
     Ok(Box::new(move |document| {
         let (nanos, zone) = reader.read(document)?;
         let far = |_| output.print(nanos.div_euclid(NANOS) as i64, &zone);
@@ -50,8 +49,7 @@ pub(super) fn index_name(options: &mut Options) -> Result<Edit> {
     let reader = Reader::new(options, "date_formats", &formats)?;
     let (prefix, unit) =
         (options.template("index_name_prefix")?, options.required("date_rounding", Options::template)?);
-    let format = DateFormat::parse(options.text("index_name_format")?.as_deref().unwrap_or("yyyy-MM-dd"));
-    let format = format.map_err(|error| options.invalid("index_name_format", format_args!("is an {error}")))?;
+    let format = read_format(options, "index_name_format", "yyyy-MM-dd")?;
     Ok(Box::new(move |document| {
         let (nanos, zone) = reader.read(document)?;
         let rounding = format!("now/{}", unit.render(document)?);
@@ -59,6 +57,11 @@ pub(super) fn index_name(options: &mut Options) -> Result<Edit> {
         let prefix = prefix.as_ref().map(|prefix| prefix.render(document)).transpose()?.unwrap_or_default();
         document.set("_index", format!("{prefix}{}", format.print(start, &zone)).into())
     }))
+}
+
+fn read_format(options: &mut Options, name: &'static str, default: &str) -> Result<DateFormat> {
+    let format = DateFormat::parse(options.text(name)?.as_deref().unwrap_or(default));
+    format.map_err(|error| options.invalid(name, format_args!("is an {error}")))
 }
 
 impl Reader {

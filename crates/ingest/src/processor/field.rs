@@ -89,7 +89,9 @@ fn keep(fields: Vec<Template>) -> Edit {
                 return true;
             }
             let below: Vec<_> = kept.iter().filter_map(|path| path.strip_prefix(&**key)?.strip_prefix('.')).collect();
-            value.as_object_mut().into_iter().for_each(|inner| prune(inner, &below, false));
+            if let Value::Object(inner) = value {
+                prune(inner, &below, false);
+            }
             !below.is_empty()
         });
     }

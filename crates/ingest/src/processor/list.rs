@@ -5,19 +5,15 @@ use std::cmp::Ordering;
 use analysis::Pattern;
 use serde_json::Value;
 
-use super::Edit;
+use super::{Edit, Input};
 use crate::document::{check_count, check_size, mistyped};
 use crate::options::Options;
 use crate::{Result, fault};
 
 pub(super) fn split(options: &mut Options) -> Result<Edit> {
     let separator = options.required("separator", Options::pattern)?;
-    let (keeps_trailing, fields) = (options.flag("preserve_trailing", false)?, options.fields(None)?);
-    let field = fields.field.clone();
-    Ok(fields.map(move |value, _| {
-        let text = value.as_str().ok_or_else(|| mistyped(&field, "a string"))?;
-        Ok(parts(text, &separator, keeps_trailing)?.into())
-    }))
+    let keeps_trailing = options.flag("preserve_trailing", false)?;
+    Ok(options.fields(None)?.map(move |input| Ok(parts(input.text()?, &separator, keeps_trailing)?.into())))
 }
 
 /// Splits as Java does.
@@ -37,11 +33,10 @@ pub(super) fn parts<'a>(text: &'a str, separator: &Pattern, keeps_trailing: bool
 }
 
 pub(super) fn join(options: &mut Options) -> Result<Edit> {
-    let (separator, fields) = (options.required("separator", Options::text)?, options.fields(None)?);
-    let field = fields.field.clone();
-    Ok(fields.map(move |value, document| {
+    let separator = options.required("separator", Options::text)?;
+    Ok(options.fields(None)?.map(move |Input { field, value, document }| {
         let items = value.as_array().filter(|items| !items.contains(&Value::Null));
-        let items = items.ok_or_else(|| mistyped(&field, "an array without nulls"))?;
+        let items = items.ok_or_else(|| mistyped(field, "an array without nulls"))?;
         check_size(items.len().saturating_mul(separator.len()))?;
         Ok(items.iter().map(|item| document.print(item)).collect::<Vec<_>>().join(&separator).into())
     }))
@@ -49,16 +44,13 @@ pub(super) fn join(options: &mut Options) -> Result<Edit> {
 
 pub(super) fn sort(options: &mut Options) -> Result<Edit> {
     let descends = options.choice("order", &[("asc", false), ("desc", true)])?.unwrap_or(false);
-    let fields = options.fields(None)?;
-    let field = fields.field.clone();
-    Ok(fields.map(move |value, _| {
+    Ok(options.fields(None)?.map(move |Input { field, value, .. }| {
         let is_uniform = |items: &&Vec<Value>| {
             let kinds: [fn(&Value) -> bool; 3] = [Value::is_string, Value::is_number, Value::is_boolean];
             items.len() < 2 || kinds.iter().any(|is| items.iter().all(is))
         };
         let items = value.as_array().filter(is_uniform);
-        let mut items =
-            items.ok_or_else(|| mistyped(&field, "an array of strings, of numbers or of booleans"))?.clone();
+        let mut items = items.ok_or_else(|| mistyped(field, "an array of strings, of numbers or of booleans"))?.clone();
         items.sort_by(|a, b| if descends { compare(b, a) } else { compare(a, b) });
         Ok(items.into())
     }))

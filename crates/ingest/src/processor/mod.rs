@@ -22,7 +22,7 @@ use script::{Purpose, Script};
 use serde_json::Value;
 
 pub(crate) use self::reroute::reroute;
-use crate::document::{Document, check_size, weigh};
+use crate::document::{Document, check_size, mistyped, weigh};
 use crate::options::{Fields, Options};
 use crate::{Result, fault};
 
@@ -63,22 +63,37 @@ pub(crate) fn build(kind: &str, options: &mut Options) -> Result<Edit> {
     }
 }
 
+/// The value of a processor's field, or one item of it.
+#[derive(Clone, Copy)]
+struct Input<'a> {
+    field: &'a str,
+    value: &'a Value,
+    document: &'a Document,
+}
+
+impl<'a> Input<'a> {
+    fn text(self) -> Result<&'a str> {
+        self.value.as_str().ok_or_else(|| mistyped(self.field, "a string"))
+    }
+}
+
 impl Fields {
     /// An edit that puts into the target what `change` makes of the field's value.
-    fn map(self, change: impl Fn(&Value, &Document) -> Result<Value> + Send + Sync + 'static) -> Edit {
-        Box::new(move |document| match document.input(&self.field, self.ignore_missing)? {
-            Some(value) => change(value, document).and_then(|changed| document.set(&self.target, changed)),
-            None => Ok(()),
+    fn map(self, change: impl Fn(Input) -> Result<Value> + Send + Sync + 'static) -> Edit {
+        Box::new(move |document| {
+            let Some(value) = document.input(&self.field, self.ignore_missing)? else { return Ok(()) };
+            let changed = change(Input { field: &self.field, value, document })?;
+            document.set(&self.target, changed)
         })
     }
 
     /// The same for a single value, or for each item of an array.
-    fn map_each(self, change: impl Fn(&Value, &Document) -> Result<Value> + Send + Sync + 'static) -> Edit {
-        self.map(move |value, document| {
-            let Value::Array(items) = value else { return change(value, document) };
+    fn map_each(self, change: impl Fn(Input) -> Result<Value> + Send + Sync + 'static) -> Edit {
+        self.map(move |input| {
+            let Value::Array(items) = input.value else { return change(input) };
             let mut bytes = 0;
-            let within_limit = |item| {
-                let changed = change(item, document)?;
+            let within_limit = |value| {
+                let changed = change(Input { value, ..input })?;
                 bytes += weigh(&changed, 0)?;
                 check_size(bytes).map(|()| changed)
             };

@@ -4,7 +4,7 @@ use analysis::preview;
 use serde_json::Value;
 
 use super::Edit;
-use crate::document::{check_size, mistyped};
+use crate::document::check_size;
 use crate::options::Options;
 use crate::{Result, fault};
 
@@ -12,9 +12,7 @@ pub(super) fn each(
     options: &mut Options,
     change: impl Fn(&str) -> Result<Value> + Send + Sync + 'static,
 ) -> Result<Edit> {
-    let fields = options.fields(None)?;
-    let field = fields.field.clone();
-    Ok(fields.map_each(move |value, _| change(value.as_str().ok_or_else(|| mistyped(&field, "a string"))?)))
+    Ok(options.fields(None)?.map_each(move |input| change(input.text()?)))
 }
 
 /// Java's, which takes control characters and no other space than ASCII's.

@@ -9,7 +9,6 @@ use ua_parser::{Extractor, Regexes};
 
 use super::Edit;
 use crate::Result;
-use crate::document::mistyped;
 use crate::options::Options;
 
 const PROPERTIES: [&str; 5] = ["original", "name", "version", "os", "device"];
@@ -37,11 +36,10 @@ pub(super) fn user_agent(options: &mut Options) -> Result<Edit> {
             return Err(options.invalid(name, format_args!("must be {default}: Ostraca implements no other")));
         }
     }
-    let field = fields.field.clone();
-    Ok(fields.map(move |value, _| {
-        let agent = value.as_str().ok_or_else(|| mistyped(&field, "a string"))?;
+    Ok(fields.map(move |input| {
+        let agent = input.text()?;
         let mut described = recall(&agent[..agent.floor_char_boundary(MAX_READ_BYTES)]);
-        described.insert("original".to_owned(), value.clone());
+        described.insert("original".to_owned(), agent.into());
         if wanted != PROPERTIES {
             described.retain(|property, _| wanted.contains(property));
         }

@@ -10,8 +10,8 @@ use serde_json::{Map, Value, json};
 use super::definitions::Definition;
 use super::index::Job;
 use super::selection::Selection;
-use super::{Ends, Summary, flat, items, members};
-use crate::client::{Client, path};
+use super::{Ends, Summary, flat, held, items, members};
+use crate::client::{Client, path, segment};
 
 /// Matches no index, and so competes with no template.
 const NOWHERE: &str = "ostraca-import-check";
@@ -44,11 +44,7 @@ fn fault<T>(outcome: Result<T>) -> Option<String> {
 }
 
 /// The fault of the whole, if it has one, and then those of its parts.
-fn faults<I: Iterator<Item = Value>>(
-    whole: &Value,
-    parts: I,
-    try_out: impl Fn(&Value) -> Result<Value>,
-) -> Vec<String> {
+fn faults(whole: &Value, parts: impl Iterator<Item = Value>, try_out: impl Fn(&Value) -> Result<Value>) -> Vec<String> {
     let Some(first) = fault(try_out(whole)) else { return Vec::new() };
     [first].into_iter().chain(parts.filter_map(|part| fault(try_out(&part)))).collect()
 }
@@ -78,9 +74,8 @@ fn of_definition(to: &Client, definition: &Definition, all: &[Definition]) -> Ve
         Section::IndexTemplate => {
             let mut whole = body.clone();
             (whole["template"], whole["composed_of"]) = (composed(definition, all), json!([]));
-            let endpoint = format!("/_index_template/_simulate{}", path(&definition.name, ""));
-            let first = fault(to.json("POST", &endpoint, &whole));
-            first.map(|first| [first].into_iter().chain(of_parts(to, &whole["template"])).collect()).unwrap_or_default()
+            let endpoint = format!("/_index_template/_simulate/{}", segment(&definition.name));
+            with_parts(to, to.json("POST", &endpoint, &whole), &whole["template"])
         }
         Section::ComponentTemplate | Section::LegacyTemplate => {
             // Another template may raise the limits.
@@ -119,8 +114,7 @@ fn composed(template: &Definition, all: &[Definition]) -> Value {
 
 fn of_index(job: &Job) -> Result<Vec<String>> {
     let (from, to) = (&job.ends.from, &job.ends.to);
-    let count =
-        |client: &Client| client.json("GET", &path(job.name, "/_count"), &Value::Null).map(|it| it["count"].clone());
+    let count = |client: &Client| client.get(&path(job.name, "/_count")).map(|it| it["count"].clone());
     let wanted = count(from)?;
     if let Some(copy) = job.find_copy()? {
         let held = count(to)?;
@@ -130,7 +124,7 @@ fn of_index(job: &Job) -> Result<Vec<String>> {
     }
     let mut layer = job.blueprint();
     let mut settings = flat(&layer["settings"]);
-    settings.extend(super::held::of(job.original));
+    settings.extend(held::of(job.original));
     (layer["settings"], layer["aliases"]) = (settings.into(), job.original["aliases"].clone());
 
     let met = to.simulate_index(job.name);
@@ -145,8 +139,13 @@ fn simulate(to: &Client, layer: &Value) -> Result<Value> {
 }
 
 fn of_layer(to: &Client, layer: &Value) -> Vec<String> {
-    let first = fault(simulate(to, layer));
-    first.map(|first| [first].into_iter().chain(of_parts(to, layer)).collect()).unwrap_or_default()
+    with_parts(to, simulate(to, layer), layer)
+}
+
+/// The fault of a request that holds `layer`, if it has one, and then those of the layer's parts.
+fn with_parts(to: &Client, outcome: Result<Value>, layer: &Value) -> Vec<String> {
+    let Some(first) = fault(outcome) else { return Vec::new() };
+    [first].into_iter().chain(of_parts(to, layer)).collect()
 }
 
 /// Tries each setting, each option of the mapping, and one field of each definition.

@@ -12,15 +12,21 @@ use serde_json::{Value, json};
 
 use super::selection::Selection;
 use super::{Ends, Summary, flat, held, items, members};
-use crate::client::{Client, path};
+use crate::client::{Client, segment};
 
-/// Each with its noun and its API. A later one may need an earlier.
-const SECTIONS: [(Section, &str, &str); 5] = [
-    (Section::Pipeline, "pipeline", "/_ingest/pipeline"),
-    (Section::Policy, "policy", "/_ilm/policy"),
-    (Section::ComponentTemplate, "component template", "/_component_template"),
-    (Section::IndexTemplate, "index template", "/_index_template"),
-    (Section::LegacyTemplate, "legacy template", "/_template"),
+struct Kind {
+    section: Section,
+    noun: &'static str,
+    api: &'static str,
+}
+
+/// A later one may need an earlier.
+const KINDS: [Kind; 5] = [
+    Kind { section: Section::Pipeline, noun: "pipeline", api: "/_ingest/pipeline" },
+    Kind { section: Section::Policy, noun: "policy", api: "/_ilm/policy" },
+    Kind { section: Section::ComponentTemplate, noun: "component template", api: "/_component_template" },
+    Kind { section: Section::IndexTemplate, noun: "index template", api: "/_index_template" },
+    Kind { section: Section::LegacyTemplate, noun: "legacy template", api: "/_template" },
 ];
 
 /// Elasticsearch's own, of which release 7 does not say so.
@@ -54,7 +60,7 @@ pub(super) fn read(
     summary: &mut Summary,
 ) -> Result<Vec<Definition>> {
     let mut all = Vec::new();
-    for (section, noun, api) in SECTIONS {
+    for Kind { section, noun, api } in KINDS {
         let listed = match list(from, section, api) {
             Ok(listed) if listed.is_empty() => continue,
             Ok(listed) => listed,
@@ -165,12 +171,12 @@ impl Definition {
         components.chain(named_by(&self.layer()["settings"])).collect()
     }
 
-    fn about(&self) -> (Section, &'static str, &'static str) {
-        SECTIONS.into_iter().find(|(section, ..)| *section == self.section).expect("every section is listed")
+    fn kind(&self) -> Kind {
+        KINDS.into_iter().find(|kind| kind.section == self.section).expect("every section is listed")
     }
 
     pub(super) fn path(&self) -> String {
-        format!("{}{}", self.about().2, path(&self.name, ""))
+        format!("{}/{}", self.kind().api, segment(&self.name))
     }
 
     pub(super) fn copy(&self, to: &Client) -> Result<String> {
@@ -184,6 +190,6 @@ impl Definition {
 
 impl fmt::Display for Definition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.about().1, self.name)
+        write!(f, "{} {}", self.kind().noun, self.name)
     }
 }

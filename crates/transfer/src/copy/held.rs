@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::flat;
 use super::index::Job;
-use crate::client::path;
+use crate::client::{path, segment};
 
 pub(super) type Settings = Map<String, Value>;
 
@@ -75,7 +75,7 @@ impl Job<'_> {
     }
 
     fn rolls_over(&self, policy: &str) -> Result<bool> {
-        let reply = self.ends.from.look_up(&format!("/_ilm/policy{}", path(policy, "")))?;
+        let reply = self.ends.from.look_up(&format!("/_ilm/policy/{}", segment(policy)))?;
         Ok(reply[policy]["policy"]["phases"]["hot"]["actions"].get("rollover").is_some())
     }
 

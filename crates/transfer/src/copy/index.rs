@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::held::{self, Place};
-use super::{Ends, members};
+use super::{Ends, alias_path, members};
 use crate::bulk::Batch;
-use crate::client::{Client, path, status_of};
+use crate::client::{Client, path, segment, status_of};
 use crate::hit::Hit;
 use crate::progress;
 use crate::scroll::{Scan, Slice};
@@ -64,7 +64,10 @@ pub(super) struct Job<'a> {
 }
 
 /// An index that has its note, and the rest of its `_meta`.
-pub(super) struct Unfinished(Note, Map<String, Value>);
+pub(super) struct Unfinished {
+    note: Note,
+    meta: Map<String, Value>,
+}
 
 impl<'a> Job<'a> {
     pub(super) fn new(ends: &'a Ends, name: &'a str, original: &'a Value) -> Self {
@@ -84,7 +87,7 @@ impl<'a> Job<'a> {
     pub(super) fn fill(&self) -> Result<(String, Option<Unfinished>)> {
         let (from, to) = (self.scan(&self.ends.from), self.scan(&self.ends.to));
         let (start, count) = (Instant::now(), from.count()?);
-        let Some(Unfinished(note, meta)) = self.prepare(count)? else {
+        let Some(Unfinished { note, meta }) = self.prepare(count)? else {
             let held = to.count()?;
             ensure!(
                 held == count,
@@ -108,12 +111,13 @@ impl<'a> Job<'a> {
         let resumed = if earlier > 0 { format!(", after {earlier} of {slices} slices earlier") } else { String::new() };
         let seconds = start.elapsed().as_secs_f64();
         let done = format!("copied {copied} documents in {seconds:.1} s{resumed}; both clusters count {count}");
-        Ok((done, Some(Unfinished(note, meta))))
+        Ok((done, Some(Unfinished { note, meta })))
     }
 
-    /// The note goes last, so that a run which stops here is resumed.
-    pub(super) fn finish(&self, Unfinished(note, meta): Unfinished) -> Result<()> {
-        self.add_aliases()?;
+    /// Aliases wait until now, so that no search through one finds half of the index. The note goes last, so that a run
+    /// which stops here is resumed.
+    pub(super) fn finish(&self, Unfinished { note, meta }: Unfinished) -> Result<()> {
+        self.ends.to.add_aliases(self.name, self.original)?;
         self.put_settings(self.aged(note.settings)?)?;
         match self.put_meta(meta) {
             // Its policy has found it old enough to go.
@@ -124,7 +128,7 @@ impl<'a> Job<'a> {
 
     /// What `GET /{index}` says on the new cluster, if it has the index.
     pub(super) fn find_copy(&self) -> Result<Option<Value>> {
-        match self.ends.to.json("GET", &path(self.name, ""), &Value::Null) {
+        match self.ends.to.get(&path(self.name, "")) {
             Err(error) if status_of(&error) == Some(404) => Ok(None),
             found => Ok(Some(found?.get(self.name).context("an alias or a data stream has that name")?.clone())),
         }
@@ -155,12 +159,12 @@ impl<'a> Job<'a> {
             Some(copy) => {
                 let (meta, note) = (meta_of(&copy).0, fresh(&copy));
                 self.put_meta(noted(&meta, &note))?;
-                return self.hold(&copy).map(|()| Some(Unfinished(note, meta)));
+                return self.hold(&copy).map(|()| Some(Unfinished { note, meta }));
             }
         };
         let (meta, note) = meta_of(&copy);
         self.hold(&copy)?;
-        Ok(Some(Unfinished(note.with_context(|| self.ends.to.unreadable())?, meta)))
+        Ok(Some(Unfinished { note: note.with_context(|| self.ends.to.unreadable())?, meta }))
     }
 
     pub(super) fn check_sources(&self) -> Result<()> {
@@ -199,7 +203,7 @@ impl<'a> Job<'a> {
         let copy = self.find_copy()?.context("it was deleted as soon as it was created")?;
         // These are a template's.
         for (alias, _) in members(&copy["aliases"]) {
-            self.ends.to.json("DELETE", &self.alias_path(alias), &Value::Null)?;
+            self.ends.to.json("DELETE", &alias_path(self.name, alias), &Value::Null)?;
         }
         Ok(copy)
     }
@@ -213,7 +217,7 @@ impl<'a> Job<'a> {
             outcome => return outcome,
         }
         let name = format!("ostraca-import-{}", self.source()?.to_lowercase());
-        let template = format!("/_index_template{}", path(&name, ""));
+        let template = format!("/_index_template/{}", segment(&name));
         to.json("PUT", &template, &json!({"index_patterns": [self.name], "priority": i32::MAX}))?;
         let created = put();
         created.and(to.json("DELETE", &template, &Value::Null))
@@ -255,19 +259,6 @@ impl<'a> Job<'a> {
         outcome?;
         ensure!(tally.refused() == 0, "copied {} documents; {} refused", tally.indexed, tally.refused());
         Ok(tally.indexed)
-    }
-
-    /// They come last, so that no search through one finds half of the index.
-    fn add_aliases(&self) -> Result<()> {
-        for (alias, options) in members(&self.original["aliases"]) {
-            let added = self.ends.to.json("PUT", &self.alias_path(alias), options);
-            added.with_context(|| format!("its documents are copied, but not its alias [{alias}]"))?;
-        }
-        Ok(())
-    }
-
-    fn alias_path(&self, alias: &str) -> String {
-        path(self.name, &format!("/_alias{}", path(alias, "")))
     }
 
     fn put_meta(&self, meta: Map<String, Value>) -> Result<()> {

@@ -10,15 +10,16 @@ mod index;
 mod selection;
 mod stream;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use model::Section;
+use model::settings::{IndexSettings, flatten};
 use serde_json::Value;
 
 use self::definitions::Definition;
 use self::index::Job;
 use self::selection::Selection;
 use crate::access::Access;
-use crate::client::{Client, path, status_of};
+use crate::client::{Client, path, segment, status_of};
 use crate::options::Import;
 
 /// The two clusters.
@@ -89,7 +90,7 @@ impl Summary {
 impl Client {
     /// Null if there is no such thing, or no such API.
     fn look_up(&self, path: &str) -> Result<Value> {
-        match self.json("GET", path, &Value::Null) {
+        match self.get(path) {
             Err(error) if matches!(status_of(&error), Some(400 | 404 | 405)) => Ok(Value::Null),
             reply => reply,
         }
@@ -97,13 +98,26 @@ impl Client {
 
     /// What templates would give a new index.
     fn simulate_index(&self, name: &str) -> Result<Value> {
-        self.json("POST", &format!("/_index_template/_simulate_index{}", path(name, "")), &Value::Null)
+        self.json("POST", &format!("/_index_template/_simulate_index/{}", segment(name)), &Value::Null)
+    }
+
+    /// Gives an index or a data stream the `aliases` of its description.
+    fn add_aliases(&self, name: &str, description: &Value) -> Result<()> {
+        for (alias, options) in members(&description["aliases"]) {
+            let added = self.json("PUT", &alias_path(name, alias), options);
+            added.with_context(|| format!("its documents are copied, but not its alias [{alias}]"))?;
+        }
+        Ok(())
     }
 
     /// Whether the template for a name makes data streams. False if the cluster does not say.
     fn keeps_for_stream(&self, name: &str) -> bool {
         self.simulate_index(name).is_ok_and(|met| met["template"]["mappings"].get("_data_stream_timestamp").is_some())
     }
+}
+
+fn alias_path(name: &str, alias: &str) -> String {
+    path(name, &format!("/_alias/{}", segment(alias)))
 }
 
 fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
@@ -116,6 +130,5 @@ fn items(array: &Value) -> impl Iterator<Item = &Value> {
 
 /// Settings by their full names, however they were nested.
 fn flat(settings: &Value) -> serde_json::Map<String, Value> {
-    let full = |name: String| if name.starts_with("index.") { name } else { format!("index.{name}") };
-    model::settings::flatten(settings).into_iter().flatten().map(|(name, text)| (full(name), text.into())).collect()
+    flatten(settings).into_iter().flatten().map(|(name, text)| (IndexSettings::qualified(&name), text.into())).collect()
 }

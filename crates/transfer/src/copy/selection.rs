@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::stream::Stream;
 use super::{items, members};
-use crate::client::{Client, path};
+use crate::client::{Client, path, segment};
 
 /// Elasticsearch's own hidden data stream, whose name has no leading dot.
 const HISTORY: &str = "ilm-history-";
@@ -23,7 +23,7 @@ impl Selection {
     pub(super) fn read(from: &Client, patterns: Option<&str>) -> Result<Self> {
         // A closed index is listed so that it fails by name. A pattern would match hidden backing indices one by one.
         let expansion = format!("?expand_wildcards={}", if patterns.is_some() { "open,closed" } else { "all" });
-        let found = from.json("GET", &path(patterns.unwrap_or("*"), &expansion), &Value::Null)?;
+        let found = from.get(&path(patterns.unwrap_or("*"), &expansion))?;
         ensure!(found.is_object(), from.unreadable());
         let asked = |name: &str| {
             let mut dotted = patterns.unwrap_or_default().split(',').filter(|pattern| pattern.starts_with('.'));
@@ -43,7 +43,7 @@ impl Selection {
             ensure!(!indices.is_empty() || !backing.is_empty(), "no index of {} matches [{patterns}]", from.url);
         }
         let stream = |(name, mut selected): (&str, BTreeMap<String, Value>)| {
-            let reply = from.json("GET", &format!("/_data_stream{}", path(name, "")), &Value::Null)?;
+            let reply = from.get(&format!("/_data_stream/{}", segment(name)))?;
             let description = reply["data_streams"].get(0).with_context(|| from.unreadable())?.clone();
             let names = items(&description["indices"]).filter_map(|index| index["index_name"].as_str());
             let indices = names.filter_map(|name| selected.remove_entry(name)).collect();

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::held::Place;
 use super::index::Job;
 use super::{Ends, Summary, members};
-use crate::client::{Client, path};
+use crate::client::{Client, path, segment};
 
 pub(super) struct Stream {
     pub(super) name: String,
@@ -66,22 +66,15 @@ impl Stream {
     }
 
     fn join(&self, Ends { from, to, .. }: &Ends) -> Result<()> {
-        let stream = format!("/_data_stream{}", path(&self.name, ""));
+        let stream = format!("/_data_stream/{}", segment(&self.name));
         if to.look_up(&stream)?["data_streams"].get(0).is_none() {
             self.create(to, &stream).context("its documents are copied, but it cannot be created")?;
         }
         let add = |(index, _): &(String, _)| json!({"add_backing_index": {"data_stream": self.name, "index": index}});
-        to.json(
-            "POST",
-            "/_data_stream/_modify",
-            &json!({"actions": Vec::from_iter(self.indices.iter().rev().map(add))}),
-        )?;
+        let actions: Vec<_> = self.indices.iter().rev().map(add).collect();
+        to.json("POST", "/_data_stream/_modify", &json!({"actions": actions}))?;
         let aliases = from.look_up(&path(&self.name, "/_alias"))?;
-        for (alias, options) in members(&aliases[&self.name]["aliases"]) {
-            let added = to.json("PUT", &path(&self.name, &format!("/_alias{}", path(alias, ""))), options);
-            added.with_context(|| format!("its documents are copied, but not its alias [{alias}]"))?;
-        }
-        Ok(())
+        to.add_aliases(&self.name, &aliases[&self.name])
     }
 }
 
