@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::exceptions::{self, ABSENT, Dispute};
 use crate::generate::Request;
+use crate::json::retain_keys;
 use crate::pair::Reply;
 use crate::world::World;
 
@@ -46,11 +47,7 @@ pub(crate) fn judge(world: &World, request: &Request, mut expected: Reply, mut a
     let difference = match (expected.problem(), actual.problem()) {
         (theirs, ours) if theirs.is_none() == ours.is_none() && (ours.is_none() || compares_parts) => {
             for reply in [&mut expected, &mut actual] {
-                reply
-                    .body
-                    .as_object_mut()
-                    .into_iter()
-                    .for_each(|it| it.retain(|key, _| !INCIDENTAL.contains(&key.as_str())));
+                retain_keys(&mut reply.body, |key| !INCIDENTAL.contains(&key));
             }
             first_difference(&mut expected.body, &mut actual.body, &mut Vec::new(), &mut is_excused)
         }

@@ -8,6 +8,7 @@ mod compare;
 mod dice;
 mod exceptions;
 mod generate;
+mod json;
 mod pair;
 mod retrial;
 mod shrink;

@@ -152,7 +152,10 @@ fn histogram(it: Maker) -> Option<Value> {
 }
 
 fn date_histogram(it: Maker) -> Option<Value> {
-    let bounds = json!([{"extended_bounds": [{"min": "2023-10-12", "max": "2023-11-12"}]}, {"hard_bounds": [{"min": "2023-10-25", "max": "2023-11-05"}]}]);
+    let bounds = json!([
+        {"extended_bounds": [{"min": "2023-10-12", "max": "2023-11-12"}]},
+        {"hard_bounds": [{"min": "2023-10-25", "max": "2023-11-05"}]},
+    ]);
     let mut options = it.calendar();
     // In an empty bucket, OpenSearch adds the offset to the extended bounds twice.
     let bounds = if it.depth > 0 && options.get("offset").is_some() { json!([bounds[1]]) } else { bounds };
@@ -160,7 +163,8 @@ fn date_histogram(it: Maker) -> Option<Value> {
         options = it.dice.with(json!({"calendar_interval": "hour", "min_doc_count": 1}), json!({"time_zone": ZONES}));
     }
     let options = it.dice.with(it.reading(it.field(&[Kind::Date])?, options), it.dice.any(bounds));
-    let optional = json!({"min_doc_count": [1, 3], "keyed": [true], "format": ["yyyy-MM-dd HH:mm XXX||date_optional_time||epoch_millis"]});
+    let format = "yyyy-MM-dd HH:mm XXX||date_optional_time||epoch_millis";
+    let optional = json!({"min_doc_count": [1, 3], "keyed": [true], "format": [format]});
     it.ordered_parent("date_histogram", it.dice.with(options, optional))
 }
 
@@ -220,12 +224,13 @@ fn reverse_nested(it: Maker) -> Option<Value> {
 
 fn geo_grid(it: Maker) -> Option<Value> {
     let (kind, precision) = it.dice.pick([("geohash_grid", it.dice.int(1..=2)), ("geotile_grid", it.dice.int(0..=5))]);
-    let options = json!({"field": it.field(&[Kind::Point])?.name, "precision": precision, "size": it.dice.pick([3, 100]), "shard_size": 1000});
-    it.parent(kind, options)
+    let field = it.field(&[Kind::Point])?.name;
+    it.parent(kind, json!({"field": field, "precision": precision, "size": it.dice.pick([3, 100]), "shard_size": 1000}))
 }
 
 fn geo_distance(it: Maker) -> Option<Value> {
     let ranges = json!([{"to": 500}, {"from": 300, "to": 1200}, {"from": 1200, "key": "far"}]);
-    let options = json!({"field": it.field(&[Kind::Point])?.name, "origin": {"lat": 50, "lon": it.dice.int(0..=9)}, "unit": it.dice.pick(["km", "mi"]), "ranges": ranges});
+    let (field, origin) = (it.field(&[Kind::Point])?.name, json!({"lat": 50, "lon": it.dice.int(0..=9)}));
+    let options = json!({"field": field, "origin": origin, "unit": it.dice.pick(["km", "mi"]), "ranges": ranges});
     it.parent("geo_distance", it.dice.with(options, json!({"keyed": [true], "distance_type": ["arc", "plane"]})))
 }

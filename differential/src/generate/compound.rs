@@ -41,20 +41,21 @@ fn function_score(it: Maker) -> Option<Value> {
         "boost_mode": ["multiply", "replace", "sum", "avg", "max", "min"],
         "max_boost": [1.5],
     });
-    Some(
-        json!({"function_score": it.dice.with(it.boosted(json!({"query": it.any_query(), "functions": functions})), optional)}),
-    )
+    let options = it.boosted(json!({"query": it.any_query(), "functions": functions}));
+    Some(json!({"function_score": it.dice.with(options, optional)}))
 }
 
 fn function(it: Maker) -> Option<Value> {
     let decay = |field: &str, options| {
         let options = json!({field: it.dice.with(options, json!({"decay": [0.2]}))});
-        json!({it.dice.pick(["gauss", "exp", "linear"]): it.dice.with(options, json!({"multi_value_mode": ["min", "max", "avg", "sum"]}))})
+        let optional = json!({"multi_value_mode": ["min", "max", "avg", "sum"]});
+        json!({it.dice.pick(["gauss", "exp", "linear"]): it.dice.with(options, optional)})
     };
     let function = match it.dice.int(0..=4) {
         0 => json!({"weight": 3}),
         1 => {
-            json!({"field_value_factor": {"field": it.field(NUMBERS)?.name, "modifier": "square", "factor": 0.5, "missing": 2}})
+            let field = it.field(NUMBERS)?.name;
+            json!({"field_value_factor": {"field": field, "modifier": "square", "factor": 0.5, "missing": 2}})
         }
         2 => decay(it.field(NUMBERS)?.name, json!({"origin": 4, "scale": 10, "offset": it.dice.int(0..=2)})),
         3 => decay(

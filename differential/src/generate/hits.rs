@@ -42,7 +42,8 @@ impl Maker<'_> {
                 let nested = self
                     .dice
                     .with(json!({"path": "c"}), json!({"filter": [Maker { nested: true, ..self }.broad_query()]}));
-                json!({"c.v": self.dice.with(json!({"nested": nested}), json!({"mode": ["min", "max", "avg", "sum"], "order": ["desc"], "missing": ["_first"]}))})
+                let optional = json!({"mode": ["min", "max", "avg", "sum"], "order": ["desc"], "missing": ["_first"]});
+                json!({"c.v": self.dice.with(json!({"nested": nested}), optional)})
             }
             _ => {
                 let field = self.field(COLUMNS)?;
@@ -126,7 +127,9 @@ fn scored(it: Maker, option: &str, value: Value) -> Option<Request> {
 
 /// The window holds every match, since ties would decide what is in a smaller one.
 fn rescore(it: Maker) -> Option<Request> {
-    let optional = json!({"query_weight": [0.5], "rescore_query_weight": [2], "score_mode": ["total", "multiply", "avg", "max", "min"]});
+    let optional = json!({
+        "query_weight": [0.5], "rescore_query_weight": [2], "score_mode": ["total", "multiply", "avg", "max", "min"],
+    });
     let query = it.dice.with(json!({"rescore_query": it.deeper().any_query()}), optional);
     scored(it, "rescore", json!({"window_size": 3000, "query": query}))
 }
@@ -158,7 +161,9 @@ fn highlight(it: Maker) -> Option<Request> {
         "match_only_text" => has_any(&["phrase", "\\\"", "own_graph"]),
         _ => false,
     });
-    let optional = json!({"number_of_fragments": [0], "require_field_match": [misses], "encoder": ["html"], "no_match_size": [200]});
+    let optional = json!({
+        "number_of_fragments": [0], "require_field_match": [misses], "encoder": ["html"], "no_match_size": [200],
+    });
     let highlight = it.dice.with(json!({"fields": {"t1": {}, "t2": {}}}), optional);
     Some(it.search(it.sorted(json!({"query": query, "highlight": highlight}))))
 }
@@ -184,7 +189,10 @@ fn term_suggester(it: Maker) -> Option<Request> {
         .dice
         .several(1..=3, || it.dice.pick(["quik", "foxs", "jumbs", "browm", "quick", "dogs", "hounds", "lazzy"]))
         .join(" ");
-    let optional = json!({"suggest_mode": ["always", "popular"], "max_edits": [1], "sort": ["frequency"], "size": [2], "prefix_length": [0, 2], "min_word_length": [3]});
+    let optional = json!({
+        "suggest_mode": ["always", "popular"], "max_edits": [1], "sort": ["frequency"], "size": [2],
+        "prefix_length": [0, 2], "min_word_length": [3],
+    });
     let suggest = json!({"s": {"text": text, "term": it.dice.with(json!({"field": "t1"}), optional)}});
     (!it.world.has_several_shards() && !it.world.has_leftovers())
         .then(|| it.search(json!({"size": 0, "suggest": suggest})))

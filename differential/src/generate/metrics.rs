@@ -33,9 +33,8 @@ pub(super) const FAMILIES: &[Family] = &[
     }),
     aggregations("aggs.top_hits", top_hits),
     aggregations("aggs.geo_bounds", |it| {
-        Some(
-            json!({"m": {"geo_bounds": it.dice.with(json!({"field": it.field(&[Kind::Point])?.name}), json!({"wrap_longitude": [false]}))}}),
-        )
+        let options = json!({"field": it.field(&[Kind::Point])?.name});
+        Some(json!({"m": {"geo_bounds": it.dice.with(options, json!({"wrap_longitude": [false]}))}}))
     }),
     aggregations("aggs.geo_centroid", |it| {
         Some(json!({"m": {"geo_centroid": {"field": it.field(&[Kind::Point])?.name}}}))
@@ -77,9 +76,8 @@ fn on(it: Maker, name: &str, kind: &str, kinds: &[Kind], options: Value, optiona
 
 fn weighted_avg(it: Maker) -> Option<Value> {
     let weight = it.dice.choose(it.fields(NUMBERS).filter(|field| field.is_single()))?;
-    Some(
-        json!({"m": {"weighted_avg": {"value": it.reading(it.field(NUMBERS)?, json!({})), "weight": it.reading(weight, json!({}))}}}),
-    )
+    let value = it.reading(it.field(NUMBERS)?, json!({}));
+    Some(json!({"m": {"weighted_avg": {"value": value, "weight": it.reading(weight, json!({}))}}}))
 }
 
 fn top_hits(it: Maker) -> Option<Value> {

@@ -17,7 +17,8 @@ impl Maker<'_> {
     fn series(self) -> Option<Value> {
         Some(match self.dice.one_in(2) {
             true => {
-                json!({"histogram": {"field": self.field(NUMBERS)?.name, "interval": 2, "extended_bounds": {"min": -12, "max": 3}}})
+                let field = self.field(NUMBERS)?.name;
+                json!({"histogram": {"field": field, "interval": 2, "extended_bounds": {"min": -12, "max": 3}}})
             }
             false => json!({"date_histogram": self.reading(self.field(&[Kind::Date])?, self.calendar())}),
         })
@@ -81,7 +82,8 @@ fn running(it: Maker) -> Option<Value> {
             1 => json!({"cumulative_sum": it.dice.with(reading, json!({"format": ["#.#"]}))}),
             2 => json!({"serial_diff": it.pipeline(reading, json!({"lag": [2, 7]}))}),
             _ => {
-                json!({"moving_avg": it.pipeline(reading, json!({"window": [1, 3], "model": ["simple", "linear", "ewma", "holt"]}))})
+                let optional = json!({"window": [1, 3], "model": ["simple", "linear", "ewma", "holt"]});
+                json!({"moving_avg": it.pipeline(reading, optional)})
             }
         };
     }

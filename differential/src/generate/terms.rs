@@ -84,9 +84,8 @@ fn terms_set(it: Maker) -> Option<Value> {
     let (field, least) =
         (it.field(TERMS)?, it.dice.choose(it.fields(&[Kind::Whole]).filter(|field| field.is_single()))?);
     let terms = it.dice.several(2..=6, || it.term(field));
-    Some(
-        json!({"terms_set": {field.name: it.boosted(json!({"terms": terms, "minimum_should_match_field": least.name}))}}),
-    )
+    let options = it.boosted(json!({"terms": terms, "minimum_should_match_field": least.name}));
+    Some(json!({"terms_set": {field.name: options}}))
 }
 
 fn exists(it: Maker) -> Option<Value> {
@@ -129,9 +128,8 @@ fn date_math(it: Maker) -> Option<Value> {
 fn pattern(it: Maker, kind: &str, make: fn(Maker, Vec<String>) -> String) -> Option<Value> {
     let field = it.field(TERMS)?;
     let value = Some(make(it, it.letters(field))).filter(|value| !value.is_empty())?;
-    Some(
-        json!({kind: {field.name: it.dice.with(it.boosted(json!({"value": value})), json!({"case_insensitive": [ignores_case(it, field)]}))}}),
-    )
+    let options = it.boosted(json!({"value": value}));
+    Some(json!({kind: {field.name: it.dice.with(options, json!({"case_insensitive": [ignores_case(it, field)]}))}}))
 }
 
 fn fuzzy(it: Maker) -> Option<Value> {
@@ -144,9 +142,8 @@ fn fuzzy(it: Maker) -> Option<Value> {
 
 fn geo_distance(it: Maker) -> Option<Value> {
     let distance = it.dice.any(json!(["500km", "400mi", 900_000, "7000km"]));
-    Some(
-        json!({"geo_distance": it.boosted(json!({"distance": distance, it.field(&[Kind::Point])?.name: world::point(it.dice)}))}),
-    )
+    let options = json!({"distance": distance, it.field(&[Kind::Point])?.name: world::point(it.dice)});
+    Some(json!({"geo_distance": it.boosted(options)}))
 }
 
 fn geo_bounding_box(it: Maker) -> Option<Value> {

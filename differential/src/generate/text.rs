@@ -94,7 +94,9 @@ fn query_string(it: Maker) -> Option<Value> {
     if it.scores_prefix(&options.to_string()) {
         options["rewrite"] = "constant_score".into();
     }
-    let optional = json!({"default_operator": ["and", "or"], "analyze_wildcard": [true], "tie_breaker": [0.3], "phrase_slop": [1]});
+    let optional = json!({
+        "default_operator": ["and", "or"], "analyze_wildcard": [true], "tie_breaker": [0.3], "phrase_slop": [1],
+    });
     Some(json!({"query_string": it.dice.with(options, optional)}))
 }
 

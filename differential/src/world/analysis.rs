@@ -21,13 +21,16 @@ pub(super) fn settings(dice: &Dice) -> Value {
     let mut chain = vec!["lowercase"];
     chain.extend(dice.several(0..=2, || dice.pick(filters)));
     chain.dedup();
-    let custom = json!({"tokenizer": dice.pick(["standard", "whitespace", "letter", "own_pattern", "own_grams"]), "filter": chain});
+    let tokenizer = dice.pick(["standard", "whitespace", "letter", "own_pattern", "own_grams"]);
+    let custom = json!({"tokenizer": tokenizer, "filter": chain});
     let rules = ["quick, fast", "dog => hound", "lazy dog, sloth"];
     let languages = ["english", "possessive_english", "porter2", "german", "french"];
     json!({
         "tokenizer": {
             "own_pattern": {"type": "pattern", "pattern": "[ ,-]+"},
-            "own_grams": {"type": dice.pick(["ngram", "edge_ngram"]), "min_gram": 3, "max_gram": 4, "token_chars": ["letter"]},
+            "own_grams": {
+                "type": dice.pick(["ngram", "edge_ngram"]), "min_gram": 3, "max_gram": 4, "token_chars": ["letter"],
+            },
         },
         "char_filter": {"own_letters": {"type": "mapping", "mappings": ["ß => ss", "- => _"]}},
         "filter": {

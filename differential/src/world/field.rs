@@ -73,8 +73,13 @@ pub(crate) enum Presence {
 pub(super) fn all(scored: bool, dice: &Dice) -> Vec<Field> {
     let analyzers =
         json!(["english", "simple", "whitespace", "stop", "cjk", "french", "own_custom", "own_custom", "own_synonyms"]);
-    let text = json!({"analyzer": analyzers, "norms": [true, true, false], "position_increment_gap": [0, 100, 100], "copy_to": ["all"]});
-    let keyword = json!({"ignore_above": [4], "null_value": ["grey"], "normalizer": ["own_folded"], "index": [true, true, false]});
+    let text = json!({
+        "analyzer": analyzers, "norms": [true, true, false], "position_increment_gap": [0, 100, 100],
+        "copy_to": ["all"],
+    });
+    let keyword = json!({
+        "ignore_above": [4], "null_value": ["grey"], "normalizer": ["own_folded"], "index": [true, true, false],
+    });
     let number = json!({"null_value": [7], "index": [true, true, false]});
     let of = |kind: &str| json!({"type": kind});
     let real = match dice.pick(["double", "float", "half_float", "scaled_float"]) {
@@ -82,7 +87,12 @@ pub(super) fn all(scored: bool, dice: &Dice) -> Vec<Field> {
         kind => of(kind),
     };
     let phrases = json!({"type": "text", "fields": {"raw": of("keyword")}});
-    let searched = dice.any(json!([{"type": "text", "analyzer": "standard", "search_analyzer": "own_graph"}, of(if scored { "text" } else { "match_only_text" }), of("search_as_you_type"), of("text")]));
+    let searched = dice.any(json!([
+        {"type": "text", "analyzer": "standard", "search_analyzer": "own_graph"},
+        of(if scored { "text" } else { "match_only_text" }),
+        of("search_as_you_type"),
+        of("text"),
+    ]));
     let written = [
         ("k1", Kind::Keyword, of("keyword")),
         ("k2", Kind::Keyword, dice.with(of("keyword"), keyword)),

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 pub(crate) use self::field::{Field, Kind, point, sentence, word};
 use crate::dice::Dice;
+use crate::json::retain_keys;
 use crate::pair::{Call, Server};
 
 /// The servers hash differently, but both send these keys to the first, second and third of three shards.
@@ -43,7 +44,12 @@ impl World {
         let (indices, shards) = dice.pick([(1, 1), (1, 1), (1, 3), (3, 1)]);
         // Now and then, enough for several blocks of postings and zones of a column.
         let writes = if dice.one_in(12) { 2400 } else { dice.int(40..=150) } / indices;
-        let settings = json!({"number_of_shards": shards, "number_of_replicas": 0, "similarity": {"default": {"type": "LegacyBM25"}}, "analysis": analysis::settings(dice)});
+        let settings = json!({
+            "number_of_shards": shards,
+            "number_of_replicas": 0,
+            "similarity": {"default": {"type": "LegacyBM25"}},
+            "analysis": analysis::settings(dice),
+        });
         let lacking = dice.choose(fields.iter().filter(|it| indices > 1 && it.may_be_unmapped()).map(|it| it.name));
         let indices = (0..indices).map(|n| {
             let fields: Vec<_> = fields.iter().filter(|field| n < 2 || lacking != Some(field.name)).collect();
@@ -137,15 +143,13 @@ impl World {
                 words.extend(related);
             }
         }
-        let keep = |object: &mut Value| {
-            object.as_object_mut().into_iter().for_each(|it| it.retain(|key, _| words.contains(&key.as_str())))
-        };
+        let keep = |object: &mut Value| retain_keys(object, |key| words.contains(&key));
         let mut world = self.clone();
         for Index { settings, properties, batches } in &mut world.indices {
             keep(properties);
             batches.iter_mut().flatten().flat_map(|(_, document)| document).for_each(keep);
             if !format!("{properties}{request}").contains("own_") {
-                settings.as_object_mut().into_iter().for_each(|it| it.retain(|key, _| key != "analysis"));
+                retain_keys(settings, |key| key != "analysis");
             }
         }
         world
