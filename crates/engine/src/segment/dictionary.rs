@@ -17,13 +17,15 @@ pub(super) enum Entries<'a> {
     Ids(&'a Ids),
 }
 
+type TermReader<'a> = Box<dyn FnMut(&mut Vec<u8>) -> bool + 'a>;
+
 impl Space {
     pub(crate) fn dictionary(&self, field: FieldId) -> Option<Dictionary<'_>> {
         self.postings.get(&field).map(|postings| Dictionary(Entries::Terms(postings.terms())))
     }
 }
 
-impl Dictionary<'_> {
+impl<'a> Dictionary<'a> {
     pub fn len(&self) -> u64 {
         match self.0 {
             Entries::Terms(terms) => terms.len(),
@@ -41,6 +43,20 @@ impl Dictionary<'_> {
             Entries::Terms(terms) => terms.term(ord, out),
             Entries::Ids(ids) => ids.of(ids.doc_at(ord as u32)).clone_into(out),
         }
+    }
+
+    /// Reads all terms in order, which is faster. Each call replaces its argument with the next, and is false at the end.
+    pub fn reader(self) -> TermReader<'a> {
+        let Entries::Terms(terms) = self.0 else {
+            let mut ords = 0..self.len();
+            return Box::new(move |out| ords.next().map(|ord| self.term(ord, out)).is_some());
+        };
+        let mut cursor = terms.at(0);
+        Box::new(move |out| {
+            let is_term = cursor.term().map(|term| term.clone_into(out)).is_some();
+            cursor.advance();
+            is_term
+        })
     }
 
     /// The ordinals of `term`. If it has none, the range is empty and lies where the term would go.

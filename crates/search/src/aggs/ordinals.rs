@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::sync::Arc;
 
-use engine::SegmentView;
+use engine::{Dictionary, SegmentView};
 use mapping::FieldId;
 
 use crate::cache::{Cache, Origin};
@@ -91,16 +91,14 @@ pub(super) fn hash(term: &[u8]) -> u64 {
 /// Merges the segments' dictionaries, and visits each distinct term. Gives each one's map, and the number of terms.
 fn number(segments: &[SegmentView], field: FieldId, mut visit: impl FnMut(&[u8])) -> (Vec<Vec<u32>>, u64) {
     let dictionaries: Vec<_> = segments.iter().map(|segment| segment.dictionary(field)).collect();
-    let read = |segment: usize, ordinal: usize, term: &mut Vec<u8>| {
-        let dictionary = dictionaries[segment].as_ref().filter(|terms| (ordinal as u64) < terms.len());
-        dictionary.map(|terms| terms.term(ordinal as u64, term)).is_some()
-    };
+    let mut readers: Vec<_> = dictionaries.iter().map(|dictionary| dictionary.map(Dictionary::reader)).collect();
+    let mut read = |segment: usize, term: &mut Vec<u8>| readers[segment].as_mut().is_some_and(|read| read(term));
     let mut maps = Vec::new();
     let mut heads = BinaryHeap::new();
     for (segment, dictionary) in dictionaries.iter().enumerate() {
         maps.push(Vec::with_capacity(dictionary.as_ref().map_or(0, |terms| terms.len() as usize)));
         let mut term = Vec::new();
-        if read(segment, 0, &mut term) {
+        if read(segment, &mut term) {
             heads.push(Reverse((term, segment)));
         }
     }
@@ -113,7 +111,7 @@ fn number(segments: &[SegmentView], field: FieldId, mut visit: impl FnMut(&[u8])
             std::mem::swap(term, &mut last);
         }
         maps[*segment].push(terms - 1);
-        if !read(*segment, maps[*segment].len(), term) {
+        if !read(*segment, term) {
             PeekMut::pop(head);
         }
     }
