@@ -9,6 +9,7 @@ mod gather;
 mod hits;
 mod home;
 mod local;
+mod next_page;
 mod plan;
 mod point_in_time;
 mod pool;
@@ -126,12 +127,19 @@ pub struct Total {
     pub exact: bool,
 }
 
+/// How many hits a page has, and the place of the last.
+struct Extent {
+    length: u64,
+    last: Option<Cursor>,
+}
+
 /// What a node needs to coordinate searches, and to do its part in those of others.
 pub(crate) struct Searches {
     cluster: Arc<Cluster>,
     pool: Pool,
     holds: Expiring<Arc<local::Copies>>,
     read_ahead: read_ahead::Cache,
+    next_pages: next_page::NextPages,
     home: home::Home,
     repeats: Expiring<scroll::Repeats>,
 }
@@ -168,6 +176,7 @@ impl Searches {
             pool: Pool::new(),
             holds: Expiring::new(),
             read_ahead: read_ahead::Cache::new(),
+            next_pages: next_page::NextPages::new(),
             home: home::Home::new(),
             repeats: Expiring::new(),
         });
@@ -196,13 +205,8 @@ impl Searches {
         });
     }
 
-    /// The reply for a window, with the number of its hits and the place of the last.
-    async fn page(
-        self: &Arc<Self>,
-        job: &Arc<Job>,
-        window: Window,
-        typed_keys: bool,
-    ) -> Result<(Reply<Hits>, (u64, Option<Cursor>))> {
+    /// The reply for a window.
+    async fn page(self: &Arc<Self>, job: &Arc<Job>, window: Window, typed_keys: bool) -> Result<(Reply<Hits>, Extent)> {
         let (tracking, aggregations, suggest) =
             (window.tracking, Arc::new(window.aggregations.clone()), window.suggest.clone());
         watch::note(job, &aggregations);
@@ -225,7 +229,7 @@ impl Searches {
             let finish = move || Ok(aggregations.finish(partials, limits, typed_keys)?);
             summary.aggregations = Some(self.pool.run(finish).await?);
         }
-        Ok((Reply { hits, summary }, (length as u64, last)))
+        Ok((Reply { hits, summary }, Extent { length: length as u64, last }))
     }
 
     /// A summary of the job's shards alone, given those that were lost.

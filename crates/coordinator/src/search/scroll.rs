@@ -9,13 +9,13 @@ use std::time::Duration;
 
 use cluster::{ContextKind, Which};
 use model::{ContextId, Failure, Kind, NodeId};
-use search::{Request, Tracking, Window};
+use search::{Request, Tracking};
 use serde::{Deserialize, Serialize};
 
 use super::home::{Finish, Forget, Turn};
 use super::local::Job;
 use super::scroll_id::{self, Place, Progress, ScrollId, Signet};
-use super::{Hits, PATIENCE, Reply, Scope, Searches, Summary, Total};
+use super::{Extent, Hits, PATIENCE, Reply, Scope, Searches, Summary, Total};
 use crate::{Coordinator, Permit, Result};
 
 const KIND: ContextKind = ContextKind::Scroll;
@@ -77,7 +77,7 @@ impl Coordinator {
         if first_page.is_err() {
             self.cluster.close_contexts(Which::These(vec![context])).await;
         }
-        let (mut reply, (length, last)) = first_page?;
+        let (mut reply, Extent { length, last }) = first_page?;
         let progress = Progress::new(length, reply.total.map_or(0, |total| total.value), last, scroll.signet);
         searches.make_bookmark(context, progress, keep_alive).await;
         reply.summary.scroll_id = Some(ScrollId { context, home: self.cluster.node(), place: Place::Opening });
@@ -212,8 +212,8 @@ impl Searches {
             return Err(scroll_id::garbled());
         }
         self.check_readable(&job.view, permit)?;
-        let page = self.page(&job, Window::after(cursor, size), false);
-        let (mut reply, (length, last)) = self.keeping_alive(context, (keep_alive, asked), page).await?;
+        let page = self.scroll_page((context, &job), cursor, size, progress.total - progress.served);
+        let (mut reply, Extent { length, last }) = self.keeping_alive(context, (keep_alive, asked), page).await?;
         reply.summary.total = exact_total;
         Ok((reply, Progress::new(progress.served + length, progress.total, last, signet)))
     }

@@ -189,12 +189,15 @@ async fn groups_and_their_inner_hits_are_merged_across_nodes() {
 async fn with_shared_statistics_shards_on_three_nodes_score_as_one() {
     let trio = Trio::start(0).await;
     let one_shard = vec![("index.number_of_shards".to_owned(), Some("1".to_owned()))];
-    trio.create("one", &one_shard, &json!({})).await;
-    trio.create("five", &Vec::new(), &json!({})).await;
+    let mappings = json!({"properties": {"coats": {"type": "nested", "include_in_parent": true}}});
+    trio.create("one", &one_shard, &mappings).await;
+    trio.create("five", &Vec::new(), &mappings).await;
     let glaze = |n: usize| ["salt glaze", "slip"].get(n % 17).unwrap_or(&"tin");
     let note = |n: usize| format!("{}{}", "ash ".repeat(n % 5), glaze(n));
     for index in ["one", "five"] {
-        trio.put(index, (0..40).map(|n| json!({"n": n, "note": note(n), "kind": note(n + 3)}))).await;
+        let coats = |n: usize| json!([{"note": note(n + 1)}, {"note": note(2 * n)}]);
+        trio.put(index, (0..40).map(|n| json!({"n": n, "note": note(n), "kind": note(n + 3), "coats": coats(n)})))
+            .await;
     }
     // Some shards have none of the terms that a pattern stands for, and others only some.
     let should = json!([
@@ -204,6 +207,8 @@ async fn with_shared_statistics_shards_on_three_nodes_score_as_one() {
         {"match_phrase_prefix": {"note": {"query": "s", "max_expansions": 1}}},
         {"fuzzy": {"note": {"value": "slat", "fuzziness": 2}}},
         {"multi_match": {"query": "salt tin", "type": "cross_fields", "fields": ["note", "kind"]}},
+        {"match": {"coats.note": "ash"}},
+        {"nested": {"path": "coats", "query": {"match": {"coats.note": "ash"}}}},
     ]);
     let body = json!({"query": {"bool": {"should": should}}, "sort": ["_score", "n"], "size": 40});
     let scores = async |index, shares_statistics| {
@@ -312,4 +317,31 @@ async fn a_repeated_id_gets_its_page_again_or_an_error_but_never_skips_silently(
     assert_eq!(failure(2, &second).await.kind, Kind::ContextMissing);
     assert_eq!(trio.nodes[2].clear_scrolls(&[id(&first)]).await, 1);
     assert_eq!(trio.nodes[2].clear_scrolls(&[id(&third)]).await, 1);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_page_is_found_early_only_for_a_client_that_stays_and_is_the_same_page() {
+    let trio = Trio::start(1).await;
+    let begun = || trio.nodes.iter().map(|node| node.searches.next_pages.begun()).sum::<usize>();
+    let request = json!({"size": 4, "sort": ["n"]});
+    let mut page = trio.open(0, request.clone()).await;
+    for node in [0, 1, 2, 0, 1, 2] {
+        page = trio.next(node, &page).await.unwrap();
+        assert_eq!(begun(), 0);
+    }
+    let next = trio.next(2, &page).await.unwrap();
+    assert_eq!(begun(), 1);
+
+    // An id that is sent again gets its own page, not the one that is waiting.
+    assert_eq!(numbers(&trio.next(2, &page).await.unwrap()), numbers(&next));
+    assert_eq!(trio.finish(next, &[2]).await, Vec::from_iter(28..DOCUMENTS));
+    assert_eq!(begun(), 0);
+
+    let mut page = trio.open(0, request).await;
+    for _ in 0..2 {
+        page = trio.next(0, &page).await.unwrap();
+    }
+    assert_eq!(begun(), 1);
+    trio.nodes[0].clear_scrolls(&[id(&page)]).await;
+    assert_eq!(trio.next(0, &page).await.err().map(|failure| failure.kind), Some(Kind::ContextMissing));
 }
