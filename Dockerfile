@@ -29,6 +29,8 @@ COPY . .
 RUN cargo build --locked --profile "$PROFILE" $(printf -- '-p %s ' $PROGRAMS) \
     && install -s -D -t /out $(printf 'target/*/%s ' $PROGRAMS) \
     && rm -r target
+RUN release/licenses > THIRD-PARTY-LICENSES
 
 FROM runtime
 COPY --from=build /out/ /usr/local/bin/
+COPY --from=build /src/LICENSE /src/THIRD-PARTY-LICENSES /usr/share/doc/ostraca/

@@ -60,6 +60,12 @@ delete_search_cluster() {
   kubectl wait --for=delete pod --selector $selector --timeout=3m
 }
 
+# Takes a chart and the name of a release, and reads values.
+install_packaged() {
+  helm package "$root/charts/$1" --destination "$work/$1"
+  helm install "$2" "$work/$1"/*.tgz --values -
+}
+
 # Starts kind with a control plane and the given roles. The operator stays on the control plane, which is never killed.
 start_kind() {
   local role nodes='{role: control-plane}'
@@ -70,7 +76,7 @@ start_kind() {
   kubectl wait --for=condition=Ready nodes --all --timeout=3m
   kubectl label namespace default pod-security.kubernetes.io/enforce=restricted
   kubectl apply -f "$root/e2e/objects.yaml"
-  helm install ostraca "$root/charts/ostraca-operator" --values - <<<'{
+  install_packaged ostraca-operator ostraca <<<'{
     image: {repository: ostraca, tag: dev},
     nodeSelector: {node-role.kubernetes.io/control-plane: ""},
     tolerations: [{key: node-role.kubernetes.io/control-plane, operator: Exists}]}'

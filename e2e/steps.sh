@@ -8,6 +8,20 @@ build_image() {
   docker tag ostraca:dev ostraca:next
 }
 
+# A node alone, as docs/install.md runs it.
+container() {
+  local id url
+  mkdir -p "$work/users/admin"
+  echo e2e-password >"$work/users/admin/password"
+  echo superuser >"$work/users/admin/roles"
+  id=$(docker run --detach --rm --publish 127.0.0.1::9200 --volume "$work/users:/users:ro" ostraca:dev --users-dir /users)
+  url=http://admin:e2e-password@$(docker port "$id" 9200)
+  await curl -fs --noproxy '*' -o /dev/null "$url"
+  curl -fsS --noproxy '*' -o /dev/null --json @"$root/examples/books.ndjson" "$url/books/_bulk?refresh"
+  prints '"count":2,' curl -sS --noproxy '*' "$url/books/_count?q=title:war" || fail "the container finds no books"
+  docker stop "$id"
+}
+
 start_workers() {
   start_kind worker worker worker
   local start=$SECONDS
@@ -214,7 +228,8 @@ grow_volumes() {
 
 start_laptop() {
   start_kind
-  apply_and_await_ready laptop.yaml
+  install_packaged ostraca logs <<<'spec: {nodes: 2, antiAffinity: Preferred, storage: {size: 1Gi}}'
+  kubectl wait --for=condition=Ready searchcluster/logs --timeout=3m
   check load
   await_green 2
 }
