@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use mapping::FieldId;
 use model::Term;
 use roaring::RoaringBitmap;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use tantivy::DocId;
 
 use crate::log::StoredMapping;
@@ -17,7 +17,9 @@ use crate::{Found, Result, Segment, SegmentFile, SegmentView, Terms};
 /// Orders the checkpoints of a shard. One id means the same checkpoint on every copy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct CheckpointId {
+    #[serde(deserialize_with = "counter")]
     pub term: Term,
+    #[serde(deserialize_with = "counter")]
     pub number: u64,
 }
 
@@ -25,10 +27,17 @@ pub struct CheckpointId {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Summary {
     pub(crate) id: CheckpointId,
+    #[serde(deserialize_with = "counter")]
     pub(crate) ops: u64,
     pub(crate) terms: Terms,
     /// The mapping of the last operation, with which a replay of the log starts.
     pub(crate) mapping: Option<StoredMapping>,
+}
+
+/// Refuses a number that counting could not have reached, so that counting on from it cannot overflow.
+fn counter<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<u64, D::Error> {
+    let count = u64::deserialize(from)?;
+    i64::try_from(count).map(|_| count).map_err(de::Error::custom)
 }
 
 /// A checkpoint as it is stored and sent: its segments by name, each with its dead documents.

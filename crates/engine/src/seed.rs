@@ -1,5 +1,7 @@
 //! Makes a shard copy out of the checkpoint of another index, whose segments arrive as files.
 
+use std::io;
+
 use model::Term;
 
 use crate::disk::Dir;
@@ -28,7 +30,8 @@ impl Seed {
     pub fn receive(&self, download: Download) -> Result<()> {
         let segment = download.verify()?;
         download.keep()?;
-        segment.sync()
+        // The fault of this disk must not pass for damage to what was sent.
+        Ok(segment.sync().map_err(io::Error::other)?)
     }
 
     /// To be called once every segment is received. Returns the first term that the copy may lead.
