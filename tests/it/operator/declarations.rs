@@ -103,7 +103,8 @@ fn passes_over_what_is_settled_write_nothing() {
 
     let written = || {
         let kinds = "staterecords,configmaps,searchindices,leases";
-        let versions = release.kubectl(&["get", kinds, "--output=jsonpath={..resourceVersion}"]).unwrap();
+        let versions =
+            release.kubectl(&["get", kinds, "--output=jsonpath={.items[*].metadata.resourceVersion}"]).unwrap();
         let requests = operator.process.printed("stderr").matches("declare::apply").count();
         (versions, requests, release.get(TRIO)["status"].take())
     };
