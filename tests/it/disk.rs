@@ -1,51 +1,10 @@
 //! A disk that is really full: a small tmpfs.
 
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
-use std::process::Command;
-
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use crate::harness::{Node, Trio, hits, wait_until};
+use crate::harness::{Node, SmallDisk, Trio, hits, noise, wait_until};
 
 const BULK: usize = 50;
-
-pub(crate) struct SmallDisk(TempDir);
-
-impl SmallDisk {
-    pub(crate) fn mount() -> Self {
-        let point = TempDir::new().unwrap();
-        let mounted = Command::new("mount").args(["-t", "tmpfs", "-o", "size=32m", "tmpfs"]).arg(point.path()).status();
-        assert!(mounted.unwrap().success(), "cannot mount a tmpfs");
-        Self(point)
-    }
-
-    fn start_node(&self) -> Node {
-        Node::in_directory(self.directory(), &[])
-    }
-
-    pub(crate) fn directory(&self) -> TempDir {
-        TempDir::new_in(self.0.path()).unwrap()
-    }
-
-    /// Takes every byte that is left, as another program might.
-    fn fill(&self) {
-        let mut file = File::options().create(true).append(true).open(self.0.path().join("filler")).unwrap();
-        let error = std::iter::repeat_with(|| file.write_all(&[7; 4096])).find_map(Result::err).unwrap();
-        assert_eq!(error.kind(), ErrorKind::StorageFull);
-    }
-
-    fn free(&self) {
-        fs::remove_file(self.0.path().join("filler")).unwrap();
-    }
-}
-
-impl Drop for SmallDisk {
-    fn drop(&mut self) {
-        let _ = Command::new("umount").arg(self.0.path()).status();
-    }
-}
 
 /// Writes numbered documents to one index, and knows which of them were acknowledged.
 struct Writer {
@@ -56,7 +15,7 @@ struct Writer {
 
 fn source(n: usize) -> Value {
     let mut rng = fastrand::Rng::with_seed(n as u64);
-    json!({"n": n, "noise": std::iter::repeat_with(|| rng.alphanumeric()).take(2000).collect::<String>()})
+    json!({"n": n, "noise": noise(&mut rng, 2000)})
 }
 
 impl Writer {

@@ -1,11 +1,11 @@
 //! Requests and clients that would take more of a node than it has.
 
 use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Client, Node, PATIENCE, wait_until};
+use crate::harness::{Client, Node, PATIENCE, free_addresses, only, wait_until};
 
 const MB: usize = 1 << 20;
 
@@ -13,7 +13,7 @@ const MB: usize = 1 << 20;
 fn json_that_would_swell_when_parsed_is_refused_wherever_it_is_parsed() {
     let node = Node::with_flags(&["--memory-limit=128mb"]);
     let breakers = node.get("/_nodes/stats/breaker").ok();
-    let (_, stats) = breakers["nodes"].as_object().unwrap().iter().next().unwrap();
+    let stats = only(&breakers["nodes"]);
     assert_eq!(stats["breakers"]["inflight_requests"]["limit_size_in_bytes"], 6 * MB);
 
     let swelling = json!({"a": vec![json!([]); 50_000]});
@@ -116,7 +116,7 @@ fn a_full_heap_refuses_what_is_large_whatever_fills_it() {
 
 #[test]
 fn silent_connections_keep_no_probe_out() {
-    let address = TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).unwrap().to_string();
+    let [address] = free_addresses().map(|address| address.to_string());
     let _node = Node::with_flags(&["--memory-limit=64mb", "--probe-listen", &address]);
     let mut silent = Vec::from_iter((0..400).map(|_| TcpStream::connect(&address).unwrap()));
     Client::with_patience(&address, PATIENCE).get("/healthz").ok();

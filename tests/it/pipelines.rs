@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Client, Node, Trio};
+use crate::harness::{Client, Node, Trio, only};
 
 fn put(client: &Client, name: &str, processors: Value) {
     assert_eq!(
@@ -15,13 +15,6 @@ fn put(client: &Client, name: &str, processors: Value) {
 fn put_marking(client: &Client, name: &str, more: Option<Value>) {
     let mark = json!({"append": {"field": "passed", "value": name}});
     put(client, name, [mark].into_iter().chain(more).collect());
-}
-
-/// What each item says.
-fn bulk(client: &Client, path: &str, lines: &[Value]) -> Vec<Value> {
-    let body: String = lines.iter().map(|line| format!("{line}\n")).collect();
-    let items = client.send("POST", path, &body).ok()["items"].take();
-    items.as_array().unwrap().iter().map(|item| item.as_object().unwrap().values().next().unwrap().clone()).collect()
 }
 
 fn column(items: &[Value], key: &str) -> Value {
@@ -45,7 +38,7 @@ fn a_new_index_brings_its_final_pipeline_and_after_reroute_its_default_too() {
 
     let actions = [("a", "move"), ("a", "there"), ("a", "reroute"), ("d", "_none"), ("a", "_none")];
     let lines = actions.map(|(index, pipeline)| [json!({"index": {"_index": index, "pipeline": pipeline}}), json!({})]);
-    let items = bulk(&node, "/_bulk?list_executed_pipelines", lines.as_flattened());
+    let items = node.bulk("/_bulk?list_executed_pipelines", lines.as_flattened());
     assert_eq!(column(&items, "status"), json!([201, 400, 201, 400, 201]));
     let passed = json!([["move", "seal-b"], null, ["reroute", "open-b", "seal-b"], null, ["seal-a"]]);
     assert_eq!(column(&items, "executed_pipelines"), passed);
@@ -75,7 +68,7 @@ fn templates_give_pipelines_to_an_index_or_a_data_stream_that_does_not_exist_yet
         json!({"_index": "pots-stray"}),
     ];
     let lines = actions.map(|action| [json!({"create": action}), json!({"app": "shop"})]);
-    let items = bulk(&node, "/_bulk?list_executed_pipelines&require_data_stream", lines.as_flattened());
+    let items = node.bulk("/_bulk?list_executed_pipelines&require_data_stream", lines.as_flattened());
     assert_eq!(column(&items, "status"), json!([201, 201, 201, 404]));
     let passed = json!([["open", "seal"], ["open", "seal"], ["route", "open", "seal"], null]);
     assert_eq!(column(&items, "executed_pipelines"), passed);
@@ -89,7 +82,7 @@ fn an_id_from_a_pipeline_is_checked_like_any_other() {
     put(&node, "once", json!([{"fingerprint": {"fields": ["line"], "target_field": "_id"}}]));
     for (action, statuses) in [("create", [201, 409]), ("index", [200, 200])] {
         let lines = [json!({action: {}}), json!({"line": "same"}), json!({action: {}}), json!({"line": "same"})];
-        assert_eq!(column(&bulk(&node, "/log/_bulk?pipeline=once&refresh", &lines), "status"), json!(statuses));
+        assert_eq!(column(&node.bulk("/log/_bulk?pipeline=once&refresh", &lines), "status"), json!(statuses));
     }
     assert_eq!(node.count("log", json!({"match_all": {}})), 1);
 }
@@ -104,7 +97,7 @@ fn dropped_and_failed_documents_keep_their_places_and_create_no_index() {
     );
     let action = |n: usize| json!({"create": {"_index": format!("part-{}", n % 3), "_id": n}});
     let lines: Vec<_> = (0..300).flat_map(|n| [action(n), json!({"n": n})]).collect();
-    for (n, item) in bulk(&node, "/_bulk?pipeline=sift", &lines).iter().enumerate() {
+    for (n, item) in node.bulk("/_bulk?pipeline=sift", &lines).iter().enumerate() {
         let expected =
             [json!([201, "created", null]), json!([200, "noop", null]), json!([400, null, format!("no {n}")])];
         assert_eq!(json!([item["status"], item["result"], item["error"]["reason"]]), expected[n % 3]);
@@ -112,7 +105,7 @@ fn dropped_and_failed_documents_keep_their_places_and_create_no_index() {
     }
     assert_eq!(node.get("/_cat/indices?h=index").text().trim(), "part-0");
     let nodes = node.get("/_nodes/stats/ingest").ok()["nodes"].take();
-    let sift = &nodes.as_object().unwrap().values().next().unwrap()["ingest"]["pipelines"]["sift"];
+    let sift = &only(&nodes)["ingest"]["pipelines"]["sift"];
     assert_eq!(json!([sift["count"], sift["failed"], sift["current"]]), json!([300, 100, 0]));
 
     let copy = json!({"source": {"index": "part-0"}, "dest": {"index": "copy", "pipeline": "sift"}, "script": "ctx._source.n++"});
@@ -160,7 +153,7 @@ fn an_action_or_a_pipeline_can_name_the_dynamic_template_of_a_field() {
         json!({"kiln": 7}),
     ];
     assert_eq!(
-        column(&bulk(&node, "/pots/_bulk?include_source_on_error=false", &lines), "status"),
+        column(&node.bulk("/pots/_bulk?include_source_on_error=false", &lines), "status"),
         json!([400, 201, 201])
     );
     let expected = json!({"found": {"properties": {"at": {"type": "geo_point"}}}, "kiln": {"type": "keyword"}, "n": {"type": "long"}});
@@ -191,7 +184,7 @@ fn a_bulk_through_another_node_meets_each_change_of_a_pipeline_at_once() {
     for round in 0..9 {
         let (changing, writing) = (&clients[round % 3], &clients[(round + 1 + round / 3 % 2) % 3]);
         let write =
-            || bulk(writing, "/log/_bulk?pipeline=mark", &[json!({"index": {"_id": round}}), json!({})]).remove(0);
+            || writing.bulk("/log/_bulk?pipeline=mark", &[json!({"index": {"_id": round}}), json!({})]).remove(0);
         for mark in ["first", "second"] {
             put(changing, "mark", json!([{"set": {"field": "mark", "value": mark}}]));
             assert_eq!(write()["error"], Value::Null);
@@ -214,7 +207,7 @@ fn a_document_passes_its_pipeline_once_though_its_primary_dies() {
     let victim = trio.primary_of("log");
     let client = trio.clients_but(victim).remove(0);
     let lines: Vec<_> = (0..100).flat_map(|n| [json!({"create": {}}), json!({"n": n})]).collect();
-    let write = |bulks| (0..bulks).flat_map(|_| bulk(&client, "/log/_bulk", &lines)).all(|item| item["status"] == 201);
+    let write = |bulks| (0..bulks).flat_map(|_| client.bulk("/log/_bulk", &lines)).all(|item| item["status"] == 201);
     assert!(write(5));
     std::thread::scope(|scope| {
         let writing = scope.spawn(|| write(25));

@@ -1,13 +1,11 @@
 //! Pools and disk watermarks, with real nodes and a small tmpfs.
 
 use std::fs;
-use std::net::TcpListener;
 
 use model::DiskReport;
 use serde_json::{Value, json};
 
-use crate::disk::SmallDisk;
-use crate::harness::{Client, Node, PATIENCE, Trio, wait_until};
+use crate::harness::{Client, Node, PATIENCE, SmallDisk, Trio, free_addresses, noise, wait_until};
 
 const MB: usize = 1 << 20;
 
@@ -23,8 +21,7 @@ impl Probed {
         let mut trio = Trio::start();
         trio.nodes.iter_mut().for_each(Node::kill);
         prepare(&mut trio.nodes[2]);
-        let ports = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let addresses = ports.map(|port| port.local_addr().unwrap().to_string());
+        let addresses = free_addresses::<3>().map(|address| address.to_string());
         trio.nodes.iter_mut().zip(&addresses).for_each(|(node, address)| node.set_flag("--probe-listen", address));
         trio.restart_all();
         trio.await_green();
@@ -72,8 +69,7 @@ fn create(node: &Node, index: &str, documents: u64) {
     let settings = json!({"number_of_shards": 3, "number_of_replicas": 0});
     node.put(&format!("/{index}"), json!({"settings": settings, "mappings": {"dynamic": false}})).ok();
     let mut rng = fastrand::Rng::with_seed(1);
-    let mut noise = || std::iter::repeat_with(|| rng.alphanumeric()).take(2000).collect::<String>();
-    node.load(index, (0..3 * documents).map(|n| (n, json!({"noise": noise()}))));
+    node.load(index, (0..3 * documents).map(|n| (n, json!({"noise": noise(&mut rng, 2000)}))));
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::net::TcpStream;
 use std::process::Command;
 use std::time::Duration;
 
+use rustix::process::Signal;
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -16,7 +17,7 @@ fn ostraca() -> Command {
 
 #[test]
 fn a_node_prints_one_line_and_exits_cleanly_on_either_signal() {
-    for signal in ["TERM", "INT"] {
+    for signal in [Signal::TERM, Signal::INT] {
         let mut node = Node::start();
         assert_eq!(node.get("/_cluster/health").ok()["status"], "green");
         node.stop_with(signal);

@@ -4,13 +4,7 @@ use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Client, Node, Trio, wait_until};
-
-fn only(object: &Value) -> &Value {
-    let members = object.as_object().unwrap();
-    assert_eq!(members.len(), 1, "{object}");
-    members.values().next().unwrap()
-}
+use crate::harness::{Client, Node, Trio, only, wait_until};
 
 /// The values at some JSON pointers.
 fn pick(reply: &Value, pointers: &str) -> Value {

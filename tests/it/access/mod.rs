@@ -69,8 +69,6 @@ fn role(grants: &[(&str, &[&str])]) -> Value {
 /// The status of each item of a bulk.
 #[track_caller]
 fn bulk(client: &Client, query: &str, lines: &[Value]) -> Vec<u64> {
-    let body = String::from_iter(lines.iter().map(|line| format!("{line}\n")));
-    let reply = client.send("POST", &format!("/_bulk?refresh&{query}"), &body).ok();
-    let items = reply["items"].as_array().unwrap().iter().flat_map(|item| item.as_object().unwrap().values());
-    items.map(|item| item["status"].as_u64().unwrap()).collect()
+    let items = client.bulk(&format!("/_bulk?refresh&{query}"), lines);
+    items.iter().map(|item| item["status"].as_u64().unwrap()).collect()
 }

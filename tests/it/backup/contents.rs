@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::{Shelf, describe, documents, prefixed, restore, take, take_while_counting, verify_counted};
-use crate::harness::Ledger;
+use crate::harness::{Ledger, noise};
 
 #[test]
 fn another_cluster_gets_the_documents_and_all_that_is_around_them() {
@@ -128,8 +128,7 @@ fn a_segment_of_several_parts_comes_back_whole() {
     let (shelf, mut rng) = (Shelf::new(), Rng::with_seed(1));
     let node = shelf.node();
     node.put("/noise", json!({"mappings": {"dynamic": false}})).ok();
-    let mut noise = || json!({"noise": String::from_iter((0..1 << 20).map(|_| rng.alphanumeric()))});
-    node.load("noise", (0..18).map(|id| (id, noise())));
+    node.load("noise", (0..18).map(|id| (id, json!({"noise": noise(&mut rng, 1 << 20)}))));
     node.send("POST", "/noise/_forcemerge?max_num_segments=1", "").ok();
     take(&node, "s");
     assert_eq!(shelf.files("/segments/").len(), 3);

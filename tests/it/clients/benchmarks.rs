@@ -3,11 +3,7 @@
 use serde_json::{Value, json};
 
 use super::caller::{Caller, require};
-use crate::harness::Node;
-
-fn first(object: &Value) -> &Value {
-    object.as_object().unwrap().values().next().unwrap()
-}
+use crate::harness::{Node, only};
 
 #[test]
 fn their_telemetry_finds_what_it_reads() {
@@ -18,17 +14,17 @@ fn their_telemetry_finds_what_it_reads() {
     let health = "/_cluster/health?wait_for_nodes=%3E%3D1&wait_for_status=green&wait_for_no_relocating_shards=true";
     assert_eq!(tool.get(health)["relocating_shards"], 0);
     require(
-        first(&tool.get("/_nodes/_all")["nodes"]),
+        only(&tool.get("/_nodes/_all")["nodes"]),
         "name build_hash roles os.name os.version os.available_processors plugins",
     );
 
     let stats = tool.get("/_nodes/stats/_all?level=shards");
     let sections = "name host thread_pool ingest.total ingest.pipelines breakers indexing_pressure fs os.mem process.cpu jvm.buffer_pools jvm.mem.pools";
-    require(first(&stats["nodes"]), sections);
+    require(only(&stats["nodes"]), sections);
     for age in ["young", "old"] {
-        require(&first(&stats["nodes"])["jvm"]["gc"]["collectors"][age], "collection_count collection_time_in_millis");
+        require(&only(&stats["nodes"])["jvm"]["gc"]["collectors"][age], "collection_count collection_time_in_millis");
     }
-    assert_eq!(first(&stats["nodes"])["indices"]["shards"]["race"][0]["0"]["docs"]["count"], 5);
+    assert_eq!(only(&stats["nodes"])["indices"]["shards"]["race"][0]["0"]["docs"]["count"], 5);
 
     let master = tool.get("/_cluster/state/master_node")["master_node"].take();
     let master = master.as_str().unwrap();

@@ -8,7 +8,7 @@ use serde_json::Value;
 use ureq::Agent;
 use ureq::http::Request;
 
-use crate::harness::{Client, PATIENCE, Reply};
+use crate::harness::{Client, PATIENCE, Reply, lines};
 
 pub(super) struct Caller {
     agent: Agent,
@@ -79,10 +79,6 @@ impl Caller {
     pub(super) fn post_lines(&self, path: &str, objects: impl IntoIterator<Item = Value>) -> Value {
         self.send("POST", path, &lines(objects)).ok()
     }
-}
-
-pub(super) fn lines(objects: impl IntoIterator<Item = Value>) -> String {
-    objects.into_iter().map(|object| format!("{object}\n")).collect()
 }
 
 pub(super) fn gzip(text: &str) -> Vec<u8> {

@@ -12,8 +12,8 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioExecutor;
 use serde_json::{Value, json};
 
-use super::caller::{Caller, gzip, lines, statuses};
-use crate::harness::{Node, wait_until};
+use super::caller::{Caller, gzip, statuses};
+use crate::harness::{Node, lines, only, wait_until};
 
 const JSON: &str = "application/json";
 
@@ -40,7 +40,7 @@ fn padded_bulk(bytes: usize) -> String {
 
 fn figure(node: &Node, pointer: &str) -> u64 {
     let stats = node.get("/_nodes/stats/breaker,thread_pool").ok();
-    stats["nodes"].as_object().unwrap().values().next().unwrap().pointer(pointer).unwrap().as_u64().unwrap()
+    only(&stats["nodes"]).pointer(pointer).unwrap().as_u64().unwrap()
 }
 
 /// Takes room for a body, and sends none of it.

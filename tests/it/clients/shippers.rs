@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::caller::{Caller, lines, require, statuses};
-use crate::harness::Node;
+use super::caller::{Caller, require, statuses};
+use crate::harness::{Node, lines, only};
 
 /// The second of three events does not fit the mapping that the first makes.
 fn mixed_bulk(action: &Value) -> [Value; 6] {
@@ -45,7 +45,7 @@ fn fluentd_sniffs_and_goes_on_at_the_address_that_it_finds() {
     let node = Node::start();
     let fluentd = Caller::new(&node, "application/x-ndjson");
     let nodes = fluentd.get("/_nodes/http");
-    let sniffed = nodes["nodes"].as_object().unwrap().values().next().unwrap();
+    let sniffed = only(&nodes["nodes"]);
     require(sniffed, "name version roles attributes");
     assert_eq!(sniffed["http"]["publish_address"], node.address());
     let reply = fluentd.post_lines("/_bulk", mixed_bulk(&json!({"index": {"_index": "fluentd"}})));

@@ -33,12 +33,12 @@ const ESCAPED: &AsciiSet = &CONTROLS
     .add(b'|')
     .add(b'}');
 
-pub(crate) fn directory() -> PathBuf {
+fn directory() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("tests/conformance")
 }
 
 /// Runs one file against an empty cluster, whose nodes take the requests in turn. Describes each case that fails.
-pub(crate) fn replay(file: &Path, clients: &[Client]) -> Vec<String> {
+fn replay(file: &Path, clients: &[Client]) -> Vec<String> {
     let cases = script::parse(&fs::read_to_string(file).unwrap());
     let recorded = fs::read_to_string(file.with_extension("expected.json")).unwrap();
     let recorded: HashMap<String, Vec<Value>> = serde_json::from_str(&recorded).unwrap();

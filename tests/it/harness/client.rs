@@ -121,12 +121,19 @@ impl Client {
         self.put(&format!("/{index}"), json!({"settings": settings})).ok();
     }
 
+    /// Sends a bulk, and returns what each item says.
+    #[track_caller]
+    pub(crate) fn bulk(&self, path: &str, objects: &[Value]) -> Vec<Value> {
+        let reply = self.send("POST", path, &lines(objects.iter().cloned())).ok();
+        reply["items"].as_array().expect("a list of items").iter().map(|item| only(item).clone()).collect()
+    }
+
     /// Indexes documents by id, and makes them searchable.
     #[track_caller]
     pub(crate) fn load(&self, index: &str, documents: impl IntoIterator<Item = (impl ToString, Value)>) {
-        let lines = documents.into_iter().flat_map(|(id, source)| [json!({"index": {"_id": id.to_string()}}), source]);
-        let body: String = lines.map(|line| format!("{line}\n")).collect();
-        let reply = self.send("POST", &format!("/{index}/_bulk?refresh=true"), &body).ok();
+        let objects =
+            documents.into_iter().flat_map(|(id, source)| [json!({"index": {"_id": id.to_string()}}), source]);
+        let reply = self.send("POST", &format!("/{index}/_bulk?refresh=true"), &lines(objects)).ok();
         assert_eq!(reply["errors"], false, "{reply}");
     }
 
@@ -181,4 +188,17 @@ impl Reply {
         assert_eq!(self.status, status, "{}", self.body);
         self.body["error"].to_string()
     }
+}
+
+/// Objects, one to a line.
+pub(crate) fn lines(objects: impl IntoIterator<Item = Value>) -> String {
+    objects.into_iter().map(|object| format!("{object}\n")).collect()
+}
+
+/// The value of an object that must have one member, such as the `nodes` of a node that is alone.
+#[track_caller]
+pub(crate) fn only(object: &Value) -> &Value {
+    let members = object.as_object().expect("an object");
+    assert_eq!(members.len(), 1, "{object}");
+    members.values().next().unwrap()
 }

@@ -1,6 +1,7 @@
 //! Starts nodes, talks to them, and keeps track of what they promised.
 
 mod client;
+mod disk;
 mod ledger;
 mod node;
 mod operator;
@@ -9,10 +10,14 @@ mod records;
 mod s3;
 mod trio;
 
+use std::net::{SocketAddr, TcpListener};
 use std::thread;
 use std::time::{Duration, Instant};
 
-pub(crate) use self::client::{Client, Reply};
+use fastrand::Rng;
+
+pub(crate) use self::client::{Client, Reply, lines, only};
+pub(crate) use self::disk::SmallDisk;
 pub(crate) use self::ledger::Ledger;
 pub(crate) use self::node::{Node, Process, files_under};
 pub(crate) use self::operator::{Operator, Release, render};
@@ -40,6 +45,17 @@ pub(crate) fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T
         assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
         thread::sleep(Duration::from_millis(20));
     }
+}
+
+/// Distinct addresses on loopback that were free a moment ago, for a program that cannot say which port it got.
+pub(crate) fn free_addresses<const N: usize>() -> [SocketAddr; N] {
+    let listeners = [(); N].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    listeners.map(|listener| listener.local_addr().unwrap())
+}
+
+/// Text that does not compress.
+pub(crate) fn noise(rng: &mut Rng, bytes: usize) -> String {
+    (0..bytes).map(|_| rng.alphanumeric()).collect()
 }
 
 pub(crate) struct OnDrop<F: FnMut()>(pub F);

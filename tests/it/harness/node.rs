@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
 use super::{Client, wait_for};
@@ -106,11 +107,11 @@ impl Node {
     /// Sends SIGTERM, and checks that the node exits cleanly.
     #[track_caller]
     pub(crate) fn terminate(&mut self) {
-        self.stop_with("TERM");
+        self.stop_with(Signal::TERM);
     }
 
     #[track_caller]
-    pub(crate) fn stop_with(&mut self, signal: &str) {
+    pub(crate) fn stop_with(&mut self, signal: Signal) {
         self.process.signal(signal);
         assert_eq!(self.process.wait().code(), Some(0));
     }
@@ -163,10 +164,8 @@ impl Process {
         (process, client)
     }
 
-    pub(crate) fn signal(&self, signal: &str) {
-        // The standard library sends no signal but SIGKILL, while every shell has `kill` built in.
-        let command = format!("kill -s {signal} {}", self.child.id());
-        assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
+    pub(crate) fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 
     pub(crate) fn wait(&mut self) -> ExitStatus {

@@ -3,24 +3,18 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use model::{CopyId, Disks, IndexRecord, Key, State, Store, placement, units};
+use model::{CopyId, Disks, IndexRecord, Key, State, placement, units};
 use serde_json::Value;
-use tokio::runtime::Runtime;
 
-use super::{CLUSTER, Trio, kubectl, wait_until};
+use super::{Trio, kubectl, wait_until};
 
 /// Every state object, as a backup tool keeps them: without what the API server assigns.
 pub(crate) struct Backup(tempfile::NamedTempFile);
 
 impl Trio {
-    fn with_store<T>(&self, work: impl AsyncFnOnce(Arc<dyn Store>) -> T) -> T {
-        let connect = kubernetes::connect(CLUSTER, Some(self.namespace.name()));
-        Runtime::new().unwrap().block_on(async { work(connect.await.unwrap()).await })
-    }
-
     /// The state that the API server holds, if it has the cluster's record.
     pub(crate) fn stored_state(&self) -> Option<State> {
-        let records = self.with_store(async |store| store.list().await.unwrap());
+        let records = self.namespace.with_store(async |store| store.list().await.unwrap());
         let mut state = State::new(records.iter().find(|record| record.key == Key::Cluster)?.decode().unwrap());
         records.iter().for_each(|record| _ = state.apply(record).unwrap());
         Some(state)
@@ -36,7 +30,7 @@ impl Trio {
         let mut state = self.stored_state().unwrap();
         state.disks = Arc::new(disks);
         let placed = placement::place_all(&state, units::epoch_ms(SystemTime::now()), &mut CopyId::random);
-        self.with_store(async |store| {
+        self.namespace.with_store(async |store| {
             for index in &placed {
                 let seen = state.index(index.id).map(|seen| &**seen);
                 let swap = |stored: Option<IndexRecord>| Ok((stored.as_ref() == seen).then(|| index.clone()));

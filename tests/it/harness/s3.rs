@@ -1,13 +1,12 @@
 //! A SeaweedFS process that serves one S3 bucket on loopback.
 
 use std::fs;
-use std::net::TcpListener;
 use std::process::Command;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Client, Process, wait_until};
+use super::{Client, Process, free_addresses, wait_until};
 
 const BUCKET: &str = "backups";
 
@@ -29,8 +28,7 @@ impl S3 {
             json!({"name": "test", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]});
         fs::write(directory.path().join("s3.json"), json!({"identities": [identity]}).to_string()).unwrap();
 
-        let free = [(); 8].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let ports = free.map(|listener| listener.local_addr().unwrap().port());
+        let ports = free_addresses::<8>().map(|address| address.port());
         let mut weed = Command::new("weed");
         weed.current_dir(&directory).args(["-logtostderr", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"]);
         weed.args(["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-master.peers=none", "-master.telemetry=false"]);

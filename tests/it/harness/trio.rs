@@ -1,10 +1,11 @@
 //! Three nodes that share a real API server, without an operator.
 
 use std::process::Command;
-use std::sync::Once;
+use std::sync::{Arc, Once};
 
-use model::{ClusterId, ClusterRecord, IndexDefaults, Key};
+use model::{ClusterId, ClusterRecord, IndexDefaults, Key, Store};
 use serde_json::Value;
+use tokio::runtime::Runtime;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::{Client, Node, wait_until};
@@ -115,12 +116,21 @@ impl Namespace {
         let name = format!("ostraca-test-{:08x}", fastrand::u32(..));
         kubectl(&["create", "namespace", &name]).unwrap();
         let namespace = Self { name, _turn };
-        create_cluster_record(namespace.name());
+        // It is the one thing without which nodes wait for the operator.
+        let record = ClusterRecord::new(ClusterId::random(), CLUSTER, IndexDefaults { shards: 1, replicas: 1 });
+        namespace.with_store(async |store| {
+            model::update(&*store, Key::Cluster, None, |_| Ok(Some(record.clone()))).await.unwrap();
+        });
         namespace
     }
 
     pub(crate) fn name(&self) -> &str {
         &self.name
+    }
+
+    pub(crate) fn with_store<T>(&self, work: impl AsyncFnOnce(Arc<dyn Store>) -> T) -> T {
+        let connect = kubernetes::connect(CLUSTER, Some(self.name()));
+        Runtime::new().unwrap().block_on(async { work(connect.await.unwrap()).await })
     }
 }
 
@@ -144,15 +154,6 @@ pub(super) fn define(path: &str) {
     // `kubectl wait` fails at once on a definition that is too new to have a status.
     wait_until("the definitions are served", || {
         kubectl(&["wait", "--for=condition=Established", "--filename", crds]).is_ok()
-    });
-}
-
-/// Does the one thing without which nodes wait for the operator.
-fn create_cluster_record(namespace: &str) {
-    let record = ClusterRecord::new(ClusterId::random(), CLUSTER, IndexDefaults { shards: 1, replicas: 1 });
-    tokio::runtime::Runtime::new().unwrap().block_on(async {
-        let store = kubernetes::connect(CLUSTER, Some(namespace)).await.unwrap();
-        model::update(&*store, Key::Cluster, None, |_| Ok(Some(record.clone()))).await.unwrap();
     });
 }
 

@@ -8,8 +8,7 @@ use crate::harness::{CLUSTER, Release, S3, Trio, wait_until};
 
 /// The operator does this when it founds a cluster whose spec has `restore`.
 fn found_from_backup(trio: &Trio) {
-    tokio::runtime::Runtime::new().unwrap().block_on(async {
-        let store = kubernetes::connect(CLUSTER, Some(trio.namespace.name())).await.unwrap();
+    trio.namespace.with_store(async |store| {
         let mark = |mut record: Option<ClusterRecord>| {
             record.iter_mut().for_each(|record| record.starts_from_backup = true);
             Ok(record)

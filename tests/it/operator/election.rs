@@ -1,5 +1,7 @@
 //! Two operators and one lease.
 
+use rustix::process::Signal;
+
 use crate::harness::{Namespace, Operator, Release, wait_until};
 
 fn leads(operator: &Operator) -> bool {
@@ -21,17 +23,17 @@ fn one_operator_acts_and_another_takes_over_when_it_stops_or_dies() {
     assert!(leads(&first) && !leads(&second));
     assert_eq!((second.probes.get("/readyz").status, second.probes.get("/healthz").status), (200, 200));
 
-    first.process.signal("TERM");
+    first.process.signal(Signal::TERM);
     assert_eq!(first.process.wait().code(), Some(0));
     assert_ne!(lease()["holderIdentity"], "first");
     wait_until("the second operator leads", || leads(&second));
 
     // One that was only stalled finds its lease taken, and ends.
     let mut stalled = second;
-    stalled.process.signal("STOP");
+    stalled.process.signal(Signal::STOP);
     let third = release.start("third");
     wait_until("the third operator leads", || leads(&third));
-    stalled.process.signal("CONT");
+    stalled.process.signal(Signal::CONT);
     assert_eq!(stalled.process.wait().code(), Some(1));
     assert_eq!(lease()["holderIdentity"], "third");
 }

@@ -1,7 +1,6 @@
 //! The chart's alert rules and dashboard, in a real Prometheus.
 
 use std::fs;
-use std::net::TcpListener;
 use std::process::Command;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -9,7 +8,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{declare, installed};
-use crate::harness::{CLUSTER, Client, PATIENCE, Process, render, wait_until};
+use crate::harness::{CLUSTER, Client, PATIENCE, Process, free_addresses, render, wait_until};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
@@ -78,7 +77,7 @@ fn every_query_of_the_dashboard_and_the_alerts_finds_data_in_a_working_cluster()
     });
     let directory = TempDir::new().unwrap();
     fs::write(directory.path().join("prometheus.yml"), config.to_string()).unwrap();
-    let address = TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).unwrap().to_string();
+    let [address] = free_addresses().map(|address| address.to_string());
     let flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address", &address];
     let _prometheus = Process::run(Command::new("prometheus").current_dir(&directory).args(flags));
     let prometheus = Client::with_patience(&address, PATIENCE);

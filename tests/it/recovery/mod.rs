@@ -8,13 +8,13 @@ mod records;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Client, Trio, hits};
+use crate::harness::{Client, Trio, hits, noise};
 
 /// The documents `from..to`, each of about a kilobyte that does not compress.
 fn pots(numbers: std::ops::Range<u64>) -> impl Iterator<Item = (u64, Value)> {
     numbers.map(|n| {
         let mut rng = fastrand::Rng::with_seed(n);
-        (n, json!({"n": n, "noise": std::iter::repeat_with(|| rng.alphanumeric()).take(1000).collect::<String>()}))
+        (n, json!({"n": n, "noise": noise(&mut rng, 1000)}))
     })
 }
 

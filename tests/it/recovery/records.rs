@@ -1,14 +1,12 @@
 //! An API server that has lost its objects, gone back to older ones, or stopped answering.
 
-use std::net::TcpListener;
-
 use model::{DiskReport, Edition};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use super::{assert_pots, create_pots, pots};
 use crate::api_server::{trio_with_ledger, verify_everywhere};
-use crate::harness::{CLUSTER, Client, Ledger, Node, OnDrop, PATIENCE, Trio, wait_for, wait_until};
+use crate::harness::{CLUSTER, Client, Ledger, Node, OnDrop, PATIENCE, Trio, free_addresses, wait_for, wait_until};
 
 /// Makes every kind of record change: a copy falls out of sync, an index comes and one goes, and a setting is set.
 /// The node that it returns is left dead, and stale.
@@ -92,7 +90,7 @@ fn a_blank_node_that_starts_first_says_so_and_waits_for_the_others() {
     trio.nodes.iter_mut().for_each(Node::kill);
     trio.delete_records();
 
-    let address = TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).unwrap().to_string();
+    let [address] = free_addresses().map(|address| address.to_string());
     let probe = Client::with_patience(&address, PATIENCE);
     let report =
         || serde_json::from_value::<DiskReport>(probe.try_send("GET", DiskReport::PATH, &[], "").ok()?.body).ok();
