@@ -1,7 +1,6 @@
 //! Finding and stopping a search that takes too long.
 
 use std::io::Write;
-use std::net::TcpStream;
 use std::thread;
 
 use serde_json::{Value, json};
@@ -33,7 +32,7 @@ fn a_search_stops_when_its_client_leaves_its_time_is_up_or_it_is_cancelled() {
         let first = scope.spawn(move || node.try_send("POST", "/pots/_search", &headers, body).unwrap());
         await_active(node, 1);
 
-        let mut stream = TcpStream::connect(node.address()).unwrap();
+        let mut stream = node.connect();
         let head = format!("host: localhost\r\ncontent-type: application/json\r\ncontent-length: {}", body.len());
         write!(stream, "POST /pots/_search HTTP/1.1\r\n{head}\r\n\r\n{body}").unwrap();
         await_active(node, 2);

@@ -1,7 +1,6 @@
 //! Requests and clients that would take more of a node than it has.
 
 use std::io::{Read, Write};
-use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
@@ -118,8 +117,9 @@ fn a_full_heap_refuses_what_is_large_whatever_fills_it() {
 fn silent_connections_keep_no_probe_out() {
     let [address] = free_addresses().map(|address| address.to_string());
     let _node = Node::with_flags(&["--memory-limit=64mb", "--probe-listen", &address]);
-    let mut silent = Vec::from_iter((0..400).map(|_| TcpStream::connect(&address).unwrap()));
-    Client::with_patience(&address, PATIENCE).get("/healthz").ok();
+    let probe = Client::with_patience(&address, PATIENCE);
+    let mut silent = Vec::from_iter((0..400).map(|_| probe.connect()));
+    probe.get("/healthz").ok();
     assert_eq!(silent[0].read(&mut [0]).unwrap(), 0);
 }
 
@@ -128,7 +128,7 @@ fn a_connection_past_the_limit_is_told_so() {
     let node = Node::with_flags(&["--max-connections=2"]);
     let newcomer = || Client::with_patience(node.address(), PATIENCE).get("/");
     node.get("/").ok();
-    let second = TcpStream::connect(node.address()).unwrap();
+    let second = node.connect();
     assert!(newcomer().refused(429).contains("limit of 2 connections, which [--max-connections] sets"));
     assert_eq!(node.metric("ostraca_http_connections_rejected_total"), 1.0);
     drop(second);
@@ -141,7 +141,7 @@ fn clients_that_do_not_read_are_cut_off_once_their_replies_pass_the_budget() {
     node.put("/pots", json!({"mappings": {"dynamic": false}})).ok();
     node.put("/pots/_doc/1", json!({"note": "x".repeat(MB)})).ok();
     let ask = || {
-        let (mut stream, body) = (TcpStream::connect(node.address()).unwrap(), json!({"ids": vec![1; 24]}).to_string());
+        let (mut stream, body) = (node.connect(), json!({"ids": vec![1; 24]}).to_string());
         let head = format!("host: localhost\r\ncontent-type: application/json\r\ncontent-length: {}", body.len());
         write!(stream, "POST /pots/_mget HTTP/1.1\r\n{head}\r\n\r\n{body}").unwrap();
         stream.peek(&mut [0]).unwrap();

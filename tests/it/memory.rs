@@ -12,7 +12,7 @@ const MB: usize = 1 << 20;
 /// Sends the head of a bulk, for whose announced body the node makes room.
 fn announce(client: &Client, bytes: usize) -> TcpStream {
     let reserved = client.metric("ostraca_request_body_bytes");
-    let mut stream = TcpStream::connect(client.address()).unwrap();
+    let mut stream = client.connect();
     let headers = format!(
         "host: localhost\r\nconnection: close\r\ncontent-type: application/x-ndjson\r\ncontent-length: {bytes}"
     );
@@ -29,6 +29,7 @@ fn a_search_does_not_wait_in_line_with_bulks() {
     let held = announce(&node, 96 * MB);
     std::thread::scope(|scope| {
         let bulk = scope.spawn(|| node.load("jars", [(2, json!({"glaze": "tin", "note": "x ".repeat(MB / 4)}))]));
+        wait_until("the bulk waits", || node.get("/_cat/thread_pool/write?h=queue").ok() == 1);
         (0..100).for_each(|_| assert_eq!(node.count("jars", json!({"match": {"glaze": "tin"}})), 1));
         assert!(!bulk.is_finished());
         drop(held);

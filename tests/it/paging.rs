@@ -1,7 +1,6 @@
 //! Points in time, pages that are bounded or streamed, and what operators see of contexts.
 
 use std::io::{BufRead, BufReader, Write};
-use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
@@ -98,7 +97,7 @@ fn a_large_page_is_streamed_whatever_shapes_it() {
     node.load("vats", names.iter().map(|name| (name, json!({"slip": name.repeat(150_000)}))));
     let body = json!({"size": 40, "sort": "_id"});
 
-    let mut stream = TcpStream::connect(node.address()).unwrap();
+    let mut stream = node.connect();
     write!(stream, "GET /vats/_search?size=40&pretty&filter_path=hits HTTP/1.1\r\nhost: localhost\r\n\r\n").unwrap();
     let mut head = BufReader::new(stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
     assert!(head.any(|line| line == "transfer-encoding: chunked"));

@@ -1,7 +1,6 @@
 //! Requests as people write them by hand.
 
 use std::io::{Read, Write};
-use std::net::TcpStream;
 
 use serde_json::json;
 
@@ -10,7 +9,7 @@ use crate::harness::Node;
 #[test]
 fn a_url_may_hold_a_comparison_unescaped() {
     let node = Node::start();
-    let mut stream = TcpStream::connect(node.address().trim_start_matches("http://")).unwrap();
+    let mut stream = node.connect();
     write!(stream, "GET /_cluster/health?wait_for_nodes=>=1 HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
         .unwrap();
     let mut reply = String::new();

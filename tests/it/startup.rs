@@ -32,10 +32,10 @@ fn a_node_that_is_to_stop_serves_on_and_asks_its_clients_to_connect_anew() {
     let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
     let is_sent_away = || agent.get(&url).call().unwrap().headers().get("connection").is_some_and(|it| it == "close");
     assert!(!is_sent_away());
-    let mut kept = TcpStream::connect(node.address()).unwrap();
+    let mut kept = node.connect();
     std::thread::scope(|scope| {
         scope.spawn(|| node.terminate());
-        while !is_sent_away() {}
+        wait_until("clients are sent away", is_sent_away);
         assert!((0..20).all(|_| is_sent_away()));
 
         // A client that holds a connection may be silent for longer.
@@ -49,7 +49,7 @@ fn a_node_that_is_to_stop_serves_on_and_asks_its_clients_to_connect_anew() {
 fn a_node_behind_a_service_finishes_a_slow_request_before_it_stops() {
     let mut node = Node::with_flags(&["--stop-quiet=1"]);
     let address = node.address().to_owned();
-    let mut slow = TcpStream::connect(&address).unwrap();
+    let mut slow = node.connect();
     slow.write_all(b"PUT /pots/_doc/1 HTTP/1.1\r\nContent-Type: application/json\r\nContent-Length: 2\r\n\r\n{")
         .unwrap();
     std::thread::scope(|scope| {

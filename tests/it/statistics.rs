@@ -1,7 +1,5 @@
 //! What `_nodes`, `_stats` and their relatives report, checked against what was done.
 
-use std::net::TcpStream;
-
 use serde_json::{Value, json};
 
 use crate::harness::{Client, Node, Trio, only, wait_until};
@@ -137,7 +135,7 @@ fn a_node_measures_its_process_and_its_connections() {
     assert!((1..figure("/fs/total/total_in_bytes")).contains(&figure("/fs/data/0/available_in_bytes")));
 
     let (open, files) = (figure("/http/current_open"), figure("/process/open_file_descriptors"));
-    let idle = [(); 30].map(|()| TcpStream::connect(node.address()).unwrap());
+    let idle = [(); 30].map(|()| node.connect());
     wait_until("they are counted", || figure("/http/current_open") == open + 30);
     assert!(figure("/process/open_file_descriptors") > files + 20);
     drop(idle);

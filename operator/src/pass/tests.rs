@@ -7,6 +7,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::{Namespace, PersistentVolumeClaim, Pod, Service};
@@ -222,11 +223,9 @@ async fn a_volume_grows_once_its_class_allows_it() {
 
     put(&classes, &class, json!({"provisioner": "test", "allowVolumeExpansion": true})).await;
     // The API server's own check of the class goes by a cache.
-    let mut status = sandbox.settle().await;
-    for _ in 0..50 {
-        if reason(&status, "Progressing") == "OperatorFailed" {
-            status = sandbox.settle().await;
-        }
+    let (start, mut status) = (Instant::now(), sandbox.settle().await);
+    while reason(&status, "Progressing") == "OperatorFailed" && start.elapsed() < Duration::from_secs(60) {
+        status = sandbox.settle().await;
     }
     assert_eq!(reason(&status, "Progressing"), "GrowingVolumes");
     resize(requested(json!(sandbox.get::<PersistentVolumeClaim>("data-logs-0").await))).await;

@@ -55,7 +55,7 @@ fn a_new_certificate_is_served_once_its_key_is_there_and_breaks_no_connection() 
     let node = Node::with_flags(&install(&directory, &old, &old).each_ref().map(String::as_str));
     assert!(node.stdout().contains("https://"));
     assert!(node.try_send("GET", "/", &[], "").is_err());
-    let _silent = TcpStream::connect(node.address()).unwrap();
+    let _silent = node.connect();
     let open = connect(&node, &old, "http/1.1").unwrap();
 
     install(&directory, &new, &old);

@@ -1,7 +1,6 @@
 //! Credentials, and the files that they come from.
 
 use std::fs;
-use std::net::TcpStream;
 use std::os::unix::fs::symlink;
 
 use serde_json::json;
@@ -111,6 +110,6 @@ fn a_failed_task_quotes_no_document_to_whoever_only_monitors() {
 fn connections_without_credentials_keep_no_user_out() {
     let guarded = Guarded::with_flags(json!({}), &["--max-connections=4"]);
     let address = guarded.node.address();
-    let _strangers = Vec::from_iter((0..20).map(|_| TcpStream::connect(address).unwrap()));
+    let _strangers = Vec::from_iter((0..20).map(|_| guarded.node.connect()));
     Client::with_patience(address, PATIENCE).as_user("admin", PASSWORD).get("/").ok();
 }

@@ -45,7 +45,7 @@ fn figure(node: &Node, pointer: &str) -> u64 {
 
 /// Takes room for a body, and sends none of it.
 fn hold_memory(node: &Node, megabytes: usize) -> TcpStream {
-    let mut stream = TcpStream::connect(node.address()).unwrap();
+    let mut stream = node.connect();
     write!(stream, "POST /_bulk HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n", megabytes << 20).unwrap();
     wait_until("it has the room", || figure(node, "/breakers/inflight_requests/estimated_size_in_bytes") > 0);
     stream
@@ -145,7 +145,7 @@ async fn bodies_that_share_a_connection_take_turns_and_keep_their_limits() {
 #[test]
 fn a_sender_that_expects_100_gets_it() {
     let (node, body) = (Node::start(), padded_bulk(2 << 20));
-    let mut stream = BufReader::new(TcpStream::connect(node.address()).unwrap());
+    let mut stream = BufReader::new(node.connect());
     let head = "POST /pots/_bulk HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nExpect: 100-continue";
     write!(stream.get_mut(), "{head}\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
     let mut reply = String::new();

@@ -1,5 +1,6 @@
 //! A small JSON client.
 
+use std::net::TcpStream;
 use std::time::Duration;
 
 use base64::Engine;
@@ -63,6 +64,14 @@ impl Client {
     /// The host and port.
     pub(crate) fn address(&self) -> &str {
         &self.address
+    }
+
+    /// A bare connection, on which a read fails rather than hang.
+    #[track_caller]
+    pub(crate) fn connect(&self) -> TcpStream {
+        let stream = TcpStream::connect(&self.address).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream
     }
 
     /// Fails only if no reply comes. A body's content type follows from the path, unless `headers` gives one.

@@ -7,7 +7,7 @@ mod survival;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cluster::{Cluster, Config, ContextKind, FileStore, Maintenance, Membership, Refresh};
 use model::settings::Changes;
@@ -87,12 +87,7 @@ impl Trio {
     }
 
     async fn until_nothing_is_held(&self) {
-        let released = async {
-            while self.nodes.iter().any(|node| !node.searches.holds.is_empty()) {
-                tokio::time::sleep(Duration::from_millis(10)).await;
-            }
-        };
-        tokio::time::timeout(MINUTE, released).await.unwrap();
+        wait_until("nothing is held", async || self.nodes.iter().all(|node| node.searches.holds.is_empty())).await;
     }
 
     async fn search(&self, node: usize, body: Value) -> Result<Reply> {
@@ -133,6 +128,14 @@ pub(crate) async fn start_node(store: &Arc<FileStore>, dir: &Path, number: usize
     let node = Coordinator::new(Cluster::open(config).await.unwrap(), Default::default(), Default::default());
     node.cluster.start().await.unwrap();
     node
+}
+
+async fn wait_until(what: &str, condition: impl AsyncFn() -> bool) {
+    let start = Instant::now();
+    while !condition().await {
+        assert!(start.elapsed() < MINUTE, "gave up waiting until {what}");
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
 }
 
 fn id(reply: &Reply) -> ScrollId {

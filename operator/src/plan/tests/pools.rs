@@ -113,7 +113,8 @@ fn scaling_in_is_held_back_while_the_disks_that_stay_are_full() {
 fn scaling_out_is_not_done_until_the_shards_lie_evenly() {
     let mut world = World::running(2, 1);
     world.edit(|spec| spec.nodes = 5);
-    while world.round().len() + usize::from(world.condition("Progressing").status == "True") > 0 {}
+    let is_done = (0..1000).any(|_| world.round().is_empty() && world.condition("Progressing").status != "True");
+    assert!(is_done, "it never ends");
     let held = |ordinal| world.shards().filter(|shard| world.holders(shard).contains(&&hot(ordinal))).count();
     assert_eq!([0, 1, 2, 3, 4].map(held), [2; 5]);
 }

@@ -11,9 +11,8 @@ async fn a_search_that_is_dropped_stops_on_every_node() {
         (0..1000).map(|n| json!({"regexp": {"kiln": format!(".*[a-z][!{}]", char::from_u32(256 + n).unwrap())}}));
     let query = json!({"query": {"bool": {"should": Vec::from_iter(patterns)}}});
     let all_have = async |jobs| {
-        while trio.nodes.iter().any(|node| node.search_load().current != jobs) {
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
+        let is_reached = async || trio.nodes.iter().all(|node| node.search_load().current == jobs);
+        wait_until(&format!("each node runs {jobs} searches"), is_reached).await;
     };
     let second = async {
         all_have(1).await;
