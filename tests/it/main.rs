@@ -11,8 +11,8 @@ mod burst;
 mod cat;
 mod clients;
 mod conformance;
-#[cfg(target_os = "linux")]
 mod daily;
+#[cfg(target_os = "linux")]
 mod disk;
 mod durability;
 mod examples;

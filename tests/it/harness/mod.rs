@@ -1,6 +1,7 @@
 //! Starts nodes, talks to them, and keeps track of what they promised.
 
 mod client;
+#[cfg(target_os = "linux")]
 mod disk;
 mod ledger;
 mod node;
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 
 pub(crate) use self::client::{Client, Reply, lines, only};
+#[cfg(target_os = "linux")]
 pub(crate) use self::disk::SmallDisk;
 pub(crate) use self::ledger::Ledger;
 pub(crate) use self::node::{Node, Process, files_under};
