@@ -1,4 +1,5 @@
-//! Word lists in files: what an index was built with never changes, and what searches use can be reloaded.
+//! `_analyze`, and word lists in files: what an index was built with never changes, and what searches use can be
+//! reloaded.
 
 use std::fs;
 
@@ -55,4 +56,24 @@ fn searches_use_reloaded_synonyms_and_keep_them_if_the_next_are_broken() {
     node.kill();
     node.restart();
     assert_eq!(found(&node), [0, 1]);
+}
+
+#[test]
+fn analysis_names_the_kind_of_each_token_and_goes_on_across_texts() {
+    let node = Node::start();
+    node.put("/pots", json!({})).ok();
+    let reply = node.post("/pots/_analyze", json!({"text": ["🚲 3.5", "Jug 東のホテル 서울 々"]})).ok();
+    let tokens = reply["tokens"].as_array().unwrap().iter();
+    let tokens: Vec<_> = tokens.map(|token| json!([token["type"], token["start_offset"], token["position"]])).collect();
+    let expected = json!([
+        ["<EMOJI>", 0, 0],
+        ["<NUM>", 3, 1],
+        ["<ALPHANUM>", 7, 102],
+        ["<IDEOGRAPHIC>", 11, 103],
+        ["<HIRAGANA>", 12, 104],
+        ["<KATAKANA>", 13, 105],
+        ["<HANGUL>", 17, 106],
+        ["<ALPHANUM>", 20, 107],
+    ]);
+    assert_eq!(json!(tokens), expected);
 }

@@ -82,12 +82,3 @@ fn the_field_holds_the_values_of_all_keys_and_maps_none() {
     assert_eq!(*fields, json!({"flat": [labels, {"d": "x"}]}));
     node.post("/pots/_search", json!({"sort": ["flat.a"]})).refused(400);
 }
-
-#[test]
-fn fields_shows_what_is_not_mapped_on_request() {
-    let node = Node::start();
-    node.put("/pots", json!({"mappings": {"dynamic": false, "properties": {"n": {"type": "long"}}}})).ok();
-    node.put("/pots/_doc/1?refresh=true", json!({"n": "1", "o": [{"a": "2"}, {"a": 3, "b": null}]})).ok();
-    let reply = node.search("pots", json!({"fields": [{"field": "*", "include_unmapped": true}]}));
-    assert_eq!(reply["hits"]["hits"][0]["fields"], json!({"n": [1], "o.a": ["2", 3]}));
-}

@@ -160,3 +160,10 @@ fn a_step_that_fails_says_why_and_goes_on_once_it_can() {
     let shrink = json!({"policy": {"phases": {"warm": {"actions": {"shrink": {"number_of_shards": 1}}}}}});
     assert!(node.put("/_ilm/policy/p", shrink).refused(400).contains("[shrink]"));
 }
+
+#[test]
+fn an_age_of_never_is_refused_rather_than_taken_for_at_once() {
+    let node = Node::start();
+    let policy = json!({"policy": {"phases": {"delete": {"min_age": "-1", "actions": {"delete": {}}}}}});
+    assert!(node.put("/_ilm/policy/keep", policy).refused(400).contains("[min_age]"));
+}

@@ -157,3 +157,20 @@ fn clients_that_do_not_read_are_cut_off_once_their_replies_pass_the_budget() {
     assert!(reply.len() < 24 * MB);
     assert_eq!(node.post("/pots/_mget", json!({"ids": vec![1; 24]})).ok()["docs"][23]["found"], true);
 }
+
+#[test]
+fn a_setting_whose_name_is_too_deep_to_show_is_refused() {
+    let node = Node::start();
+    let settings = |parts: usize| json!({"settings": {format!("index.merge{}", ".a".repeat(parts - 2)): 1}});
+    node.put("/pots", settings(32)).ok();
+    for parts in [33, 20_000] {
+        for (path, body) in [
+            ("/jars", settings(parts)),
+            ("/pots/_settings", settings(parts)),
+            ("/_component_template/deep", json!({"template": settings(parts)})),
+        ] {
+            assert!(node.put(path, body).refused(400).contains("32 parts"), "{path}");
+        }
+    }
+    assert!(node.get("/pots").ok()["pots"]["settings"]["index"]["merge"]["a"].is_object());
+}

@@ -18,6 +18,7 @@ mod durability;
 mod examples;
 #[cfg(target_os = "linux")]
 mod faults;
+mod fields;
 mod flattened;
 mod formats;
 mod harness;

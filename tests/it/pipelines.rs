@@ -161,21 +161,6 @@ fn an_action_or_a_pipeline_can_name_the_dynamic_template_of_a_field() {
 }
 
 #[test]
-fn a_type_in_a_path_means_nothing_and_no_api_is_taken_for_one() {
-    let node = Node::start();
-    node.post("/system/events", json!({"n": 1})).ok();
-    node.put("/system/events/two", json!({"n": 2})).ok();
-    assert_eq!(node.get("/system/_source/two").ok(), json!({"n": 2}));
-    for (method, path) in
-        [("POST", "/system/_shrunk"), ("POST", "/system/events/_search"), ("POST", "/_x/y"), ("PUT", "/system/events")]
-    {
-        assert!(node.send(method, path, "{}").refused(400).contains("no handler"), "{path}");
-    }
-    node.refresh("system");
-    assert_eq!(node.count("system", json!({"match_all": {}})), 2);
-}
-
-#[test]
 #[ignore = "needs KUBECONFIG"]
 fn a_bulk_through_another_node_meets_each_change_of_a_pipeline_at_once() {
     let trio = Trio::start();

@@ -30,40 +30,26 @@ fn a_key_that_is_repeated_is_refused_and_deletes_nothing() {
 }
 
 #[test]
-fn analysis_names_the_kind_of_each_token_and_goes_on_across_texts() {
+fn a_pattern_that_excludes_a_hidden_index_keeps_it_from_a_deletion() {
     let node = Node::start();
-    node.put("/pots", json!({})).ok();
-    let reply = node.post("/pots/_analyze", json!({"text": ["🚲 3.5", "Jug 東のホテル 서울 々"]})).ok();
-    let tokens = reply["tokens"].as_array().unwrap().iter();
-    let tokens: Vec<_> = tokens.map(|token| json!([token["type"], token["start_offset"], token["position"]])).collect();
-    let expected = json!([
-        ["<EMOJI>", 0, 0],
-        ["<NUM>", 3, 1],
-        ["<ALPHANUM>", 7, 102],
-        ["<IDEOGRAPHIC>", 11, 103],
-        ["<HIRAGANA>", 12, 104],
-        ["<KATAKANA>", 13, 105],
-        ["<HANGUL>", 17, 106],
-        ["<ALPHANUM>", 20, 107],
-    ]);
-    assert_eq!(json!(tokens), expected);
-}
-
-/// Elasticsearch's clients rely on this. OpenSearch gives an empty list.
-#[test]
-fn the_name_of_an_index_is_not_found_among_the_data_streams() {
-    let node = Node::start();
-    node.create_index("pots", 1, 0);
-    node.get("/_data_stream/pots?expand_wildcards=all").refused(404);
-}
-
-/// As in Elasticsearch 8. OpenSearch shows neither.
-#[test]
-fn a_hit_shows_its_index_and_version_as_fields() {
-    let node = Node::start();
-    for colour in ["red", "blue"] {
-        node.put("/pots/_doc/1?refresh", json!({"colour": colour})).ok();
+    for name in [".a-keep", ".a-drop"] {
+        node.put(&format!("/{name}"), json!({"settings": {"hidden": true}})).ok();
     }
-    let reply = node.send("POST", "/pots/_search", r#"{"fields": ["_index", "_version"]}"#).ok();
-    assert_eq!(reply["hits"]["hits"][0]["fields"], json!({"_index": ["pots"], "_version": [2]}));
+    node.delete("/.a-*,-*keep").ok();
+    assert_eq!(["/.a-keep", "/.a-drop"].map(|path| node.get(path).status), [200, 404]);
+}
+
+#[test]
+fn a_type_in_a_path_means_nothing_and_no_api_is_taken_for_one() {
+    let node = Node::start();
+    node.post("/system/events", json!({"n": 1})).ok();
+    node.put("/system/events/two", json!({"n": 2})).ok();
+    assert_eq!(node.get("/system/_source/two").ok(), json!({"n": 2}));
+    for (method, path) in
+        [("POST", "/system/_shrunk"), ("POST", "/system/events/_search"), ("POST", "/_x/y"), ("PUT", "/system/events")]
+    {
+        assert!(node.send(method, path, "{}").refused(400).contains("no handler"), "{path}");
+    }
+    node.refresh("system");
+    assert_eq!(node.count("system", json!({"match_all": {}})), 2);
 }

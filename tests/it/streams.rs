@@ -165,36 +165,10 @@ fn indices_join_and_leave_a_stream_all_or_none() {
     assert_eq!([total(&node, "logs-a-b"), total(&node, "ol*")], [2, 1]);
 }
 
+/// Elasticsearch's clients rely on this. OpenSearch gives an empty list.
 #[test]
-fn a_pattern_that_excludes_a_hidden_index_keeps_it_from_a_deletion() {
+fn the_name_of_an_index_is_not_found_among_the_data_streams() {
     let node = Node::start();
-    for name in [".a-keep", ".a-drop"] {
-        node.put(&format!("/{name}"), json!({"settings": {"hidden": true}})).ok();
-    }
-    node.delete("/.a-*,-*keep").ok();
-    assert_eq!(["/.a-keep", "/.a-drop"].map(|path| node.get(path).status), [200, 404]);
-}
-
-#[test]
-fn a_setting_whose_name_is_too_deep_to_show_is_refused() {
-    let node = Node::start();
-    let settings = |parts: usize| json!({"settings": {format!("index.merge{}", ".a".repeat(parts - 2)): 1}});
-    node.put("/pots", settings(32)).ok();
-    for parts in [33, 20_000] {
-        for (path, body) in [
-            ("/jars", settings(parts)),
-            ("/pots/_settings", settings(parts)),
-            ("/_component_template/deep", json!({"template": settings(parts)})),
-        ] {
-            assert!(node.put(path, body).refused(400).contains("32 parts"), "{path}");
-        }
-    }
-    assert!(node.get("/pots").ok()["pots"]["settings"]["index"]["merge"]["a"].is_object());
-}
-
-#[test]
-fn an_age_of_never_does_not_delete_at_once() {
-    let node = Node::start();
-    let policy = json!({"policy": {"phases": {"delete": {"min_age": "-1", "actions": {"delete": {}}}}}});
-    assert!(node.put("/_ilm/policy/keep", policy).refused(400).contains("[min_age]"));
+    node.create_index("pots", 1, 0);
+    node.get("/_data_stream/pots?expand_wildcards=all").refused(404);
 }
