@@ -128,7 +128,7 @@ fn terminate_ends_one_pipeline_and_reroute_ends_all() {
 }
 
 #[test]
-fn options_that_only_elasticsearch_has() {
+fn options_that_opensearch_lacks_work_as_in_elasticsearch() {
     for (processor, source, expected) in [
         (json!({"set": {"field": "b", "copy_from": "a"}}), json!({"a": [1]}), json!({"a": [1], "b": [1]})),
         (

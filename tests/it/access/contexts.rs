@@ -67,7 +67,7 @@ fn no_change_to_a_scroll_id_moves_its_position() {
 }
 
 #[test]
-fn a_point_in_time_does_too() {
+fn a_point_in_time_serves_its_owner_alone_and_only_while_they_may_read() {
     let guarded = start();
     let (ada, bo) = (guarded.user("ada"), guarded.user("bo"));
     let id = ada.send("POST", "/pots/_pit?keep_alive=5m", "").ok()["id"].take();

@@ -1,3 +1,5 @@
+//! TLS and credentials, and that no message shows a secret.
+
 use std::fs;
 
 use serde_json::json;

@@ -1,3 +1,5 @@
+//! `import --from`, which copies indices from one cluster to another.
+
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -1,3 +1,5 @@
+//! Importing from files and exporting to them.
+
 use std::fs;
 use std::io::Read;
 

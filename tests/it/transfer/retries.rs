@@ -1,3 +1,5 @@
+//! A cluster that is busy, or whose replies are lost.
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::json;
@@ -17,7 +19,11 @@ fn documents_without_ids_arrive_once_through_429s_lost_replies_and_413s() {
     let gateway = serve(move |request| match turn.fetch_add(1, Ordering::Relaxed) % 4 {
         0 => refusal(429),
         _ if request.body.len() > 1000 => refusal(413),
-        1 => Some(request.pass_to(&client)).filter(|_| false),
+        1 => {
+            // The node takes it, and the reply is lost.
+            request.pass_to(&client);
+            None
+        }
         _ => Some(request.pass_to(&client)),
     });
     let file = String::from_iter((0..100).map(|n| format!("{{\"n\":{n}}}\n")));

@@ -110,6 +110,7 @@ pub(super) fn stem(word: &mut String) {
     for Step { suffixes, kept, stems, ends } in STEPS {
         if cut(word, suffixes) {
             let is_listed = stems.split_whitespace().any(|stem| stem == word) || has_end(word, ends);
+            // These verbs would otherwise get `αγ` back for their ends.
             let is_verb = *kept == "αγ" && (["ψοφ", "ναυλοχ"].contains(&word.as_str()) || word.ends_with("κολλ"));
             word.push_str(if is_listed && !is_verb { kept } else { "" });
         }

@@ -54,7 +54,7 @@ fn an_interval_has_just_its_numbers() {
 }
 
 #[test]
-fn one_that_is_malformed_or_huge_is_refused() {
+fn an_expression_that_is_malformed_or_huge_is_refused() {
     let (long, deep) = ("a".repeat(10_001), "(".repeat(200));
     let malformed = ["a)|(b", "(a", "[a", "a{x}", "a{3,1}", "a|", "\\", r"\b", "[b-a]", "<1>", &long, &deep];
     for pattern in malformed.into_iter().chain(["(.{999}){999}", ".*a.{20}", &"a?".repeat(5000)]) {

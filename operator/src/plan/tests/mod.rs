@@ -1,3 +1,5 @@
+//! Founding, scaling, images and volumes, in a simulated [`World`].
+
 mod histories;
 mod losses;
 mod pools;

@@ -20,7 +20,7 @@ impl World {
 }
 
 #[test]
-fn the_events_of_a_roll() {
+fn events_tell_the_course_of_a_roll() {
     let mut world = World::running(2, 1);
     world.new_image();
     world.settle();

@@ -129,7 +129,7 @@ fn age_counts_from_creation_until_the_rollover_and_then_from_that() {
 }
 
 #[test]
-fn an_origination_date_takes_the_place_of_both() {
+fn age_counts_from_an_origination_date_before_and_after_the_rollover() {
     let mut world = World::new(true, &usual());
     let first = world.written();
     world.configure(first, json!({"lifecycle.origination_date": 0}));

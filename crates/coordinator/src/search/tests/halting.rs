@@ -1,3 +1,5 @@
+//! A search that nobody waits for any more.
+
 use super::*;
 
 #[tokio::test(flavor = "multi_thread")]

@@ -1,3 +1,5 @@
+//! What the naive model leaves out: field types, exact scores, limits and refusals.
+
 use serde_json::{Value, json};
 
 use super::Index;

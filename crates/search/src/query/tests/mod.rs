@@ -1,3 +1,5 @@
+//! Queries from JSON to hits, on an index in a temporary directory.
+
 mod examples;
 mod naive;
 mod nested;

@@ -1,3 +1,5 @@
+//! The syntax of query strings, and how their words score.
+
 use serde_json::{Value, json};
 
 use super::Index;

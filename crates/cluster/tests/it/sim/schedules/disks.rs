@@ -111,7 +111,7 @@ fn an_index_is_deleted_from_disks_without_a_free_byte() {
 }
 
 #[test]
-fn so_it_is_after_other_changes_have_used_up_the_room_that_was_kept_for_them() {
+fn an_index_is_deleted_from_a_full_disk_although_other_changes_have_used_up_the_reserve() {
     play(Setup::TWO_COPIES, async |world| {
         world.put(0, "jar").await;
         for _ in 0..3 {

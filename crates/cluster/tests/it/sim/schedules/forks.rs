@@ -64,7 +64,7 @@ fn a_copy_with_acknowledged_writes_that_its_primary_lacks_is_set_aside() {
 }
 
 #[test]
-fn so_is_one_that_was_unassigned_while_it_was_away() {
+fn a_forked_copy_is_set_aside_although_it_was_unassigned_while_it_was_away() {
     for flushes in [true, false] {
         play(Setup::TWO_COPIES, async |world| {
             let fork = Fork::new(world, 0, flushes).await;

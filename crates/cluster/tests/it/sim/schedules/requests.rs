@@ -109,7 +109,7 @@ fn a_retry_from_before_the_start_of_the_log_is_refused_and_not_applied_again() {
 }
 
 #[test]
-fn so_it_is_by_the_next_primary() {
+fn the_next_primary_also_refuses_a_retry_from_before_the_start_of_the_log() {
     for fails_over in [true, false] {
         let replicas = u32::from(fails_over);
         play(Setup { replicas, retained_log_bytes: 1, ..Setup::SPARE_HOST }, async |world| {
