@@ -1,22 +1,17 @@
 //! The `nested` query on documents whose objects span many windows, beside sums over the sources.
 
-use std::collections::BTreeMap;
-
-use engine::fixture::Fixture;
 use fastrand::Rng;
-use model::settings::IndexSettings;
-use model::{IndexId, IndexRecord};
 use serde_json::{Value, json};
 
-use crate::{Query, Shard};
+use super::Index;
 
 #[test]
 fn a_document_scores_by_its_own_objects_that_match() {
     let mut rng = Rng::with_seed(1);
     let nested = json!({"type": "nested", "properties": {"p": {"type": "nested"}}});
-    let mut fixture = Fixture::new(json!({"properties": {"o": nested}}));
+    let mut documents = Vec::new();
     // For each document, the numbers in its innermost objects.
-    let mut numbers = BTreeMap::<u32, Vec<u32>>::new();
+    let mut numbers = Vec::new();
     for n in 0..2600 {
         let count = if n % 900 == 7 {
             1500
@@ -28,13 +23,10 @@ fn a_document_scores_by_its_own_objects_that_match() {
         let own: Vec<_> = (0..count).map(|_| rng.u32(1..500)).collect();
         let objects: Value =
             own.chunks(2).map(|pair| json!({"p": Value::from_iter(pair.iter().map(|x| json!({"x": x})))})).collect();
-        fixture.index(&n.to_string(), &json!({"n": n, "o": objects}));
-        numbers.insert(n, own);
-        (n == 2500).then(|| fixture.refresh());
+        documents.push(json!({"n": n, "o": objects}));
+        numbers.push(own);
     }
-    let (checkpoint, mapping) = (&fixture.refresh(), &*fixture.mapping());
-    let index = &IndexRecord::new(IndexId(1), "index", IndexSettings::default(), 0);
-    let shard = Shard::new(index, mapping, checkpoint, 0);
+    let index = Index::new(json!({"properties": {"o": nested}}), &[&documents[..2501], &documents[2501..]]);
 
     for round in 0..40 {
         let (most, mode) = ([1, 40, 500][round % 3], ["avg", "sum", "max", "min"][round % 4]);
@@ -46,17 +38,8 @@ fn a_document_scores_by_its_own_objects_that_match() {
             must = json!({"nested": {"path": "o", "score_mode": mode, "query": must}});
         }
         let query = json!({"bool": {"filter": {"ids": {"values": wanted}}, "must": must}});
-        let prepared = Query::parse(&query).unwrap().prepare(&shard, true).unwrap();
-        let mut found = Vec::new();
-        for segment in checkpoint.segments() {
-            let mut note = |doc, score| {
-                found.push((segment.id(doc).parse::<u32>().unwrap(), score));
-                f32::NEG_INFINITY
-            };
-            prepared.for_each_above(segment, f32::NEG_INFINITY, &mut note).unwrap();
-        }
         let expected = wanted.iter().filter_map(|n| {
-            let matches = numbers[n].iter().copied().filter(|&x| x <= most);
+            let matches = numbers[*n as usize].iter().copied().filter(|&x| x <= most);
             let (least, sum) = (matches.clone().min()?, f64::from(matches.clone().sum::<u32>()));
             let score = match mode {
                 "avg" => sum / matches.count() as f64,
@@ -64,8 +47,8 @@ fn a_document_scores_by_its_own_objects_that_match() {
                 "max" => matches.max()?.into(),
                 _ => least.into(),
             };
-            Some((*n, score as f32))
+            Some((*n as usize, score as f32))
         });
-        assert_eq!(found, expected.collect::<Vec<_>>(), "{most} {mode} {step}");
+        assert_eq!(index.hits(&query).unwrap(), expected.collect::<Vec<_>>(), "{most} {mode} {step}");
     }
 }
