@@ -287,8 +287,9 @@ proptest! {
             mapping = Mapping::from_stored(&grown.to_stored()).unwrap();
             prop_assert_eq!(&mapping, &grown);
         }
-        let (first, source) = accepted.pop().unwrap_or((Ok(String::new()), "{}".to_owned()));
-        prop_assert_eq!(entries(&mapping, &source), first);
+        for (first, source) in accepted {
+            prop_assert_eq!(entries(&mapping, &source), first, "{}", source);
+        }
     }
 }
 
