@@ -272,9 +272,8 @@ async fn now_stands_still_in_a_scroll_that_is_read_slowly() {
 
     let first = trio.open(0, body.clone()).await;
     let total = first.total.unwrap().value;
-    while trio.search(1, body.clone()).await.unwrap().total.unwrap().value == total {
-        tokio::time::sleep(Duration::from_millis(10)).await;
-    }
+    let has_moved_on = async || trio.search(1, body.clone()).await.unwrap().total.unwrap().value != total;
+    wait_until("a document has left the last hour", has_moved_on).await;
     assert_eq!(trio.finish(first, &[0, 1, 2]).await, Vec::from_iter((60 - total..60).rev()));
 }
 
