@@ -21,6 +21,10 @@ impl Download {
         Ok(self.draft.write_all(bytes)?)
     }
 
+    pub(crate) fn sync(&self) -> Result<()> {
+        Ok(self.draft.file().sync()?)
+    }
+
     /// Opens what has arrived, if it passes its checksum. The caller then [keeps](Self::keep) the file.
     pub(crate) fn verify(&self) -> Result<Segment> {
         Segment::open_verified(&self.dir, self.file, self.draft.file().map()?)

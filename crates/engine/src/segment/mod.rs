@@ -154,6 +154,7 @@ impl Segment {
         self
     }
 
+    /// A failed fsync is damage, since the copy that holds the segment has lost its file.
     pub(crate) fn sync(&self) -> Result<()> {
         if !self.is_synced.load(Ordering::Acquire) {
             let name = self.file.name();
