@@ -82,7 +82,9 @@ spec:
                         type: integer
                       keepLast:
                         default: 14
-                        description: Keeps this many of the newest successful backups, however old they are.
+                        description: >-
+                          Keeps this many of the newest successful backups, however old they are. Empty
+                          ones push out only each other.
                         format: int32
                         minimum: 1.0
                         type: integer

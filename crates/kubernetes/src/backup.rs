@@ -45,7 +45,7 @@ fn two_hours() -> u32 {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct BackupRetention {
-    /// Keeps this many of the newest successful backups, however old they are.
+    /// Keeps this many of the newest successful backups, however old they are. Empty ones push out only each other.
     #[schemars(with = "i32", range(min = 1))]
     pub keep_last: u32,
 

@@ -57,6 +57,11 @@ impl Snapshot {
     pub(super) fn mark(&self) -> Option<Mark> {
         Mark::deserialize(&self.metadata).ok()
     }
+
+    /// Known only once it has ended.
+    pub(super) fn has_index(&self) -> bool {
+        self.shards.total > 0
+    }
 }
 
 pub(super) struct Repository<'a> {

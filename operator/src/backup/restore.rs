@@ -50,7 +50,7 @@ pub(super) fn choose<'a>(spec: &RestoreSpec, snapshots: &'a [Snapshot]) -> Resul
         return newest_first.find(|snapshot| snapshot.name == *name).ok_or_else(|| missing(&format!("named {name}")));
     }
     // A cluster that was founded again by mistake makes an empty one at once.
-    let mut newest_first = newest_first.filter(|snapshot| snapshot.shards.total > 0);
+    let mut newest_first = newest_first.filter(|snapshot| snapshot.has_index());
     let newest = newest_first.next().ok_or_else(|| missing("with an index"))?;
     // One that a person took may hold a single index, or the last writes. Either guess could lose data unnoticed.
     if newest.mark().is_none()

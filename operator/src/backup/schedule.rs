@@ -129,18 +129,51 @@ fn describe_setback(Snapshot { name, reason, shards, .. }: &Snapshot) -> String 
 }
 
 /// Of those without success, only the newest of each kind stays, until a success follows it.
+///
+/// A backup without an index retires none that has one. Otherwise a cluster that was emptied by accident would go on
+/// to delete every backup that could refill it.
 fn expired(spec: &BackupSpec, newest_first: &[Own], now_ms: u64) -> Vec<String> {
-    let (mut newer, mut expired) = (Vec::new(), Vec::new());
-    for &(began_ms, Snapshot { name, state, .. }) in newest_first {
-        let successes = newer.iter().filter(|&&stage| stage == Stage::Success).count();
-        let is_recent = now_ms.saturating_sub(began_ms) < u64::from(spec.retention.keep_days) * DAY_MS;
-        let stays = match state {
-            Stage::InProgress => true,
-            Stage::Success => successes < spec.retention.keep_last.max(1) as usize || is_recent,
-            Stage::Partial | Stage::Failed => successes == 0 && !newer.contains(state),
+    let mut expired = Vec::new();
+    for (place, &(began_ms, backup)) in newest_first.iter().enumerate() {
+        let successors = |stage: Stage| {
+            let newer = newest_first[..place].iter();
+            newer.filter(|(_, it)| it.state == stage && (it.has_index() || !backup.has_index())).count()
         };
-        expired.extend((!stays).then(|| name.clone()));
-        newer.push(*state);
+        let is_recent = now_ms.saturating_sub(began_ms) < u64::from(spec.retention.keep_days) * DAY_MS;
+        let stays = match backup.state {
+            Stage::InProgress => true,
+            Stage::Success => successors(Stage::Success) < spec.retention.keep_last.max(1) as usize || is_recent,
+            Stage::Partial | Stage::Failed => successors(Stage::Success) == 0 && successors(backup.state) == 0,
+        };
+        expired.extend((!stays).then(|| backup.name.clone()));
     }
     expired.into_iter().rev().take(MAX_DELETIONS).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// The places of those that go with `keepLast: 2`. Each backup is its state and its shards, the oldest first.
+    fn retired(history: &[(&str, u32)]) -> Vec<String> {
+        let spec = json!({"store": {"claimName": "nas"}, "retention": {"keepLast": 2}});
+        let backups = history.iter().enumerate().map(|(place, (state, shards))| {
+            json!({
+                "snapshot": place.to_string(), "state": state, "shards": {"total": shards, "failed": 0},
+                "include_global_state": true, "end_time_in_millis": 0,
+            })
+        });
+        let backups: Vec<Snapshot> = serde_json::from_value(backups.collect()).unwrap();
+        let newest_first: Vec<Own> = backups.iter().rev().map(|backup| (0, backup)).collect();
+        expired(&serde_json::from_value(spec).unwrap(), &newest_first, DAY_MS)
+    }
+
+    #[test]
+    fn backups_of_an_emptied_cluster_retire_only_each_other() {
+        let (whole, partial, empty) = (("SUCCESS", 2), ("PARTIAL", 2), ("SUCCESS", 0));
+        assert_eq!(retired(&[whole, whole, partial, empty, empty, empty]), ["3"]);
+        assert_eq!(retired(&[whole, whole, partial, empty, empty, whole]), ["0", "2", "3"]);
+    }
 }
