@@ -15,6 +15,7 @@ mod shrink;
 mod tally;
 mod world;
 
+use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -47,8 +48,8 @@ struct Options {
     #[arg(long, value_delimiter = ',')]
     families: Vec<String>,
     /// How many seeds run at a time
-    #[arg(long, default_value_t = 2)]
-    connections: usize,
+    #[arg(long, default_value = "2")]
+    connections: NonZeroUsize,
     /// What the names of the indices start with. They are deleted afterwards
     #[arg(long, default_value = "differential")]
     prefix: String,
@@ -62,7 +63,9 @@ struct Options {
 
 fn parse_range(text: &str) -> Result<Range<u64>> {
     let (first, end) = text.split_once("..").context("expected FIRST..END")?;
-    Ok(first.parse()?..end.parse()?)
+    let seeds: Range<u64> = first.parse()?..end.parse()?;
+    ensure!(!seeds.is_empty(), "END is left out, so it must be above FIRST");
+    Ok(seeds)
 }
 
 fn main() -> Result<ExitCode> {
@@ -79,7 +82,7 @@ fn main() -> Result<ExitCode> {
                 run(seed, &families, &pair, &tally, &options).with_context(|| format!("seed {seed}"))
             })
         };
-        let workers: Vec<_> = (0..options.connections).map(|_| scope.spawn(work)).collect();
+        let workers: Vec<_> = (0..options.connections.get()).map(|_| scope.spawn(work)).collect();
         workers.into_iter().try_for_each(|worker| worker.join().map_err(|_| anyhow!("a worker panicked"))?)
     });
     println!("{tally}in {:.0} s", start.elapsed().as_secs_f64());
@@ -110,4 +113,15 @@ fn run(seed: u64, families: &[&Family], pair: &Pair, tally: &Tally, options: &Op
         }
         Ok(())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_that_would_compare_nothing_is_refused() {
+        let is_taken = |flag: &str| Options::try_parse_from(["differential", "URL", "URL", flag]).is_ok();
+        assert_eq!(["--seeds=17..18", "--seeds=17..17", "--connections=0"].map(is_taken), [true, false, false]);
+    }
 }

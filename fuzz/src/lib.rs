@@ -49,6 +49,9 @@ fn owned<'a>(seeds: impl IntoIterator<Item = &'a str>) -> Vec<Vec<u8>> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+    use std::path::Path;
+
     use super::*;
 
     /// Changes a byte, cuts a stretch out, or puts one in from another seed.
@@ -75,9 +78,14 @@ mod tests {
 
     #[test]
     fn what_was_once_found_stays_mended() {
-        for Target { name, check, .. } in TARGETS {
-            let found = std::fs::read_dir(format!("{}/found/{name}", env!("CARGO_MANIFEST_DIR")));
-            found.into_iter().flatten().for_each(|file| _ = check(&std::fs::read(file.unwrap().path()).unwrap()));
+        let list =
+            |directory: &Path| fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()).collect::<Vec<_>>();
+        for directory in list(&Path::new(env!("CARGO_MANIFEST_DIR")).join("found")) {
+            let target = TARGETS.into_iter().find(|target| directory.ends_with(target.name));
+            let check = target.unwrap_or_else(|| panic!("{} is of no target", directory.display())).check;
+            for finding in list(&directory) {
+                check(&fs::read(finding).unwrap());
+            }
         }
     }
 }

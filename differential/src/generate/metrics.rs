@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{COLUMNS, Family, Maker, NUMBERS, aggregations};
-use crate::world::{self, Field, Kind};
+use crate::world::{Field, Kind};
 
 pub(super) const FAMILIES: &[Family] = &[
     aggregations("aggs.stats", |it| {
@@ -47,7 +47,6 @@ impl Maker<'_> {
         options["field"] = field.name.into();
         if self.dice.one_in(5) {
             options["missing"] = match field.kind {
-                Kind::Point => world::point(self.dice),
                 // OpenSearch would shift milliseconds since the epoch by a time zone.
                 Kind::Date => self.dice.pick(["2023-10-29", "2023-11-05T01:30:00+02:00"]).into(),
                 _ => field.value(self.dice),
