@@ -76,7 +76,7 @@ calls!(Peek -> Option<Bookmark>, Turn -> bool, Finish -> (), Forget -> Vec<Conte
 
 impl Home {
     pub(super) fn new() -> Self {
-        Self { bookmarks: Expiring::new(), is_leaving: RwLock::new(false) }
+        Self { bookmarks: Expiring::with_afterlife(AFTERLIFE), is_leaving: RwLock::new(false) }
     }
 
     fn take_in(&self, Adopt(bookmarks): Adopt) {
@@ -97,7 +97,7 @@ impl Coordinator {
 impl Searches {
     pub(super) async fn make_bookmark(&self, context: ContextId, progress: Progress, keep_alive: Duration) {
         let bookmark = Bookmark { progress, uses: 0, keep_alive, finished: false };
-        let new = Adopt(vec![(context, bookmark, keep_alive + AFTERLIFE)]);
+        let new = Adopt(vec![(context, bookmark, keep_alive)]);
         let is_leaving = self.home.is_leaving.read().await;
         if *is_leaving { self.bequeath(new).await } else { self.home.take_in(new) }
     }
@@ -186,6 +186,6 @@ impl Searches {
 
 impl Bookmark {
     fn lifetime(&self) -> Duration {
-        if self.finished { AFTERLIFE } else { self.keep_alive + AFTERLIFE }
+        if self.finished { Duration::ZERO } else { self.keep_alive }
     }
 }

@@ -178,7 +178,7 @@ impl Searches {
             read_ahead: read_ahead::Cache::new(),
             next_pages: next_page::NextPages::new(),
             home: home::Home::new(),
-            repeats: Expiring::new(),
+            repeats: Expiring::with_afterlife(scroll::REPEAT_MEMORY),
         });
         searches.serve(Self::visit::<tasks::Measure>);
         searches.serve(Self::visit::<tasks::Find>);

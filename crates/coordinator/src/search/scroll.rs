@@ -22,7 +22,7 @@ const KIND: ContextKind = ContextKind::Scroll;
 /// How often a node serves the same page in a row. A client that asks for more is in a loop.
 const MAX_REPEATS: u32 = 10;
 /// How long that count is kept.
-const REPEAT_MEMORY: Duration = Duration::from_secs(300);
+pub(super) const REPEAT_MEMORY: Duration = Duration::from_secs(300);
 
 /// What the cluster keeps with a scroll's pins.
 #[derive(Serialize, Deserialize)]
@@ -152,7 +152,7 @@ impl Searches {
         }
         let (reply, next) = self.step(context, progress, keep_alive, permit).await?;
         if next.served > served {
-            self.repeats.insert(context, Repeats { served, times: times + 1 }, REPEAT_MEMORY);
+            self.repeats.insert(context, Repeats { served, times: times + 1 }, Duration::ZERO);
         }
         Ok((reply, Place::At(next)))
     }
