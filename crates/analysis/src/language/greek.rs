@@ -56,8 +56,7 @@ const STEPS: &[Step] = &[
         "αβαρ βεν εναρ αβρ αδ αθ αν απλ βαρον ντρ σκ κοπ μπορ νιφ παγ παρακαλ σερπ σκελ συρφ τοκ υ δ εμ θαρρ θ",
         "α ε η ι ο ω οδ αιρ φορ ταθ διαθ σχ ενδ ευρ τιθ υπερθ ραθ ενθ ροθ σθ πυρ αιν συνδ συν συνθ χωρ πον βρ καθ ευθ εκθ \
          νετ ρον αρκ βαρ βολ ωφελ"),
-    step("οντασ", "οντ", "αρχ", ""),
-    step("ωντασ", "ωντ", "", "κρε"),
+    step("οντασ ωντασ", "οντ", "αρχ", "κρε"),
     step("ομαστε", "ομαστ", "ον", ""),
     step("ιεστε", "ιεστ", "π απ συμπ ασυμπ ακαταπ αμεταμφ", ""),
     step("εστε", "εστ", "αλ αρ εκτελ ζ μ ξ παρακαλ προ νισ", ""),
@@ -112,6 +111,7 @@ pub(super) fn stem(word: &mut String) {
             let is_listed = stems.split_whitespace().any(|stem| stem == word) || has_end(word, ends);
             // These verbs would otherwise get `αγ` back for their ends.
             let is_verb = *kept == "αγ" && (["ψοφ", "ναυλοχ"].contains(&word.as_str()) || word.ends_with("κολλ"));
+            let kept = if *kept == "οντ" && word.ends_with("κρε") { "ωντ" } else { kept };
             word.push_str(if is_listed && !is_verb { kept } else { "" });
         }
     }
