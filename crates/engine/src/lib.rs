@@ -39,8 +39,8 @@ pub use merge_policy::MergeGoal;
 pub use scrub::Scrub;
 pub use seed::Seed;
 pub use segment::{
-    BLOCK_DOCS, Best, Bins, Blocks, Column, Dictionary, Inverted, Join, Positions, Ranking, Segment, SegmentFile,
-    Sketch, Sources, TermCursor, TermDictionary, TermStats, ZONE_DOCS, Zone, ZoneSet, partition_point,
+    Best, Bins, Blocks, Column, Dictionary, Inverted, Join, Positions, Ranking, Segment, SegmentFile, Sketch, Sources,
+    TermCursor, TermDictionary, TermStats, ZONE_DOCS, Zone, ZoneSet, partition_point,
 };
 pub use store::ShardStore;
 pub use update::{Edit, Edited, Resolved, Update};

@@ -35,7 +35,7 @@ use self::ids::{IdSections, Ids};
 pub(crate) use self::merge::{Input, merge};
 pub use self::nested::Join;
 use self::nested::{NestedEntry, Objects};
-pub use self::postings::{BLOCK_DOCS, Best, Blocks, Inverted, Positions, TermCursor, TermDictionary, TermStats};
+pub use self::postings::{Best, Blocks, Inverted, Positions, TermCursor, TermDictionary, TermStats};
 pub(crate) use self::postings::{DocWriter, FieldHead, Serialized, TermWriter};
 pub use self::ranking::Ranking;
 pub use self::sketch::{Bins, Sketch, ZoneSet};

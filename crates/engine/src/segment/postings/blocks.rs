@@ -11,7 +11,7 @@ use tantivy::{DocId, TERMINATED};
 
 use super::take_number;
 
-pub const BLOCK_DOCS: usize = BitPacker4x::BLOCK_LEN;
+pub(super) const BLOCK_DOCS: usize = BitPacker4x::BLOCK_LEN;
 
 const HEAD_BYTES: usize = 5;
 /// A text field's also has the width and the sum of the block's frequencies, and its [`Best`].

@@ -21,7 +21,7 @@ use tantivy::fieldnorm::FieldNormReader;
 use tantivy::positions::PositionReader;
 use tantivy::postings::TermInfo;
 
-pub use self::blocks::{BLOCK_DOCS, Best, Blocks, Positions};
+pub use self::blocks::{Best, Blocks, Positions};
 pub use self::terms::{TermCursor, TermDictionary};
 pub(crate) use self::writer::{DocWriter, FieldHead, Serialized, TermWriter};
 use super::pack::Section;

@@ -1,6 +1,6 @@
 //! The documents that have one term.
 
-use engine::{BLOCK_DOCS, Blocks, Checkpoint, Positions, SegmentView};
+use engine::{Blocks, Checkpoint, Positions, SegmentView};
 use mapping::{Field, FieldId};
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::TermInfo;
@@ -107,13 +107,13 @@ impl Scoring {
             found.insert_sorted(docs);
             return postings.for_each(|(&doc, &frequency)| self.frequencies[slot(doc)] = frequency);
         }
-        // Under a floor most fail, and a byte tells so without their score. A branch on it would be mispredicted.
-        let (mut kept, mut count) = ([0; BLOCK_DOCS], 0);
+        // Under a floor most fail, and a byte tells so without their score.
         for (&doc, &frequency) in postings {
-            (kept[count], self.frequencies[slot(doc)]) = (doc, frequency);
-            count += usize::from((frequency > 1) | (u32::from(self.bm25.norm(doc)) < self.too_long));
+            if (frequency > 1) | (u32::from(self.bm25.norm(doc)) < self.too_long) {
+                found.insert(slot(doc));
+                self.frequencies[slot(doc)] = frequency;
+            }
         }
-        found.insert_sorted(&kept[..count]);
     }
 
     #[inline]
