@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use crate::data::{DataSet, Draw};
-use crate::engine::{Engine, Product};
+use crate::engine::{Engine, Product, SETTLING};
 use crate::index::Index;
 use crate::memory;
 use crate::options::{Daily, Options};
@@ -18,8 +18,6 @@ use crate::work::bulk;
 const EMPTY_FIELDS: usize = 3400;
 const LINES_PER_INDEX: usize = 100;
 const SEARCHES: usize = 50;
-/// A shard keeps its log for two minutes after the last write, and then has nothing more to do.
-const SETTLING: Duration = Duration::from_secs(135);
 const IDLING: Duration = Duration::from_secs(20);
 
 pub(crate) fn run(options: &Options, daily: &Daily) -> Result<()> {

@@ -16,6 +16,8 @@ use crate::trio::Node;
 /// An engine is at rest once it has used less than a tenth of a core for this long.
 const REST: Duration = Duration::from_millis(500);
 const LONGEST_WAIT_FOR_REST: Duration = Duration::from_secs(1800);
+/// A shard keeps its log for two minutes after the last write, and then has nothing more to do.
+pub(crate) const SETTLING: Duration = Duration::from_secs(135);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Product {

@@ -4,6 +4,8 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
+use std::path::Path;
+use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -12,9 +14,10 @@ use fastrand::Rng;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::data::{DataSet, Draw};
-use crate::engine::{Engine, nodes};
+use crate::engine::{Engine, SETTLING, nodes};
 use crate::http::{Client, excerpt};
 use crate::index::Index;
 use crate::memory;
@@ -30,8 +33,10 @@ const WRITERS: usize = 8;
 /// Then a writer counts its index, deletes it and starts again, so that the disk does not fill.
 const DOCUMENTS_PER_ROUND: u64 = 300_000;
 const PAUSE_AFTER_REFUSAL: Duration = Duration::from_millis(100);
-/// Past the keep-alive of the scrolls, and the two minutes for which a shard keeps its log.
-const SETTLING: Duration = Duration::from_secs(135);
+/// Past the keep-alive of the scrolls, and the five minutes for which their first ids are remembered.
+const FORGETTING: Duration = Duration::from_secs(345);
+/// Past the next time that the node trims its heap.
+const TRIMMING: Duration = Duration::from_secs(20);
 
 /// How often each kind of request got each status. `None` is for a connection that was closed.
 type Tally = BTreeMap<(&'static str, Option<u16>), u64>;
@@ -53,7 +58,8 @@ struct Written {
 }
 
 pub(crate) fn run(options: &Options, overload: &Overload) -> Result<()> {
-    let mut engine = Engine::ostraca(Server::start(options, &[])?);
+    let server = Server::start(options, &[])?;
+    let (data_dir, engine) = (server.data_dir().to_owned(), Engine::ostraca(server));
     let data = DataSet::logs(Draw { documents: DOCUMENTS, bulk_size: BULK_SIZE, seed: 1 })?;
     let mut index =
         Index::with_settings(&engine, options.prefix.clone(), &data, json!({"max_result_window": DOCUMENTS}))?;
@@ -62,15 +68,17 @@ pub(crate) fn run(options: &Options, overload: &Overload) -> Result<()> {
     let stats: Value = engine.client().get("/_nodes/stats/os")?;
     let limit = nodes(&stats).next().and_then(|node| node["os"]["mem"]["total_in_bytes"].as_f64());
 
-    let before = idle_memory(&engine)?;
+    let before = idle_memory(&engine, SETTLING)?;
     let deadline = Instant::now() + Duration::from_secs(60 * overload.minutes);
     let ((tally, written), during) = memory::during(&engine, || press(&index, &data, deadline))?;
-    let after = idle_memory(&engine)?;
+    let after = idle_memory(&engine, FORGETTING)?;
     drop(index);
 
-    engine.freshen()?;
-    written.iter().try_for_each(|(name, written)| written.check(&mut engine.client(), name))?;
-    let restarted = idle_memory(&engine)?;
+    check_on_disk(&data_dir, &written, options)?;
+    for (name, written) in &written {
+        written.retire(&mut engine.client(), name)?;
+    }
+    let without = idle_memory(&engine, TRIMMING)?;
 
     let mut report = Report::new(&format!("{} minutes.", overload.minutes), &[engine]);
     report.section("replies".to_owned());
@@ -79,7 +87,7 @@ pub(crate) fn run(options: &Options, overload: &Overload) -> Result<()> {
         report.add(&format!("{kind}: {status}"), Unit::Count, [Some(count as f64)]);
     }
     report.section("memory (RssAnon)".to_owned());
-    let idle = [("idle before", before), ("idle after", after), ("idle after a restart, on the same data", restarted)];
+    let idle = [("idle before", before), ("idle after", after), ("idle without the indices that it wrote", without)];
     for (name, bytes) in [("limit", limit), ("peak", during.peak())].into_iter().chain(idle) {
         report.add(name, Unit::Bytes, [bytes]);
     }
@@ -87,8 +95,17 @@ pub(crate) fn run(options: &Options, overload: &Overload) -> Result<()> {
     Ok(())
 }
 
-fn idle_memory(engine: &Engine) -> Result<Option<f64>> {
-    thread::sleep(SETTLING);
+/// Has another node count the documents in a copy of the files, as a crash would leave them.
+fn check_on_disk(data_dir: &Path, written: &[(String, Written)], options: &Options) -> Result<()> {
+    let copy = TempDir::with_prefix_in("ostraca-bench-", &options.scratch)?;
+    ensure!(Command::new("cp").arg("-R").arg(data_dir.join(".")).arg(copy.path()).status()?.success(), "cp failed");
+    let mut engine = Engine::ostraca(Server::start_in(copy.path(), options, &[])?);
+    engine.freshen()?;
+    written.iter().try_for_each(|(name, written)| written.check(&mut engine.client(), name))
+}
+
+fn idle_memory(engine: &Engine, wait: Duration) -> Result<Option<f64>> {
+    thread::sleep(wait);
     engine.client().send("GET", "/", b"").context("the node has ended")?;
     Ok(memory::during(engine, || Ok(()))?.1.peak())
 }
@@ -163,8 +180,7 @@ impl Sender {
 
     fn write(&mut self, index: &str, data: &DataSet, written: &mut Written) -> Result<()> {
         if written.surely >= DOCUMENTS_PER_ROUND {
-            std::mem::take(written).check(&mut self.client, index)?;
-            self.client.send("DELETE", &format!("/{index}"), b"")?;
+            std::mem::take(written).retire(&mut self.client, index)?;
         }
         let body = &data.bulks[self.rng.usize(..data.bulks.len())];
         match self.send("bulks", &format!("/{index}/_bulk"), "identity", body.as_bytes())? {
@@ -192,6 +208,11 @@ impl Sender {
 }
 
 impl Written {
+    fn retire(&self, client: &mut Client, index: &str) -> Result<()> {
+        self.check(client, index)?;
+        client.send("DELETE", &format!("/{index}?ignore_unavailable"), b"").map(drop)
+    }
+
     fn check(&self, client: &mut Client, index: &str) -> Result<()> {
         client.send("POST", &format!("/{index}/_refresh?ignore_unavailable"), b"")?;
         let reply: Value = client.get(&format!("/{index}/_count?ignore_unavailable"))?;
