@@ -2,10 +2,11 @@
 //!
 //! Segments are taken one at a time, the most promising first. The last of the best hits so far is a bar that the
 //! next segment's documents must pass, so most segments, and most zones of the others, are never read. Where all
-//! must be scored, several threads take segments, and each starts with the bar of those that are done.
+//! must be scored, several threads take pieces of segments, and each starts with the bar of those that are done.
 
 mod ahead;
 mod matches;
+mod piece;
 mod ranker;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ mod walk;
 pub use ahead::ReadAhead;
 use matches::{Count, Matches};
 use parking_lot::Mutex;
+use piece::Piece;
 pub(crate) use ranker::Ranker;
 use rayon::prelude::*;
 use top::Top;
@@ -72,11 +74,10 @@ pub(crate) fn collect(
         scoring: scoring.as_ref(),
         count: &count,
     };
-    match shard.threads.min(segments.len()) {
-        threads @ 2.. if order.starts_with_best_score() && scoring.is_some() && ahead.is_none() => {
-            search.side_by_side(threads, &mut found)?;
-        }
-        _ => search.in_turn(ahead.as_deref_mut(), &mut found)?,
+    if shard.threads > 1 && order.starts_with_best_score() && scoring.is_some() && ahead.is_none() {
+        search.side_by_side(&mut found)?;
+    } else {
+        search.in_turn(ahead.as_deref_mut(), &mut found)?;
     }
 
     match scoring {
@@ -121,32 +122,38 @@ impl<'a> Search<'a> {
             if self.scoring.is_none() && bar.is_some_and(|bar| cells.compare_leads(best_lead, &bar.values[0]).is_gt()) {
                 break;
             }
-            let hits = self.in_segment(*number, cells, bar, ahead.as_deref_mut())?;
+            let whole = Piece { number: *number, docs: 0..cells.segment.max_doc() };
+            let hits = self.in_piece(whole, cells, bar, ahead.as_deref_mut())?;
             self.add(hits, found);
         }
         Ok(())
     }
 
-    /// Threads take the segments in order, so a bar always comes from earlier documents, which win a tie.
-    fn side_by_side(&self, threads: usize, found: &mut Found) -> Result<(), Error> {
-        let progress = Mutex::new((0..self.starts.len(), found));
+    /// Threads take the pieces in order, so a bar always comes from earlier documents, which win a tie.
+    fn side_by_side(&self, found: &mut Found) -> Result<(), Error> {
+        // A survey counts its strides in whole segments.
+        let shares = if self.window.stride == 1 { self.shard.threads } else { 1 };
+        let pieces = piece::cut(self.shard.checkpoint.segments().iter().map(|segment| segment.max_doc()), shares);
+        let threads = self.shard.threads.min(pieces.len());
+        let progress = Mutex::new((pieces.into_iter(), found));
         let take = || {
             let (rest, found) = &mut *progress.lock();
             Some((rest.next()?, self.bar(found).cloned()))
         };
         (0..threads).into_par_iter().try_for_each(|_| {
-            while let Some((number, bar)) = take() {
-                let hits = self.in_segment(number, &self.cells(number)?, bar.as_ref(), None)?;
+            while let Some((piece, bar)) = take() {
+                let cells = self.cells(piece.number)?;
+                let hits = self.in_piece(piece, &cells, bar.as_ref(), None)?;
                 self.add(hits, progress.lock().1);
             }
             Ok(())
         })
     }
 
-    /// The first hits of the segment with this number that come before `bar`.
-    fn in_segment(
+    /// The first hits of a piece that come before `bar`. Only a search that scores may take less than a segment.
+    fn in_piece(
         &self,
-        number: usize,
+        Piece { number, docs }: Piece,
         cells: &Cells,
         bar: Option<&Cursor>,
         ahead: Option<&mut ReadAhead>,
@@ -158,7 +165,7 @@ impl<'a> Search<'a> {
         let score = self.constant_score.unwrap_or(0.0);
         let pass = |top: &mut Top| {
             match self.scoring {
-                Some(scoring) => scoring.walk(top, &matches)?,
+                Some(scoring) => scoring.walk(top, &matches, docs.clone())?,
                 None if cells.follow_docs() && groups.is_none() => walk::in_doc_order(top, &matches, score),
                 None => walk::by_zones(top, &matches, score),
             }

@@ -1,5 +1,6 @@
 //! Three ways through a segment, each of which skips what cannot be among the first hits.
 
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -40,7 +41,7 @@ pub(super) struct Scoring {
 
 impl Scoring {
     /// For a search that needs the score of each hit, where scores differ.
-    pub(super) fn walk(&self, top: &mut Top, matches: &Matches) -> Result<(), Error> {
+    pub(super) fn walk(&self, top: &mut Top, matches: &Matches, docs: Range<DocId>) -> Result<(), Error> {
         const VISITS_PER_REPORT: u64 = 256;
         let Matches { segment, query, .. } = matches;
         let may_skip = |visited| self.prunes && self.count_to.is_none_or(|limit| visited > limit);
@@ -48,7 +49,7 @@ impl Scoring {
         let threshold = |top: &Top, skips| if skips { top.score_to_beat() } else { f32::NEG_INFINITY };
         // What scores no more than this is only counted.
         let mut to_beat = threshold(top, self.prunes);
-        query.for_each_above(segment, threshold(top, skips), &mut |doc, score| {
+        query.for_each_above_in(segment, docs, threshold(top, skips), &mut |doc, score| {
             if segment.is_live(doc) {
                 max_score = Some(max_score.map_or(score, |max| max.max(score)));
                 if score > to_beat || !self.prunes {

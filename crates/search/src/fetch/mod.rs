@@ -11,6 +11,7 @@ use std::io;
 use std::ops::Range;
 
 use bytes::Bytes;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tantivy::DocId;
 
@@ -35,17 +36,23 @@ pub(crate) struct Fields {
     pub(crate) insight: Insight,
 }
 
-/// Rendered hits, in one buffer.
+/// Rendering so many hits takes far longer than waking a thread for them.
+const HITS_PER_THREAD: usize = if cfg!(test) { 10 } else { 250 };
+/// Each may fill the whole budget.
+const MOST_THREADS: usize = 4;
+
+/// Rendered hits, in a few buffers.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Documents {
-    json: Bytes,
-    spans: Vec<Range<usize>>,
+    buffers: Vec<Bytes>,
+    /// For each hit, its buffer and its place there.
+    spans: Vec<(usize, Range<usize>)>,
 }
 
 impl Documents {
     /// The JSON object of each hit, in the order in which they were asked for.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Bytes> {
-        self.spans.iter().map(|span| self.json.slice(span.clone()))
+        self.spans.iter().map(|(buffer, span)| self.buffers[*buffer].slice(span.clone()))
     }
 }
 
@@ -53,17 +60,47 @@ impl Documents {
 /// query that a shard has run.
 pub(crate) fn fetch<'q>(
     listing: &Listing,
-    query: impl Fn(&Shard) -> Cow<'q, Query>,
+    query: impl Fn(&Shard) -> Cow<'q, Query> + Sync,
     shards: &[(u32, Shard)],
     hits: &[Hit],
     budget: usize,
 ) -> Result<Documents, Error> {
+    let allowed = shards.first().map_or(1, |(_, shard)| shard.threads);
+    let threads = allowed.min(hits.len() / HITS_PER_THREAD).clamp(1, MOST_THREADS);
+    let share = hits.len().div_ceil(threads).max(1);
+    let render = |hits| render(listing, &query, shards, hits, budget);
+    let rendered: Result<Vec<_>, _> = if threads > 1 {
+        hits.par_chunks(share).map(render).collect()
+    } else {
+        hits.chunks(share).map(render).collect()
+    };
+
+    let (mut documents, mut bytes) = (Documents::default(), 0);
+    for (buffer, (json, spans)) in rendered?.into_iter().enumerate() {
+        bytes += json.len();
+        if buffer > 0 && (bytes > budget || documents.spans.len() < buffer * share) {
+            break;
+        }
+        documents.buffers.push(json.into());
+        documents.spans.extend(spans.into_iter().map(|span| (buffer, span)));
+    }
+    Ok(documents)
+}
+
+/// One thread's part of [`fetch`]: a buffer, and the place of each hit in it.
+fn render<'q>(
+    listing: &Listing,
+    query: impl Fn(&Shard) -> Cow<'q, Query>,
+    shards: &[(u32, Shard)],
+    hits: &[Hit],
+    budget: usize,
+) -> Result<(Vec<u8>, Vec<Range<usize>>), Error> {
     // Sources are compressed in blocks, so they are read in the order of the documents.
     let mut places =
         hits.iter().enumerate().map(|(n, hit)| Ok((locate(shards, hit)?, n))).collect::<io::Result<Vec<_>>>()?;
     places.sort_unstable();
 
-    let mut json = Vec::with_capacity(budget.min(256 * hits.len()));
+    let mut json = Vec::with_capacity(budget.min(512 * hits.len()));
     let mut spans = vec![0..0; hits.len()];
     for places in places.chunk_by(|(a, _), (b, _)| a.shard == b.shard) {
         let (_, shard) = &shards[places[0].0.shard];
@@ -80,7 +117,7 @@ pub(crate) fn fetch<'q>(
             }
         }
     }
-    Ok(Documents { json: json.into(), spans })
+    Ok((json, spans))
 }
 
 /// Gives up the second half of the hits, rendered or not, and returns the text of the others.

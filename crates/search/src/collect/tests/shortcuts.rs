@@ -68,14 +68,18 @@ fn check_reading_ahead(shards: &[TestShard], body: &Value, rng: &mut Rng) {
 }
 
 fn check_skipping(shards: &[TestShard], body: &Value, rng: &mut Rng) {
-    let search = Search::new(shards, body);
+    let mut search = Search::new(shards, body);
     let all = search.find(&search.window, &mut []).hits;
+    let whole = search.fetch(&all, usize::MAX);
+    let threads = rng.usize(1..6);
+    search.shards.iter_mut().for_each(|(_, shard)| shard.threads = threads);
     let window = Window { from: rng.u32(..all.len() as u32 + 20), ..Window::first(10) };
     let survey = window.survey(1);
     let page = search.find(&window.clone().skipping(&survey, search.find(&survey, &mut [])), &mut []);
     assert_eq!(places(&page.hits), Vec::from_iter(places(&all).into_iter().skip(window.from as usize).take(10)));
 
-    let (whole, budget) = (search.fetch(&all, usize::MAX), rng.usize(..20_000));
+    assert_eq!(search.fetch(&all, usize::MAX), whole);
+    let budget = rng.usize(..20_000);
     let part = search.fetch(&all, budget);
     assert_eq!(part, whole[..part.len()]);
     let bytes = |hits: &[bytes::Bytes]| hits.iter().map(|hit| hit.len()).sum::<usize>();
@@ -156,11 +160,14 @@ fn a_deep_offset_holds_few_of_the_hits_before_it() {
 fn several_threads_find_what_one_does() {
     for seed in 0..20 {
         let mut rng = Rng::with_seed(seed);
-        let segments: Vec<_> = (0..rng.usize(2..7)).map(|_| rng.usize(1..600)).collect();
+        let segments: Vec<_> = (0..rng.usize(1..5)).map(|_| rng.usize(1..2500)).collect();
         let shards = [TestShard::random(0, &segments, &mut rng)];
         for (sort, limit) in [(json!([]), 10), (json!([]), 300), (json!(["_score", "noise"]), 10_000)] {
             let query = json!({"match": {"text": pick(&["red", "red green", "red green blue"], &mut rng)}});
-            let body = json!({"query": query, "sort": sort, "size": rng.usize(1..30), "track_total_hits": limit});
+            let mut body = json!({"query": query, "sort": sort, "size": rng.usize(1..30), "track_total_hits": limit});
+            if seed % 3 == 0 {
+                body["collapse"] = json!({"field": "minute"});
+            }
             let mut search = Search::new(&shards, &body);
             let alone = search.find(&search.window, &mut []);
             search.shards[0].1.threads = 3;
@@ -169,6 +176,7 @@ fn several_threads_find_what_one_does() {
             let summary = |found: &Found| (found.total.min(limit + 1), found.max_score);
             assert_eq!(summary(&shared), summary(&alone), "seed {seed}: {body}");
         }
+        check_skipping(&shards, &json!({"query": {"match": {"text": "red green"}}, "size": 10_000}), &mut rng);
     }
 }
 

@@ -38,6 +38,7 @@ mod summed;
 mod unary;
 mod window;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use engine::{Checkpoint, SegmentView};
@@ -164,8 +165,19 @@ impl Prepared {
         threshold: f32,
         visit: &mut dyn FnMut(DocId, f32) -> f32,
     ) -> Result<(), Error> {
+        self.for_each_above_in(segment, 0..segment.max_doc(), threshold, visit)
+    }
+
+    /// The same, among some of the segment's documents.
+    pub(crate) fn for_each_above_in(
+        &self,
+        segment: &SegmentView,
+        docs: Range<DocId>,
+        threshold: f32,
+        visit: &mut dyn FnMut(DocId, f32) -> f32,
+    ) -> Result<(), Error> {
         if let Some(walk) = self.walk(segment) {
-            walk.for_each_above(threshold, visit);
+            walk.for_each_above(docs, threshold, visit);
         }
         self.check()
     }

@@ -68,9 +68,15 @@ impl Walk {
         Ok(())
     }
 
-    pub(super) fn for_each_above(mut self, mut threshold: f32, visit: &mut dyn FnMut(DocId, f32) -> f32) {
+    pub(super) fn for_each_above(
+        mut self,
+        docs: Range<DocId>,
+        mut threshold: f32,
+        visit: &mut dyn FnMut(DocId, f32) -> f32,
+    ) {
         let mut scores = [0.0; SIZE];
-        let (mut from, mut announced) = (Window(0), f32::NEG_INFINITY);
+        let (mut from, mut announced) = (Window::of(docs.start), f32::NEG_INFINITY);
+        self.max_doc = docs.end;
         loop {
             if threshold > announced {
                 self.root.raise_floor(floor(threshold));
@@ -82,7 +88,7 @@ impl Walk {
             self.root.add_scores(self.window, &self.docs, &mut scores);
             self.docs.for_each(|slot| {
                 let score = std::mem::take(&mut scores[slot]) as f32;
-                if score > threshold {
+                if score > threshold && self.window.doc(slot) >= docs.start {
                     threshold = visit(self.window.doc(slot), score);
                 }
             });
