@@ -105,3 +105,31 @@ fn a_batch_of_long_documents_ends_early_and_loses_none() {
     let reply = node.post("/pots/_update_by_query?slices=70", json!({})).ok();
     assert_eq!((&reply["updated"], &reply["batches"]), (&json!(20), &json!(20)));
 }
+
+#[test]
+fn jobs_in_the_background_are_refused_once_they_fill_their_budget() {
+    let node = Node::with_flags(&["--memory-limit=128mb"]);
+    load(&node);
+    let id = start_slow_copy(&node);
+    let start = |slices: u32| node.post(&format!("/pots/_update_by_query?slices={slices}"), json!({}));
+    assert!(start(64).refused(429).contains("32 MB that [--memory-limit]"));
+    assert_eq!(start(2).ok()["updated"], 30);
+    node.send("POST", &format!("/_tasks/{id}/_cancel"), "").ok();
+    result(&node, &id);
+    node.refresh("pots");
+    assert_eq!(start(64).ok()["updated"], 30);
+}
+
+#[test]
+fn the_reasons_of_failed_jobs_count_among_the_results_that_are_kept() {
+    let node = Node::with_flags(&["--memory-limit=128mb"]);
+    load(&node);
+    let fail = || {
+        let body = json!({"query": {"match_all": {}}, "sort": "x".repeat(500_000)});
+        let id = node.post("/pots/_delete_by_query?wait_for_completion=false", body).ok()["task"].clone();
+        assert!(result(&node, id.as_str().unwrap())["error"].is_object());
+        format!("/_tasks/{}", id.as_str().unwrap())
+    };
+    let tasks = [(); 6].map(|()| fail());
+    assert_eq!([&tasks[0], &tasks[5]].map(|task| node.get(task).status), [404, 200]);
+}

@@ -114,6 +114,21 @@ fn a_full_heap_refuses_what_is_large_whatever_fills_it() {
 }
 
 #[test]
+fn scrolls_cannot_fill_the_heap_with_what_they_look_up() {
+    let node = Node::with_flags(&["--memory-limit=128mb"]);
+    node.put("/pots", json!({"mappings": {"dynamic": false, "properties": {"name": {"type": "keyword"}}}})).ok();
+    let names = Value::from_iter((0..10_000).map(|n| format!("{n:0250}")));
+    node.put("/pots/_doc/list?refresh", json!({"names": names})).ok();
+    let query = json!({"terms": {"name": {"index": "pots", "id": "list", "path": "names"}}});
+    let open = || node.open_scroll("pots", json!({"query": query}));
+    for _ in 0..2 {
+        assert_eq!([(); 6].map(|()| open().status), [200; 6]);
+        assert!(open().refused(429).contains("points in time would pass the 16 MB that [--memory-limit]"));
+        node.delete("/_search/scroll/_all").ok();
+    }
+}
+
+#[test]
 fn silent_connections_keep_no_probe_out() {
     let [address] = free_addresses().map(|address| address.to_string());
     let _node = Node::with_flags(&["--memory-limit=64mb", "--probe-listen", &address]);

@@ -72,6 +72,7 @@ pub struct Coordinator {
     searches: Arc<search::Searches>,
     snapshots: Arc<snapshot::Snapshots>,
     tasks: Arc<task::Registry>,
+    jobs: Arc<job::Room>,
     templates: Arc<template::Cache>,
     creating: Arc<create::Turns>,
 }
@@ -96,6 +97,7 @@ impl Coordinator {
             snapshots,
             tasks,
             word_lists,
+            jobs: Arc::new(job::Room::new()),
             permit: Permit::default(),
             pipelines: Arc::default(),
             ids: Arc::new(id::Generator::new()),

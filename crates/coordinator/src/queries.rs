@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use engine::Checkpoint;
 use mapping::Mapping;
-use model::{IndexRecord, Kind};
+use model::{IndexRecord, Kind, memory};
 use search::{Aggregations, Insight, Query, Question, Request, Shard, SourceFilter};
 use serde::Deserialize;
 use serde_json::json;
@@ -14,6 +14,8 @@ use crate::{Coordinator, Lookup, Partial, Result, Scope, Target, now_ms};
 
 /// The most that the lookups of one request may yield.
 const MAX_LOOKED_UP_BYTES: usize = 32 << 20;
+/// More need room on the heap, since no budget for bodies has seen them.
+const FEW_LOOKED_UP_BYTES: usize = 1 << 20;
 
 /// What a query means in one shard, or why it means nothing there.
 pub struct Validated {
@@ -36,6 +38,9 @@ impl Coordinator {
             if bytes > MAX_LOOKED_UP_BYTES {
                 let limit = MAX_LOOKED_UP_BYTES >> 20;
                 return Err(Kind::IllegalArgument.because(format_args!("terms lookups may yield at most {limit} MB")));
+            }
+            if bytes > FEW_LOOKED_UP_BYTES {
+                memory::check_room(bytes)?;
             }
         }
         Ok(())

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use engine::{Checkpoint, CheckpointId};
-use model::{ContextId, Kind, ShardId, State};
+use model::{ContextId, Kind, ShardId, State, memory};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use super::{Context, ContextKind, ContextStats, Which};
 use crate::Result;
+
+/// What the requests of a node's contexts may take together. One that is larger is open alone.
+const REQUEST_BYTES: usize = 256 << 20;
 
 /// A context, as a node needs it to hold a pin.
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,13 +39,14 @@ struct Table {
     entries: HashMap<ContextId, Entry>,
     /// For each [`ContextKind`].
     stats: [ContextStats; 2],
+    request_bytes: usize,
 }
 
 impl Contexts {
     /// Adds a context's pin on a shard. Its first pin on this node takes a slot.
     pub(crate) fn pin(&self, state: &State, pin: Pin, checkpoint: Option<(ShardId, Arc<Checkpoint>)>) -> Result<()> {
         let Pin { context, remaining } = pin;
-        let Table { entries, stats } = &mut *self.0.lock();
+        let Table { entries, stats, request_bytes } = &mut *self.0.lock();
         if !entries.contains_key(&context.id) {
             let (open, (setting, limit)) = (&mut stats[context.kind as usize].open, context.kind.limit(state));
             if remaining.is_none() && *open >= limit {
@@ -52,7 +56,15 @@ impl Contexts {
                     context.kind
                 )));
             }
-            *open += 1;
+            let (bytes, budget) = (*request_bytes + context.request.len(), memory::scaled(REQUEST_BYTES));
+            if remaining.is_none() && !entries.is_empty() && bytes > budget {
+                return Err(Kind::Rejected.because(format_args!(
+                    "the requests of this node's scrolls and points in time would pass the {} MB that \
+                     [--memory-limit] leaves them; clear those that are no longer needed",
+                    budget >> 20
+                )));
+            }
+            (*open, *request_bytes) = (*open + 1, bytes);
         }
         let expires = Instant::now() + remaining.unwrap_or(context.keep_alive);
         let entry = entries.entry(context.id).or_insert(Entry { context, expires, checkpoints: Vec::new() });
@@ -113,7 +125,7 @@ impl Contexts {
 
     /// Returns those that were open.
     pub(super) fn close(&self, which: Which) -> Vec<ContextId> {
-        let Table { entries, stats } = &mut *self.0.lock();
+        let Table { entries, stats, request_bytes } = &mut *self.0.lock();
         let closed: Vec<_> = match which {
             Which::These(ids) => ids.iter().filter_map(|id| entries.remove_entry(id)).collect(),
             Which::All(kind) => entries.extract_if(|_, entry| entry.context.kind == kind).collect(),
@@ -121,17 +133,19 @@ impl Contexts {
         for (_, entry) in &closed {
             let stats = &mut stats[entry.context.kind as usize];
             (stats.open, stats.cleared_total) = (stats.open - 1, stats.cleared_total + 1);
+            *request_bytes -= entry.context.request.len();
         }
         closed.into_iter().map(|(id, _)| id).collect()
     }
 
     /// Closes the contexts that have expired, and those on an index that is deleted.
     pub(super) fn expire(&self, state: &State) {
-        let (Table { entries, stats }, now) = (&mut *self.0.lock(), Instant::now());
+        let (Table { entries, stats, request_bytes }, now) = (&mut *self.0.lock(), Instant::now());
         let is_deleted = |(shard, _): &(ShardId, _)| state.catalog.tombstones.contains(&shard.index);
         for (_, entry) in entries.extract_if(|_, it| it.expires <= now || it.checkpoints.iter().any(is_deleted)) {
             let stats = &mut stats[entry.context.kind as usize];
             stats.open -= 1;
+            *request_bytes -= entry.context.request.len();
             *if entry.expires <= now { &mut stats.expired_total } else { &mut stats.cleared_total } += 1;
         }
     }

@@ -5,6 +5,7 @@
 
 mod change;
 mod progress;
+mod room;
 mod slice;
 
 use std::num::NonZeroU32;
@@ -17,10 +18,12 @@ use model::{IndexPrivilege, IndexRecord, Kind};
 use script::Script;
 use search::Request;
 use serde_json::{Value, json};
+use tokio::sync::OwnedSemaphorePermit;
 
 pub use self::change::{Change, Copy, Routing};
 use self::progress::Progress;
 pub use self::progress::{Rate, Report};
+pub(crate) use self::room::Room;
 use self::slice::Slice;
 use crate::task::{Origin, Running, TaskId};
 use crate::{Coordinator, Result, Scope, Target, WriteOptions};
@@ -68,6 +71,7 @@ pub struct Started {
     requests: Vec<Request>,
     progress: Arc<Progress>,
     task: Running,
+    _room: OwnedSemaphorePermit,
 }
 
 impl Coordinator {
@@ -80,6 +84,7 @@ impl Coordinator {
         let mut request = job.request.clone();
         job.change.prepare(&mut request, slices.len())?;
         request.check_for_scroll()?;
+        let _room = self.jobs.take(&request, slices.len())?;
         let of_slice = |slice: &Option<Value>| {
             let mut request = request.clone();
             slice.as_ref().map_or(Ok(()), |slice| request.set("slice", slice))?;
@@ -89,7 +94,7 @@ impl Coordinator {
         let ids = slices.iter().map(|slice| slice.as_ref()?["id"].as_u64());
         let progress = Arc::new(Progress::new(job.change.describe(&job.scope.target), ids, job.rate));
         let task = self.tasks.start(job.change.action(), origin, progress.clone());
-        Ok(Started { coordinator: Arc::clone(self), job, requests, progress, task })
+        Ok(Started { coordinator: Arc::clone(self), job, requests, progress, task, _room })
     }
 }
 
@@ -124,13 +129,15 @@ impl Started {
         let id = self.task.id();
         tokio::spawn(async move {
             let report = self.run(&[]).await;
+            // Whoever sees it end may start another.
+            drop(self._room);
             self.task.leave(report.map(|report| report.json.to_string()));
         });
         id
     }
 
     async fn run(&self, unreported: &[&str]) -> Result<Report> {
-        let Self { coordinator, job, requests, progress, task } = self;
+        let Self { coordinator, job, requests, progress, task, .. } = self;
         let count = requests.len() as u64;
         let slices = (0..).zip(requests).map(|(number, request): (u64, _)| {
             let limit = job.max_docs.map_or(u64::MAX, |max| max / count + u64::from(number < max % count));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use model::Kind;
+use model::{Kind, memory};
 use search::Request;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
@@ -34,7 +34,7 @@ impl Slice<'_> {
             request.size = u64::from(request.size).min(self.limit) as u32;
         }
         let open = || self.coordinator.open_scroll(scope, request.clone(), *keep_alive);
-        let first_page = self.retrying(|counts| &mut counts.search_retries, open).await?;
+        let first_page = self.read(open).await?;
         let scroll = first_page.scroll_id.clone();
         let outcome = self.write_pages(first_page).await;
         self.coordinator.clear_scrolls(scroll.as_slice()).await;
@@ -52,7 +52,7 @@ impl Slice<'_> {
             let longest = self.coordinator.cluster.state().cluster.settings.max_keep_alive();
             let keep_alive = Some(self.job.keep_alive.saturating_add(pace).min(longest));
             let read = || self.coordinator.scroll(id.clone(), keep_alive);
-            let next = self.retrying(|counts| &mut counts.search_retries, read);
+            let next = self.read(read);
             let (goes_on, next) = tokio::join!(self.write(&page.hits), next);
             if !goes_on? {
                 break;
@@ -109,6 +109,15 @@ impl Slice<'_> {
         self.count(|counts| {
             counts.throttled += counts.throttled_until.take().map_or(Duration::ZERO, |_| waiting_since.elapsed());
         });
+    }
+
+    /// Waits for room on the heap first, since a page of large documents holds far more than its job's budget counts.
+    async fn read<F: Future<Output = Result<Reply>>>(&self, page: impl Fn() -> F) -> Result<Reply> {
+        let page = || async {
+            memory::check_room(0)?;
+            page().await
+        };
+        self.retrying(|counts| &mut counts.search_retries, page).await
     }
 
     /// Takes a step again while it is rejected.

@@ -17,7 +17,7 @@ use tokio::sync::RwLock;
 use super::expiring::Expiring;
 use super::scroll::missing;
 use super::scroll_id::Progress;
-use super::{PATIENCE, Searches};
+use super::{PATIENCE, Searches, encoded_bytes};
 use crate::{Coordinator, Result};
 
 /// How long a bookmark outlasts its keep-alive, for a slow page; and its scroll, for a last request or one to clear it.
@@ -76,7 +76,8 @@ calls!(Peek -> Option<Bookmark>, Turn -> bool, Finish -> (), Forget -> Vec<Conte
 
 impl Home {
     pub(super) fn new() -> Self {
-        Self { bookmarks: Expiring::with_afterlife(AFTERLIFE), is_leaving: RwLock::new(false) }
+        let weigh = |bookmark: &Bookmark| encoded_bytes(&bookmark.progress.last);
+        Self { bookmarks: Expiring::with_afterlife(AFTERLIFE, weigh), is_leaving: RwLock::new(false) }
     }
 
     fn take_in(&self, Adopt(bookmarks): Adopt) {

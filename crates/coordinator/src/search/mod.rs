@@ -178,7 +178,7 @@ impl Searches {
             read_ahead: read_ahead::Cache::new(),
             next_pages: next_page::NextPages::new(),
             home: home::Home::new(),
-            repeats: Expiring::with_afterlife(scroll::REPEAT_MEMORY),
+            repeats: Expiring::with_afterlife(scroll::REPEAT_MEMORY, |_| 0),
         });
         searches.serve(Self::visit::<tasks::Measure>);
         searches.serve(Self::visit::<tasks::Find>);
@@ -281,6 +281,11 @@ impl Total {
 
 fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
     postcard::to_stdvec(value).map_err(|error| Kind::Internal.because(error))
+}
+
+/// A measure of the memory that plain data takes.
+pub(crate) fn encoded_bytes(value: &impl Serialize) -> usize {
+    postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default()).unwrap_or_default()
 }
 
 /// Sends a call that only saves the node from waiting for an expiry, so nobody waits for its outcome.

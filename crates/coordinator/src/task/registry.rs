@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use cluster::Cluster;
 use futures::future::join_all;
-use model::{Kind, NodeId, units, wildcard};
+use model::{Kind, NodeId, memory, units, wildcard};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Inquire, Inquiry, Order, Origin, Task, TaskId};
 use crate::job::Rate;
+use crate::search::encoded_bytes;
 use crate::{Result, now_ms};
 
 /// Past either limit, the oldest results are forgotten.
@@ -173,15 +174,11 @@ impl Drop for Running {
 
 impl Table {
     fn keep(&mut self, task: Task) {
-        let bytes = |task: &Task| {
-            let texts = task.result.iter().flatten().chain(&task.status).chain([&task.description]);
-            texts.map(String::len).sum::<usize>()
-        };
-        self.result_bytes += bytes(&task);
-        while (self.results.len() >= MAX_RESULTS || self.result_bytes > MAX_RESULT_BYTES)
+        self.result_bytes += encoded_bytes(&task);
+        while (self.results.len() >= MAX_RESULTS || self.result_bytes > memory::scaled(MAX_RESULT_BYTES))
             && let Some(oldest) = self.results.pop_front()
         {
-            self.result_bytes -= bytes(&oldest);
+            self.result_bytes -= encoded_bytes(&oldest);
         }
         self.results.push_back(task);
     }

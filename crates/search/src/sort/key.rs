@@ -9,7 +9,7 @@ use crate::options::{Options, one_or_many};
 use crate::{Error, Query};
 
 /// One key of a sort, as written.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct SortKey {
     pub(super) field: String,
     pub(super) descending: bool,
@@ -24,7 +24,7 @@ pub struct SortKey {
 }
 
 /// Where a document without a value goes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(super) enum Missing {
     First,
     Last,

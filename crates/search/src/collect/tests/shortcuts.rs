@@ -165,8 +165,10 @@ fn several_threads_find_what_one_does() {
         for (sort, limit) in [(json!([]), 10), (json!([]), 300), (json!(["_score", "noise"]), 10_000)] {
             let query = json!({"match": {"text": pick(&["red", "red green", "red green blue"], &mut rng)}});
             let mut body = json!({"query": query, "sort": sort, "size": rng.usize(1..30), "track_total_hits": limit});
-            if seed % 3 == 0 {
-                body["collapse"] = json!({"field": "minute"});
+            match seed % 4 {
+                0 => body["collapse"] = json!({"field": "minute"}),
+                1 => body["terminate_after"] = json!(700),
+                _ => {}
             }
             let mut search = Search::new(&shards, &body);
             let alone = search.find(&search.window, &mut []);
