@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use crate::{Failure, Kind};
 
-/// With this much memory every budget has its full size. Together they then come to about two thirds of it.
+/// With this much memory every budget has its full size. Together they may pass it, so the heap has the last word.
 const AMPLE: usize = 2 << 30;
 /// What a process is taken to have if it was never told.
 const UNKNOWN: usize = 16 << 30;
